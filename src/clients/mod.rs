@@ -1,0 +1,1 @@
+//! One folder per client: find what it loads, and turn a context into its entries.

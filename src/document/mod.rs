@@ -1,0 +1,5 @@
+//! JSON, TOML, Markdown and KDL text: read a value with its span, splice one.
+
+mod scaffolding;
+
+pub use scaffolding::{Before, Scaffolding};

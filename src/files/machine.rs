@@ -1,0 +1,46 @@
+//! The user's folders. The library is handed them, and never asks the process.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::slashed;
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub home: PathBuf,
+    variables: HashMap<OsString, OsString>,
+}
+
+impl Machine {
+    pub fn new(home: PathBuf, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        Self { home, variables: variables.into_iter().collect() }
+    }
+
+    /// An environment variable. Empty counts as unset.
+    pub fn variable(&self, name: &str) -> Option<&OsString> {
+        self.variables.get(std::ffi::OsStr::new(name)).filter(|value| !value.is_empty())
+    }
+
+    /// The folder that `variable` names, or else `default` in the home.
+    pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
+        self.variable(variable).and_then(|it| std::path::absolute(it).ok()).unwrap_or_else(|| self.home.join(default))
+    }
+
+    pub fn config_dir(&self) -> PathBuf {
+        self.folder("XDG_CONFIG_HOME", ".config").join("ctx")
+    }
+
+    pub fn state_dir(&self) -> PathBuf {
+        self.folder("XDG_STATE_HOME", ".local/state").join("ctx")
+    }
+
+    pub fn cache_dir(&self) -> PathBuf {
+        self.folder("XDG_CACHE_HOME", ".cache").join("ctx")
+    }
+
+    /// `path` from `~/` where it lies in the home.
+    pub fn display(&self, path: &Path) -> String {
+        path.strip_prefix(&self.home).map_or_else(|_| slashed(path), |rest| format!("~/{}", slashed(rest)))
+    }
+}

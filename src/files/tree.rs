@@ -1,0 +1,101 @@
+//! A folder with an edge. A repository is somebody else's text, so nothing in it may lead outside.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::read::read_opened;
+use super::{slashed, to_source};
+use crate::model::{Blob, Diagnostic, Result, Source, limits};
+use crate::platform;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tree {
+    /// Relative paths start here. Absolute, with links resolved.
+    pub root: PathBuf,
+    /// No path or link may lead out of this folder. The user's own files have no edge.
+    pub edge: Option<PathBuf>,
+    /// What stands before a relative path in messages: nothing for the project, or a preset's name and `/`.
+    pub label: String,
+}
+
+impl Tree {
+    pub fn name(&self, relative: &str) -> String {
+        format!("{}{relative}", self.label)
+    }
+
+    /// Where `relative` really is, whether or not it exists yet.
+    pub fn resolve(&self, relative: &str) -> Result<PathBuf> {
+        let name = self.name(relative);
+        let real = follow(&self.root.join(relative), 0).map_err(|cause| Diagnostic::io("follow", &name, &cause))?;
+        if self.holds(&real) {
+            return Ok(real);
+        }
+        let mut ancestors = Path::new(relative).ancestors();
+        let message = match ancestors.find(|part| self.root.join(part).is_symlink()).map(slashed) {
+            Some(link) => format!("{} is a link that leads out of the repository", self.name(&link)),
+            None => format!("{name} lies outside the repository"),
+        };
+        Err(Diagnostic::error("outside_repository", message)
+            .in_file(name)
+            .with_help("ctx reads and writes only inside the repository: put the file itself there"))
+    }
+
+    /// Whether `real` lies within the edge. Git's own folder does not: it holds credentials and hooks.
+    pub fn holds(&self, real: &Path) -> bool {
+        let Some(edge) = &self.edge else { return true };
+        real.strip_prefix(edge).is_ok_and(|rest| !rest.iter().any(|part| part.eq_ignore_ascii_case(".git")))
+    }
+
+    /// Where `relative` really is, and its content if it exists.
+    pub fn read(&self, relative: &str, limit: u64) -> Result<(PathBuf, Option<Blob>)> {
+        let path = self.root.join(relative);
+        let plain = self.holds(&path) && !path.components().any(|part| part == Component::ParentDir);
+        let (real, opened) = match plain.then(|| platform::open_unless_linked(&path)).flatten() {
+            Some(opened) => (path, opened),
+            None => {
+                let real = self.resolve(relative)?;
+                let opened = platform::open(&real);
+                (real, opened)
+            }
+        };
+        Ok((real, read_opened(opened, &self.name(relative), limit)?))
+    }
+
+    pub fn read_source(&self, relative: &str, limit: u64) -> Result<Option<Arc<Source>>> {
+        let (real, blob) = self.read(relative, limit)?;
+        blob.map(|blob| to_source(blob, &real, &self.name(relative))).transpose()
+    }
+}
+
+/// Like `canonicalize`, but the end of the path, or of a link on it, may be missing.
+fn follow(path: &Path, links: usize) -> std::io::Result<PathBuf> {
+    let missing = match dunce::canonicalize(path) {
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => cause,
+        found => return found,
+    };
+    let (Some(parent), Some(name), true) = (path.parent(), path.file_name(), links < limits::DEPTH) else {
+        return Err(missing);
+    };
+    let parent = follow(parent, links)?;
+    match fs::read_link(parent.join(name)) {
+        Ok(target) => follow(&parent.join(target), links + 1),
+        Err(_) => Ok(parent.join(name)),
+    }
+}
+
+/// `path`, written in a file in `folder`, as seen from the root. Both use `/`; `.` and `..` are folded away.
+pub fn join(folder: &str, path: &str) -> String {
+    let start = if path.starts_with('/') { "" } else { folder };
+    let mut parts = Vec::new();
+    for part in start.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|&last| last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    let root = if path.starts_with('/') || start.starts_with('/') { "/" } else { "" };
+    format!("{root}{}", parts.join("/"))
+}

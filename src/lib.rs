@@ -1,0 +1,19 @@
+//! ctx compiles a `ctx.kdl` into the configuration of coding agents.
+//!
+//! Data flows down this list, and no module imports one below it.
+
+pub mod model;
+pub mod platform;
+pub mod files;
+pub mod document;
+pub mod state;
+pub mod profile;
+pub mod presets;
+pub mod context;
+pub mod clients;
+pub mod plan;
+pub mod apply;
+pub mod engine;
+pub mod report;
+pub mod mcp;
+pub mod cli;

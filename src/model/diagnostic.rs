@@ -1,0 +1,193 @@
+//! Problems as data. They accumulate, so that one run reports all of them.
+
+use std::ops::Deref;
+
+use super::Span;
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde::Serialize, schemars::JsonSchema,
+)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+/// A replacement that an editor can offer as a quick fix.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    pub span: Span,
+    pub replacement: String,
+}
+
+/// One problem. Boxed, so that a `Result` stays small.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Details {
+    /// Stable and in snake case, such as `unknown_node`.
+    pub code: &'static str,
+    pub severity: Severity,
+    /// The cause, in lower case and without a full stop.
+    pub message: String,
+    /// The first label gives the position.
+    pub labels: Vec<Label>,
+    /// The file concerned, where no label names one.
+    pub file: Option<String>,
+    /// What to do about it.
+    pub help: Option<String>,
+    pub fix: Option<Fix>,
+}
+
+impl Diagnostic {
+    fn new(severity: Severity, code: &'static str, message: String) -> Self {
+        Self(Box::new(Details { code, severity, message, labels: Vec::new(), file: None, help: None, fix: None }))
+    }
+
+    pub fn error(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, message.into())
+    }
+
+    pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, message.into())
+    }
+
+    pub fn note(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, code, message.into())
+    }
+
+    /// A failed file operation: `action` is a verb such as "read".
+    pub fn io(action: &str, file: impl std::fmt::Display, cause: &std::io::Error) -> Self {
+        Self::error("io_error", format!("cannot {action} {file}: {cause}")).in_file(file.to_string())
+    }
+
+    pub fn at(mut self, span: &Span, text: impl Into<String>) -> Self {
+        self.0.labels.push(Label { span: span.clone(), text: text.into() });
+        self
+    }
+
+    pub fn in_file(mut self, file: impl Into<String>) -> Self {
+        self.0.file = Some(file.into());
+        self
+    }
+
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    pub fn with_fix(mut self, span: &Span, replacement: impl Into<String>) -> Self {
+        self.0.fix = Some(Fix { span: span.clone(), replacement: replacement.into() });
+        self
+    }
+
+    pub fn with_severity(mut self, severity: Severity) -> Self {
+        self.0.severity = severity;
+        self
+    }
+
+    pub fn span(&self) -> Option<&Span> {
+        self.labels.first().map(|label| &label.span)
+    }
+
+    pub fn file_name(&self) -> Option<&str> {
+        self.span().map(|span| span.source.name.as_str()).or(self.file.as_deref())
+    }
+}
+
+impl Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics(Vec<Diagnostic>);
+
+impl Diagnostics {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        self.0.push(diagnostic);
+    }
+
+    /// The value of `result`, or nothing once its problem is recorded.
+    pub fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|diagnostic| self.push(diagnostic)).ok()
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.iter().filter(|diagnostic| diagnostic.severity == severity).count()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.count(Severity::Error) > 0
+    }
+
+    /// Stops a pipeline where going on makes no sense.
+    pub fn check(&mut self) -> Result<(), Diagnostics> {
+        if self.has_errors() { Err(std::mem::take(self)) } else { Ok(()) }
+    }
+
+    /// Drops repeats, which arise when two clients or worlds meet one problem.
+    pub fn deduplicate(&mut self) {
+        let mut seen = std::collections::HashSet::new();
+        self.0.retain(|it| {
+            let position = it.span().map(|span| span.range.clone());
+            seen.insert((it.code, it.message.clone(), it.file_name().map(str::to_owned), position))
+        });
+    }
+}
+
+impl Deref for Diagnostics {
+    type Target = [Diagnostic];
+
+    fn deref(&self) -> &[Diagnostic] {
+        &self.0
+    }
+}
+
+impl From<Diagnostic> for Diagnostics {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+impl Extend<Diagnostic> for Diagnostics {
+    fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
+        self.0.extend(diagnostics);
+    }
+}
+
+impl IntoIterator for Diagnostics {
+    type Item = Diagnostic;
+    type IntoIter = std::vec::IntoIter<Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+/// The candidate that `word` is most likely a slip for, if any is close.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let allowed = (word.chars().count() / 3).clamp(1, 3);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= 2 * allowed)
+        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}

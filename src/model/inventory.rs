@@ -1,0 +1,97 @@
+//! What a client finds when it starts: the state of things now, whatever the profile says.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::{Address, Client, Diagnostics, Kind, Origin};
+
+#[derive(Clone, Debug, Default)]
+pub struct Inventory {
+    pub items: Vec<Found>,
+    /// Warnings about what was unreadable or malformed, and so skipped.
+    pub problems: Diagnostics,
+}
+
+/// An address in a file, by the absolute path under which the client opens it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub file: PathBuf,
+    pub address: Address,
+}
+
+/// One item of one client. Namesakes from different places are separate items.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub client: Client,
+    pub kind: Kind,
+    /// The name that rules match: `plugin:name` for a plugin's, `name@market` for a plugin, and for memory a path
+    /// from the project root, from `~/`, or else absolute.
+    pub name: String,
+    /// What the client's own switches call it, such as `plugin:p:s` or an absolute path.
+    pub key: String,
+    pub origin: Origin,
+    /// Where it is defined; for a skill, its `SKILL.md`. Nothing for a built-in.
+    pub place: Option<Place>,
+    /// The file of `place` with links resolved, where that differs.
+    pub link_target: Option<PathBuf>,
+    /// The name of the plugin that holds it, or of the memory file that imports it.
+    pub parent: Option<String>,
+    pub description: String,
+    /// An estimate of what it adds to the first request while it is loaded.
+    pub tokens: u32,
+    /// Whether the client loads it now, everything considered.
+    pub loaded: bool,
+    /// Why the client would leave it out even with no switch against it.
+    pub absence: Option<Absence>,
+    /// Every setting that turns it on or off, from the weakest to the strongest.
+    pub switches: Vec<Switch>,
+    /// A server's table, in the client's format. It may hold credentials.
+    pub table: Option<Value>,
+}
+
+impl Found {
+    /// A loaded item with nothing known about it but its name.
+    pub fn new(client: Client, kind: Kind, name: impl Into<String>, origin: Origin) -> Self {
+        let name = name.into();
+        Self {
+            client,
+            kind,
+            key: name.clone(),
+            name,
+            origin,
+            place: None,
+            link_target: None,
+            parent: None,
+            description: String::new(),
+            tokens: 0,
+            loaded: true,
+            absence: None,
+            switches: Vec::new(),
+            table: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Absence {
+    /// A namesake from this origin wins.
+    Shadowed(Origin),
+    /// It loads only once all of these items of its kind are off, as `AGENTS.md` does behind `CLAUDE.md`.
+    StandsInFor(Vec<String>),
+    /// The client ignores the project's configuration until the user trusts the folder.
+    Untrusted,
+    /// The client passes it over for this reason, such as front matter that keeps it off the model's list.
+    Skipped(String),
+}
+
+/// A setting that turns an item on or off.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Switch {
+    pub place: Place,
+    /// Whose file holds it.
+    pub origin: Origin,
+    pub on: bool,
+    /// Whether a narrower file can reverse it. Deny lists are united across files, so they cannot be.
+    pub reversible: bool,
+}

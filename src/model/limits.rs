@@ -1,0 +1,14 @@
+//! The most that ctx accepts. Each limit lies well above real use, and input past it gets a quick refusal.
+
+const MIB: u64 = 1024 * 1024;
+
+/// A profile or preset.
+pub const PROFILE_BYTES: u64 = MIB;
+/// Any other file.
+pub const FILE_BYTES: u64 = 64 * MIB;
+/// All the sources of one project together.
+pub const SOURCE_BYTES: u64 = 512 * MIB;
+/// The files that one pattern or skill folder yields.
+pub const FILES: usize = 100_000;
+/// Levels of nesting in a document, a folder tree or a chain of presets or imports.
+pub const DEPTH: usize = 64;

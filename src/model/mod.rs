@@ -1,0 +1,21 @@
+//! The words that every other module shares.
+
+mod diagnostic;
+mod digest;
+mod entry;
+mod inventory;
+mod item;
+pub mod limits;
+mod server;
+mod source;
+pub mod variables;
+mod write;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Fix, Label, Result, Severity, nearest};
+pub use digest::Digest;
+pub use entry::{Address, Blob, Content, Entry, KeyPath, Scope, Slot, Subject, Target, Verb, key_path};
+pub use inventory::{Absence, Found, Inventory, Place, Switch};
+pub use item::{Client, Enforcement, Kind, Origin, Shortfall};
+pub use server::{GATEWAY, Param, ParamType, Server, Tool, Toolbox, Transport};
+pub use source::{Source, Span, Spanned};
+pub use write::Write;

@@ -1,0 +1,92 @@
+//! Text that diagnostics and plans can point into.
+
+use std::fmt;
+use std::ops::{Deref, Range};
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+/// A text file, exactly as it was saved.
+pub struct Source {
+    /// What users see: a path from the project root or `~/`, or a preset's name.
+    pub name: String,
+    /// Where it is on disk, unless it is built in.
+    pub path: Option<PathBuf>,
+    pub text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, path: Option<PathBuf>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), path, text: text.into(), line_starts: OnceLock::new() })
+    }
+
+    pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
+        let start = self.text.floor_char_boundary(range.start);
+        Span { source: Arc::clone(self), range: start..self.text.ceil_char_boundary(range.end.max(start)) }
+    }
+
+    /// The line that holds `offset`, counted from 1, and the offset at which it starts.
+    pub fn line_at(&self, offset: usize) -> (usize, usize) {
+        let starts = self
+            .line_starts
+            .get_or_init(|| std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect());
+        let line = starts.partition_point(|&start| start <= offset);
+        (line, starts[line - 1])
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+/// A byte range of a [`Source`]. It prints as `ctx.kdl:10`.
+#[derive(Clone, Debug)]
+pub struct Span {
+    pub source: Arc<Source>,
+    pub range: Range<usize>,
+}
+
+impl Span {
+    pub fn text(&self) -> &str {
+        &self.source.text[self.range.clone()]
+    }
+
+    pub fn line(&self) -> usize {
+        self.source.line_at(self.range.start).0
+    }
+
+    /// Counted in characters, from 1.
+    pub fn column(&self) -> usize {
+        let (_, start) = self.source.line_at(self.range.start);
+        self.source.text[start..self.range.start].trim_start_matches('\u{feff}').chars().count() + 1
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        self.range == other.range && self.source.name == other.source.name
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.source.name, self.line())
+    }
+}
+
+/// A value with the text that it came from.
+#[derive(Clone, Debug)]
+pub struct Spanned<T> {
+    pub value: T,
+    pub span: Span,
+}
+
+impl<T> Deref for Spanned<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}

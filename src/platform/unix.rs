@@ -1,0 +1,39 @@
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use rustix::fs::{Mode, OFlags};
+
+/// Whether files carry an executable bit.
+pub const HAS_MODES: bool = true;
+
+// Without `NONBLOCK`, opening a FIFO waits for a writer.
+const READING: OFlags = OFlags::RDONLY.union(OFlags::NONBLOCK).union(OFlags::CLOEXEC).union(OFlags::NOCTTY);
+
+pub fn open(path: &Path) -> io::Result<File> {
+    Ok(rustix::fs::open(path, READING, Mode::empty())?.into())
+}
+
+/// Opens `path` if the system can vouch, in the same call, that no link lies on the way to it.
+#[cfg(target_os = "linux")]
+pub fn open_unless_linked(path: &Path) -> Option<io::Result<File>> {
+    match rustix::fs::openat2(rustix::fs::CWD, path, READING, Mode::empty(), rustix::fs::ResolveFlags::NO_SYMLINKS) {
+        Ok(file) => Some(Ok(file.into())),
+        Err(error @ rustix::io::Errno::NOENT) => Some(Err(error.into())),
+        Err(_) => None,
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn open_unless_linked(_: &Path) -> Option<io::Result<File>> {
+    None
+}
+
+pub fn is_executable(metadata: &Metadata) -> bool {
+    metadata.permissions().mode() & 0o100 != 0
+}
+
+pub fn is_private(metadata: &Metadata) -> bool {
+    metadata.permissions().mode() & 0o004 == 0
+}

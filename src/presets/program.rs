@@ -1,0 +1,57 @@
+//! All of a project's profiles and presets, flattened into the order in which they count.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::files::Tree;
+use crate::model::{Client, Source, Spanned};
+use crate::profile::{Integration, Statement};
+use crate::state::{Pin, PinKey};
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub clients: Vec<Client>,
+    /// `ctx.kdl` with each preset in its place, then every `profile` block, then `ctx.local.kdl`. No `use` is left.
+    pub steps: Vec<Step>,
+    /// The names of the `profile` blocks, each once.
+    pub blocks: Vec<Spanned<String>>,
+    pub budget: Option<Spanned<u64>>,
+    pub untracked: Vec<Spanned<String>>,
+    pub integrations: Vec<Spanned<Integration>>,
+    /// The pins that committed files need, those of `profile` blocks included.
+    pub shared_pins: BTreeMap<PinKey, Pin>,
+    /// The pins that only `ctx.local.kdl` needs.
+    pub personal_pins: BTreeMap<PinKey, Pin>,
+    /// Every profile and preset that was read.
+    pub sources: Vec<Arc<Source>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub statement: Statement,
+    pub layer: Layer,
+    pub base: Arc<Base>,
+}
+
+/// When a step counts.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Layer {
+    Shared,
+    /// While this `profile` block is active. `local` blocks come from `ctx.local.kdl`.
+    Block {
+        name: String,
+        local: bool,
+    },
+    Local,
+}
+
+/// Where a step's paths start: the folder of the file that holds it, or the root of its `from=` repository.
+#[derive(Clone, Debug)]
+pub enum Base {
+    /// A folder of [`Project::tree`](crate::files::Project::tree).
+    Project { folder: String },
+    /// A folder of a pinned checkout. `name` is the repository's short name, such as `presets`.
+    Checkout { tree: Tree, folder: String, name: String },
+    /// A built-in preset, whose files are embedded: paths from `profiles/`, with their content.
+    Builtin { files: &'static [(&'static str, &'static str)] },
+}

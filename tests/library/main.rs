@@ -1,0 +1,4 @@
+//! Edge cases and seeded property tests, through the library.
+
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,4 @@
+//! What users do, through the binary.
+
+#[path = "../support/mod.rs"]
+mod support;

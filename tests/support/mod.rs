@@ -1,0 +1,172 @@
+//! A throwaway home and project in which tests run the real binary.
+#![allow(dead_code, reason = "each test binary uses its own part")]
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use ctx::files::{Machine, Project};
+
+pub struct Sandbox {
+    _folder: tempfile::TempDir,
+    /// Holds `home` and `project`.
+    pub base: PathBuf,
+    pub home: PathBuf,
+    pub project: PathBuf,
+}
+
+impl Sandbox {
+    /// An empty home beside an empty git repository.
+    pub fn new() -> Self {
+        let sandbox = Self::without_git();
+        sandbox.git(&["init", "-q", "-b", "main"]);
+        sandbox
+    }
+
+    pub fn without_git() -> Self {
+        let folder = tempfile::Builder::new().prefix("ctx").tempdir().unwrap();
+        let base = dunce::canonicalize(folder.path()).unwrap();
+        let (home, project) = (base.join("home"), base.join("project"));
+        fs::create_dir(&home).unwrap();
+        fs::create_dir(&project).unwrap();
+        Self { _folder: folder, base, home, project }
+    }
+
+    pub fn with_profile(profile: &str) -> Self {
+        let sandbox = Self::new();
+        sandbox.write("ctx.kdl", profile);
+        sandbox
+    }
+
+    /// `path` starts at the project, or with `~/` at the home.
+    pub fn path(&self, path: &str) -> PathBuf {
+        path.strip_prefix("~/").map_or_else(|| self.project.join(path), |rest| self.home.join(rest))
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        self
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+    }
+
+    #[track_caller]
+    pub fn json(&self, path: &str) -> serde_json::Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.path(path).symlink_metadata().is_ok()
+    }
+
+    #[cfg(unix)]
+    pub fn link(&self, path: &str, target: impl AsRef<Path>) -> &Self {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, path).unwrap();
+        self
+    }
+
+    /// Every file of the project outside `.git`, with its bytes, or a link's target.
+    pub fn tree(&self) -> BTreeMap<String, Vec<u8>> {
+        let mut walk = ignore::WalkBuilder::new(&self.project);
+        walk.standard_filters(false).filter_entry(|entry| entry.file_name() != ".git");
+        let files = walk.build().map(Result::unwrap).filter(|entry| !entry.file_type().unwrap().is_dir());
+        files
+            .map(|entry| {
+                let link = fs::read_link(entry.path()).map(|target| target.into_os_string().into_encoded_bytes());
+                let name = ctx::files::slashed(entry.path().strip_prefix(&self.project).unwrap());
+                (name, link.or_else(|_| fs::read(entry.path())).unwrap())
+            })
+            .collect()
+    }
+
+    /// The project as the library sees it.
+    pub fn open(&self) -> Project {
+        let path = std::env::vars_os().filter(|(name, _)| name == "PATH");
+        Project::find(&self.project, Machine::new(self.home.clone(), path)).unwrap()
+    }
+
+    /// `program` in the project, with the scratch home and nothing else of the caller's but `PATH`.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let binaries = Path::new(CTX).parent().unwrap().to_owned();
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let path = std::env::join_paths([binaries].into_iter().chain(std::env::split_paths(&inherited))).unwrap();
+        let mut command = Command::new(program);
+        command.current_dir(&self.project).stdin(Stdio::null()).env_clear();
+        command.envs(std::env::vars_os().filter(|(name, _)| name.eq_ignore_ascii_case("SYSTEMROOT")));
+        command.env("PATH", path).env("HOME", &self.home).env("USERPROFILE", &self.home);
+        command.env("LANG", "C.UTF-8").env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+
+    /// Runs `ctx` with `line` split at spaces.
+    pub fn ctx(&self, line: &str) -> Run {
+        self.run(self.command(CTX).args(line.split_whitespace()))
+    }
+
+    pub fn run(&self, command: &mut Command) -> Run {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(self.base.to_str().unwrap(), "$SANDBOX");
+        Run { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn git(&self, args: &[&str]) -> String {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+        self.run(self.command("git").args(identity).args(args)).exits(0).stdout
+    }
+
+    pub fn commit(&self) {
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-q", "--allow-empty", "-m", "change"]);
+    }
+}
+
+pub const CTX: &str = env!("CARGO_BIN_EXE_ctx");
+
+/// What a finished command printed, with the sandbox's path as `$SANDBOX`.
+pub struct Run {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{self}");
+        self
+    }
+
+    /// Asserts that `text` is on stdout or stderr.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text) || self.stderr.contains(text), "expected {text:?} in:\n{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, text: &str) -> Self {
+        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "did not expect {text:?} in:\n{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{self}"))
+    }
+}
+
+impl std::fmt::Display for Run {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", self.stdout, self.stderr)?;
+        self.code.map_or(Ok(()), |code| write!(f, "[exit {code}]"))
+    }
+}
