@@ -11,6 +11,8 @@ pub struct Inventory {
     pub items: Vec<Found>,
     /// Warnings about what was unreadable or malformed, and so skipped.
     pub problems: Diagnostics,
+    /// The clients that ignore this project's configuration until the user trusts the folder.
+    pub distrustful: Vec<Client>,
 }
 
 /// An address in a file, by the absolute path under which the client opens it.

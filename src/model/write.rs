@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Blob, Target};
+use serde_json::Value;
+
+use super::{Address, Blob, Target};
 
 /// One file's whole change.
 #[derive(Clone, Debug)]
@@ -14,4 +16,16 @@ pub struct Write {
     pub before: Option<Blob>,
     /// Nothing deletes the file.
     pub after: Option<Blob>,
+    /// For a document, the same change value by value. It still applies after somebody else rewrites the file.
+    pub edits: Vec<Edit>,
+    /// The folder that a running client creates to lock this file while it rewrites it.
+    pub client_lock: Option<PathBuf>,
+}
+
+/// A change to one key or array member of a document. Nothing stands for absent.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Edit {
+    pub address: Address,
+    pub before: Option<Value>,
+    pub after: Option<Value>,
 }
