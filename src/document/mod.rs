@@ -1,5 +1,6 @@
 //! JSON, TOML, Markdown and KDL text: read a value with its span, splice one.
 
+pub mod markdown;
 mod scaffolding;
 
 pub use scaffolding::{Before, Scaffolding};

@@ -12,3 +12,5 @@ pub const SOURCE_BYTES: u64 = 512 * MIB;
 pub const FILES: usize = 100_000;
 /// Levels of nesting in a document, a folder tree or a chain of presets or imports.
 pub const DEPTH: usize = 64;
+/// Front matter that is read as YAML. In a longer one, every value is plain text.
+pub const FRONT_MATTER_BYTES: usize = 256 * 1024;

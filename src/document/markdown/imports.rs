@@ -1,0 +1,74 @@
+//! `@path` imports, as Claude Code finds them.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
+use super::Markdown;
+
+/// Each import's place in `text`, from the `@` on, and its path without escapes or a `#fragment`.
+/// Code, comments and front matter hold none. A word that names no file, such as `@someone`, is among them.
+pub fn imports(text: &str) -> Vec<(Range<usize>, String)> {
+    if !text.contains('@') {
+        return Vec::new();
+    }
+    let runs = prose(text, Markdown::parse(text).body);
+    let marks = runs.into_iter().flat_map(|run| {
+        let starts_word = move |&at: &usize| at == run.start || text[..at].ends_with(char::is_whitespace);
+        let marks = text[run.clone()].match_indices('@').map(move |(at, _)| run.start + at);
+        marks.filter(starts_word).map(move |at| at..run.end)
+    });
+    marks
+        .filter_map(|rest| import(&text[rest.clone()]).map(|(length, path)| (rest.start..rest.start + length, path)))
+        .collect()
+}
+
+/// The unbroken runs of plain text from `body` on.
+fn prose(text: &str, body: usize) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    let mut in_code = false;
+    for (event, range) in Parser::new(&text[body..]).into_offset_iter() {
+        let range = body + range.start..body + range.end;
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => in_code = true,
+            Event::End(TagEnd::CodeBlock) => in_code = false,
+            Event::Start(Tag::HtmlBlock) => runs.extend(beside_comments(text, range)),
+            Event::Text(_) if !in_code => match runs.last_mut() {
+                Some(run) if run.end == range.start => run.end = range.end,
+                _ if text[..range.start].ends_with('\\') => {}
+                _ => runs.push(range),
+            },
+            _ => {}
+        }
+    }
+    runs
+}
+
+/// The text between and after the comments of a block that starts with one.
+fn beside_comments(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
+    let html = &text[block.clone()];
+    if !html.trim_start().starts_with("<!--") {
+        return Vec::new();
+    }
+    let mut runs = Vec::new();
+    let mut at = 0;
+    while let Some(end) = html[at..].find("-->") {
+        let start = at + end + "-->".len();
+        at = html[start..].find("<!--").map_or(html.len(), |next| start + next);
+        runs.push(block.start + start..block.start + at);
+    }
+    runs
+}
+
+/// The length and path of the import that `text` starts with.
+fn import(text: &str) -> Option<(usize, String)> {
+    let ends = |&(at, c): &(usize, char)| match c {
+        '\\' => !text[at + 1..].starts_with(' '),
+        ' ' => !text[..at].ends_with('\\'),
+        _ => c.is_whitespace(),
+    };
+    let length = text.char_indices().find(ends).map_or(text.len(), |(at, _)| at);
+    let path = text[1..length].split('#').next()?.replace("\\ ", " ");
+    let is_path = path.starts_with("~/") || path.starts_with(|c: char| c.is_ascii_alphanumeric() || "./_-".contains(c));
+    (is_path && path != "/").then_some((length, path))
+}
