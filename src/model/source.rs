@@ -13,16 +13,28 @@ pub struct Source {
     pub path: Option<PathBuf>,
     pub text: String,
     line_starts: OnceLock<Vec<usize>>,
+    secrets: OnceLock<Vec<Range<usize>>>,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, path: Option<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), path, text: text.into(), line_starts: OnceLock::new() })
+        Arc::new(Self {
+            name: name.into(),
+            path,
+            text: text.into(),
+            line_starts: OnceLock::new(),
+            secrets: OnceLock::new(),
+        })
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         let start = self.text.floor_char_boundary(range.start);
         Span { source: Arc::clone(self), range: start..self.text.ceil_char_boundary(range.end.max(start)) }
+    }
+
+    /// What an excerpt must hide, in order.
+    pub fn secrets(&self) -> &[Range<usize>] {
+        self.secrets.get_or_init(|| super::secrets::secrets_in_file(&self.name, &self.text))
     }
 
     /// The line that holds `offset`, counted from 1, and the offset at which it starts.

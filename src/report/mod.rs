@@ -1,1 +1,5 @@
-//! report
+//! Results as text, JSON or annotations.
+
+pub mod diagnostics;
+mod excerpt;
+pub mod terminal;

@@ -1,0 +1,118 @@
+//! The one masking layer. Whatever ctx prints of a profile or a client's file passes through here.
+
+mod document;
+mod shapes;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::variables::{self, Part};
+pub use document::secrets_in_file;
+pub use shapes::{credentials, find_token, is_secret_flag, is_secret_name};
+
+/// What stands in for a secret.
+pub const MASK: &str = "***";
+
+/// Tells whether the profile spells a value out, so that showing it gives nothing away.
+pub type Known<'a> = &'a dyn Fn(&str) -> bool;
+
+/// `text` without its [`credentials`].
+pub fn mask_text(text: &str) -> Cow<'_, str> {
+    mask(text, &credentials(text))
+}
+
+/// The text of a client's JSON or TOML file, masked as by [`mask_value`]. It may be malformed, and keeps its lines.
+pub fn mask_document(text: &str, known: Known) -> String {
+    mask(text, &document::secrets_in_document(text, known)).into_owned()
+}
+
+/// The `value` at `path` of a client's file, without credentials and without the `env` and header values that are
+/// neither references nor `known`.
+pub fn mask_value(path: &[String], value: &Value, known: Known) -> Value {
+    let guarded = path.iter().any(|key| holds_secrets(key)) || path.last().is_some_and(|key| names_secret(key));
+    mask_within(value, guarded, known)
+}
+
+fn mask_within(value: &Value, guarded: bool, known: Known) -> Value {
+    match value {
+        Value::String(text) if guarded && !known(text) => mask(text, &literals(text)).into(),
+        Value::String(text) => mask_text(text).into(),
+        Value::Number(number) if guarded && !known(&number.to_string()) => MASK.into(),
+        Value::Array(members) => {
+            let previous = std::iter::once(None).chain(members.iter().map(Value::as_str));
+            let is_argument = |member: &Value| member.as_str().is_some_and(|text| !text.starts_with('-'));
+            let masked = members.iter().zip(previous).map(|(member, previous)| {
+                if previous.is_some_and(is_secret_flag) && is_argument(member) {
+                    mask_within(member, true, &|_| false)
+                } else {
+                    mask_within(member, guarded, known)
+                }
+            });
+            masked.collect()
+        }
+        Value::Object(fields) => {
+            let masked = fields.iter().map(|(key, field)| {
+                let guarded = guarded || holds_secrets(key) || (names_secret(key) && !field.is_object());
+                (key.clone(), mask_within(field, guarded, known))
+            });
+            masked.collect()
+        }
+        _ => value.clone(),
+    }
+}
+
+/// Whether any value in a table of this name may be a secret.
+fn holds_secrets(key: &str) -> bool {
+    matches!(key, "env" | "headers" | "http_headers")
+}
+
+/// A key in capitals is a variable, even where a stray brace has put it outside `env`.
+fn names_secret(key: &str) -> bool {
+    is_secret_name(key) || (key.len() > 1 && variables::is_name(key) && !key.contains(char::is_lowercase))
+}
+
+/// What there is to hide in a value that may be a secret: all but its references and words such as `Bearer`.
+fn literals(value: &str) -> Vec<Range<usize>> {
+    let texts = variables::parts(value).into_iter().filter_map(|part| match part {
+        Part::Text(text) => Some(text),
+        Part::Variable { default, .. } => default,
+    });
+    let range = |text: &str| {
+        let start = text.as_ptr().addr() - value.as_ptr().addr();
+        start..start + text.len()
+    };
+    texts.filter(|text| !shapes::is_harmless(text)).map(range).collect()
+}
+
+fn shifted(ranges: Vec<Range<usize>>, by: usize) -> impl Iterator<Item = Range<usize>> {
+    ranges.into_iter().map(move |range| range.start + by..range.end + by)
+}
+
+/// Sorts `ranges` and joins those that touch.
+fn united(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, last| {
+        let touches = next.start <= last.end;
+        if touches {
+            last.end = last.end.max(next.end);
+        }
+        touches
+    });
+    ranges
+}
+
+fn mask<'a>(text: &'a str, secrets: &[Range<usize>]) -> Cow<'a, str> {
+    if secrets.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    let mut masked = String::with_capacity(text.len());
+    let mut done = 0;
+    for secret in secrets {
+        masked.extend([&text[done..secret.start], MASK]);
+        masked.extend(text[secret.clone()].matches(['\r', '\n']));
+        done = secret.end;
+    }
+    Cow::Owned(masked + &text[done..])
+}
