@@ -14,3 +14,5 @@ pub const FILES: usize = 100_000;
 pub const DEPTH: usize = 64;
 /// Front matter that is read as YAML. In a longer one, every value is plain text.
 pub const FRONT_MATTER_BYTES: usize = 256 * 1024;
+/// A tool call through the gateway, unless its server or tool sets a timeout.
+pub const TOOL_SECONDS: f64 = 60.0;

@@ -1,0 +1,114 @@
+//! The entries through which a client starts `ctx wrap` and `ctx serve`.
+//!
+//! They go into committed files, so they hold no machine path. Variables stay references until ctx starts the
+//! server: a client that expanded them would put secrets in an argument list, which every user of the machine can read.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+
+use crate::model::{Client, GATEWAY, Server, Toolbox, Transport, limits, variables};
+
+const PROGRAM: &str = "ctx";
+
+/// Where `ctx restart` finds a running server.
+const STATE_VARIABLE: &str = "XDG_STATE_HOME";
+/// Where the gateway finds the user's profile and the clients' own files.
+const FOLDER_VARIABLES: [&str; 5] =
+    [STATE_VARIABLE, "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"];
+const PROXY_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "NO_PROXY", "https_proxy", "no_proxy"];
+
+/// The stdio server that `client` gets for a server with `wrap`.
+pub fn wrapped(server: &Server, client: Client) -> Server {
+    let mut env = IndexMap::new();
+    let mut args = vec!["wrap".to_owned(), "--name".to_owned(), server.name.clone()];
+    let mut flag = |flag: &str, value: String| args.extend([flag.to_owned(), value]);
+    // A literal may be a personal profile's secret, so it travels in the environment.
+    let mut deferred = |carrier: String, value: &str| {
+        if variables::names(value).next().is_some() {
+            return defer(value);
+        }
+        env.insert(carrier.clone(), value.to_owned());
+        defer(&reference(&carrier))
+    };
+    for (index, (name, value)) in server.env.iter().enumerate() {
+        if *value == reference(name) {
+            flag("--env", name.clone());
+        } else {
+            flag("--env", format!("{name}={}", deferred(format!("CTX_ENV_{}", index + 1), value)));
+        }
+    }
+    for (index, (name, value)) in server.headers.iter().enumerate() {
+        flag("--header", format!("{name}: {}", deferred(format!("CTX_HEADER_{}", index + 1), value)));
+    }
+    if let Some(seconds) = server.startup_timeout {
+        flag("--startup-timeout", seconds.to_string());
+    }
+    if server.extra.contains_key("cwd") {
+        args.push("--here".to_owned());
+    }
+    match &server.transport {
+        Transport::Http { url } => args.extend(["--url".to_owned(), defer(url)]),
+        Transport::Sse { url } => args.extend(["--sse".to_owned(), defer(url)]),
+        Transport::Stdio { program, args: rest } => {
+            args.push("--".to_owned());
+            args.extend([program].into_iter().chain(rest).map(|word| defer(word)));
+        }
+    }
+    env.extend(forwarded(client, needed_by(server).chain([STATE_VARIABLE])));
+    let transport = Transport::Stdio { program: PROGRAM.to_owned(), args };
+    Server { transport, env, headers: IndexMap::new(), wrap: false, on_demand: false, ..server.clone() }
+}
+
+/// The one entry that serves all of `servers` and `toolboxes` to `client`.
+pub fn gateway(servers: &[&Server], toolboxes: &[&Toolbox], client: Client, global: bool) -> Server {
+    let mut args = vec!["serve".to_owned(), "--client".to_owned(), client.to_string()];
+    args.extend(global.then(|| "--global".to_owned()));
+    let tools = || toolboxes.iter().flat_map(|toolbox| &toolbox.tools);
+    let toolbox_texts =
+        toolboxes.iter().flat_map(|toolbox| toolbox.env.values()).chain(tools().flat_map(|tool| &tool.command));
+    let needed = (servers.iter().flat_map(|server| needed_by(server)))
+        .chain(toolbox_texts.flat_map(|text| variables::names(text)))
+        .chain(FOLDER_VARIABLES);
+    // Loading a namespace is a tool call too, and the client must not give up on one before the gateway does.
+    let longest = (servers.iter().flat_map(|server| [server.startup_timeout, server.tool_timeout]))
+        .chain(tools().map(|tool| tool.timeout))
+        .flatten()
+        .filter(|&seconds| seconds > limits::TOOL_SECONDS)
+        .reduce(f64::max);
+    Server {
+        env: forwarded(client, needed).collect(),
+        tool_timeout: longest,
+        ..Server::new(GATEWAY, Transport::Stdio { program: PROGRAM.to_owned(), args })
+    }
+}
+
+/// Spells `${V}` as `$+{V}`, which no client expands.
+fn defer(text: &str) -> String {
+    text.replace("$+", "$++").replace("${", "$+{")
+}
+
+/// The text that an argument of `ctx wrap` stands for, with its references spelled as in a profile.
+pub fn undefer(argument: &str) -> String {
+    argument.replace("$+{", "${").replace("$++", "$+")
+}
+
+fn reference(name: &str) -> String {
+    format!("${{{name}}}")
+}
+
+fn needed_by(server: &Server) -> impl Iterator<Item = &str> {
+    let (first, rest, proxies): (_, &[String], &[&str]) = match &server.transport {
+        Transport::Stdio { program, args } => (program, args, &[]),
+        Transport::Http { url } | Transport::Sse { url } => (url, &[], &PROXY_VARIABLES),
+    };
+    let texts = [first].into_iter().chain(rest).chain(server.env.values()).chain(server.headers.values());
+    texts.flat_map(|text| variables::names(text)).chain(proxies.iter().copied())
+}
+
+/// Codex hands a server only the variables that are named. Claude Code hands over all of them, and would turn a
+/// named one that is unset into the text `${V}`.
+fn forwarded<'a>(client: Client, names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = (String, String)> {
+    let names: BTreeSet<_> = names.filter(|_| client == Client::Codex).collect();
+    names.into_iter().map(|name| (name.to_owned(), reference(name)))
+}
