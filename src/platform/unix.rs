@@ -37,3 +37,25 @@ pub fn is_executable(metadata: &Metadata) -> bool {
 pub fn is_private(metadata: &Metadata) -> bool {
     metadata.permissions().mode() & 0o004 == 0
 }
+
+/// Creates `path` and its missing parents, for their owner alone.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    std::os::unix::fs::DirBuilderExt::mode(&mut std::fs::DirBuilder::new(), 0o700).recursive(true).create(path)
+}
+
+/// What a folder keeps when it moves, and no other has. Inode numbers are reused, so it takes the time of birth too.
+#[cfg(target_os = "linux")]
+pub fn identity(folder: &Path) -> Option<String> {
+    use rustix::fs::{AtFlags, CWD, StatxFlags};
+    // With musl, the standard library knows no time of birth.
+    let status = rustix::fs::statx(CWD, folder, AtFlags::empty(), StatxFlags::INO | StatxFlags::BTIME).ok()?;
+    let born = (status.stx_mask & StatxFlags::BTIME.bits() != 0).then_some(status.stx_btime)?;
+    Some(format!("{} {} {}", status.stx_ino, born.tv_sec, born.tv_nsec))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn identity(folder: &Path) -> Option<String> {
+    let metadata = folder.metadata().ok()?;
+    let born = metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+    Some(format!("{} {}", std::os::unix::fs::MetadataExt::ino(&metadata), born.as_nanos()))
+}

@@ -19,3 +19,11 @@ pub fn is_executable(_: &Metadata) -> bool {
 pub fn is_private(_: &Metadata) -> bool {
     false
 }
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(path)
+}
+
+pub fn identity(folder: &Path) -> Option<String> {
+    Some(std::os::windows::fs::MetadataExt::creation_time(&folder.metadata().ok()?).to_string())
+}

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::document::Scaffolding;
-use crate::model::{Digest, Slot, Subject, Target};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+use crate::document::{Before, Scaffolding};
+use crate::model::{Digest, KeyPath, Slot, Subject, Target};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Listed", into = "Listed")]
 pub struct Ledger {
     pub pins: BTreeMap<PinKey, Pin>,
     pub records: BTreeMap<Slot, Record>,
@@ -13,7 +16,7 @@ pub struct Ledger {
 }
 
 /// One entry that ctx owns.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub subject: Subject,
     /// Of the content as last applied. A lock in a merge conflict has one from each side.
@@ -25,15 +28,55 @@ pub struct Record {
     pub extra_keys: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PinKey {
     pub url: String,
     pub reference: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pin {
     pub commit: String,
     /// A whole SHA-256 of the checkout's content.
     pub digest: String,
+}
+
+impl Record {
+    /// Takes in the other side of a merge.
+    pub(super) fn unite(&mut self, other: &Self) {
+        self.adopted |= other.adopted;
+        self.executable |= other.executable;
+        unite(&mut self.digests, &other.digests);
+        unite(&mut self.extra_keys, &other.extra_keys);
+    }
+}
+
+fn unite<T: Clone + Ord>(ours: &mut Vec<T>, theirs: &[T]) {
+    if ours != theirs {
+        ours.extend_from_slice(theirs);
+        ours.sort();
+        ours.dedup();
+    }
+}
+
+/// A [`Ledger`] in lists, since JSON has no maps with structured keys.
+#[derive(Serialize, Deserialize)]
+struct Listed {
+    pins: Vec<(PinKey, Pin)>,
+    records: Vec<(Slot, Record)>,
+    scaffolding: Vec<(Target, Vec<(KeyPath, Before)>)>,
+}
+
+impl From<Ledger> for Listed {
+    fn from(Ledger { pins, records, scaffolding }: Ledger) -> Self {
+        let scaffolding = scaffolding.into_iter().map(|(target, notes)| (target, Vec::from_iter(notes))).collect();
+        Self { pins: Vec::from_iter(pins), records: Vec::from_iter(records), scaffolding }
+    }
+}
+
+impl From<Listed> for Ledger {
+    fn from(Listed { pins, records, scaffolding }: Listed) -> Self {
+        let scaffolding = scaffolding.into_iter().map(|(target, notes)| (target, BTreeMap::from_iter(notes))).collect();
+        Self { pins: BTreeMap::from_iter(pins), records: BTreeMap::from_iter(records), scaffolding }
+    }
 }

@@ -1,5 +1,11 @@
 //! What ctx remembers: the committed lock, and each person's ownership, choices and approvals.
 
+mod folder;
 mod ledger;
+mod lock;
+mod personal;
+mod words;
 
+pub use folder::Folder;
 pub use ledger::{Ledger, Pin, PinKey, Record};
+pub use personal::{Personal, Saved};

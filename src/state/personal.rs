@@ -1,0 +1,135 @@
+//! One person's ownership, choices and approvals in one checkout.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::folder::Name;
+use super::{Folder, Ledger};
+use crate::files::{self, LOCAL_PROFILE, PROFILE, Project};
+use crate::model::{Blob, Diagnostic, Digest, Result, Target, Write, limits};
+
+const FILE: &str = "state.json";
+const VERSION: u64 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    pub ledger: Ledger,
+    pub active_profile: Option<String>,
+    /// The full digest of each approved definition, by its name.
+    pub approvals: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Personal {
+    pub saved: Saved,
+    /// The ledgers of the repository's other worktrees and nested profiles.
+    pub others: Vec<Ledger>,
+    /// The states of checkouts that are gone, without the records that `saved` has taken over.
+    emptied: Vec<StateFile>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Stored {
+    version: u64,
+    /// Of the folder in which the approvals were given.
+    identity: Digest,
+    /// The project's root, from its checkout.
+    folder: String,
+    saved: Saved,
+}
+
+#[derive(Clone, Debug)]
+struct StateFile {
+    path: PathBuf,
+    blob: Blob,
+    stored: Stored,
+}
+
+impl Personal {
+    /// Writes nothing.
+    pub fn open(project: &Project) -> Result<Self> {
+        let folder = Folder::of(project);
+        let mut personal = Self::default();
+        if let Some(StateFile { stored, .. }) = folder.found.as_ref().map_or(Ok(None), |it| read(project, it))? {
+            personal.saved = stored.saved;
+            // Another clone at the same path may be anybody's.
+            personal.saved.approvals.retain(|_, _| stored.identity == folder.name.identity);
+        }
+        personal.read_others(project, &folder)?;
+        Ok(personal)
+    }
+
+    fn read_others(&mut self, project: &Project, own: &Folder) -> Result<()> {
+        let Some(repository) = &project.repository else { return Ok(()) };
+        let mut folders = own.all();
+        folders.retain(|(name, _)| name.repository == own.name.repository);
+        let checkouts = std::cell::LazyCell::new(|| repository.checkouts());
+        for (_, path) in folders.iter().filter(|(_, path)| Some(path) != own.found.as_ref()) {
+            let Some(mut file) = read(project, path)? else { continue };
+            let is_its_root = |root: PathBuf| {
+                [PROFILE, LOCAL_PROFILE].iter().any(|name| root.join(name).exists())
+                    && Name::of(&root, own.name.repository).find(&folders) == Some(path)
+            };
+            if checkouts.iter().map(|checkout| within(checkout, &file.stored.folder)).any(is_its_root) {
+                self.others.push(file.stored.saved.ledger);
+            } else if take_shared(&mut file.stored.saved.ledger, &mut self.saved.ledger) {
+                self.emptied.push(file);
+            }
+        }
+        Ok(())
+    }
+
+    /// The writes that store `saved` in `folder`, which is settled.
+    pub fn writes(self, project: &Project, folder: &Folder, saved: Saved) -> Result<Vec<Write>> {
+        let below = files::slashed(project.root.strip_prefix(project.checkout()).unwrap_or(&project.root));
+        let stored = Stored { version: VERSION, identity: folder.name.identity, folder: below, saved };
+        let own = (folder.path.join(FILE), read(project, &folder.path)?.map(|file| file.blob), stored);
+        let emptied = self.emptied.into_iter().map(|file| (file.path, Some(file.blob), file.stored));
+        let writes = std::iter::once(own).chain(emptied).map(|(path, before, stored)| {
+            let bytes =
+                serde_json::to_vec(&stored).map_err(|it| Diagnostic::io("write", path.display(), &it.into()))?;
+            let after = Some(Blob { private: true, ..Blob::new(bytes) });
+            Ok(Write { target: Target::User(path.clone()), path, before, after, edits: Vec::new(), client_lock: None })
+        });
+        writes.collect()
+    }
+}
+
+fn within(checkout: &Path, folder: &str) -> PathBuf {
+    checkout.iter().chain(Path::new(folder)).collect()
+}
+
+/// Moves what `gone` owns outside its own folder to `heir`, and tells whether there was any.
+fn take_shared(gone: &mut Ledger, heir: &mut Ledger) -> bool {
+    let is_shared = |target: &Target| !matches!(target, Target::Project(_));
+    let before = gone.records.len() + gone.scaffolding.len();
+    for (slot, record) in gone.records.extract_if(.., |slot, _| is_shared(&slot.target)) {
+        heir.records.entry(slot).or_insert(record);
+    }
+    for (target, notes) in gone.scaffolding.extract_if(.., |target, _| is_shared(target)) {
+        heir.scaffolding.entry(target).or_default().extend(notes);
+    }
+    gone.records.len() + gone.scaffolding.len() < before
+}
+
+fn read(project: &Project, folder: &Path) -> Result<Option<StateFile>> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u64,
+    }
+    let path = folder.join(FILE);
+    let name = project.machine.display(&path);
+    let Some(blob) = files::read(&path, &name, limits::FILE_BYTES)? else { return Ok(None) };
+    match serde_json::from_slice::<Stored>(&blob.bytes) {
+        Ok(stored) if stored.version <= VERSION => Ok(Some(StateFile { path, blob, stored })),
+        _ if serde_json::from_slice::<Versioned>(&blob.bytes).is_ok_and(|it| it.version > VERSION) => {
+            let message = format!("{name} was written by a newer ctx");
+            Err(Diagnostic::error("newer_state", message).in_file(name).with_help("upgrade ctx"))
+        }
+        _ => Err(Diagnostic::error("malformed_state", format!("{name} is damaged"))
+            .in_file(name)
+            .with_help("delete it, then choose your profile and approve servers again")),
+    }
+}
