@@ -6,27 +6,56 @@ use crate::model::limits;
 
 type Fields = Map<String, Value>;
 
-pub fn fields(block: &str) -> Fields {
-    if block.len() > limits::FRONT_MATTER_BYTES {
-        return entries(block).filter_map(verbatim).collect();
-    }
-    block.lines().map(plain).collect::<Option<_>>().or_else(|| yaml(block)).unwrap_or_else(|| loose(block))
+/// The fields of a block that is YAML, or becomes YAML by the repair that the clients try.
+pub fn accepted(block: &str) -> Option<Fields> {
+    let repaired = || yaml(&block.lines().map(|line| repair(line) + "\n").collect::<String>());
+    block.lines().map(plain).collect::<Option<_>>().or_else(|| yaml(block)).or_else(repaired)
 }
 
-/// A line that YAML would read as a key and its very text. Most are, and this is far quicker than a parser.
+/// Reads each entry alone, so that a broken one spoils no other.
+pub fn salvaged(block: &str) -> Fields {
+    let parse = |entry| (block.len() <= limits::FRONT_MATTER_BYTES).then(|| yaml(entry)).flatten();
+    entries(block).flat_map(|entry| parse(entry).unwrap_or_else(|| verbatim(entry).into_iter().collect())).collect()
+}
+
+/// A line that is a key and its very text. Most are, and this is far quicker than a parser.
 fn plain(line: &str) -> Option<(String, Value)> {
-    let (key, value) = line.split_once(": ")?;
-    let value = value.trim_matches([' ', '\t']);
+    let (key, value) = one_line_entry(line)?;
     let is_keyword = ["true", "false", "null"].iter().any(|word| value.eq_ignore_ascii_case(word));
-    let is_text = value.starts_with(char::is_alphabetic) && !is_keyword && !value.contains('#');
-    (is_key(key) && is_text).then(|| (key.to_owned(), value.into()))
+    let is_text = value.starts_with(char::is_alphabetic) && !value.ends_with(':') && !value.contains('#');
+    (is_text && !is_keyword).then(|| (key.to_owned(), value.into()))
+}
+
+/// Quotes a value that holds YAML's own punctuation, and indents with spaces.
+fn repair(line: &str) -> String {
+    let is_enclosed = |value: &str| {
+        [('"', '"'), ('\'', '\''), ('[', ']')]
+            .iter()
+            .any(|&(open, close)| value.starts_with(open) && value.ends_with(close))
+    };
+    let has_punctuation = |value: &str| value.contains(": ") || value.contains(|c| "{}[]*&#!|>%@`".contains(c));
+    match one_line_entry(line) {
+        Some((key, value)) if has_punctuation(value) && !is_enclosed(value) => format!("{key}: {}", Value::from(value)),
+        _ => {
+            let rest = line.trim_start_matches('\t');
+            "  ".repeat(line.len() - rest.len()) + rest
+        }
+    }
+}
+
+fn one_line_entry(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.split_once(": ")?;
+    is_key(key).then(|| (key, value.trim_matches([' ', '\t'])))
 }
 
 fn is_key(key: &str) -> bool {
-    key.starts_with(char::is_alphabetic) && key.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
+    key.starts_with(char::is_alphabetic) && key.chars().all(|c| c.is_ascii_alphabetic() || matches!(c, '-' | '_'))
 }
 
 fn yaml(text: &str) -> Option<Fields> {
+    if text.len() > limits::FRONT_MATTER_BYTES {
+        return None;
+    }
     // The budget grows with the text, so aliases cannot multiply it.
     let budget = serde_saphyr::budget! { max_nodes: 64 + 2 * text.len(), max_total_scalar_bytes: 64 + 16 * text.len() };
     let options = serde_saphyr::options! {
@@ -35,12 +64,7 @@ fn yaml(text: &str) -> Option<Fields> {
         duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
         budget: budget,
     };
-    serde_saphyr::from_str_with_options(text, options).ok()
-}
-
-/// Reads each entry alone, so that one that is not YAML spoils no other.
-fn loose(block: &str) -> Fields {
-    entries(block).flat_map(|entry| yaml(entry).unwrap_or_else(|| verbatim(entry).into_iter().collect())).collect()
+    serde_saphyr::from_str_with_options::<Option<_>>(text, options).ok().map(Option::unwrap_or_default)
 }
 
 /// Each line that starts with a key, together with the lines up to the next.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::Markdown;
+use super::comments::beside_comments;
 
 /// Each import's place in `text`, from the `@` on, and its path without escapes or a `#fragment`.
 /// Code, comments and front matter hold none. A word that names no file, such as `@someone`, is among them.
@@ -32,7 +33,7 @@ fn prose(text: &str, body: usize) -> Vec<Range<usize>> {
         match event {
             Event::Start(Tag::CodeBlock(_)) => in_code = true,
             Event::End(TagEnd::CodeBlock) => in_code = false,
-            Event::Start(Tag::HtmlBlock) => runs.extend(beside_comments(text, range)),
+            Event::Start(Tag::HtmlBlock) => runs.extend(beside_comments(text, range).unwrap_or_default()),
             Event::Text(_) if !in_code => match runs.last_mut() {
                 Some(run) if run.end == range.start => run.end = range.end,
                 _ if text[..range.start].ends_with('\\') => {}
@@ -40,22 +41,6 @@ fn prose(text: &str, body: usize) -> Vec<Range<usize>> {
             },
             _ => {}
         }
-    }
-    runs
-}
-
-/// The text between and after the comments of a block that starts with one.
-fn beside_comments(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
-    let html = &text[block.clone()];
-    if !html.trim_start().starts_with("<!--") {
-        return Vec::new();
-    }
-    let mut runs = Vec::new();
-    let mut at = 0;
-    while let Some(end) = html[at..].find("-->") {
-        let start = at + end + "-->".len();
-        at = html[start..].find("<!--").map_or(html.len(), |next| start + next);
-        runs.push(block.start + start..block.start + at);
     }
     runs
 }

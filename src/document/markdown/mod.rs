@@ -1,5 +1,6 @@
 //! Markdown as the clients read it: loose front matter, and `@path` imports.
 
+mod comments;
 mod front_matter;
 mod imports;
 
@@ -7,6 +8,7 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
+pub use comments::visible;
 pub use imports::imports;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,15 +18,18 @@ pub struct Markdown {
     pub front: Option<Range<usize>>,
     /// Where the text after the BOM and the front matter starts.
     pub body: usize,
+    /// The front matter is too broken for the clients, which ignore it. `fields` holds what can be made out.
+    pub malformed: bool,
 }
 
 impl Markdown {
     pub fn parse(text: &str) -> Self {
         let start = text.len() - text.trim_start_matches('\u{feff}').len();
-        match fenced(text, start) {
-            Some((inside, end)) => Self { fields: front_matter::fields(inside), front: Some(start..end), body: end },
-            None => Self { body: start, ..Self::default() },
-        }
+        let Some((block, end)) = fenced(text, start) else { return Self { body: start, ..Self::default() } };
+        let accepted = front_matter::accepted(block);
+        let malformed = accepted.is_none();
+        let fields = accepted.unwrap_or_else(|| front_matter::salvaged(block));
+        Self { fields, front: Some(start..end), body: end, malformed }
     }
 
     /// A field that holds one value, as trimmed text. Empty counts as absent.

@@ -1,0 +1,163 @@
+//! Skills, and the slash commands that Claude lists among them.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::plugin_files::Definition;
+use super::plugins::Plugin;
+use super::{Session, builtin, denies, namespace, stem};
+use crate::clients::claude::tokens;
+use crate::clients::finder::{Finder, settle, strings};
+use crate::document::markdown::Markdown;
+use crate::files::map_in_parallel;
+use crate::model::{Absence, Found, Kind, Origin, Switch};
+
+pub const SKILL_FILE: &str = "SKILL.md";
+
+struct Candidate<'a> {
+    definition: Definition,
+    origin: Origin,
+    plugin: Option<&'a Plugin>,
+}
+
+pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
+    let read = map_in_parallel(&candidates(session, plugins), |candidate| read(session, candidate));
+    let mut skills: Vec<_> = read.into_iter().flatten().collect();
+    skills.extend(builtin::items(&session.finder, Kind::Skill, builtin::SKILLS));
+
+    let mut files = HashMap::new();
+    let mut winners = HashMap::new();
+    for skill in &mut skills {
+        let file = skill.link_target.as_ref().or(skill.place.as_ref().map(|place| &place.file));
+        if let Some(file) = file.filter(|_| skill.origin != Origin::Plugin) {
+            let first = files.entry(file.clone()).or_insert_with(|| (skill.place.clone(), skill.name.clone()));
+            if first.0 != skill.place {
+                skill.absence = Some(Absence::Skipped(format!("it is the same file as the skill {}", first.1)));
+            }
+        }
+        if let Some(&origin) = winners.get(&skill.name) {
+            skill.absence.get_or_insert(Absence::Shadowed(origin));
+        }
+        switch(session, skill);
+        // A plugin's skill comes back when the namesake in front of it is switched off.
+        if skill.absence.is_none() && (skill.loaded || !skill.name.contains(':')) {
+            winners.insert(skill.name.clone(), skill.origin);
+        }
+    }
+    skills
+}
+
+/// From the strongest to the weakest.
+fn candidates<'a>(session: &Session, plugins: &'a [Plugin]) -> Vec<Candidate<'a>> {
+    let finder = &session.finder;
+    let mut candidates = Vec::new();
+    for (name, list) in [("skills", skill_files as fn(&_, &_, &_) -> _), ("commands", command_files)] {
+        let own = session.managed_folder(name).into_iter().chain(session.user_folder(name));
+        for (folder, origin) in own.chain(session.project_folders(name)) {
+            let files = list(finder, &folder, "").into_iter();
+            candidates.extend(files.map(|definition| Candidate { definition, origin, plugin: None }));
+        }
+    }
+    for plugin in plugins {
+        let files = plugin.commands(finder).into_iter().chain(plugin.skills(finder));
+        candidates.extend(files.map(|definition| Candidate {
+            definition,
+            origin: Origin::Plugin,
+            plugin: Some(plugin),
+        }));
+    }
+    candidates
+}
+
+/// Where each folder in `folder` would have its `SKILL.md`.
+pub fn skill_files(finder: &Finder, folder: &Path, prefix: &str) -> Vec<Definition> {
+    let folders = finder.list(folder).into_iter().filter(|entry| entry.is_folder);
+    folders.map(|entry| Definition::new(entry.path.join(SKILL_FILE), prefix)).collect()
+}
+
+/// The Markdown files below `folder`. A `SKILL.md` speaks for its whole folder.
+pub fn command_files(finder: &Finder, folder: &Path, prefix: &str) -> Vec<Definition> {
+    let files = finder.files(folder, ".md");
+    let skills: HashSet<_> =
+        files.iter().filter(|it| it.name == SKILL_FILE).filter_map(|it| it.path.parent()).collect();
+    let commands = files.iter().filter_map(|file| {
+        let skill = file.path.parent().filter(|parent| skills.contains(parent));
+        let prefix = format!("{prefix}{}", namespace(folder, skill.unwrap_or(&file.path)));
+        (skill.is_none() || file.name == SKILL_FILE).then(|| Definition::new(file.path.clone(), &prefix))
+    });
+    commands.collect()
+}
+
+fn read(session: &Session, candidate: &Candidate) -> Option<Found> {
+    let Candidate { definition, origin, plugin } = candidate;
+    let file = session.finder.read(&definition.path)?;
+    let markdown = session.markdown(&file.path, &file.text);
+    let named = if file.path.ends_with(SKILL_FILE) { file.path.parent()? } else { &file.path };
+    let own_name = markdown.text("name").filter(|_| definition.names_itself);
+    let name = format!("{}{}", definition.prefix, own_name.unwrap_or_else(|| stem(named)));
+    let mut description = markdown.text("description").unwrap_or_else(|| first_line(&file.text[markdown.body..]));
+    description.extend(markdown.text("when_to_use").map(|when| format!(" - {when}")));
+    let skill = Found {
+        tokens: tokens::skill(&name, &description),
+        description,
+        absence: why_unlisted(&markdown, plugin.is_some(), file.path.ends_with(SKILL_FILE))
+            .map(|why| Absence::Skipped(why.to_owned())),
+        ..session.finder.item_in(&file, Kind::Skill, name, *origin)
+    };
+    Some(match plugin {
+        Some(plugin) => plugin.adopt(skill),
+        None => skill,
+    })
+}
+
+fn first_line(body: &str) -> String {
+    let line = body.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+    line.trim_start_matches('#').trim().chars().take(100).collect()
+}
+
+fn why_unlisted(markdown: &Markdown, of_plugin: bool, is_skill: bool) -> Option<&'static str> {
+    let manual = markdown.text("disable-model-invocation").unwrap_or_default().to_lowercase();
+    if ["true", "yes", "on", "1"].contains(&manual.as_str()) {
+        Some("its front matter sets `disable-model-invocation`")
+    } else if of_plugin {
+        let described = ["description", "when_to_use"].iter().any(|key| markdown.text(key).is_some());
+        (!described).then_some("it has no description")
+    } else {
+        (is_skill && !conditions(markdown).is_empty())
+            .then_some("it is listed only for work on the files in its `paths`")
+    }
+}
+
+/// The globs in `paths:` that narrow a skill or rule to some files.
+pub fn conditions(markdown: &Markdown) -> Vec<&str> {
+    let globs = markdown.fields.get("paths").into_iter().flat_map(strings).map(str::trim);
+    let globs: Vec<_> = globs.filter(|glob| !glob.is_empty()).collect();
+    if globs.iter().all(|&glob| glob == "**") { Vec::new() } else { globs }
+}
+
+fn switch(session: &Session, skill: &mut Found) {
+    let deny_list = |matches: &dyn Fn(&Value) -> bool| -> Vec<Switch> {
+        session.settings.iter().flat_map(|it| it.denials(&["permissions", "deny"], matches)).collect()
+    };
+    let hides_all = |rule: &Value| denies(rule, "Skill", "*");
+    if skill.origin != Origin::Plugin {
+        let keys = ["skillOverrides", &skill.key];
+        let values = session.settings.iter().filter_map(|it| Some((it, it.get(&keys).as_str()?)));
+        skill.switches = values.map(|(it, value)| it.switch(&keys, ["on", "name-only"].contains(&value))).collect();
+        if session.setting(&keys) == "name-only" {
+            skill.tokens = tokens::skill(&skill.name, "");
+        }
+    }
+    if skill.origin == Origin::Builtin && skill.name != builtin::UNBUNDLED_SKILL {
+        let strongest = session.settings.iter().rev().find_map(|it| it.flag(&["disableBundledSkills"]));
+        skill.switches.extend(strongest.filter(|it| it.on).map(|it| Switch { on: false, reversible: false, ..it }));
+    }
+    skill.switches.extend(deny_list(&hides_all));
+    settle(skill);
+    if skill.origin == Origin::Plugin {
+        // It stays listed, but calls to it are refused.
+        skill.switches.extend(deny_list(&|rule| denies(rule, "Skill", &skill.key) && !hides_all(rule)));
+    }
+}

@@ -1,0 +1,8 @@
+//! Claude Code.
+
+mod discover;
+mod home;
+pub mod tokens;
+
+pub use discover::discover;
+pub use home::{Home, project_key};

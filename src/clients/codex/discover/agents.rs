@@ -1,0 +1,119 @@
+//! Agents: TOML files in a layer's `agents/`, and roles that its configuration declares.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use super::Session;
+use super::layers::Layer;
+use crate::clients::codex::tokens;
+use crate::clients::finder::{Config, settle};
+use crate::files::map_in_parallel;
+use crate::model::{Absence, Found, Kind, Origin};
+
+/// What Codex 0.177.4 brings along.
+const BUILTIN: [(&str, &str); 3] = [
+    ("default", "Takes any task"),
+    ("explorer", "Answers questions about the code"),
+    ("worker", "Carries out a change"),
+];
+
+/// Keys that people bring over from other formats. Codex drops an agent that has a key it does not know.
+const FOREIGN_KEYS: [&str; 7] =
+    ["enabled", "color", "prompt", "system_prompt", "disallowedTools", "permissionMode", "effort"];
+
+pub fn find(session: &Session) -> Vec<Found> {
+    let finder = &session.finder;
+    let builtin = BUILTIN.iter().filter(|_| finder.is_personal()).map(|&(name, description)| Found {
+        description: description.to_owned(),
+        ..finder.item(Kind::Agent, name, Origin::Builtin)
+    });
+    let mut agents: Vec<_> = builtin.collect();
+    for layer in &session.layers {
+        for mut agent in of_layer(session, layer) {
+            if agent.description.is_empty() {
+                let inherited = agents.iter().rev().find(|it| it.name == agent.name && it.origin != Origin::Builtin);
+                let Some(inherited) = inherited else {
+                    let file = agent.place.map(|place| place.file).unwrap_or_default();
+                    finder.reject(
+                        "invalid_agent",
+                        &file,
+                        &format!("`{}` has no description", agent.name),
+                        "add a `description`",
+                    );
+                    continue;
+                };
+                agent.description.clone_from(&inherited.description);
+            }
+            agents.push(Found {
+                tokens: tokens::agent(&agent.name, &agent.description),
+                absence: layer.absence(),
+                ..agent
+            });
+        }
+    }
+    let mut winners = HashMap::new();
+    for agent in agents.iter_mut().rev() {
+        if let Some(&origin) = winners.get(&agent.name) {
+            agent.absence.get_or_insert(Absence::Shadowed(origin));
+        } else if agent.absence.is_none() {
+            winners.insert(agent.name.clone(), agent.origin);
+        }
+        agent.switches.extend(session.veto(&["agents", "enabled"]));
+        settle(agent);
+    }
+    agents
+}
+
+/// Of namesakes in one layer, the first counts.
+fn of_layer(session: &Session, layer: &Layer) -> Vec<Found> {
+    let finder = &session.finder;
+    let mut agents = Vec::new();
+    let mut declared_files = HashSet::new();
+    for (config, (role, table)) in
+        layer.config.iter().flat_map(|it| it.entries(&["agents"]).map(move |role| (it, role)))
+    {
+        let path = table["config_file"].as_str().map(|path| layer.dir.join(path));
+        let file = path.as_ref().and_then(|path| finder.config(path, layer.origin));
+        let field = |key: &str| file.as_ref().and_then(|file| file.get(&[key]).as_str());
+        if table.is_object()
+            && path.is_some() == file.is_some()
+            && table.get("description").or(table.get("config_file")).is_some()
+        {
+            let description = field("description").or(table["description"].as_str()).unwrap_or_default().to_owned();
+            agents.push(Found {
+                description,
+                ..finder.item_at(config, &["agents", role], Kind::Agent, field("name").unwrap_or(role))
+            });
+        }
+        declared_files.extend(path);
+    }
+    let mut files = finder.files(&layer.dir.join("agents"), ".toml");
+    files.retain(|file| !declared_files.contains(&file.path));
+    agents.extend(map_in_parallel(&files, |file| read(session, &file.path, layer.origin)).into_iter().flatten());
+    let mut names = HashSet::new();
+    agents.retain(|agent| names.insert(agent.name.clone()));
+    agents
+}
+
+fn read(session: &Session, path: &Path, origin: Origin) -> Option<Found> {
+    let finder = &session.finder;
+    let file = finder.read(path)?;
+    let item = finder.item_in(&file, Kind::Agent, "", origin);
+    let config = finder.parse_config(file, origin)?;
+    if let Some((cause, help)) = fault(&config) {
+        finder.reject("invalid_agent", path, &cause, &help);
+        return None;
+    }
+    let text = |key| config.get(&[key]).as_str().unwrap_or_default().trim().to_owned();
+    Some(Found { name: text("name"), key: text("name"), description: text("description"), ..item })
+}
+
+fn fault(config: &Config) -> Option<(String, String)> {
+    let is_blank = |key: &&str| config.get(&[key]).as_str().is_none_or(|text| text.trim().is_empty());
+    if let Some(key) = ["name", "developer_instructions"].into_iter().find(is_blank) {
+        return Some((format!("it has no `{key}`"), format!("add `{key}`")));
+    }
+    let foreign = FOREIGN_KEYS.into_iter().find(|key| !config.get(&[key]).is_null());
+    let key = foreign.or_else(|| config.get(&["tools"]).is_array().then_some("tools"))?;
+    Some((format!("it has `{key}`, which Codex does not take"), format!("remove `{key}`")))
+}

@@ -1,0 +1,110 @@
+//! A client's JSON or TOML file, read for its values.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Finder, Text};
+use crate::model::{Address, Diagnostic, Found, Kind, Origin, Place, Source, Switch, key_path};
+
+pub struct Config {
+    pub path: PathBuf,
+    /// Whose file it is.
+    pub origin: Origin,
+    value: Value,
+    real: PathBuf,
+    source: Arc<Source>,
+}
+
+impl Finder<'_> {
+    /// The file at `path`, as TOML or JSON by its name. One that does not parse is reported.
+    pub fn config(&self, path: &Path, origin: Origin) -> Option<Config> {
+        self.parse_config(self.read(path)?, origin)
+    }
+
+    pub fn parse_config(&self, file: Text, origin: Origin) -> Option<Config> {
+        let source = Source::new(self.project.display(&file.path), Some(file.real.clone()), file.text);
+        let text = source.text.trim_start_matches('\u{feff}');
+        let parsed = if file.path.extension().is_some_and(|it| it == "toml") {
+            toml::from_str(text).map_err(|error| error.message().to_owned())
+        } else if text.trim().is_empty() {
+            Ok(Value::Null)
+        } else {
+            serde_json::from_str(text).map_err(|error| error.to_string())
+        };
+        let value =
+            self.keep(parsed.map_err(|cause| Diagnostic::warning("invalid_syntax", cause).in_file(&source.name)))?;
+        Some(Config { path: file.path, origin, value, real: file.real, source })
+    }
+
+    /// An item that the value at `keys` defines.
+    pub fn item_at(&self, config: &Config, keys: &[&str], kind: Kind, name: impl Into<String>) -> Found {
+        Found {
+            place: Some(config.place(Address::Key(key_path(keys)))),
+            link_target: (config.real != config.path).then(|| config.real.clone()),
+            ..self.item(kind, name, config.origin)
+        }
+    }
+}
+
+impl Config {
+    /// The part of a file that matters, where the whole is too large to keep.
+    pub fn excerpt(file: &Text, name: String, origin: Origin, value: Value) -> Self {
+        Self { path: file.path.clone(), origin, value, real: file.real.clone(), source: Source::new(name, None, "") }
+    }
+
+    /// The value at `keys`, or null.
+    pub fn get(&self, keys: &[&str]) -> &Value {
+        keys.iter().fold(&self.value, |value, &key| &value[key])
+    }
+
+    /// The keys and values of the table at `keys`.
+    pub fn entries(&self, keys: &[&str]) -> impl Iterator<Item = (&String, &Value)> + use<'_> {
+        self.get(keys).as_object().into_iter().flatten()
+    }
+
+    fn place(&self, address: Address) -> Place {
+        Place { file: self.path.clone(), address }
+    }
+
+    /// The key at `keys`, as a switch that a stronger file can reverse.
+    pub fn switch(&self, keys: &[&str], on: bool) -> Switch {
+        Switch { place: self.place(Address::Key(key_path(keys))), origin: self.origin, on, reversible: true }
+    }
+
+    /// The switch at `keys`, if a boolean stands there.
+    pub fn flag(&self, keys: &[&str]) -> Option<Switch> {
+        self.get(keys).as_bool().map(|on| self.switch(keys, on))
+    }
+
+    /// A member of the deny list at `keys`.
+    pub fn denial(&self, keys: &[&str], member: &Value) -> Switch {
+        let place = self.place(Address::member(key_path(keys), member));
+        Switch { place, origin: self.origin, on: false, reversible: false }
+    }
+
+    /// The members of the deny list at `keys` that `matches` picks.
+    pub fn denials(&self, keys: &[&str], matches: impl Fn(&Value) -> bool) -> Vec<Switch> {
+        members(self.get(keys)).iter().filter(|member| matches(member)).map(|it| self.denial(keys, it)).collect()
+    }
+
+    /// A warning about the value at `keys`.
+    pub fn problem(&self, code: &'static str, _keys: &[&str], message: String) -> Diagnostic {
+        Diagnostic::warning(code, message).in_file(&self.source.name)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.source.name
+    }
+}
+
+/// The members of a list. Anything else has none.
+pub fn members(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A string, or the strings of a list.
+pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
+    std::iter::once(value).chain(members(value)).filter_map(Value::as_str)
+}

@@ -1,0 +1,141 @@
+//! What the discovery of every client needs: the files of one search, and a list of the broken ones.
+
+mod config;
+mod folder;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub use config::{Config, members, strings};
+pub use folder::Listed;
+
+use super::Search;
+use crate::files::{Project, Tree, slashed};
+use crate::model::{
+    Address, Client, Diagnostic, Diagnostics, Found, Inventory, Kind, Origin, Place, Scope, Severity, limits,
+};
+
+pub struct Finder<'a> {
+    pub project: &'a Project,
+    search: &'a Search<'a>,
+    client: Client,
+    problems: Mutex<Vec<Diagnostic>>,
+}
+
+/// A file's content, decoded as leniently as the clients do.
+pub struct Text {
+    pub path: PathBuf,
+    /// `path` with links resolved.
+    pub real: PathBuf,
+    pub text: String,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(search: &'a Search<'a>, client: Client) -> Self {
+        Self { project: search.project, search, client, problems: Mutex::default() }
+    }
+
+    pub fn wants(&self, kind: Kind) -> bool {
+        self.search.kinds.contains(&kind)
+    }
+
+    pub fn skips(&self, path: &Path) -> bool {
+        (self.search.skip)(path)
+    }
+
+    pub fn is_personal(&self) -> bool {
+        self.search.scope == Scope::Personal
+    }
+
+    /// Whether the user's own files count.
+    pub fn sees_home(&self) -> bool {
+        self.is_personal() || self.project.global
+    }
+
+    /// The project's root and the folders above it that count, nearest first.
+    pub fn folders(&self) -> impl Iterator<Item = (&'a Path, Origin)> {
+        let (project, personal) = (self.project, self.is_personal());
+        let counts = move |folder: &&Path| !project.global && (personal || folder.starts_with(project.checkout()));
+        let origin = move |folder| if folder == project.root { Origin::Project } else { Origin::Parent };
+        project.root.ancestors().take_while(counts).map(move |folder| (folder, origin(folder)))
+    }
+
+    pub fn read(&self, path: &Path) -> Option<Text> {
+        if self.skips(path) {
+            return None;
+        }
+        let (tree, relative) = self.locate(path);
+        let (real, blob) = self.keep(tree.read(&relative, limits::FILE_BYTES))?;
+        let text = String::from_utf8(Arc::unwrap_or_clone(blob?.bytes))
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        Some(Text { path: path.to_owned(), real, text })
+    }
+
+    /// The tree to reach `path` through. The shared world ends at the repository's edge.
+    fn locate(&self, path: &Path) -> (Tree, String) {
+        let edge = (!self.sees_home()).then(|| self.project.checkout().to_owned());
+        let home = &self.project.machine.home;
+        let (root, label, rest) = match (path.strip_prefix(&self.project.root), path.strip_prefix(home)) {
+            (Ok(rest), _) if !self.project.global => (&self.project.root, "", rest),
+            (_, Ok(rest)) => (home, "~/", rest),
+            _ => (&self.project.root, "", path),
+        };
+        (Tree { root: root.clone(), edge, label: label.to_owned() }, slashed(rest))
+    }
+
+    pub fn item(&self, kind: Kind, name: impl Into<String>, origin: Origin) -> Found {
+        Found::new(self.client, kind, name, origin)
+    }
+
+    /// An item that a whole file defines.
+    pub fn item_in(&self, file: &Text, kind: Kind, name: impl Into<String>, origin: Origin) -> Found {
+        Found {
+            place: Some(Place { file: file.path.clone(), address: Address::File }),
+            link_target: (file.real != file.path).then(|| file.real.clone()),
+            ..self.item(kind, name, origin)
+        }
+    }
+
+    pub fn warn(&self, problem: Diagnostic) {
+        self.problems.lock().unwrap_or_else(PoisonError::into_inner).push(problem.with_severity(Severity::Warning));
+    }
+
+    /// Reports a file that the client passes over.
+    pub fn reject(&self, code: &'static str, path: &Path, cause: &str, help: &str) {
+        let name = self.project.display(path);
+        let message = format!("{} skips {name}: {cause}", self.client.title());
+        self.warn(Diagnostic::warning(code, message).in_file(name).with_help(help));
+    }
+
+    fn keep<T>(&self, result: Result<T, Diagnostic>) -> Option<T> {
+        result.map_err(|problem| self.warn(problem)).ok()
+    }
+
+    pub fn finish(self, mut items: Vec<Found>) -> Inventory {
+        items.retain(|item| self.wants(item.kind));
+        let mut found = self.problems.into_inner().unwrap_or_else(PoisonError::into_inner);
+        // Threads meet them in any order.
+        found.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
+        let mut problems = Diagnostics::default();
+        problems.extend(found);
+        problems.deduplicate();
+        Inventory { items, problems, distrustful: Vec::new() }
+    }
+}
+
+/// Decides whether `item` loads: nothing keeps it away, no deny list has it, and its strongest switch is on.
+pub fn settle(item: &mut Found) {
+    let denied = item.switches.iter().any(|switch| !switch.on && !switch.reversible);
+    item.loaded &= item.absence.is_none() && !denied && item.switches.last().is_none_or(|switch| switch.on);
+}
+
+/// The first heading of a Markdown text.
+pub fn heading(text: &str) -> String {
+    let title = text.lines().find(|line| !line.trim().is_empty()).filter(|line| line.starts_with('#'));
+    title.unwrap_or_default().trim_start_matches('#').trim().to_owned()
+}
+
+/// The tokens that this many bytes of prose take, in either client's models.
+pub fn tokens(bytes: usize) -> u32 {
+    u32::try_from(bytes.div_ceil(4)).unwrap_or(u32::MAX)
+}
