@@ -39,6 +39,12 @@ impl Machine {
         self.folder("XDG_CACHE_HOME", ".cache").join("ctx")
     }
 
+    /// Whether programs count on `folder` even when it is empty: the home, a folder in it, or one that a variable names.
+    pub fn is_landmark(&self, folder: &Path) -> bool {
+        self.home.starts_with(folder.parent().unwrap_or(folder))
+            || self.variables.values().any(|it| folder == Path::new(it))
+    }
+
     /// `path` from `~/` where it lies in the home.
     pub fn display(&self, path: &Path) -> String {
         path.strip_prefix(&self.home).map_or_else(|_| slashed(path), |rest| format!("~/{}", slashed(rest)))

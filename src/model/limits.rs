@@ -16,3 +16,7 @@ pub const DEPTH: usize = 64;
 pub const FRONT_MATTER_BYTES: usize = 256 * 1024;
 /// A tool call through the gateway, unless its server or tool sets a timeout.
 pub const TOOL_SECONDS: f64 = 60.0;
+/// The applies that `undo` can take back.
+pub const UNDO_STEPS: usize = 20;
+/// What their journals take together, besides the newest.
+pub const UNDO_BYTES: u64 = 64 * MIB;

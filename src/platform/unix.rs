@@ -59,3 +59,54 @@ pub fn identity(folder: &Path) -> Option<String> {
     let born = metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
     Some(format!("{} {}", std::os::unix::fs::MetadataExt::ino(&metadata), born.as_nanos()))
 }
+
+/// Creates a file that must not exist yet, with `mode` less the umask.
+pub fn create_new(path: &Path, mode: u32) -> io::Result<File> {
+    std::os::unix::fs::OpenOptionsExt::mode(File::options().write(true).create_new(true), mode).open(path)
+}
+
+pub fn mode(path: &Path) -> Option<u32> {
+    Some(path.metadata().ok()?.permissions().mode() & 0o7777)
+}
+
+/// Gives `file` the owner and group of the one that it will replace, and `mode`.
+pub fn take_over(file: &File, replaced: &Path, mode: u32) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let own = file.metadata()?;
+    let mut mode = mode;
+    if let Some(old) = replaced.metadata().ok().filter(|old| (old.uid(), old.gid()) != (own.uid(), own.gid())) {
+        let kept = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
+        // Another group gets only what everybody has.
+        mode = if kept.is_ok() { mode } else { mode & !0o070 | (mode & 0o007) << 3 };
+    }
+    file.set_permissions(std::fs::Permissions::from_mode(mode))
+}
+
+/// Puts the folder's names on disk, where its file system can.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    match File::open(folder)?.sync_all() {
+        Err(cause) if matches!(cause.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        synced => synced,
+    }
+}
+
+/// What to lock in order to hold `folder`: the folder itself, which leaves no file behind.
+pub fn open_to_lock(folder: &Path, _state: &Path) -> io::Result<File> {
+    File::open(folder)
+}
+
+const STICKY: u32 = 0o1000;
+
+/// Creates a folder that [`is_marked`] tells from other programs' folders.
+pub fn create_marked_folder(path: &Path) -> io::Result<()> {
+    std::os::unix::fs::DirBuilderExt::mode(&mut std::fs::DirBuilder::new(), STICKY | 0o700).create(path)
+}
+
+pub fn is_marked(folder: &Path) -> bool {
+    mode(folder).is_some_and(|mode| mode & STICKY != 0)
+}
+
+/// When the system started, or later: it makes its device files then.
+pub fn started() -> Option<std::time::SystemTime> {
+    Path::new("/dev/null").metadata().and_then(|it| it.modified()).ok()
+}

@@ -27,3 +27,39 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 pub fn identity(folder: &Path) -> Option<String> {
     Some(std::os::windows::fs::MetadataExt::creation_time(&folder.metadata().ok()?).to_string())
 }
+
+pub fn create_new(path: &Path, _mode: u32) -> io::Result<File> {
+    File::create_new(path)
+}
+
+pub fn mode(_: &Path) -> Option<u32> {
+    None
+}
+
+pub fn take_over(_: &File, _replaced: &Path, _mode: u32) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn sync_folder(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+/// A folder cannot be locked, so a file in `state` stands for it.
+pub fn open_to_lock(folder: &Path, state: &Path) -> io::Result<File> {
+    let locks = state.join("locks");
+    std::fs::create_dir_all(&locks)?;
+    let name = crate::model::Digest::of(folder.as_os_str().as_encoded_bytes()).to_string();
+    File::options().write(true).create(true).truncate(false).open(locks.join(name))
+}
+
+pub fn create_marked_folder(path: &Path) -> io::Result<()> {
+    std::fs::create_dir(path)
+}
+
+pub fn is_marked(_: &Path) -> bool {
+    false
+}
+
+pub fn started() -> Option<std::time::SystemTime> {
+    None
+}

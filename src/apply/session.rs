@@ -1,0 +1,158 @@
+//! One writer at a time, and each of its batches whole or not at all.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::file::{Job, current_mode};
+use super::history::History;
+use super::journal::Journal;
+use super::step::Step;
+use super::{folders, transaction};
+use crate::files::Project;
+use crate::model::{Diagnostic, Result, Write};
+use crate::platform;
+use crate::state::{Folder, Personal, Saved};
+
+/// The right to write. Worktrees and nested profiles share files, so a repository has one session at a time: drop
+/// one before beginning the next, or that waits for ever.
+#[derive(Debug)]
+pub struct Session {
+    /// Whether an interrupted apply was cleared up.
+    pub recovered: bool,
+    pub(super) project: Project,
+    _lock: File,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    /// Carried out in this order.
+    pub writes: Vec<Write>,
+    /// The new personal state.
+    pub saved: Option<Saved>,
+    /// The plan's lines, for `undo` to show.
+    pub summary: Vec<String>,
+}
+
+/// Whether another run has a session, so that [`Session::begin`] would wait.
+pub fn busy(project: &Project) -> bool {
+    open_lock(project).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// Whether a crash has left an apply half done. The next session clears that up.
+pub fn interrupted(project: &Project) -> bool {
+    let Some(folder) = Folder::of(project).found else { return false };
+    let history = History(&folder);
+    (history.pending().exists() || !history.repairs(project).is_empty()) && !busy(project)
+}
+
+fn open_lock(project: &Project) -> io::Result<File> {
+    let root = if project.global { &project.machine.home } else { &project.root };
+    platform::open_to_lock(project.repository.as_ref().map_or(root, |it| &it.common_dir), &project.machine.state_dir())
+}
+
+impl Session {
+    /// Waits for other runs, and rolls back an apply that was interrupted. Call it before planning.
+    pub fn begin(project: &Project) -> Result<Self> {
+        let lock = open_lock(project).and_then(|lock| lock.lock().map(|()| lock));
+        let lock = lock.map_err(|cause| Diagnostic::io("lock", project.root.display(), &cause))?;
+        let recovered = Folder::of(project).found.map_or(Ok(false), |folder| recover(project, &History(&folder)))?;
+        Ok(Self { recovered, project: project.clone(), _lock: lock })
+    }
+
+    /// Any failure rolls everything back. A file that is no longer as its write's `before` is such a failure.
+    pub fn commit(&self, Batch { writes, saved, summary }: Batch) -> Result<()> {
+        let writes = writes.into_iter().map(|write| (write, None)).collect();
+        self.transact(Journal { summary, ..Journal::default() }, writes, saved)
+    }
+
+    /// Each write comes with the permissions that it restores.
+    pub(super) fn transact(
+        &self,
+        mut journal: Journal,
+        writes: Vec<(Write, Option<u32>)>,
+        saved: Option<Saved>,
+    ) -> Result<()> {
+        let project = &self.project;
+        if writes.is_empty() && journal.undoes.is_none() && saved.is_none() {
+            return Ok(());
+        }
+        let mut folder = Folder::of(project);
+        let unwritable = |cause| Diagnostic::io("write", project.machine.display(&project.machine.state_dir()), &cause);
+        folder.settle().map_err(unwritable)?;
+        let mut state = Vec::new();
+        if let Some(saved) = saved {
+            let personal = Personal::open(project)?;
+            journal.saved = Some((personal.saved.clone(), saved.clone()));
+            state = personal.writes(project, &folder, saved)?;
+        }
+        let jobs = plan_jobs(&mut journal, state.into_iter().map(|write| (write, None)).chain(writes));
+        if jobs.is_empty() && journal.undoes.is_none() {
+            return Ok(());
+        }
+        let history = History(&folder.path);
+        let mut placed = 0;
+        let outcome = journal.write(&history.pending()).map_err(unwritable).and_then(|()| {
+            transaction::carry_out(project, &jobs, &mut placed)?;
+            self.conclude(&history, &journal, &jobs).map_err(unwritable)
+        });
+        outcome.map_err(|failure| match abandon(project, &history, &journal, placed) {
+            Ok(()) if failure.help.is_some() => failure,
+            Ok(()) => failure.with_help("nothing was changed; remove the cause and run the command again"),
+            Err(_) => failure.with_help("remove the cause and run the command again, which first rolls this one back"),
+        })
+    }
+
+    /// Removes emptied folders, and commits.
+    fn conclude(&self, history: &History, journal: &Journal, jobs: &[Job]) -> io::Result<()> {
+        let Some(number) = journal.undoes else {
+            let deleted = jobs.iter().filter(|job| job.write.after.is_none());
+            folders::remove_emptied(&self.project, deleted.map(|job| &job.write.target));
+            return history.push();
+        };
+        // An undo removes only the folders that the apply made.
+        let undone = Journal::read(&history.entry(number)).ok().flatten().unwrap_or_default();
+        for step in undone.steps.iter().rev().filter(|step| step.new_folders > 0) {
+            let (tree, relative) = self.project.tree_of(&step.target);
+            tree.resolve(&relative).iter().for_each(|path| folders::remove_above(path, step.new_folders));
+        }
+        fs::remove_file(history.entry(number))?;
+        // The next session knows a journal whose entry is gone for a finished one.
+        let _ = fs::remove_file(history.pending());
+        Ok(())
+    }
+}
+
+/// Fills in the journal's steps, one for each job.
+fn plan_jobs(journal: &mut Journal, writes: impl Iterator<Item = (Write, Option<u32>)>) -> Vec<Job> {
+    journal.id = format!("{:x}", SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos());
+    let mut jobs = Vec::new();
+    for (write, mode) in writes {
+        let sync = write.before.is_some() || write.client_lock.is_some() || journal.undoes.is_some();
+        let job = Job { sync, ..Job::new(write, &journal.id, jobs.len(), mode) };
+        jobs.extend(job.changes_something().then_some(job));
+    }
+    let new_folders = folders::missing(jobs.iter().map(|job| &job.write));
+    let steps = jobs.iter().zip(new_folders).map(|(job, count)| Step::new(&job.write, current_mode(&job.write), count));
+    journal.steps = steps.collect();
+    jobs
+}
+
+fn recover(project: &Project, history: &History) -> Result<bool> {
+    let repaired = history.repair(project)?;
+    if !history.pending().exists() {
+        return Ok(repaired);
+    }
+    let journal = Journal::read(&history.pending())?.unwrap_or_default();
+    let is_finished = journal.undoes.is_some_and(|number| !history.entry(number).exists());
+    let journal = if is_finished { Journal::default() } else { journal };
+    abandon(project, history, &journal, journal.steps.len()).map(|()| !is_finished)
+}
+
+fn abandon(project: &Project, history: &History, journal: &Journal, placed: usize) -> Result<()> {
+    transaction::roll_back(project, journal, placed)?;
+    match fs::remove_file(history.pending()) {
+        Err(cause) if history.pending().exists() => Err(Diagnostic::io("delete", history.pending().display(), &cause)),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,147 @@
+//! One file's change as the journal keeps it, and the write that takes it back.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::patch::Patch;
+use super::replay::{OnConflict, replay};
+use crate::document::Scaffolding;
+use crate::files::Project;
+use crate::model::{Address, Blob, Digest, Edit, Result, Target, Write, limits};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub target: Target,
+    pub kept: Kept,
+    /// The file's permissions before the change.
+    pub mode: Option<u32>,
+    pub edits: Vec<Edit>,
+    pub client_lock: Option<PathBuf>,
+    /// How many of the folders above the file this step creates.
+    pub new_folders: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Kept {
+    Whole {
+        before: Option<Body>,
+        after: Option<Body>,
+    },
+    /// For a file that people write in too.
+    Patch(Patch),
+}
+
+/// A file's content, which the journal stores apart from its JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Body {
+    pub length: usize,
+    #[serde(skip)]
+    pub bytes: Arc<Vec<u8>>,
+}
+
+/// How a step can be taken back now.
+#[derive(Debug)]
+pub struct Reversal {
+    /// It leaves what is in conflict alone, unless it was asked to overwrite that.
+    pub write: Write,
+    /// The permissions to restore.
+    pub mode: Option<u32>,
+    /// What somebody has changed since the step.
+    pub conflicts: Vec<Address>,
+    /// Whether the file is as the step left it.
+    pub is_exact: bool,
+}
+
+impl Step {
+    pub fn new(write: &Write, mode: Option<u32>, new_folders: usize) -> Self {
+        let is_profile = write.path.extension().is_some_and(|it| it == "kdl");
+        let texts = || write.before.as_ref()?.text().zip(write.after.as_ref()?.text());
+        let body = |blob: &Blob| Body { length: blob.bytes.len(), bytes: Arc::clone(&blob.bytes) };
+        let kept = match texts() {
+            Some((before, after)) if !write.edits.is_empty() => Kept::Patch(Patch::of_document(before, after)),
+            Some((before, after)) if is_profile => Kept::Patch(Patch::of_lines(before, after)),
+            _ => Kept::Whole { before: write.before.as_ref().map(body), after: write.after.as_ref().map(body) },
+        };
+        let Write { target, edits, client_lock, .. } = write.clone();
+        Self { target, kept, mode, edits, client_lock, new_folders }
+    }
+
+    pub fn bodies(&mut self) -> impl Iterator<Item = &mut Body> {
+        match &mut self.kept {
+            Kept::Whole { before, after } => [before.as_mut(), after.as_mut()],
+            Kept::Patch(_) => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
+
+    /// A write that changes nothing, of the file as it is now. The project may have moved, and links may be new.
+    pub fn unchanged(&self, project: &Project) -> Result<Write> {
+        let (tree, relative) = project.tree_of(&self.target);
+        let (path, now) = tree.read(&relative, limits::FILE_BYTES)?;
+        let (target, client_lock) = (self.target.clone(), self.client_lock.clone());
+        Ok(Write { target, path, before: now.clone(), after: now, edits: Vec::new(), client_lock })
+    }
+
+    /// `scaffolding` names the containers that go with the values in them.
+    pub fn reverse(&self, project: &Project, scaffolding: &Scaffolding, on_conflict: OnConflict) -> Result<Reversal> {
+        let write = self.unchanged(project)?;
+        let now = write.before.clone();
+        let mut reversal = Reversal { write, mode: None, conflicts: Vec::new(), is_exact: false };
+        let inverse = self.edits.iter().rev().cloned();
+        let inverse = inverse.map(|Edit { address, before, after }| Edit { address, before: after, after: before });
+        reversal.write.edits = inverse.collect();
+        if let Some(before) = self.exactly_before(now.as_ref()) {
+            (reversal.write.after, reversal.mode, reversal.is_exact) = (before, self.mode, true);
+        } else if !self.edits.is_empty() {
+            let name = project.name(&self.target);
+            reversal.conflicts = replay(&mut reversal.write, &name, scaffolding, on_conflict)?;
+        } else {
+            self.reverse_changed_file(&mut reversal, now.as_ref(), on_conflict);
+        }
+        Ok(reversal)
+    }
+
+    /// The content from before the step, if the file holds that or what the step left.
+    fn exactly_before(&self, now: Option<&Blob>) -> Option<Option<Blob>> {
+        match &self.kept {
+            Kept::Whole { before, after } => {
+                let is_now = |body: &Option<Body>| body.as_ref().map(|it| &it.bytes) == now.map(|it| &it.bytes);
+                (is_now(after) || is_now(before)).then(|| before.as_ref().map(Body::blob))
+            }
+            Kept::Patch(patch) => match Digest::of(&now?.bytes) {
+                digest if digest == patch.before => Some(now.cloned()),
+                digest if digest == patch.after => patch.revert(now?.text()?).map(|text| Some(Blob::new(text))),
+                _ => None,
+            },
+        }
+    }
+
+    fn reverse_changed_file(&self, reversal: &mut Reversal, now: Option<&Blob>, on_conflict: OnConflict) {
+        let (is_clean, before) = match &self.kept {
+            // Git may have checked the file out again with other line ends.
+            Kept::Whole { before, after } => {
+                let is_same = after.as_ref().map(|it| it.blob().digest()) == now.map(Blob::digest);
+                (is_same, before.as_ref().map(Body::blob))
+            }
+            Kept::Patch(patch) => {
+                let reverted = now.and_then(Blob::text).and_then(|text| patch.revert_moved(text)).map(Blob::new);
+                (reverted.is_some(), reverted.or(now.cloned()))
+            }
+        };
+        if !is_clean {
+            reversal.conflicts.push(Address::File);
+        }
+        if is_clean || on_conflict == OnConflict::Overwrite {
+            (reversal.write.after, reversal.mode) = (before, self.mode);
+        }
+    }
+}
+
+impl Body {
+    pub fn blob(&self) -> Blob {
+        Blob { bytes: Arc::clone(&self.bytes), executable: false, private: false }
+    }
+}

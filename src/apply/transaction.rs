@@ -1,0 +1,72 @@
+//! Carries out a journal's writes, or takes them back.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+
+use super::client_lock::ClientLock;
+use super::file::Job;
+use super::folders;
+use super::journal::Journal;
+use super::replay::OnConflict;
+use super::step::Step;
+use crate::document::Scaffolding;
+use crate::files::{Project, map_in_parallel};
+use crate::model::{Diagnostic, Result};
+use crate::platform;
+
+/// Stages all files first, so that a full disk shows before any has changed. `placed` counts the jobs that are done.
+pub fn carry_out(project: &Project, jobs: &[Job], placed: &mut usize) -> Result<()> {
+    let staged = map_in_parallel(jobs, |job| stage(job).map_err(|cause| job.failed(project, &cause)));
+    let staged = staged.into_iter().collect::<Result<Vec<_>>>()?;
+    for (job, is_staged) in jobs.iter().zip(staged) {
+        if is_staged { job.place(project) } else { job.run(project) }?;
+        *placed += 1;
+    }
+    // A file system that journals commits the earlier renames with the last.
+    let Some((last, folder)) = jobs.last().and_then(|job| Some((job, job.write.path.parent()?))) else { return Ok(()) };
+    platform::sync_folder(folder).map_err(|cause| last.failed(project, &cause))
+}
+
+/// False where it must wait for its turn: for a client's lock, or for a file to make way for a folder.
+fn stage(job: &Job) -> io::Result<bool> {
+    if job.write.client_lock.is_some() {
+        return Ok(false);
+    }
+    let staged = job.stage().or_else(|cause| match (cause.kind(), job.write.path.parent()) {
+        (ErrorKind::NotFound, Some(folder)) => fs::create_dir_all(folder).and_then(|()| job.stage()),
+        _ => Err(cause),
+    });
+    match staged {
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotADirectory | ErrorKind::AlreadyExists) => Ok(false),
+        staged => staged.map(|()| true),
+    }
+}
+
+/// Takes back the first `placed` steps, and clears away what all of them staged. It can be repeated.
+pub fn roll_back(project: &Project, journal: &Journal, placed: usize) -> Result<()> {
+    for (index, step) in journal.steps.iter().enumerate().rev() {
+        let (tree, relative) = project.tree_of(&step.target);
+        // What now lies behind a link out of the repository is no longer ctx's to touch.
+        let Ok(path) = tree.resolve(&relative) else { continue };
+        let temporary = Job::temporary(&path, &journal.id, index);
+        if temporary.exists() {
+            fs::remove_file(&temporary).map_err(|cause| Diagnostic::io("delete", temporary.display(), &cause))?;
+        }
+        if index < placed && !path.is_dir() {
+            take_back(project, step, &journal.id, index)?;
+        }
+        step.client_lock.iter().try_for_each(|lock| ClientLock::clear(lock, project))?;
+        folders::remove_above(&path, step.new_folders);
+    }
+    Ok(())
+}
+
+/// What somebody has edited since stays as they left it, even if it no longer parses.
+fn take_back(project: &Project, step: &Step, id: &str, index: usize) -> Result<()> {
+    let reversal = match step.reverse(project, &Scaffolding::new(), OnConflict::Keep) {
+        Err(problem) if problem.code != "io_error" => return Ok(()),
+        reversal => reversal?,
+    };
+    let job = Job::new(reversal.write, id, index, reversal.mode);
+    if job.changes_something() { job.run(project) } else { Ok(()) }
+}
