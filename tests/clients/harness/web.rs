@@ -1,0 +1,70 @@
+//! Servers on loopback that end with the test.
+
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use serde_json::Value;
+use tiny_http::{Header, Request, Response, Server};
+
+pub struct Web {
+    server: Arc<Server>,
+    /// Such as `http://127.0.0.1:4000`.
+    pub url: String,
+}
+
+impl Web {
+    /// Hands each request to `handle`, with its body.
+    pub fn serve(mut handle: impl FnMut(Request, String) + Send + 'static) -> Self {
+        super::network::seal();
+        let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
+        let web = Self { url: format!("http://{}", server.server_addr()), server: Arc::clone(&server) };
+        thread::spawn(move || {
+            for mut request in server.incoming_requests() {
+                let body = std::io::read_to_string(request.as_reader()).unwrap_or_default();
+                handle(request, body);
+            }
+        });
+        web
+    }
+}
+
+impl Drop for Web {
+    fn drop(&mut self) {
+        self.server.unblock();
+    }
+}
+
+pub fn respond(request: Request, status: u16, kind: &str, body: &str) {
+    let response = Response::from_string(body).with_status_code(status);
+    // A client may have left already.
+    let _ = request.respond(response.with_header(Header::from_bytes("content-type", kind).unwrap()));
+}
+
+/// A model API that keeps what it is sent.
+pub struct Model {
+    pub web: Web,
+    bodies: Arc<Mutex<Vec<String>>>,
+}
+
+impl Model {
+    /// Answers the requests to `path`, counted from 0, with a stream of `events`.
+    pub fn serve(path: &'static str, events: impl Fn(usize) -> Vec<Value> + Send + 'static) -> Self {
+        let bodies = Arc::new(Mutex::new(Vec::new()));
+        let kept = Arc::clone(&bodies);
+        let web = Web::serve(move |request, body| {
+            if request.url().split('?').next() != Some(path) || body.is_empty() {
+                return respond(request, 404, "text/plain", "");
+            }
+            let mut kept = kept.lock().unwrap();
+            let event = |data: &Value| format!("event: {}\ndata: {data}\n\n", data["type"].as_str().unwrap());
+            let stream: String = events(kept.len()).iter().map(event).collect();
+            kept.push(body);
+            respond(request, 200, "text/event-stream", &stream);
+        });
+        Self { web, bodies }
+    }
+
+    pub fn bodies(&self) -> Vec<String> {
+        self.bodies.lock().unwrap().clone()
+    }
+}

@@ -1,0 +1,9 @@
+//! The real Claude Code and Codex, against mock model APIs. `.ci/run` installs them and runs these tests;
+//! with both on `PATH`, so does `cargo test --test clients -- --ignored`.
+#![cfg(target_os = "linux")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod harness;
+mod probes;
