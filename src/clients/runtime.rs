@@ -64,15 +64,12 @@ pub fn wrapped(server: &Server, client: Client) -> Server {
 pub fn gateway(servers: &[&Server], toolboxes: &[&Toolbox], client: Client, global: bool) -> Server {
     let mut args = vec!["serve".to_owned(), "--client".to_owned(), client.to_string()];
     args.extend(global.then(|| "--global".to_owned()));
-    let tools = || toolboxes.iter().flat_map(|toolbox| &toolbox.tools);
-    let toolbox_texts =
-        toolboxes.iter().flat_map(|toolbox| toolbox.env.values()).chain(tools().flat_map(|tool| &tool.command));
     let needed = (servers.iter().flat_map(|server| needed_by(server)))
-        .chain(toolbox_texts.flat_map(|text| variables::names(text)))
+        .chain(toolboxes.iter().flat_map(|toolbox| toolbox.templates()).flat_map(variables::names))
         .chain(FOLDER_VARIABLES);
     // Loading a namespace is a tool call too, and the client must not give up on one before the gateway does.
     let longest = (servers.iter().flat_map(|server| [server.startup_timeout, server.tool_timeout]))
-        .chain(tools().map(|tool| tool.timeout))
+        .chain(toolboxes.iter().flat_map(|toolbox| &toolbox.tools).map(|tool| tool.timeout))
         .flatten()
         .filter(|&seconds| seconds > limits::TOOL_SECONDS)
         .reduce(f64::max);
@@ -98,12 +95,8 @@ fn reference(name: &str) -> String {
 }
 
 fn needed_by(server: &Server) -> impl Iterator<Item = &str> {
-    let (first, rest, proxies): (_, &[String], &[&str]) = match &server.transport {
-        Transport::Stdio { program, args } => (program, args, &[]),
-        Transport::Http { url } | Transport::Sse { url } => (url, &[], &PROXY_VARIABLES),
-    };
-    let texts = [first].into_iter().chain(rest).chain(server.env.values()).chain(server.headers.values());
-    texts.flat_map(|text| variables::names(text)).chain(proxies.iter().copied())
+    let proxies = PROXY_VARIABLES.into_iter().filter(|_| server.is_remote());
+    server.templates().flat_map(variables::names).chain(proxies)
 }
 
 /// Codex hands a server only the variables that are named. Claude Code hands over all of them, and would turn a

@@ -22,6 +22,11 @@ impl Machine {
         self.variables.get(std::ffi::OsStr::new(name)).filter(|value| !value.is_empty())
     }
 
+    /// Every environment variable, empty ones too.
+    pub fn variables(&self) -> &HashMap<OsString, OsString> {
+        &self.variables
+    }
+
     /// The folder that `variable` names, or else `default` in the home.
     pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
         self.variable(variable).and_then(|it| std::path::absolute(it).ok()).unwrap_or_else(|| self.home.join(default))

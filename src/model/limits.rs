@@ -20,3 +20,13 @@ pub const TOOL_SECONDS: f64 = 60.0;
 pub const UNDO_STEPS: usize = 20;
 /// What their journals take together, besides the newest.
 pub const UNDO_BYTES: u64 = 64 * MIB;
+/// A server's handshake, unless it sets a timeout.
+pub const STARTUP_SECONDS: f64 = 30.0;
+/// One MCP message, or all that a toolbox's command prints.
+pub const MESSAGE_BYTES: usize = 32 * MIB as usize;
+/// What the model gets of each output stream of a toolbox's command.
+pub const TOOL_OUTPUT_BYTES: usize = 256 * 1024;
+/// Lines and messages other than answers that a server may send within ten seconds.
+pub const UNASKED_MESSAGES: usize = 20_000;
+/// The pages of one server's tool list.
+pub const TOOL_PAGES: usize = 1_000;

@@ -54,6 +54,19 @@ impl Server {
             description: None,
         }
     }
+
+    /// Its strings that may hold references.
+    pub fn templates(&self) -> impl Iterator<Item = &str> {
+        let (first, rest): (_, &[String]) = match &self.transport {
+            Transport::Stdio { program, args } => (program, args),
+            Transport::Http { url } | Transport::Sse { url } => (url, &[]),
+        };
+        [first].into_iter().chain(rest).chain(self.env.values()).chain(self.headers.values()).map(String::as_str)
+    }
+
+    pub fn is_remote(&self) -> bool {
+        !matches!(self.transport, Transport::Stdio { .. })
+    }
 }
 
 /// Commands that the gateway serves as tools.
@@ -63,6 +76,13 @@ pub struct Toolbox {
     pub description: Option<String>,
     pub env: IndexMap<String, String>,
     pub tools: Vec<Tool>,
+}
+
+impl Toolbox {
+    /// Its strings that may hold references.
+    pub fn templates(&self) -> impl Iterator<Item = &str> {
+        self.env.values().chain(self.tools.iter().flat_map(|tool| &tool.command)).map(String::as_str)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -1,4 +1,4 @@
-//! Everything that differs between Unix and Windows. The two modules offer the same functions.
+//! Everything that differs between Unix and Windows. Each module's twin offers the same functions.
 
 #[cfg(unix)]
 mod unix;
@@ -9,3 +9,7 @@ pub use unix::*;
 mod windows;
 #[cfg(windows)]
 pub use windows::*;
+
+#[cfg_attr(unix, path = "unix_process.rs")]
+#[cfg_attr(windows, path = "windows_process.rs")]
+pub mod process;

@@ -1,0 +1,252 @@
+//! The thread that starts a server, watches it, and starts it again.
+
+use std::convert::Infallible;
+use std::mem;
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use super::{Backend, CLIENT, Failure, Role, Run, State};
+use crate::mcp::message::{INITIALIZE, INITIALIZED, Message, Object, SERVER_FAILED};
+use crate::mcp::restart::Beacon;
+use crate::mcp::{TICK, duration, lock, transport};
+use crate::model::limits;
+
+/// The waits between starts that crash in a row. One crash more is a loop.
+const BACKOFF_MS: [u64; 4] = [0, 100, 200, 400];
+/// A server that has lived this long, or has answered a tool call, is not in a loop.
+const SETTLED: Duration = Duration::from_secs(10);
+/// After giving up on a process, calls fail at once for this long.
+const REST: Duration = Duration::from_secs(30);
+
+/// The numbers name a run.
+pub enum Order {
+    Greeted(usize, Message),
+    Refused(usize, String),
+    Closed(usize, String),
+    Retry,
+    Stop,
+}
+
+/// Why a run, or a wait, has ended.
+enum End {
+    Crashed(String),
+    /// Starting it again would end the same way.
+    Hopeless(String),
+    Restart,
+    Stop,
+}
+
+pub struct Supervisor {
+    backend: Arc<Backend>,
+    inbox: Receiver<Order>,
+    beacon: Option<Beacon>,
+    /// Whether `ctx restart` waits to hear how the next start goes.
+    is_awaited: bool,
+    run: usize,
+    crashes: usize,
+}
+
+impl Supervisor {
+    pub fn new(backend: Arc<Backend>, inbox: Receiver<Order>) -> Self {
+        // A state folder that cannot be written costs only `ctx restart`.
+        let beacon = backend.client().and_then(|_| Beacon::light(&backend.host, &backend.server.name).ok());
+        Self { backend, inbox, beacon, is_awaited: false, run: 0, crashes: 0 }
+    }
+
+    pub fn run(mut self) {
+        loop {
+            let started = Instant::now();
+            let Err(end) = self.serve();
+            if lock(&self.backend.state).run.has_worked || started.elapsed() > SETTLED {
+                self.crashes = 0;
+            }
+            match self.recover(end) {
+                Err(End::Stop) => return self.give_up(self.sentence("was stopped"), None),
+                Err(_) => (self.crashes, lock(&self.backend.state).failure) = (0, None),
+                Ok(()) => {}
+            }
+        }
+    }
+
+    /// One run, from its start to its end.
+    fn serve(&mut self) -> Result<Infallible, End> {
+        self.connect()?;
+        let seconds = self.backend.server.startup_timeout.unwrap_or(limits::STARTUP_SECONDS);
+        let Some(Order::Greeted(_, greeting)) = self.wait(Some(Instant::now() + duration(seconds)))? else {
+            return Err(End::Hopeless(format!("did not answer `initialize` within {seconds} s")));
+        };
+        self.open(greeting)?;
+        loop {
+            self.wait(None)?;
+        }
+    }
+
+    fn connect(&mut self) -> Result<(), End> {
+        self.run += 1;
+        let (run, backend) = (self.run, self.backend.clone());
+        lock(&backend.state).run = Run { number: run, ..Run::default() };
+        let sink = Arc::new(move |event| backend.receive(run, event));
+        let link = transport::connect(&self.backend.server, &self.backend.host, sink)
+            .map_err(|cause| End::Hopeless(format!("cannot start: {cause}")))?;
+        let (mut hello, orders) = (Message::call(INITIALIZE, &self.backend.hello), self.backend.orders.clone());
+        let mut state = lock(&self.backend.state);
+        state.run.link = Some(link);
+        state.calls.open(&mut hello, CLIENT, Box::new(move |answer| drop(orders.send(Order::Greeted(run, answer)))));
+        self.backend.send(&mut state, hello);
+        Ok(())
+    }
+
+    /// Ends the handshake, and sends what has waited for it.
+    fn open(&mut self, greeting: Message) -> Result<(), End> {
+        let result = greeting.outcome().map_err(|cause| End::Hopeless(format!("refused `initialize`: {cause}")))?;
+        let mut state = lock(&self.backend.state);
+        let is_restart = state.greeting.replace(greeting.clone()).is_some();
+        let replies = mem::take(&mut state.wants_greeting);
+        drop(state);
+        replies.into_iter().for_each(|reply| reply(greeting.clone()));
+
+        let mut state = lock(&self.backend.state);
+        self.backend.send(&mut state, Message::notification(INITIALIZED));
+        for mut request in state.session.requests().into_iter().filter(|_| is_restart) {
+            state.calls.open(&mut request, CLIENT, Box::new(drop));
+            self.backend.send(&mut state, request);
+        }
+        for request in mem::take(&mut state.waiting) {
+            if state.calls.is_open(&request) {
+                self.backend.send(&mut state, request);
+            }
+        }
+        (state.run.is_ready, state.tools_changed) = (true, is_restart);
+        drop(state);
+        if is_restart {
+            self.announce_lists(&result);
+        }
+        self.report(Ok(()));
+        Ok(())
+    }
+
+    /// A restart may bring new code.
+    fn announce_lists(&self, greeting: &Object) {
+        let Role::Wrapped(client) = &self.backend.role else { return };
+        let capabilities: serde_json::Value = greeting.get("capabilities").unwrap_or_default();
+        for list in ["tools", "prompts", "resources"].iter().filter(|list| capabilities[list]["listChanged"] == true) {
+            client.send(Message::notification(&format!("notifications/{list}/list_changed")));
+        }
+    }
+
+    /// Clears up after a run, and waits until the next one is due.
+    fn recover(&mut self, end: End) -> Result<(), End> {
+        let status = self.close_link().map(|status| format!(" ({status})")).unwrap_or_default();
+        let is_probe = matches!(self.backend.role, Role::Probe);
+        let cause = match (&end, BACKOFF_MS.get(self.crashes)) {
+            (End::Stop, _) => return Err(end),
+            (End::Restart, _) => {
+                self.fail_calls_in_flight(&self.sentence("was restarted during this call"));
+                return Err(end);
+            }
+            (End::Hopeless(cause), _) => cause.clone(),
+            (End::Crashed(cause), _) if is_probe => format!("{cause}{status}"),
+            (End::Crashed(cause), None) => format!(
+                "{cause}{status}. ctx gave up after {} failures in a row; `ctx restart {}` tries again",
+                self.crashes + 1,
+                self.backend.server.name
+            ),
+            (End::Crashed(cause), Some(&backoff)) => {
+                self.crashes += 1;
+                let cause = format!("{cause}{status} during this call, which may have had effects. ctx restarts it");
+                self.fail_calls_in_flight(&self.backend.blame(&cause));
+                return self.wait(Some(Instant::now() + Duration::from_millis(backoff))).map(drop);
+            }
+        };
+        // Trying a URL again costs nothing, and networks come back.
+        let rest = if self.backend.server.is_remote() { Duration::ZERO } else { REST };
+        self.give_up(self.backend.blame(&cause), (!is_probe).then(|| Instant::now() + rest));
+        self.wait(None).map(drop)
+    }
+
+    fn close_link(&mut self) -> Option<String> {
+        let mut state = lock(&self.backend.state);
+        state.run.is_ready = false;
+        let link = state.run.link.take();
+        drop(state);
+        let status = link.and_then(|link| link.close());
+        // Whatever this run still reports is stale.
+        self.run += 1;
+        self.backend.client().inspect(|client| client.withdraw(&self.backend.server.name));
+        status
+    }
+
+    fn fail_calls_in_flight(&self, cause: &str) {
+        let mut state = lock(&self.backend.state);
+        let State { calls, waiting, .. } = &mut *state;
+        waiting.retain(|request| !request.is(INITIALIZE));
+        let lost = calls.take_except(waiting);
+        drop(state);
+        lost.into_iter().for_each(|call| call.fail(cause));
+    }
+
+    fn give_up(&mut self, cause: String, retry: Option<Instant>) {
+        let mut state = lock(&self.backend.state);
+        state.failure = Some(Failure { cause: cause.clone(), retry });
+        state.waiting.clear();
+        let (calls, replies) = (state.calls.take_all(|_| true), mem::take(&mut state.wants_greeting));
+        drop(state);
+        calls.into_iter().for_each(|call| call.fail(&cause));
+        replies.into_iter().for_each(|reply| reply(Message::error(None, SERVER_FAILED, &cause)));
+        self.report(Err(cause));
+    }
+
+    fn report(&mut self, outcome: Result<(), String>) {
+        if let Some(beacon) = self.beacon.as_ref().filter(|_| mem::take(&mut self.is_awaited)) {
+            beacon.answer(&outcome);
+        }
+    }
+
+    /// The next order that concerns this run, or nothing once `deadline` has passed.
+    fn wait(&mut self, deadline: Option<Instant>) -> Result<Option<Order>, End> {
+        loop {
+            let left = deadline.map_or(TICK, |deadline| deadline.saturating_duration_since(Instant::now()));
+            match self.inbox.recv_timeout(left.min(TICK)) {
+                Ok(Order::Stop) => return Err(End::Stop),
+                Ok(Order::Greeted(run, _) | Order::Refused(run, _) | Order::Closed(run, _)) if run != self.run => {}
+                Ok(Order::Refused(_, cause)) => return Err(End::Hopeless(cause)),
+                Ok(Order::Closed(_, cause)) => return Err(End::Crashed(cause)),
+                Ok(Order::Retry) if lock(&self.backend.state).run.link.is_some() => {}
+                Ok(order) => return Ok(Some(order)),
+                Err(_) if left.is_zero() => return Ok(None),
+                Err(_) if self.beacon.as_ref().is_some_and(Beacon::take_request) => {
+                    self.is_awaited = true;
+                    return Err(End::Restart);
+                }
+                Err(_) => self.expire_calls(),
+            }
+        }
+    }
+
+    /// Fails the calls on which the server is silent. Time that it waits for the user does not count.
+    fn expire_calls(&self) {
+        let Backend { server, role, .. } = &*self.backend;
+        let seconds = match role {
+            Role::Namespace(client) if !client.is_asked_by(&server.name) => {
+                server.tool_timeout.unwrap_or(limits::TOOL_SECONDS)
+            }
+            Role::Probe => server.startup_timeout.unwrap_or(limits::STARTUP_SECONDS),
+            Role::Namespace(_) | Role::Wrapped(_) => return,
+        };
+        let mut state = lock(&self.backend.state);
+        let is_old = |instant: Instant| instant.elapsed() > duration(seconds);
+        let is_silent = state.run.is_ready && state.run.last_progress.is_none_or(is_old);
+        let expired = state.calls.take_all(|call| is_silent && is_old(call.opened));
+        expired.iter().for_each(|call| self.backend.send(&mut state, call.cancellation("timed out")));
+        drop(state);
+        for call in expired {
+            let cause = self.backend.blame(&format!("did not answer `{}` within {seconds} s", call.method));
+            call.fail(&cause);
+        }
+    }
+
+    fn sentence(&self, predicate: &str) -> String {
+        format!("server `{}` {predicate}", self.backend.server.name)
+    }
+}

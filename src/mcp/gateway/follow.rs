@@ -1,0 +1,93 @@
+//! Keeping what runs, and what the client knows of it, in step with the profile and the backends.
+
+use std::sync::{Arc, MutexGuard};
+use std::thread;
+use std::time::Duration;
+
+use super::{Gateway, Source, State};
+use crate::mcp::backend::Backend;
+use crate::mcp::message::{Message, TOOLS_CHANGED};
+use crate::mcp::{TICK, lock};
+
+/// Claude Code fetches at most one list a second.
+const LIST_PATIENCE: Duration = Duration::from_millis(1500);
+
+impl Gateway {
+    pub(super) fn keep_following(self: &Arc<Self>) {
+        let gateway = self.clone();
+        thread::spawn(move || {
+            while !lock(&gateway.state).is_stopped {
+                thread::sleep(TICK);
+                gateway.follow_files();
+                gateway.follow_backends();
+            }
+        });
+    }
+
+    pub(super) fn follow_files(self: &Arc<Self>) {
+        let mut state = lock(&self.state);
+        if state.is_stopped || !state.watched.refresh(&*self.catalogue) {
+            return;
+        }
+        let offer = state.watched.offer.clone();
+        for (name, mut loaded) in std::mem::take(&mut state.loaded) {
+            let Ok(definition) = offer.startable(&name) else {
+                loaded.source.stop();
+                continue;
+            };
+            let must_restart = !std::mem::replace(&mut loaded.definition, definition.clone()).runs_like(definition);
+            state.loaded.insert(name.clone(), loaded);
+            if must_restart {
+                let source = self.launch(&mut state, definition);
+                self.list_in_background(name, source);
+            }
+        }
+        self.announce(&mut state);
+    }
+
+    fn follow_backends(self: &Arc<Self>) {
+        for (name, loaded) in &mut lock(&self.state).loaded {
+            if !loaded.is_listing && loaded.source.backend().is_some_and(Backend::take_tools_changed) {
+                loaded.is_listing = true;
+                self.list_in_background(name.clone(), loaded.source.clone());
+            }
+        }
+    }
+
+    fn list_in_background(self: &Arc<Self>, name: String, source: Source) {
+        let gateway = self.clone();
+        thread::spawn(move || gateway.fetch_tools(&name, &source).map(drop));
+    }
+
+    /// Waits for the tools of `source` and offers them to the client. One that never listed any is unloaded.
+    pub(super) fn fetch_tools(&self, name: &str, source: &Source) -> Result<MutexGuard<'_, State>, String> {
+        let tools = source.tools();
+        let mut state = lock(&self.state);
+        let loaded = state.loaded.get_mut(name).filter(|loaded| loaded.source.is(source));
+        let loaded = loaded.ok_or_else(|| tools.clone().err().unwrap_or_else(|| format!("`{name}` was unloaded")))?;
+        loaded.is_listing = false;
+        let outcome = tools.map(|tools| loaded.tools = Some(tools));
+        if loaded.tools.is_none() {
+            state.loaded.shift_remove(name);
+            source.stop();
+        }
+        self.announce(&mut state);
+        outcome.map(|()| state)
+    }
+
+    /// Tells the client if the tools differ from those that it was last told about.
+    pub(super) fn announce(&self, state: &mut State) {
+        let tools = Some(state.tools().get().to_owned());
+        if state.known_tools.is_some() && state.known_tools != tools {
+            (state.known_tools, state.is_list_due) = (tools, true);
+            self.client.send(Message::notification(TOOLS_CHANGED));
+        }
+    }
+
+    /// Claude Code shows the model a new tool one request late, unless it has the list before it has the answer.
+    pub(super) fn await_list(&self, state: MutexGuard<'_, State>) {
+        if state.client("clientInfo")["name"] == "claude-code" {
+            drop(self.listed.wait_timeout_while(state, LIST_PATIENCE, |state| state.is_list_due));
+        }
+    }
+}

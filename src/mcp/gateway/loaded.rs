@@ -1,0 +1,111 @@
+//! A namespace that is running.
+
+use std::sync::Arc;
+
+use super::Definition;
+use crate::mcp::backend::{Backend, Role};
+use crate::mcp::calls::Reply;
+use crate::mcp::message::{CANCELLED, Message, Object};
+use crate::mcp::toolbox::Runner;
+use crate::mcp::{Host, Upstream};
+
+/// Joins a namespace's name to a tool's.
+pub const SEPARATOR: &str = "__";
+
+pub struct Loaded {
+    pub definition: Definition,
+    pub source: Source,
+    /// As the source names them. Nothing until it has listed them.
+    pub tools: Option<Vec<Object>>,
+    /// Whether a thread is asking the source for its tools.
+    pub is_listing: bool,
+}
+
+#[derive(Clone)]
+pub enum Source {
+    Server(Arc<Backend>),
+    Toolbox(Arc<Runner>),
+}
+
+impl Loaded {
+    pub fn start(definition: &Definition, host: &Host, hello: &Object, client: &Arc<Upstream>) -> Self {
+        let source = match definition {
+            Definition::Server(server) => {
+                let role = Role::Namespace(client.clone());
+                Source::Server(Backend::start((**server).clone(), host.clone(), hello.clone(), role))
+            }
+            Definition::Toolbox(toolbox) => Source::Toolbox(Runner::new(toolbox.clone(), host.clone())),
+        };
+        Self { definition: definition.clone(), source, tools: None, is_listing: false }
+    }
+
+    pub fn lists(&self, name: &str) -> bool {
+        self.tools.iter().flatten().any(|tool| tool.get::<String>("name").as_deref() == Some(name))
+    }
+
+    /// The tools that the profile allows, under their names in the gateway.
+    pub fn offered(&self) -> impl Iterator<Item = Object> {
+        self.tools.iter().flatten().filter_map(|tool| {
+            let name = tool.get::<String>("name").filter(|name| !self.definition.denies(name))?;
+            Some(tool.clone().with("name", [self.definition.name(), &name].join(SEPARATOR)))
+        })
+    }
+}
+
+impl Source {
+    /// Waits for the tools.
+    pub fn tools(&self) -> Result<Vec<Object>, String> {
+        match self {
+            Self::Server(backend) => backend.tools(),
+            Self::Toolbox(runner) => Ok(runner.tools()),
+        }
+    }
+
+    pub fn instructions(&self) -> Option<String> {
+        self.backend()?.handshake().ok()?.get("instructions")
+    }
+
+    pub fn backend(&self) -> Option<&Backend> {
+        match self {
+            Self::Server(backend) => Some(backend),
+            Self::Toolbox(_) => None,
+        }
+    }
+
+    pub fn call(&self, request: Message, reply: Reply) {
+        match self {
+            Self::Server(backend) => backend.request(request, reply),
+            Self::Toolbox(runner) => runner.call(request, reply),
+        }
+    }
+
+    pub fn notify(&self, notification: &Message) {
+        match self {
+            Self::Server(backend) => backend.notify(notification.clone()),
+            Self::Toolbox(runner) if notification.is(CANCELLED) => runner.cancel(notification),
+            Self::Toolbox(_) => {}
+        }
+    }
+
+    pub fn stop(&self) {
+        match self {
+            Self::Server(backend) => backend.stop(),
+            Self::Toolbox(runner) => runner.stop(),
+        }
+    }
+
+    pub fn join(&self) {
+        match self {
+            Self::Server(backend) => backend.join(),
+            Self::Toolbox(runner) => runner.join(),
+        }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Server(own), Self::Server(other)) => Arc::ptr_eq(own, other),
+            (Self::Toolbox(own), Self::Toolbox(other)) => Arc::ptr_eq(own, other),
+            _ => false,
+        }
+    }
+}

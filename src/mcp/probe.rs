@@ -1,0 +1,109 @@
+//! Finding out whether a server, a toolbox or a client works, by starting it.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Host;
+use super::backend::{Backend, Role};
+use super::gateway::Definition;
+use super::message::default_hello;
+use super::toolbox::run;
+use crate::model::{Client, Server, Transport, variables};
+
+const VERSION_SECONDS: f64 = 10.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, schemars::JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Ok,
+    Failed,
+    /// It was not started.
+    #[default]
+    Unapproved,
+    /// It is reachable, and wants the sign-in that only a client can do.
+    NeedsSignIn,
+}
+
+#[derive(Debug, Default, Serialize, schemars::JsonSchema)]
+pub struct Health {
+    pub status: Status,
+    /// The name and version that the server gave in the handshake.
+    pub identity: Option<String>,
+    /// The protocol revision that it chose.
+    pub protocol: Option<String>,
+    pub tools: Option<usize>,
+    /// From its start to its list of tools.
+    pub milliseconds: Option<u128>,
+    pub missing_programs: BTreeSet<String>,
+    pub unset_variables: BTreeSet<String>,
+    pub problem: Option<String>,
+}
+
+/// Starts nothing that is not approved, and none of a toolbox's commands.
+pub fn examine(definition: &Definition, is_approved: bool, host: &Host) -> Health {
+    let mut health = prerequisites(definition, host);
+    if !health.missing_programs.is_empty() || !health.unset_variables.is_empty() {
+        let missing = health.missing_programs.iter().map(|program| format!("the program `{program}` was not found"));
+        let unset = health.unset_variables.iter().map(|name| format!("the variable {name} is not set"));
+        health.problem = Some(missing.chain(unset).collect::<Vec<_>>().join("; "));
+        health.status = Status::Failed;
+    } else if is_approved {
+        match definition {
+            Definition::Toolbox(toolbox) => (health.status, health.tools) = (Status::Ok, Some(toolbox.tools.len())),
+            Definition::Server(server) => start(server, host, &mut health),
+        }
+    }
+    health
+}
+
+fn prerequisites(definition: &Definition, host: &Host) -> Health {
+    let (unset_variables, env, programs) = match definition {
+        Definition::Server(server) => match &server.transport {
+            Transport::Stdio { program, .. } => (host.unset(server.templates()), &server.env, vec![program]),
+            Transport::Http { .. } | Transport::Sse { .. } => (host.unset(server.templates()), &server.env, vec![]),
+        },
+        Definition::Toolbox(toolbox) => {
+            let programs = toolbox.tools.iter().filter_map(|tool| tool.command.first());
+            (host.unset(toolbox.templates()), &toolbox.env, programs.collect())
+        }
+    };
+    let resolves = |template: &str| variables::names(template).all(|name| !unset_variables.contains(name));
+    let mut env = env.clone();
+    env.retain(|_, value| resolves(value));
+    let missing = programs.into_iter().filter(|program| resolves(program) && host.command(program, &env).is_err());
+    Health { missing_programs: missing.cloned().collect(), unset_variables, ..Health::default() }
+}
+
+fn start(server: &Server, host: &Host, health: &mut Health) {
+    let started = Instant::now();
+    let backend = Backend::start(server.clone(), host.clone(), default_hello(), Role::Probe);
+    let tools = backend.handshake().and_then(|greeting| {
+        let info: Value = greeting.get("serverInfo").unwrap_or_default();
+        let words: Vec<_> = ["name", "version"].iter().filter_map(|key| info[key].as_str()).collect();
+        (health.identity, health.protocol) =
+            (Some(host.mask(server, &words.join(" "))), greeting.get("protocolVersion"));
+        backend.tools()
+    });
+    health.milliseconds = Some(started.elapsed().as_millis());
+    backend.stop();
+    backend.join();
+    let client_signs_in = server.is_remote() && server.headers.is_empty() && !server.wrap && !server.on_demand;
+    match tools {
+        Ok(tools) => (health.status, health.tools) = (Status::Ok, Some(tools.len())),
+        Err(cause) if client_signs_in && cause.contains("HTTP 401") => health.status = Status::NeedsSignIn,
+        Err(cause) => (health.status, health.problem) = (Status::Failed, Some(cause)),
+    }
+}
+
+/// The version of `client`, if it is installed.
+pub fn client_version(client: Client, host: &Host) -> Option<String> {
+    let mut command = host.command(&client.to_string(), &IndexMap::new()).ok()?;
+    command.envs(host.machine.variables()).arg("--version");
+    let output = run::run(command, VERSION_SECONDS, run::channel()).ok()?;
+    output.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit())).map(str::to_owned)
+}

@@ -1,0 +1,106 @@
+//! `ctx restart`: asking the process that runs a server to restart it.
+//!
+//! That process holds a lock on a file in the state folder, and watches for a request beside it. No process id is
+//! stored and no signal is sent, so a leftover file can hit nothing.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use super::{Host, TICK};
+use crate::files::Machine;
+use crate::model::{Diagnostic, Digest, Result};
+
+const RUNNING: &str = "running";
+const REQUEST: &str = "request";
+const ANSWER: &str = "answer";
+
+/// A running server's entry.
+pub(super) struct Beacon {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Beacon {
+    pub fn light(host: &Host, name: &str) -> io::Result<Self> {
+        let folder = folder(&host.machine);
+        fs::create_dir_all(&folder)?;
+        sweep(&folder);
+        let file = tempfile::Builder::new().prefix(&prefix(&host.root, name)).tempfile_in(&folder)?;
+        // Locked before it gets its name, so that it never looks like a leftover.
+        file.as_file().lock()?;
+        let path = file.path().with_extension(RUNNING);
+        Ok(Self { _lock: file.persist(&path)?, path })
+    }
+
+    pub fn take_request(&self) -> bool {
+        fs::remove_file(self.path.with_extension(REQUEST)).is_ok()
+    }
+
+    pub fn answer(&self, outcome: &Result<(), String>) {
+        let _ = fs::write(self.path.with_extension(ANSWER), serde_json::json!(outcome).to_string());
+    }
+}
+
+impl Drop for Beacon {
+    fn drop(&mut self) {
+        remove(&self.path);
+    }
+}
+
+/// Restarts the server `name` wherever it runs for the project at `root`, and returns how each restart ended.
+pub fn restart(machine: &Machine, root: &Path, name: &str) -> Result<Vec<Result<(), String>>> {
+    let prefix = prefix(root, name);
+    let mut beacons = sweep(&folder(machine));
+    beacons.retain(|path| path.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&prefix)));
+    for beacon in &beacons {
+        let _ = fs::remove_file(beacon.with_extension(ANSWER));
+        let request = beacon.with_extension(REQUEST);
+        fs::write(&request, "").map_err(|cause| Diagnostic::io("write", machine.display(&request), &cause))?;
+    }
+    Ok(beacons.iter().map(|beacon| await_answer(beacon)).collect())
+}
+
+/// Once the request is taken, the server's start-up timeout bounds the wait.
+fn await_answer(beacon: &Path) -> Result<(), String> {
+    const PATIENCE: usize = 200;
+    for round in 0.. {
+        let answer = fs::read(beacon.with_extension(ANSWER)).ok();
+        if let Some(outcome) = answer.and_then(|answer| serde_json::from_slice(&answer).ok()) {
+            return outcome;
+        }
+        if !is_lit(beacon) || (round > PATIENCE && beacon.with_extension(REQUEST).exists()) {
+            break;
+        }
+        thread::sleep(TICK / 4);
+    }
+    Err("its client has ended or is suspended".to_owned())
+}
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.state_dir().join("servers")
+}
+
+fn prefix(root: &Path, name: &str) -> String {
+    format!("{}-", Digest::of(&[root.as_os_str().as_encoded_bytes(), name.as_bytes()].join(&0)))
+}
+
+/// Removes the entries of processes that have ended, and returns the others.
+fn sweep(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let beacons = paths.filter(|path| path.extension().is_some_and(|extension| extension == RUNNING));
+    let (lit, left_over): (Vec<_>, Vec<_>) = beacons.partition(|path| is_lit(path));
+    left_over.iter().for_each(|path| remove(path));
+    lit
+}
+
+fn is_lit(beacon: &Path) -> bool {
+    File::open(beacon).is_ok_and(|file| file.try_lock_shared().is_err())
+}
+
+fn remove(beacon: &Path) {
+    for extension in [RUNNING, REQUEST, ANSWER] {
+        let _ = fs::remove_file(beacon.with_extension(extension));
+    }
+}
