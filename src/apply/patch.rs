@@ -61,35 +61,38 @@ impl Patch {
 
     /// `text` without the change, though other lines have changed since. Nothing where its place is in doubt.
     pub fn revert_moved(&self, text: &str) -> Option<String> {
+        // Git may have checked the file out again with other line ends.
+        let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let respelled = |lines: &str| lines.replace("\r\n", "\n").replace('\n', line_end);
         self.hunks.iter().try_fold(text.to_owned(), |mut text, hunk| {
-            let at = hunk.find(&text)?;
-            let joint = if at > 0 && !text[..at].ends_with('\n') { "\n" } else { "" };
-            let is_last = at + hunk.new.len() == text.len();
-            let end = if is_last || hunk.old.is_empty() || hunk.old.ends_with('\n') { "" } else { "\n" };
-            text.replace_range(at..at + hunk.new.len(), &[joint, &hunk.old, end].concat());
+            let (mut old, new) = (respelled(&hunk.old), respelled(&hunk.new));
+            let place = find_lines(&text, &new, hunk.neighbours?)?;
+            if place.end < text.len() && !old.is_empty() && !old.ends_with('\n') {
+                old += line_end;
+            }
+            text.replace_range(place, &old);
             Some(text)
         })
     }
 }
 
-impl Hunk {
-    /// The one line start that has the new lines and more of their neighbours than any other.
-    fn find(&self, text: &str) -> Option<usize> {
-        let expected = self.neighbours?;
-        let starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
-        let is_whole = |rest: &str| rest.is_empty() || self.new.is_empty() || self.new.ends_with('\n');
-        let places = starts.filter(|&at| text[at..].strip_prefix(&self.new).is_some_and(is_whole)).map(|at| {
-            let [above, below] = neighbours(text, at..at + self.new.len());
-            (2 * u8::from(above == expected[0]) + u8::from(below == expected[1]), at)
-        });
-        let mut places: Vec<_> = places.collect();
-        places.sort();
-        match places[..] {
-            [(_, at)] => Some(at),
-            [.., (second, _), (best, at)] if best > second => Some(at),
-            _ => None,
+/// The one place that has `lines`, and more of their neighbours than any other.
+fn find_lines(text: &str, lines: &str, expected: [Digest; 2]) -> Option<Range<usize>> {
+    let starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
+    let places = starts.filter_map(|start| {
+        let mut rest = text[start..].strip_prefix(lines)?;
+        // What was the last line, without a line end, may have gained one.
+        if !rest.is_empty() && !lines.is_empty() && !lines.ends_with('\n') {
+            rest = rest.trim_start_matches('\r').strip_prefix('\n')?;
         }
-    }
+        let end = text.len() - rest.len();
+        let [above, below] = neighbours(text, start..end);
+        Some((2 * u8::from(above == expected[0]) + u8::from(below == expected[1]), start, end))
+    });
+    let mut places: Vec<_> = places.collect();
+    places.sort();
+    let (best, start, end) = places.pop()?;
+    places.last().is_none_or(|&(second, ..)| second < best).then_some(start..end)
 }
 
 fn neighbours(text: &str, lines: Range<usize>) -> [Digest; 2] {

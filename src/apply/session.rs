@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::file::{Job, current_mode};
+use super::file::Job;
 use super::history::History;
 use super::journal::Journal;
 use super::step::Step;
@@ -18,8 +18,10 @@ use crate::state::{Folder, Personal, Saved};
 /// one before beginning the next, or that waits for ever.
 #[derive(Debug)]
 pub struct Session {
-    /// Whether an interrupted apply was cleared up.
+    /// Whether an interrupted run was cleared up.
     pub recovered: bool,
+    /// Whether that took an apply back, so that an `undo` has nothing left to do.
+    pub took_back: bool,
     pub(super) project: Project,
     _lock: File,
 }
@@ -56,8 +58,24 @@ impl Session {
     pub fn begin(project: &Project) -> Result<Self> {
         let lock = open_lock(project).and_then(|lock| lock.lock().map(|()| lock));
         let lock = lock.map_err(|cause| Diagnostic::io("lock", project.root.display(), &cause))?;
-        let recovered = Folder::of(project).found.map_or(Ok(false), |folder| recover(project, &History(&folder)))?;
-        Ok(Self { recovered, project: project.clone(), _lock: lock })
+        let mut session = Self { recovered: false, took_back: false, project: project.clone(), _lock: lock };
+        if let Some(folder) = Folder::of(project).found {
+            session.recover(&History(&folder))?;
+        }
+        Ok(session)
+    }
+
+    fn recover(&mut self, history: &History) -> Result<()> {
+        self.recovered = history.repair(&self.project)?;
+        if !history.pending().exists() {
+            return Ok(());
+        }
+        let journal = Journal::read(&history.pending())?;
+        let is_finished = |journal: &Journal| journal.undoes.is_some_and(|number| !history.entry(number).exists());
+        self.took_back = journal.as_ref().is_some_and(|it| it.undoes.is_none() || is_finished(it));
+        self.recovered = true;
+        let journal = journal.filter(|it| !is_finished(it)).unwrap_or_default();
+        abandon(&self.project, history, &journal, journal.steps.len())
     }
 
     /// Any failure rolls everything back. A file that is no longer as its write's `before` is such a failure.
@@ -74,15 +92,16 @@ impl Session {
         saved: Option<Saved>,
     ) -> Result<()> {
         let project = &self.project;
-        if writes.is_empty() && journal.undoes.is_none() && saved.is_none() {
+        let personal = saved.as_ref().map(|_| Personal::open(project)).transpose()?;
+        let personal = personal.zip(saved).filter(|(personal, saved)| personal.differs_from(saved));
+        if writes.is_empty() && journal.undoes.is_none() && personal.is_none() {
             return Ok(());
         }
         let mut folder = Folder::of(project);
         let unwritable = |cause| Diagnostic::io("write", project.machine.display(&project.machine.state_dir()), &cause);
         folder.settle().map_err(unwritable)?;
         let mut state = Vec::new();
-        if let Some(saved) = saved {
-            let personal = Personal::open(project)?;
+        if let Some((personal, saved)) = personal {
             journal.saved = Some((personal.saved.clone(), saved.clone()));
             state = personal.writes(project, &folder, saved)?;
         }
@@ -133,20 +152,9 @@ fn plan_jobs(journal: &mut Journal, writes: impl Iterator<Item = (Write, Option<
         jobs.extend(job.changes_something().then_some(job));
     }
     let new_folders = folders::missing(jobs.iter().map(|job| &job.write));
-    let steps = jobs.iter().zip(new_folders).map(|(job, count)| Step::new(&job.write, current_mode(&job.write), count));
+    let steps = jobs.iter().zip(new_folders).map(|(job, count)| Step::new(job, count));
     journal.steps = steps.collect();
     jobs
-}
-
-fn recover(project: &Project, history: &History) -> Result<bool> {
-    let repaired = history.repair(project)?;
-    if !history.pending().exists() {
-        return Ok(repaired);
-    }
-    let journal = Journal::read(&history.pending())?.unwrap_or_default();
-    let is_finished = journal.undoes.is_some_and(|number| !history.entry(number).exists());
-    let journal = if is_finished { Journal::default() } else { journal };
-    abandon(project, history, &journal, journal.steps.len()).map(|()| !is_finished)
 }
 
 fn abandon(project: &Project, history: &History, journal: &Journal, placed: usize) -> Result<()> {

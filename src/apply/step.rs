@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::file::{Job, current_mode};
 use super::patch::Patch;
 use super::replay::{OnConflict, replay};
 use crate::document::Scaffolding;
@@ -15,7 +16,7 @@ use crate::model::{Address, Blob, Digest, Edit, Result, Target, Write, limits};
 pub struct Step {
     pub target: Target,
     pub kept: Kept,
-    /// The file's permissions before the change.
+    /// The file's old permissions, if the step deletes it or changes them.
     pub mode: Option<u32>,
     pub edits: Vec<Edit>,
     pub client_lock: Option<PathBuf>,
@@ -55,7 +56,9 @@ pub struct Reversal {
 }
 
 impl Step {
-    pub fn new(write: &Write, mode: Option<u32>, new_folders: usize) -> Self {
+    pub fn new(job: &Job, new_folders: usize) -> Self {
+        let write = &job.write;
+        let mode = current_mode(write).filter(|&mode| write.after.is_none() || job.mode != Some(mode));
         let is_profile = write.path.extension().is_some_and(|it| it == "kdl");
         let texts = || write.before.as_ref()?.text().zip(write.after.as_ref()?.text());
         let body = |blob: &Blob| Body { length: blob.bytes.len(), bytes: Arc::clone(&blob.bytes) };
@@ -89,12 +92,12 @@ impl Step {
     pub fn reverse(&self, project: &Project, scaffolding: &Scaffolding, on_conflict: OnConflict) -> Result<Reversal> {
         let write = self.unchanged(project)?;
         let now = write.before.clone();
-        let mut reversal = Reversal { write, mode: None, conflicts: Vec::new(), is_exact: false };
+        let mut reversal = Reversal { mode: current_mode(&write), write, conflicts: Vec::new(), is_exact: false };
         let inverse = self.edits.iter().rev().cloned();
         let inverse = inverse.map(|Edit { address, before, after }| Edit { address, before: after, after: before });
         reversal.write.edits = inverse.collect();
         if let Some(before) = self.exactly_before(now.as_ref()) {
-            (reversal.write.after, reversal.mode, reversal.is_exact) = (before, self.mode, true);
+            (reversal.write.after, reversal.mode, reversal.is_exact) = (before, self.mode.or(reversal.mode), true);
         } else if !self.edits.is_empty() {
             let name = project.name(&self.target);
             reversal.conflicts = replay(&mut reversal.write, &name, scaffolding, on_conflict)?;
@@ -135,7 +138,7 @@ impl Step {
             reversal.conflicts.push(Address::File);
         }
         if is_clean || on_conflict == OnConflict::Overwrite {
-            (reversal.write.after, reversal.mode) = (before, self.mode);
+            (reversal.write.after, reversal.mode) = (before, self.mode.or(reversal.mode));
         }
     }
 }

@@ -75,7 +75,8 @@ impl Project {
             Target::Project(path) => (self.tree(), path.clone()),
             Target::Repository(path) => (tree(self.main_checkout(), Some(self.main_checkout())), path.clone()),
             Target::Git(path) => {
-                (tree(self.repository.as_ref().map_or(&self.root, |it| &it.common_dir), None), path.clone())
+                let git = self.repository.as_ref().map_or(&self.root, |it| &it.common_dir);
+                (tree(git, Some(git)), path.clone())
             }
             Target::User(path) => {
                 (tree(path.parent().unwrap_or(path), None), slashed(Path::new(path.file_name().unwrap_or_default())))
@@ -105,11 +106,23 @@ impl Project {
 }
 
 impl Repository {
+    /// Nothing where `.git` claims the git folder of another checkout, as one from an archive might.
     pub fn find(start: &Path) -> Option<Self> {
-        let (checkout, marker) = start.ancestors().find_map(|it| Some((it, fs::metadata(it.join(".git")).ok()?)))?;
+        let marked = |folder| Some((folder, fs::symlink_metadata(Path::join(folder, ".git")).ok()?));
+        let (checkout, marker) = start.ancestors().find_map(marked)?;
         let dot_git = checkout.join(".git");
-        let git_dir = if marker.is_dir() { dot_git } else { pointer(&dot_git, "gitdir:")? };
-        let common_dir = marker.is_file().then(|| pointer(&git_dir.join("commondir"), "")).flatten();
+        if marker.is_dir() {
+            let (checkout, main) = (checkout.to_owned(), checkout.to_owned());
+            return Some(Self { checkout, main, git_dir: dot_git.clone(), common_dir: dot_git });
+        }
+        let git_dir = if dot_git.is_dir() { dunce::canonicalize(&dot_git).ok() } else { pointer(&dot_git, "gitdir:") };
+        let git_dir = git_dir.filter(|it| !it.ends_with(".git") && it.join("HEAD").exists())?;
+        let common_dir = pointer(&git_dir.join("commondir"), "");
+        let is_worktree_of = |common: &PathBuf| {
+            git_dir.parent() == Some(&common.join("worktrees"))
+                && pointer(&git_dir.join("gitdir"), "").is_none_or(|back| back == dot_git)
+        };
+        common_dir.as_ref().is_none_or(is_worktree_of).then_some(())?;
         let main = common_dir.as_deref().filter(|it| it.ends_with(".git")).and_then(Path::parent).unwrap_or(checkout);
         let (checkout, main) = (checkout.to_owned(), main.to_owned());
         Some(Self { checkout, main, common_dir: common_dir.unwrap_or_else(|| git_dir.clone()), git_dir })

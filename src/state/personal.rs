@@ -81,6 +81,11 @@ impl Personal {
         Ok(())
     }
 
+    /// Whether storing `saved` would change anything.
+    pub fn differs_from(&self, saved: &Saved) -> bool {
+        self.saved != *saved || !self.emptied.is_empty()
+    }
+
     /// The writes that store `saved` in `folder`, which is settled.
     pub fn writes(self, project: &Project, folder: &Folder, saved: Saved) -> Result<Vec<Write>> {
         let below = files::slashed(project.root.strip_prefix(project.checkout()).unwrap_or(&project.root));

@@ -96,7 +96,9 @@ impl Scanner<'_> {
         let is_dotted = rest.starts_with('.') || (is_bare && word.ends_with('.'));
         let guarded = state.table.is_some() || state.key_holds_secrets || state.key_names_secret;
         // A guarded value that has lost its quotes can look like a key.
-        if (rest.starts_with([':', '=']) || is_dotted) && !(is_bare && state.expects_value && state.table.is_some()) {
+        if (rest.starts_with([':', '=', '{']) || is_dotted)
+            && !(is_bare && state.expects_value && state.table.is_some())
+        {
             state.key_holds_secrets =
                 word.split('.').any(holds_secrets) || (state.key_holds_secrets && state.expects_value);
             state.key_names_secret = word.rsplit('.').next().is_some_and(names_secret);

@@ -31,8 +31,13 @@ pub fn mask_document(text: &str, known: Known) -> String {
 /// The `value` at `path` of a client's file, without credentials and without the `env` and header values that are
 /// neither references nor `known`.
 pub fn mask_value(path: &[String], value: &Value, known: Known) -> Value {
-    let guarded = path.iter().any(|key| holds_secrets(key)) || path.last().is_some_and(|key| names_secret(key));
+    let guarded = path.iter().any(|key| holds_secrets(key)) || path.last().is_some_and(|key| guards(key, value));
     mask_within(value, guarded, known)
+}
+
+/// A table is no secret by its name, which may be a server's.
+fn guards(key: &str, value: &Value) -> bool {
+    holds_secrets(key) || (names_secret(key) && !value.is_object())
 }
 
 fn mask_within(value: &Value, guarded: bool, known: Known) -> Value {
@@ -53,10 +58,8 @@ fn mask_within(value: &Value, guarded: bool, known: Known) -> Value {
             masked.collect()
         }
         Value::Object(fields) => {
-            let masked = fields.iter().map(|(key, field)| {
-                let guarded = guarded || holds_secrets(key) || (names_secret(key) && !field.is_object());
-                (key.clone(), mask_within(field, guarded, known))
-            });
+            let masked =
+                fields.iter().map(|(key, it)| (key.clone(), mask_within(it, guarded || guards(key, it), known)));
             masked.collect()
         }
         _ => value.clone(),
