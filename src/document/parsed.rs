@@ -1,0 +1,115 @@
+//! A client's file, read.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde_json::Value;
+
+use super::{json, lines, toml};
+use crate::model::{Address, Diagnostic, Digest, KeyPath, Result, Source, Span, Target, limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    Toml,
+    /// Plain lines, read as a root array of strings.
+    Lines,
+}
+
+impl Format {
+    pub fn of(target: &Target) -> Self {
+        match target {
+            Target::Git(path) if path == "info/exclude" => Self::Lines,
+            Target::Project(path) | Target::Repository(path) | Target::Git(path) if path.ends_with(".toml") => Self::Toml,
+            Target::User(path) if path.extension().is_some_and(|it| it == "toml") => Self::Toml,
+            _ => Self::Json,
+        }
+    }
+}
+
+/// A valid file, with its values and their positions. Whatever can wait is worked out on first use.
+#[derive(Debug)]
+pub struct Document {
+    source: Arc<Source>,
+    pub(super) tree: Tree,
+    /// For each array that was searched, the index of each member.
+    members: Mutex<HashMap<KeyPath, HashMap<Digest, usize>>>,
+}
+
+#[derive(Debug)]
+pub(super) enum Tree {
+    Json(json::Node),
+    Toml(Value, OnceLock<toml::Node>),
+    Lines(Value),
+}
+
+impl Document {
+    pub fn parse(format: Format, source: Arc<Source>) -> Result<Self> {
+        let tree = match format {
+            Format::Json => Tree::Json(json::read(&source)?),
+            Format::Toml => Tree::Toml(toml::read(&source)?, OnceLock::new()),
+            Format::Lines => Tree::Lines(lines::read(&source.text)),
+        };
+        Ok(Self { source, tree, members: Mutex::default() })
+    }
+
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    /// Everything. For a part of a large file, [`Self::get`] is much cheaper.
+    pub fn value(&self) -> &Value {
+        match &self.tree {
+            Tree::Json(root) => root.value(&self.source.text),
+            Tree::Toml(value, _) | Tree::Lines(value) => value,
+        }
+    }
+
+    pub fn get(&self, path: &[String]) -> Option<&Value> {
+        match &self.tree {
+            Tree::Json(root) => root.get(&self.source.text, path),
+            Tree::Toml(value, _) | Tree::Lines(value) => descend(value, path),
+        }
+    }
+
+    /// Where the last key of `path` is written.
+    pub fn span(&self, path: &[String]) -> Option<Span> {
+        let key = match &self.tree {
+            Tree::Json(root) => root.find(&self.source.text, path)?.key.clone(),
+            Tree::Toml(..) => self.toml_node(path)?.key.clone(),
+            Tree::Lines(_) => path.is_empty().then_some(0..0)?,
+        };
+        Some(self.source.span(key))
+    }
+
+    pub fn at(&self, address: &Address) -> Option<&Value> {
+        let value = self.get(address.path())?;
+        let Address::Member(path, digest) = address else { return Some(value) };
+        let members = value.as_array()?;
+        let mut arrays = self.members.lock().unwrap_or_else(PoisonError::into_inner);
+        let indexes =
+            arrays.entry(path.clone()).or_insert_with(|| members.iter().map(Digest::of_value).zip(0..).collect());
+        members.get(*indexes.get(digest)?)
+    }
+
+    pub(super) fn into_text(self) -> String {
+        Arc::try_unwrap(self.source).map_or_else(|shared| shared.text.clone(), |source| source.text)
+    }
+
+    /// How the value at `path` is written, if this is TOML.
+    pub(super) fn toml_node(&self, path: &[String]) -> Option<&toml::Node> {
+        let Tree::Toml(_, outline) = &self.tree else { return None };
+        let root = outline.get_or_init(|| toml::Node::outline(&self.source.text));
+        path.iter().try_fold(root, |node, key| node.fields.get(key))
+    }
+}
+
+pub(super) fn descend<'a>(value: &'a Value, path: &[String]) -> Option<&'a Value> {
+    path.iter().try_fold(value, |value, key| value.get(key))
+}
+
+pub(super) fn too_deep(span: &Span) -> Diagnostic {
+    Diagnostic::error("too_deep", format!("{} is nested more than {} levels deep", span.source.name, limits::DEPTH))
+        .at(span, "past the limit")
+        .with_help("flatten this value, or remove it")
+}
