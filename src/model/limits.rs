@@ -16,3 +16,5 @@ pub const DEPTH: usize = 64;
 pub const FRONT_MATTER_BYTES: usize = 256 * 1024;
 /// A tool call through the gateway, unless its server or tool sets a timeout.
 pub const TOOL_SECONDS: f64 = 60.0;
+/// The problems reported for one profile.
+pub const PROBLEMS: usize = 100;

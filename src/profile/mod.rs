@@ -1,5 +1,8 @@
 //! `ctx.kdl`: its vocabulary, the typed profile that it decodes to, and edits to its text.
 
+mod decode;
 mod types;
+pub mod vocabulary;
 
+pub use decode::{Inputs, Role, parse};
 pub use types::*;

@@ -1,0 +1,128 @@
+//! What is inside strings: paths, globs, URLs, commands and variable references.
+
+use super::{Decoder, is_plain_name};
+use crate::document::kdl::{self, Node, Value};
+use crate::model::Diagnostic;
+use crate::model::variables::{self, Part};
+
+const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ash", "fish", "cmd", "pwsh", "powershell"];
+
+impl Decoder<'_> {
+    /// Whether there is no `problem` to report.
+    pub(super) fn passes(&mut self, problem: Option<Diagnostic>) -> bool {
+        problem.map(|problem| self.report(problem)).is_none()
+    }
+
+    pub(super) fn bad_name(&self, name: &Value, what: &str) -> Option<Diagnostic> {
+        (!is_plain_name(&name.text)).then(|| {
+            self.error("invalid_name", format!("{:?} cannot be the name of {what}", name.text), &name.range, "not a plain name")
+                .with_help("start with a letter, and use only letters, digits, `_` and `-`")
+        })
+    }
+
+    pub(super) fn bad_path(&self, path: &Value) -> Option<Diagnostic> {
+        let written = self.written(&path.range);
+        // A backslash before a glob's own characters is an escape.
+        let separates = path.text.split('\\').skip(1).any(|after| !after.starts_with(['*', '?', '[', ']', '{', '}']));
+        if written.contains('\\') && (separates || path.text.contains(char::is_control)) {
+            let problem = self.error("invalid_path", "paths are written with `/` on every system", &path.range, "holds a backslash");
+            return Some(self.rewrite(problem, &path.range, &written.replace("\\\\", "/").replace('\\', "/")));
+        }
+        self.bad_glob(path)
+    }
+
+    pub(super) fn bad_glob(&self, pattern: &Value) -> Option<Diagnostic> {
+        if pattern.text.trim().is_empty() {
+            let problem = self.error("invalid_glob", "the pattern is empty", &pattern.range, "matches nothing");
+            return Some(problem.with_help("write a name, a path or a glob"));
+        }
+        let cause = pattern.text.contains(['[', '{', '}', '\\']).then(|| globset::Glob::new(&pattern.text).err())??;
+        let message = format!("`{}` is not a valid glob", pattern.text);
+        let problem = self.error("invalid_glob", message, &pattern.range, &cause.kind().to_string());
+        Some(problem.with_help("close each `[` and `{`, or write `[[]` and `[{]` for the characters themselves"))
+    }
+
+    pub(super) fn bad_url(&self, url: &Value) -> Option<Diagnostic> {
+        let problem = |label| self.error("invalid_url", "this is not an HTTP URL", &url.range, label);
+        let help = "write it in full, such as \"https://example.com/mcp\"";
+        let literal = |part: &Part| matches!(part, Part::Text(text) if text.contains(|c: char| c.is_whitespace() || c.is_control()));
+        if variables::parts(&url.text).iter().any(literal) {
+            return Some(problem("holds white space").with_help("remove it, or write a space as `%20`"));
+        }
+        match url.text.split_once("://") {
+            _ if url.text.starts_with('$') => None,
+            None => Some(problem("has no `https://` or `http://`").with_help(help)),
+            Some((scheme, _)) if !["http", "https"].contains(&scheme.to_lowercase().as_str()) => {
+                Some(problem("must start with `https://` or `http://`").with_help(help))
+            }
+            Some((_, rest)) => (rest.is_empty() || rest.starts_with(['/', ':', '?', '#'])).then(|| problem("has no host").with_help(help)),
+        }
+    }
+
+    /// The program and its arguments.
+    pub(super) fn command_line(&mut self, node: &Node) -> Vec<String> {
+        self.passes(self.bad_program(node));
+        // A shell expands its own script, which may use any of its syntax.
+        let is_shell = |value: &Value| value.text.rsplit(['/', '\\']).next().is_some_and(|name| SHELLS.contains(&name.trim_end_matches(".exe")));
+        for value in node.arguments.iter().take_while(|value| !is_shell(value)) {
+            self.check_references(value);
+        }
+        node.arguments.iter().map(|value| value.text.clone()).collect()
+    }
+
+    fn bad_program(&self, node: &Node) -> Option<Diagnostic> {
+        let program = &node.arguments[0];
+        if program.text.trim().is_empty() || program.text.contains(char::is_control) {
+            let problem = self.error("invalid_command", format!("{:?} cannot be a program", program.text), &program.range, "not a name or path");
+            return Some(problem.with_help(r##"name a program; a path with backslashes goes in a raw string: #"tools\run.exe"#"##));
+        }
+        // A space in a path is fine, as in `C:\Program Files\x.exe`. One after a bare name or before a flag is not.
+        let (first, rest) = program.text.split_once(' ')?;
+        let is_path = first.contains(['/', '\\', '$']) && !rest.starts_with('-') && !rest.contains(" -");
+        if is_path || self.is_raw(program) {
+            return None;
+        }
+        let problem = self.error("command_not_split", "the program and its arguments are in one string", &program.range, "no shell will split this");
+        if program.text.contains(['"', '\'', '|', '&', ';', '<', '>']) {
+            return Some(problem.with_help(r#"give each argument a string of its own, or run a shell: command sh "-c" "…""#));
+        }
+        let words: Vec<_> = program.text.split_whitespace().map(kdl::word).collect();
+        Some(self.rewrite(problem, &program.range, &words.join(" ")))
+    }
+
+    /// A raw string is the way to say that text which looks like a mistake is meant.
+    pub(super) fn is_raw(&self, value: &Value) -> bool {
+        self.written(&value.range).starts_with('#')
+    }
+
+    pub(super) fn check_references(&mut self, value: &Value) {
+        let Some((written, meant)) = bad_reference(&value.text).filter(|_| !self.is_raw(value)) else { return };
+        let problem = self.error("invalid_variable", format!("`{written}` is not a variable reference"), &value.range, "would be passed on as it is");
+        let or_raw = r##"or use a raw string, #"…"#, if the text is meant as it is"##;
+        self.report(match meant {
+            Some(name) => problem
+                .with_help(format!("write `${{{name}}}`, {or_raw}"))
+                .with_fix(&self.span(&value.range), self.written(&value.range).replacen(written, &format!("${{{name}}}"), 1)),
+            None => problem.with_help(format!("write `${{NAME}}` or `${{NAME:-default}}`, {or_raw}")),
+        });
+    }
+}
+
+/// The first thing in `text` that looks like a reference and is none, with the variable that it means if that is clear.
+pub(in crate::profile) fn bad_reference(text: &str) -> Option<(&str, Option<&str>)> {
+    let parts = text.contains('$').then(|| variables::parts(text))?;
+    parts.into_iter().find_map(|part| {
+        let Part::Text(text) = part else { return None };
+        text.match_indices('$').find_map(|(start, _)| {
+            let (before, rest) = text.split_at(start);
+            if rest.starts_with("${") {
+                let written = rest.split_inclusive('}').next()?;
+                let name = written.trim_matches(['$', '{', '}', ' ']).trim_start_matches("env:");
+                return Some((written, Some(name).filter(|name| variables::is_name(name))));
+            }
+            let name = rest[1..].split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+            let is_variable = name.len() > 1 && variables::is_name(name) && !name.contains(char::is_lowercase);
+            (is_variable && !before.ends_with(char::is_alphanumeric)).then(|| (&rest[..=name.len()], Some(name)))
+        })
+    })
+}
