@@ -8,6 +8,7 @@ mod json;
 mod lines;
 mod list;
 mod parsed;
+pub mod kdl;
 mod scaffolding;
 mod text;
 mod toml;

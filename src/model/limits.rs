@@ -30,3 +30,5 @@ pub const TOOL_OUTPUT_BYTES: usize = 256 * 1024;
 pub const UNASKED_MESSAGES: usize = 20_000;
 /// The pages of one server's tool list.
 pub const TOOL_PAGES: usize = 1_000;
+/// The problems reported for one profile.
+pub const PROBLEMS: usize = 100;
