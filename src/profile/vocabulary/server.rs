@@ -27,7 +27,7 @@ const FIELDS: &[&Word] =
 
 static FOR: Word = Word {
     arguments: &[Field::new("client", Type::Choice(Client::WORDS), "The client that gets these fields.")],
-    children: FIELDS.split_at(FIELDS.len() - 1).0,
+    children: &[&COMMAND, &URL, &ENV, &HEADER, &DENY_TOOLS, &TIMEOUT, &NAME, &EXTRA, &WRAP, &ON_DEMAND, &DESCRIPTION],
     synonyms: &["client", "only"],
     ..Word::new("for", "Any of the server's other fields, for one client.", "for codex {\n    name shop-postgres\n}")
 };
