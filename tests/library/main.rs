@@ -5,3 +5,5 @@ mod support;
 mod lock;
 mod personal;
 mod secrets;
+mod git_presets;
+mod presets;
