@@ -9,6 +9,7 @@ pub mod document;
 pub mod state;
 pub mod profile;
 pub mod presets;
+pub mod sources;
 pub mod context;
 pub mod clients;
 pub mod plan;

@@ -1,1 +1,82 @@
-//! cli
+//! The command line: one file per command. Only this module touches the terminal.
+
+mod app;
+mod apply;
+mod check;
+mod console;
+mod converge;
+mod destroy;
+mod list;
+mod plan;
+mod run;
+mod status;
+mod switch;
+mod validate;
+mod why;
+mod words;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use app::{App, Exit, Outcome};
+
+/// Terraform for a coding agent's context: ctx.kdl in, Claude Code and Codex configuration out
+#[derive(Parser)]
+#[command(name = "ctx", version, max_term_width = 110)]
+#[command(after_help = "Exit status: 0 done or clean, 1 differences remain, 2 error.")]
+pub struct Cli {
+    #[command(flatten)]
+    common: app::Common,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report every problem in the profile
+    Validate(validate::Args),
+    /// Show what an apply would change
+    Plan(plan::Args),
+    /// Make the clients' files match the profile
+    Apply(apply::Args),
+    /// Fail if the committed files differ from the profile
+    Check(check::Args),
+    /// List everything that the clients load, with its source, state and cost
+    List(list::Args),
+    /// Sum up what is on, and what needs attention
+    Status(status::Args),
+    /// Show the rules that decided an item
+    Why(why::Args),
+    /// Choose a `profile` block, and apply
+    Switch(switch::Args),
+    /// Start a client with the personal choices that only flags can carry
+    Run(run::Args),
+    /// Remove what ctx created, and leave what it adopted
+    Destroy(destroy::Args),
+}
+
+pub fn main() -> ExitCode {
+    let Cli { common, command } = Cli::parse();
+    let outcome = App::new(common).map_err(Into::into).and_then(|app| dispatch(&app, command));
+    let exit = outcome.unwrap_or_else(|problems| {
+        console::report(&problems);
+        Exit::Error
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(app: &App, command: Command) -> Outcome {
+    match command {
+        Command::Validate(args) => validate::run(app, &args),
+        Command::Plan(args) => plan::run(app, &args),
+        Command::Apply(args) => apply::run(app, &args),
+        Command::Check(args) => check::run(app, &args),
+        Command::List(args) => list::run(app, &args),
+        Command::Status(args) => status::run(app, &args),
+        Command::Why(args) => why::run(app, &args),
+        Command::Switch(args) => switch::run(app, &args),
+        Command::Run(args) => run::run(app, &args),
+        Command::Destroy(args) => destroy::run(app, &args),
+    }
+}

@@ -1,9 +1,42 @@
 //! One folder per client: find what it loads, and turn a context into its entries.
 
-pub mod runtime;
+mod adapter;
 pub mod claude;
 pub mod codex;
 mod finder;
+mod fragment;
+mod generated;
+mod render;
+pub mod runtime;
 mod search;
+mod table;
 
+pub use adapter::{Adapter, TableShape};
+pub use render::{Render, Rendered, Setting, Why, render};
 pub use search::Search;
+
+use crate::files::Project;
+use crate::model::{Address, Client, Slot, Target};
+
+pub fn adapter(client: Client) -> &'static dyn Adapter {
+    match client {
+        Client::Claude => &claude::Claude,
+        Client::Codex => &codex::Codex,
+    }
+}
+
+/// The client whose file `target` is.
+pub fn owner_of(project: &Project, target: &Target) -> Option<Client> {
+    Client::ALL.iter().copied().find(|&client| adapter(client).owns(project, target))
+}
+
+/// How the value in `slot` is spelled, if it is a server's table.
+pub fn table_shape(slot: &Slot) -> Option<&'static TableShape> {
+    let Address::Key(path) = &slot.address else { return None };
+    let key = match &path[..] {
+        [key, _] => key,
+        [projects, _, key, _] if projects == "projects" => key,
+        _ => return None,
+    };
+    Client::ALL.iter().map(|&client| adapter(client).table_shape()).find(|shape| shape.key == key)
+}

@@ -1,1 +1,40 @@
-//! context
+//! Profiles and an inventory in, and out what is on, and why. Nothing here touches a file.
+
+mod item;
+mod outcome;
+mod resolve;
+mod rules;
+mod servers;
+
+use std::sync::Arc;
+
+pub use item::{Decision, Defined, Item, Sighting};
+pub use resolve::{World, resolve};
+pub use rules::Rule;
+pub use servers::DefinedServer;
+
+use crate::model::Client;
+use crate::sources::Fragment;
+
+#[derive(Default)]
+pub struct Context {
+    pub items: Vec<Item>,
+    /// Each pattern of each `enable` and `disable`, in order.
+    pub rules: Vec<Rule>,
+    pub fragments: Vec<Arc<Fragment>>,
+}
+
+impl Context {
+    /// The items that exist, or will after an apply.
+    pub fn listed(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| item.exists())
+    }
+
+    /// The estimate for one client, now and after an apply.
+    pub fn tokens(&self, client: Client) -> (u64, u64) {
+        let sum = |tokens: fn(&Item) -> u32| {
+            self.listed().filter(|item| item.client == client).map(|item| u64::from(tokens(item))).sum()
+        };
+        (sum(Item::tokens_now), sum(Item::tokens_after))
+    }
+}

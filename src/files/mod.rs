@@ -1,13 +1,19 @@
 //! Where things are, and how to read them without hanging, ballooning or leaving the repository.
 
+mod ignores;
 mod machine;
 mod parallel;
+mod pattern;
 mod project;
 mod read;
 mod tree;
+mod walk;
 
+pub use ignores::{EXCLUDE_FILE, Ignores, exclude_line};
 pub use machine::Machine;
 pub use parallel::map_in_parallel;
+pub use pattern::Pattern;
 pub use project::{LOCAL_PROFILE, LOCK, PROFILE, Project, Repository};
 pub use read::{read, read_source, slashed, to_source};
 pub use tree::{Tree, join};
+pub use walk::{Match, Walk};

@@ -86,6 +86,9 @@ impl Project {
 
     /// The absolute path of `target`, with links left as they are.
     pub fn locate(&self, target: &Target) -> PathBuf {
+        if let Target::Project(path) = target {
+            return self.root.join(path);
+        }
         let (tree, path) = self.tree_of(target);
         tree.root.join(path)
     }

@@ -25,10 +25,32 @@ impl Tree {
         format!("{}{relative}", self.label)
     }
 
+    /// The absolute path of `relative`, with links left as they are.
+    pub fn locate(&self, relative: &str) -> PathBuf {
+        let (mut folder, mut rest) = (self.root.as_path(), relative);
+        while let Some(below) = rest.strip_prefix("../").or((rest == "..").then_some("")) {
+            (folder, rest) = (folder.parent().unwrap_or(folder), below);
+        }
+        if rest.is_empty() { folder.to_owned() } else { folder.join(rest) }
+    }
+
+    /// Whether `relative`, with this content, looks like a link that git checked out as a text file.
+    pub fn check_not_a_link(&self, relative: &str, content: &[u8]) -> Result<()> {
+        let target = str::from_utf8(content).ok().filter(|text| (1..260).contains(&text.len()) && !text.contains('\n'));
+        let Some(target) = target.filter(|it| self.locate(relative).with_file_name(it).exists()) else { return Ok(()) };
+        let name = self.name(relative);
+        Err(Diagnostic::error(
+            "link_as_text",
+            format!("{name} is a link to {target} that git checked out as a text file"),
+        )
+        .in_file(name)
+        .with_help("run `git config core.symlinks true`, delete the file and check it out again"))
+    }
+
     /// Where `relative` really is, whether or not it exists yet.
     pub fn resolve(&self, relative: &str) -> Result<PathBuf> {
         let name = self.name(relative);
-        let real = follow(&self.root.join(relative), 0).map_err(|cause| Diagnostic::io("follow", &name, &cause))?;
+        let real = follow(&self.locate(relative), 0).map_err(|cause| Diagnostic::io("follow", &name, &cause))?;
         if self.holds(&real) {
             return Ok(real);
         }
@@ -50,7 +72,7 @@ impl Tree {
 
     /// Where `relative` really is, and its content if it exists.
     pub fn read(&self, relative: &str, limit: u64) -> Result<(PathBuf, Option<Blob>)> {
-        let path = self.root.join(relative);
+        let path = self.locate(relative);
         let plain = self.holds(&path) && !path.components().any(|part| part == Component::ParentDir);
         let (real, opened) = match plain.then(|| platform::open_unless_linked(&path)).flatten() {
             Some(opened) => (path, opened),

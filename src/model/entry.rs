@@ -37,6 +37,13 @@ pub enum Target {
     User(PathBuf),
 }
 
+impl Target {
+    /// Whether it belongs to one checkout alone.
+    pub fn is_in_project(&self) -> bool {
+        matches!(self, Self::Project(_))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Address {
@@ -94,6 +101,12 @@ impl Blob {
         Cow::Owned(parts.flatten().copied().collect())
     }
 
+    /// `text` with CRLF line ends if this file has them.
+    pub fn with_same_line_ends(&self, text: &str) -> String {
+        let crlf = self.bytes.split(|&byte| byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r"));
+        if crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.to_owned() }
+    }
+
     pub fn digest(&self) -> Digest {
         Digest::of(&self.normalised())
     }
@@ -114,7 +127,7 @@ words! {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Subject {
     pub verb: Verb,
-    /// Nothing for a plain setting.
+    /// Nothing for a plain setting, or a single tool.
     pub kind: Option<Kind>,
     pub name: String,
 }
@@ -129,7 +142,7 @@ impl Subject {
     }
 
     pub fn kind_word(&self) -> &'static str {
-        self.kind.map_or("setting", Into::into)
+        self.kind.map_or(if self.verb == Verb::Disable { "tool" } else { "setting" }, Into::into)
     }
 }
 

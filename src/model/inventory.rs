@@ -1,6 +1,6 @@
 //! What a client finds when it starts: the state of things now, whatever the profile says.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -53,6 +53,11 @@ pub struct Found {
 }
 
 impl Found {
+    /// The file that defines it, with links resolved.
+    pub fn real_path(&self) -> Option<&Path> {
+        self.link_target.as_deref().or(self.place.as_ref().map(|place| place.file.as_path()))
+    }
+
     /// A loaded item with nothing known about it but its name.
     pub fn new(client: Client, kind: Kind, name: impl Into<String>, origin: Origin) -> Self {
         let name = name.into();

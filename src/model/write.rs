@@ -22,6 +22,13 @@ pub struct Write {
     pub client_lock: Option<PathBuf>,
 }
 
+impl Write {
+    /// A file that is replaced as a whole.
+    pub fn whole(target: Target, path: PathBuf, before: Option<Blob>, after: Option<Blob>) -> Self {
+        Self { target, path, before, after, edits: Vec::new(), client_lock: None }
+    }
+}
+
 /// A change to one key or array member of a document. Nothing stands for absent.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Edit {

@@ -1,1 +1,9 @@
-//! plan
+//! Wanted, last applied and actual in, and a plan out, as a value. Nothing here touches a file.
+
+mod change;
+mod compare;
+mod planner;
+
+pub use change::{Action, Change, Plan};
+pub use compare::wanted_digest;
+pub use planner::{Goal, Observed, Planner};

@@ -114,3 +114,8 @@ pub fn is_marked(folder: &Path) -> bool {
 pub fn started() -> Option<std::time::SystemTime> {
     Path::new("/dev/null").metadata().and_then(|it| it.modified()).ok()
 }
+
+/// Hands this process over to `command`. It returns only if that cannot start.
+pub fn become_process(command: &mut std::process::Command) -> io::Error {
+    std::os::unix::process::CommandExt::exec(command)
+}

@@ -67,3 +67,10 @@ pub fn is_marked(_: &Path) -> bool {
 pub fn started() -> Option<std::time::SystemTime> {
     None
 }
+
+pub fn become_process(command: &mut std::process::Command) -> io::Error {
+    match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(cause) => cause,
+    }
+}

@@ -2,4 +2,14 @@
 
 pub mod diagnostics;
 mod excerpt;
+pub mod fields;
+pub mod items;
+pub mod json;
+pub mod notes;
+pub mod plan;
+pub mod status;
+pub mod style;
 pub mod terminal;
+
+/// After this long, a diff settles for a result that is correct but not the shortest.
+const DIFF_TIME: std::time::Duration = std::time::Duration::from_secs(1);

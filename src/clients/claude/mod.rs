@@ -1,8 +1,15 @@
 //! Claude Code.
 
+mod adapter;
+mod copies;
 mod discover;
 mod home;
+mod nested;
+mod servers;
+pub mod settings;
 pub mod tokens;
 
+pub use adapter::Claude;
 pub use discover::discover;
 pub use home::{Home, project_key};
+pub use nested::nested_memory;

@@ -88,7 +88,8 @@ impl<'a> Git<'a> {
 
     fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new("git");
-        let inherited = self.machine.variables().iter().filter(|(name, _)| REPOSITORY_VARIABLES.iter().all(|it| name != it));
+        let inherited =
+            self.machine.variables().iter().filter(|(name, _)| REPOSITORY_VARIABLES.iter().all(|it| name != it));
         command.env_clear().envs(inherited).envs(NO_PROMPTS.into_iter().filter(|_| !self.attended));
         command.envs(self.folder.map(|folder| ("GIT_DIR", folder)));
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);

@@ -21,8 +21,13 @@ impl Decoder<'_> {
     fn newer_version(&self, version: &Value) -> Option<Diagnostic> {
         matches!(version.literal, Literal::Integer(number) if number > VERSION).then(|| {
             let message = format!("this file is written in version {} of the language", version.text);
-            self.error("unsupported_version", message, &version.range, &format!("ctx {RELEASE} reads version {VERSION}"))
-                .with_help("upgrade ctx")
+            self.error(
+                "unsupported_version",
+                message,
+                &version.range,
+                &format!("ctx {RELEASE} reads version {VERSION}"),
+            )
+            .with_help("upgrade ctx")
         })
     }
 

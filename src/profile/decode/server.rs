@@ -100,7 +100,12 @@ impl Decoder<'_> {
         if !(name.text.is_empty() || ends_in_colon || name.text.contains(is_bad)) {
             return None;
         }
-        let problem = self.error("invalid_name", format!("{:?} cannot be a name in `{word}`", name.text), &name.range, "not a name");
+        let problem = self.error(
+            "invalid_name",
+            format!("{:?} cannot be a name in `{word}`", name.text),
+            &name.range,
+            "not a name",
+        );
         Some(match ends_in_colon {
             true => self.rewrite(problem, &name.range, &self.written(&name.range).replace(':', "")),
             false => problem.with_help(format!("write the name and the value as two strings: {word} NAME \"VALUE\"")),
@@ -123,9 +128,16 @@ impl Decoder<'_> {
             None => fields.transport = Some(self.spanned(transport, &node.head)),
             Some(other) => {
                 let problem = self
-                    .error("conflicting_transport", "a server has either a `command` or a `url`", &node.head, "the second")
+                    .error(
+                        "conflicting_transport",
+                        "a server has either a `command` or a `url`",
+                        &node.head,
+                        "the second",
+                    )
                     .at(&other.span, "the first");
-                self.report(problem.with_help("remove one, or move each into a `for claude { … }` or `for codex { … }` block"));
+                self.report(
+                    problem.with_help("remove one, or move each into a `for claude { … }` or `for codex { … }` block"),
+                );
             }
         }
     }
@@ -133,7 +145,12 @@ impl Decoder<'_> {
     fn extra(&self, node: &Node) -> Result<Json, Diagnostic> {
         let key = &node.arguments[0];
         if let Some((_, word)) = OWN_KEYS.iter().find(|(keys, _)| keys.contains(&key.text.as_str())) {
-            let problem = self.error("reserved_key", format!("`extra` may not set `{}`", key.text), &key.range, "ctx writes this key");
+            let problem = self.error(
+                "reserved_key",
+                format!("`extra` may not set `{}`", key.text),
+                &key.range,
+                "ctx writes this key",
+            );
             return Err(problem.with_help(format!("use `{word}`")));
         }
         match (&node.arguments[1..], node.property("json")) {
@@ -152,7 +169,8 @@ impl Decoder<'_> {
     /// Whether the server can be reached. Also reports fields that none of its transports can carry.
     fn check_transports(&mut self, node: &Node, server: &ServerNode) -> bool {
         let own = server.fields.transport.as_ref();
-        let all: Vec<_> = own.into_iter().chain(server.overrides.iter().filter_map(|(_, it)| it.transport.as_ref())).collect();
+        let all: Vec<_> =
+            own.into_iter().chain(server.overrides.iter().filter_map(|(_, it)| it.transport.as_ref())).collect();
         self.check_carried(&server.fields, &all);
         for (_, fields) in &server.overrides {
             self.check_carried(fields, fields.transport.as_ref().or(own).as_slice());
@@ -162,14 +180,20 @@ impl Decoder<'_> {
         if !reachable && !waits_for_input && !self.has_error_in(&node.range()) {
             let message = format!("server `{}` has no `command` or `url`", server.name.value);
             let problem = self.error("missing_transport", message, &node.head, "nothing says how to reach it");
-            self.report(problem.with_help("add one in its block, or `extend=#true` to change a server that is defined earlier"));
+            self.report(
+                problem.with_help("add one in its block, or `extend=#true` to change a server that is defined earlier"),
+            );
         }
         reachable
     }
 
     fn check_carried(&mut self, fields: &ServerFields, transports: &[&Spanned<Transport>]) {
         let is_stdio = |transport: &Spanned<Transport>| matches!(transport.value, Transport::Stdio { .. });
-        let Some(first) = transports.first().filter(|first| transports.iter().all(|it| is_stdio(it) == is_stdio(first))) else { return };
+        let Some(first) =
+            transports.first().filter(|first| transports.iter().all(|it| is_stdio(it) == is_stdio(first)))
+        else {
+            return;
+        };
         let (lost, message, help) = match is_stdio(first) {
             true => (&fields.headers, "a server with a `command` gets no headers", "pass the value with `env`"),
             false => (&fields.env, "a server with a `url` gets no environment", "send the value with `header`"),

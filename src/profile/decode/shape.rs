@@ -48,7 +48,8 @@ impl Decoder<'_> {
         let is_pair = matches!(word.name, "env" | "header" | "with" | "extra") && node.arguments.is_empty();
         let pair = node.properties.first().filter(|it| is_pair && word.property(&it.key.text).is_none())?;
         let message = format!("`{}` takes a name and a value, with no `=` between them", word.name);
-        let problem = self.error("unexpected_equals", message, &(pair.key.range.end..pair.value.range.start), "remove this");
+        let problem =
+            self.error("unexpected_equals", message, &(pair.key.range.end..pair.value.range.start), "remove this");
         let problem = problem.with_help(for_example(word));
         Some(problem.with_fix(&self.span(&(pair.key.range.end..pair.value.range.start)), " "))
     }
@@ -76,7 +77,9 @@ impl Decoder<'_> {
         let needed = match word.arguments.get(given).filter(|_| given < word.required_arguments()) {
             // With one argument short, a first one that is no choice shows which was left out.
             Some(field) => match (word.arguments[0].kind, node.argument(0)) {
-                (Type::Choice(words), Some(first)) if closest(first, words.iter().map(|&it| (it, &[][..]))).is_none() => {
+                (Type::Choice(words), Some(first))
+                    if closest(first, words.iter().map(|&it| (it, &[][..]))).is_none() =>
+                {
                     format!("a {} first: {}", word.arguments[0].name, one_of(words.iter().copied()))
                 }
                 _ => format!("a {}", field.name),
@@ -131,13 +134,23 @@ impl Decoder<'_> {
     fn unknown_property(&self, property: &Property, word: &Word) -> Diagnostic {
         let Property { key, value } = property;
         if word.name == "command" && value.literal != Literal::Unknown {
-            let problem = self.error("needs_quotes", "an argument that holds `=` needs quotes", &property.range(), "read as a property");
+            let problem = self.error(
+                "needs_quotes",
+                "an argument that holds `=` needs quotes",
+                &property.range(),
+                "read as a property",
+            );
             return self.rewrite(problem, &property.range(), &kdl::quote(&format!("{}={}", key.text, value.text)));
         }
         let message = format!("`{}` has no property `{}`", word.name, key.text);
         let problem = self.error("unknown_property", message, &key.range, "unknown property");
         if let Some(child) = vocabulary::find(word.children, &key.text) {
-            return problem.with_help(format!("`{}` is a line in the block of `{}`; {}", child.name, word.name, for_example(child)));
+            return problem.with_help(format!(
+                "`{}` is a line in the block of `{}`; {}",
+                child.name,
+                word.name,
+                for_example(child)
+            ));
         }
         match closest(&key.text, word.properties.iter().map(|field| (field.name, field.synonyms))) {
             Some(name) => self.suggest(problem, &key.range, name),

@@ -19,7 +19,8 @@ impl Decoder<'_> {
                 "requires" => node.property("ctx").into_iter().for_each(|range| self.check_requirement(range)),
                 "clients" => {
                     let named = |client: &Client| node.arguments.iter().any(|it| it.text.parse() == Ok(*client));
-                    profile.clients = Some(self.spanned(Client::ALL.iter().copied().filter(named).collect(), &node.head));
+                    profile.clients =
+                        Some(self.spanned(Client::ALL.iter().copied().filter(named).collect(), &node.head));
                 }
                 "input" if self.is_first(&mut inputs, "the input", &node.arguments[0]) => {
                     self.passes(self.bad_name(&node.arguments[0], "an input"));
@@ -33,7 +34,8 @@ impl Decoder<'_> {
                 }
                 "untracked" => profile.untracked.extend(node.arguments.iter().map(|pattern| self.text(pattern))),
                 "integrate" => {
-                    let pieces = node.arguments.iter().filter_map(|it| Some(self.spanned(it.text.parse().ok()?, &it.range)));
+                    let pieces =
+                        node.arguments.iter().filter_map(|it| Some(self.spanned(it.text.parse().ok()?, &it.range)));
                     profile.integrations.extend(pieces);
                 }
                 _ => {}
@@ -46,15 +48,19 @@ impl Decoder<'_> {
         let name = node.name.text.as_str();
         let (place, help) = match (name, self.role) {
             ("clients" | "budget" | "untracked", Role::Preset) => ("a preset", "move it to the project's ctx.kdl"),
-            ("clients" | "budget" | "untracked", Role::Local) => {
-                ("a personal file", "move it to ctx.kdl: it decides what is committed, which must be the same for everybody")
-            }
+            ("clients" | "budget" | "untracked", Role::Local) => (
+                "a personal file",
+                "move it to ctx.kdl: it decides what is committed, which must be the same for everybody",
+            ),
             ("input", Role::Project | Role::Local | Role::Global) => {
                 ("a file that is not a preset", "write the value itself, or `${NAME}` for an environment variable")
             }
             _ => return None,
         };
-        Some(self.error("not_allowed_here", format!("{place} may not set `{name}`"), &node.head, "not allowed here").with_help(help))
+        Some(
+            self.error("not_allowed_here", format!("{place} may not set `{name}`"), &node.head, "not allowed here")
+                .with_help(help),
+        )
     }
 
     fn statements(&mut self, nodes: &[Node]) -> Vec<Statement> {
@@ -90,7 +96,12 @@ impl Decoder<'_> {
             let earlier = *first.entry((&name.text, client_of(node))).or_insert(node);
             if earlier.head != node.head {
                 let problem = self
-                    .error("duplicate_server", format!("`{}` is defined twice", name.text), &node.head, "defined again here")
+                    .error(
+                        "duplicate_server",
+                        format!("`{}` is defined twice", name.text),
+                        &node.head,
+                        "defined again here",
+                    )
                     .at(&self.span(&earlier.head), "first defined here");
                 let or_extend = if node.is("server") { ", or add `extend=#true` to change the first" } else { "" };
                 self.report(problem.with_help(format!("rename or remove one{or_extend}")));
@@ -109,7 +120,9 @@ impl Decoder<'_> {
         if let (Preset::Builtin(_) | Preset::File(_), Some(property)) = (&preset, node.properties.first()) {
             let message = format!("`{}=` is only for a preset in a git repository", property.key.text);
             let problem = self.error("needs_repository", message, &property.range(), "has no effect");
-            self.report(problem.with_help("remove it, or name the repository by a URL, such as \"https://…\" or \"file://…\""));
+            self.report(
+                problem.with_help("remove it, or name the repository by a URL, such as \"https://…\" or \"file://…\""),
+            );
         }
         Some(Use { preset, inputs: self.pairs(node, "with") })
     }
@@ -121,7 +134,8 @@ impl Decoder<'_> {
     fn sources(&mut self, node: &Node, kind: SourceKind) -> Option<What> {
         let from = node.property("from").map(|url| self.remote(url, node));
         if let (None, Some(reference)) = (&from, node.property("ref")) {
-            let problem = self.error("needs_repository", "`ref=` needs `from=`", &reference.range, "a ref of which repository?");
+            let problem =
+                self.error("needs_repository", "`ref=` needs `from=`", &reference.range, "a ref of which repository?");
             self.report(problem.with_help("add `from=\"URL\"`, or remove `ref=`"));
             return None;
         }

@@ -15,8 +15,13 @@ impl Decoder<'_> {
 
     pub(super) fn bad_name(&self, name: &Value, what: &str) -> Option<Diagnostic> {
         (!is_plain_name(&name.text)).then(|| {
-            self.error("invalid_name", format!("{:?} cannot be the name of {what}", name.text), &name.range, "not a plain name")
-                .with_help("start with a letter, and use only letters, digits, `_` and `-`")
+            self.error(
+                "invalid_name",
+                format!("{:?} cannot be the name of {what}", name.text),
+                &name.range,
+                "not a plain name",
+            )
+            .with_help("start with a letter, and use only letters, digits, `_` and `-`")
         })
     }
 
@@ -25,7 +30,12 @@ impl Decoder<'_> {
         // A backslash before a glob's own characters is an escape.
         let separates = path.text.split('\\').skip(1).any(|after| !after.starts_with(['*', '?', '[', ']', '{', '}']));
         if written.contains('\\') && (separates || path.text.contains(char::is_control)) {
-            let problem = self.error("invalid_path", "paths are written with `/` on every system", &path.range, "holds a backslash");
+            let problem = self.error(
+                "invalid_path",
+                "paths are written with `/` on every system",
+                &path.range,
+                "holds a backslash",
+            );
             return Some(self.rewrite(problem, &path.range, &written.replace("\\\\", "/").replace('\\', "/")));
         }
         self.bad_glob(path)
@@ -55,7 +65,8 @@ impl Decoder<'_> {
             Some((scheme, _)) if !["http", "https"].contains(&scheme.to_lowercase().as_str()) => {
                 Some(problem("must start with `https://` or `http://`").with_help(help))
             }
-            Some((_, rest)) => (rest.is_empty() || rest.starts_with(['/', ':', '?', '#'])).then(|| problem("has no host").with_help(help)),
+            Some((_, rest)) => (rest.is_empty() || rest.starts_with(['/', ':', '?', '#']))
+                .then(|| problem("has no host").with_help(help)),
         }
     }
 
@@ -63,7 +74,9 @@ impl Decoder<'_> {
     pub(super) fn command_line(&mut self, node: &Node) -> Vec<String> {
         self.passes(self.bad_program(node));
         // A shell expands its own script, which may use any of its syntax.
-        let is_shell = |value: &Value| value.text.rsplit(['/', '\\']).next().is_some_and(|name| SHELLS.contains(&name.trim_end_matches(".exe")));
+        let is_shell = |value: &Value| {
+            value.text.rsplit(['/', '\\']).next().is_some_and(|name| SHELLS.contains(&name.trim_end_matches(".exe")))
+        };
         for value in node.arguments.iter().take_while(|value| !is_shell(value)) {
             self.check_references(value);
         }
@@ -73,8 +86,16 @@ impl Decoder<'_> {
     fn bad_program(&self, node: &Node) -> Option<Diagnostic> {
         let program = &node.arguments[0];
         if program.text.trim().is_empty() || program.text.contains(char::is_control) {
-            let problem = self.error("invalid_command", format!("{:?} cannot be a program", program.text), &program.range, "not a name or path");
-            return Some(problem.with_help(r##"name a program; a path with backslashes goes in a raw string: #"tools\run.exe"#"##));
+            let problem = self.error(
+                "invalid_command",
+                format!("{:?} cannot be a program", program.text),
+                &program.range,
+                "not a name or path",
+            );
+            return Some(
+                problem
+                    .with_help(r##"name a program; a path with backslashes goes in a raw string: #"tools\run.exe"#"##),
+            );
         }
         // A space in a path is fine, as in `C:\Program Files\x.exe`. One after a bare name or before a flag is not.
         let (first, rest) = program.text.split_once(' ')?;
@@ -82,9 +103,16 @@ impl Decoder<'_> {
         if is_path || self.is_raw(program) {
             return None;
         }
-        let problem = self.error("command_not_split", "the program and its arguments are in one string", &program.range, "no shell will split this");
+        let problem = self.error(
+            "command_not_split",
+            "the program and its arguments are in one string",
+            &program.range,
+            "no shell will split this",
+        );
         if program.text.contains(['"', '\'', '|', '&', ';', '<', '>']) {
-            return Some(problem.with_help(r#"give each argument a string of its own, or run a shell: command sh "-c" "…""#));
+            return Some(
+                problem.with_help(r#"give each argument a string of its own, or run a shell: command sh "-c" "…""#),
+            );
         }
         let words: Vec<_> = program.text.split_whitespace().map(kdl::word).collect();
         Some(self.rewrite(problem, &program.range, &words.join(" ")))
@@ -97,12 +125,18 @@ impl Decoder<'_> {
 
     pub(super) fn check_references(&mut self, value: &Value) {
         let Some((written, meant)) = bad_reference(&value.text).filter(|_| !self.is_raw(value)) else { return };
-        let problem = self.error("invalid_variable", format!("`{written}` is not a variable reference"), &value.range, "would be passed on as it is");
+        let problem = self.error(
+            "invalid_variable",
+            format!("`{written}` is not a variable reference"),
+            &value.range,
+            "would be passed on as it is",
+        );
         let or_raw = r##"or use a raw string, #"…"#, if the text is meant as it is"##;
         self.report(match meant {
-            Some(name) => problem
-                .with_help(format!("write `${{{name}}}`, {or_raw}"))
-                .with_fix(&self.span(&value.range), self.written(&value.range).replacen(written, &format!("${{{name}}}"), 1)),
+            Some(name) => problem.with_help(format!("write `${{{name}}}`, {or_raw}")).with_fix(
+                &self.span(&value.range),
+                self.written(&value.range).replacen(written, &format!("${{{name}}}"), 1),
+            ),
             None => problem.with_help(format!("write `${{NAME}}` or `${{NAME:-default}}`, {or_raw}")),
         });
     }

@@ -23,7 +23,8 @@ impl Decoder<'_> {
         let words = parent.map_or(TOP, |parent| parent.children);
         let name = node.name.text.as_str();
         let place = parent.map_or(String::new(), |parent| format!(" in `{}`", parent.name));
-        let problem = self.error("unknown_node", format!("unknown node `{name}`{place}"), &node.name.range, "not a word here");
+        let problem =
+            self.error("unknown_node", format!("unknown node `{name}`{place}"), &node.name.range, "not a word here");
         let in_server = parent.is_some_and(|parent| matches!(parent.name, "server" | "for"));
         let meant = closest(name, words.iter().map(|word| (word.name, word.synonyms)))
             .and_then(|name| vocabulary::find(words, name));
@@ -33,12 +34,19 @@ impl Decoder<'_> {
             (Some((_, advice)), _) => problem.with_help(*advice),
             (_, Some(word)) if same_shape.is_some() => self.suggest(problem, &node.name.range, word.name),
             _ if let Some(home) = home_of(name) => {
-                let message = format!("`{name}` does not belong {}", parent.map_or("at the top".into(), |it| format!("in `{}`", it.name)));
+                let message = format!(
+                    "`{name}` does not belong {}",
+                    parent.map_or("at the top".into(), |it| format!("in `{}`", it.name))
+                );
                 self.error("misplaced_node", message, &node.name.range, "not allowed here").with_help(home)
             }
             (_, Some(word)) => problem.with_help(format!("did you mean `{}`? {}", word.name, for_example(word))),
-            _ if in_server && Client::WORDS.contains(&name) => self.rewrite(problem, &node.name.range, &format!("for {name}")),
-            _ if in_server => problem.with_help(format!("to pass a client's own key through, write `extra {name} VALUE`")),
+            _ if in_server && Client::WORDS.contains(&name) => {
+                self.rewrite(problem, &node.name.range, &format!("for {name}"))
+            }
+            _ if in_server => {
+                problem.with_help(format!("to pass a client's own key through, write `extra {name} VALUE`"))
+            }
             _ => problem.with_help(format!("expected {}", one_of(words.iter().map(|word| word.name)))),
         };
         self.report(problem);

@@ -11,15 +11,20 @@ impl Decoder<'_> {
         let env = self.pairs(node, "env").into_iter().map(|(name, value)| (name, value.value)).collect();
         let tools = self.named(node, "tool").into_iter().filter_map(|tool| self.tool(tool)).collect();
         let valid = self.passes(self.bad_server_name(name).or_else(|| self.bad_name(name, "a toolbox")));
-        (self.required_child(node, "tool").is_some() && valid)
-            .then(|| Toolbox { name: name.text.clone(), description: description(node), env, tools })
+        (self.required_child(node, "tool").is_some() && valid).then(|| Toolbox {
+            name: name.text.clone(),
+            description: description(node),
+            env,
+            tools,
+        })
     }
 
     /// The children of `block` that are a `word` with a valid name of its own.
     fn named<'n>(&mut self, block: &'n Node, word: &str) -> Vec<&'n Node> {
         let mut seen = Seen::new();
         let mut is_valid = |name| {
-            self.passes(self.bad_name(name, &format!("a {word}"))) && self.is_first(&mut seen, &format!("the {word}"), name)
+            self.passes(self.bad_name(name, &format!("a {word}")))
+                && self.is_first(&mut seen, &format!("the {word}"), name)
         };
         block.children().iter().filter(|node| node.is(word) && is_valid(&node.arguments[0])).collect()
     }
@@ -54,13 +59,22 @@ impl Decoder<'_> {
     fn param(&mut self, node: &Node) -> Param {
         let kind = node.property("type").and_then(|kind| kind.text.parse().ok()).unwrap_or(ParamType::String);
         let default = node.property("default").and_then(|default| match (kind, default.literal) {
-            (ParamType::String, Literal::Text | Literal::Integer(_) | Literal::Float(_)) => Some(default.text.as_str().into()),
+            (ParamType::String, Literal::Text | Literal::Integer(_) | Literal::Float(_)) => {
+                Some(default.text.as_str().into())
+            }
             (ParamType::Integer | ParamType::Number, Literal::Integer(_))
             | (ParamType::Number, Literal::Float(_))
             | (ParamType::Boolean, Literal::Boolean(_)) => Some(to_json(default)),
             _ => {
-                let problem = self.error("invalid_value", format!("the default is not of type `{kind}`"), &default.range, "wrong type of value");
-                self.report(problem.with_help("change the default or `type=`; numbers, `#true` and `#false` take no quotes"));
+                let problem = self.error(
+                    "invalid_value",
+                    format!("the default is not of type `{kind}`"),
+                    &default.range,
+                    "wrong type of value",
+                );
+                self.report(
+                    problem.with_help("change the default or `type=`; numbers, `#true` and `#false` take no quotes"),
+                );
                 None
             }
         });
@@ -70,12 +84,18 @@ impl Decoder<'_> {
 
     fn undeclared_param(&self, argument: &Value, params: &[Param]) -> Option<Diagnostic> {
         let declared = || params.iter().map(|param| param.name.as_str());
-        let name = placeholders(&argument.text).find(|name| !self.is_raw(argument) && !declared().any(|it| it == *name))?;
+        let name =
+            placeholders(&argument.text).find(|name| !self.is_raw(argument) && !declared().any(|it| it == *name))?;
         let help = match nearest(name, declared()) {
             Some(near) => format!("did you mean `{{{near}}}`?"),
-            None => format!("add `param {name}` to the tool, or use a raw string, #\"…\"#, if the braces are meant as text"),
+            None => {
+                format!("add `param {name}` to the tool, or use a raw string, #\"…\"#, if the braces are meant as text")
+            }
         };
-        Some(self.error("undeclared_param", format!("the tool has no param `{name}`"), &argument.range, "used here").with_help(help))
+        Some(
+            self.error("undeclared_param", format!("the tool has no param `{name}`"), &argument.range, "used here")
+                .with_help(help),
+        )
     }
 }
 

@@ -29,7 +29,9 @@ fn synonyms(choice: &str) -> &'static [&'static str] {
 impl Decoder<'_> {
     /// Whether `value` can be used as `field`.
     pub(super) fn check_value(&mut self, value: &mut Value, field: &Field) -> bool {
-        if matches!(field.kind, Type::Boolean | Type::Count | Type::Seconds) && self.written(&value.range).contains("{{") {
+        if matches!(field.kind, Type::Boolean | Type::Count | Type::Seconds)
+            && self.written(&value.range).contains("{{")
+        {
             // An input is always text, so here it stands for what it spells.
             value.literal = spelled(&value.text).unwrap_or(value.literal);
         }
@@ -62,7 +64,9 @@ impl Decoder<'_> {
             Some(Literal::Boolean(flag)) => self.rewrite(problem, &value.range, &format!("#{flag}")),
             Some(_) => self.rewrite(problem, &value.range, &value.text),
             None => match field.kind {
-                Type::Text | Type::Path => self.rewrite(problem, &value.range, &kdl::quote(value.text.trim_start_matches('#'))),
+                Type::Text | Type::Path => {
+                    self.rewrite(problem, &value.range, &kdl::quote(value.text.trim_start_matches('#')))
+                }
                 Type::Count => problem.with_help("write digits alone, such as `1` or `20000`"),
                 Type::Seconds => problem.with_help("write seconds without a unit, such as `30` or `0.5`"),
                 _ => problem.with_help(format!("write {expected}")),
@@ -73,7 +77,8 @@ impl Decoder<'_> {
     /// `true` where any type will do is meant as the boolean, not as text.
     fn bare_keyword(&self, value: &Value) -> Option<Diagnostic> {
         let written = Some(self.written(&value.range)).filter(|it| matches!(*it, "true" | "false" | "null"))?;
-        let problem = self.error("invalid_value", format!("`{written}` needs a `#` in front"), &value.range, "not a value");
+        let problem =
+            self.error("invalid_value", format!("`{written}` needs a `#` in front"), &value.range, "not a value");
         Some(self.rewrite(problem, &value.range, &format!("#{written}")))
     }
 }

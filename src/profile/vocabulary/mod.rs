@@ -105,7 +105,8 @@ impl Word {
         });
         let properties = self.properties.iter().map(|field| format!("{}=", field.name));
         let block = (!self.children.is_empty()).then(|| "{ … }".to_owned());
-        let parts: Vec<_> = [self.name.to_owned()].into_iter().chain(arguments).chain(properties).chain(block).collect();
+        let parts: Vec<_> =
+            [self.name.to_owned()].into_iter().chain(arguments).chain(properties).chain(block).collect();
         parts.join(" ")
     }
 }

@@ -42,13 +42,18 @@ static COMMAND: Word = Word {
     last: Last::AnyNumber,
     repeats: false,
     synonyms: &["cmd", "run", "exec", "program", "stdio"],
-    ..Word::new("command", "The program that is the server, then its arguments. No shell runs.", r#"command npx "-y" my-server"#)
+    ..Word::new(
+        "command",
+        "The program that is the server, then its arguments. No shell runs.",
+        r#"command npx "-y" my-server"#,
+    )
 };
 
 static URL: Word = Word {
     arguments: &[Field::new("url", Type::Text, "Starts with `https://` or `http://`.")],
-    properties: &[Field::new("transport", Type::Choice(&["http", "sse"]), "`sse` is the older transport.")
-        .mistaken_as(&["type"])],
+    properties: &[
+        Field::new("transport", Type::Choice(&["http", "sse"]), "`sse` is the older transport.").mistaken_as(&["type"])
+    ],
     repeats: false,
     synonyms: &["endpoint", "http", "server-url", "http-url", "base-url"],
     ..Word::new("url", "Where a remote server listens.", r#"url "https://example.com/mcp""#)
@@ -98,7 +103,11 @@ static EXTRA: Word = Word {
         Field::new("value", Type::Any, "One value is written as it is, and several as an array."),
     ],
     last: Last::AnyNumber,
-    properties: &[Field::new("json", Type::Text, r##"Any JSON in place of the values, such as `json=#"{"port": 80}"#`."##)],
+    properties: &[Field::new(
+        "json",
+        Type::Text,
+        r##"Any JSON in place of the values, such as `json=#"{"port": 80}"#`."##,
+    )],
     ..Word::new("extra", "A key that ctx passes through to the client.", "extra required #true")
 };
 

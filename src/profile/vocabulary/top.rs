@@ -38,11 +38,19 @@ const REF: Field = Field::new("ref", Type::Text, "The repository's branch, tag o
     .mistaken_as(&["branch", "tag", "rev", "commit", "version"]);
 
 static USE: Word = Word {
-    arguments: &[Field::new("preset", Type::Text, "`builtin:NAME`, the path of a file, or the URL of a git repository.")],
+    arguments: &[Field::new(
+        "preset",
+        Type::Text,
+        "`builtin:NAME`, the path of a file, or the URL of a git repository.",
+    )],
     properties: &[Field::new("path", Type::Path, "The preset's file in the repository.").mistaken_as(&["file"]), REF],
     children: &[&WITH],
     synonyms: &["import", "include", "extends", "preset", "presets"],
-    ..Word::new("use", "Reads a preset in this place. A preset is read once, at its first use.", r#"use "builtin:lean""#)
+    ..Word::new(
+        "use",
+        "Reads a preset in this place. A preset is read once, at its first use.",
+        r#"use "builtin:lean""#,
+    )
 };
 
 static WITH: Word = Word {
@@ -72,7 +80,12 @@ const WHEN: Field = Field::new("when", Type::Path, "Loads it only for work on fi
     .mistaken_as(&["paths", "path", "globs", "glob", "if", "applyTo"]);
 
 const fn sources(name: &'static str, doc: &'static str, example: &'static str) -> Word {
-    Word { arguments: PATTERNS, last: Last::OneOrMore, properties: &[FROM, REF, CLIENT], ..Word::new(name, doc, example) }
+    Word {
+        arguments: PATTERNS,
+        last: Last::OneOrMore,
+        properties: &[FROM, REF, CLIENT],
+        ..Word::new(name, doc, example)
+    }
 }
 
 static MEMORY: Word = Word {
@@ -94,7 +107,11 @@ static SKILLS: Word = sources("skills", "Folders that hold a `SKILL.md`.", r#"sk
 
 static COMMANDS: Word = Word {
     synonyms: &["prompts", "slash-commands"],
-    ..sources("commands", "Claude Code's slash commands. Rules switch them as skills.", r#"commands "ai/commands/*.md""#)
+    ..sources(
+        "commands",
+        "Claude Code's slash commands. Rules switch them as skills.",
+        r#"commands "ai/commands/*.md""#,
+    )
 };
 
 static SETTINGS: Word = Word {
@@ -168,5 +185,9 @@ static INTEGRATE: Word = Word {
     arguments: &[Field::new("piece", Type::Choice(Integration::VARIANTS), "A piece to add.")],
     last: Last::OneOrMore,
     synonyms: &["integration", "integrations"],
-    ..Word::new("integrate", "Adds ctx's own pieces to the client. They are always personal.", "integrate status-line hook")
+    ..Word::new(
+        "integrate",
+        "Adds ctx's own pieces to the client. They are always personal.",
+        "integrate status-line hook",
+    )
 };

@@ -1,0 +1,91 @@
+//! What every command starts from, and how it ends.
+
+use std::path::PathBuf;
+
+use super::console;
+use crate::apply::{self, Session};
+use crate::engine::{Request, Snapshot};
+use crate::files::{Machine, Project};
+use crate::model::{Diagnostic, Diagnostics, Result, Scope};
+use crate::presets::{self, Fetch};
+
+/// As in `diff`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Done = 0,
+    Differences = 1,
+    Error = 2,
+}
+
+pub type Outcome = Result<Exit, Diagnostics>;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Common {
+    /// Start in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    directory: Option<PathBuf>,
+    /// Work on the profile for your own client files, not on the project's
+    #[arg(long, global = true)]
+    global: bool,
+    /// Use cached presets only, and never the network
+    #[arg(long, global = true)]
+    offline: bool,
+}
+
+pub struct App {
+    /// Where the command starts.
+    pub directory: PathBuf,
+    pub machine: Machine,
+    pub global: bool,
+    offline: bool,
+}
+
+impl App {
+    pub fn new(Common { directory, global, offline }: Common) -> Result<Self> {
+        let home = std::env::home_dir()
+            .ok_or_else(|| Diagnostic::error("no_home", "there is no home folder").with_help("set HOME"))?;
+        let machine = Machine::new(home, std::env::vars_os());
+        Ok(Self { directory: directory.unwrap_or_else(|| ".".into()), machine, global, offline })
+    }
+
+    pub fn project(&self) -> Result<Project> {
+        let machine = self.machine.clone();
+        if self.global { Ok(Project::global(machine)) } else { Project::find(&self.directory, machine) }
+    }
+
+    pub fn request(&self) -> Request {
+        let fetch = if self.offline { Fetch::Offline } else { Fetch::Allowed };
+        let presets =
+            presets::Options { fetch, attended: console::is_attended(), progress: console::tell, ..Default::default() };
+        Request { presets, ..Request::default() }
+    }
+
+    /// For a command that only reads.
+    pub fn snapshot(&self, scope: Scope) -> Result<Snapshot, Diagnostics> {
+        let project = self.project()?;
+        if apply::interrupted(&project) {
+            let problem = Diagnostic::warning("interrupted", "an apply was interrupted, so the files may be half-way");
+            console::report(&[problem.with_help("run `ctx apply`, which rolls it back first")]);
+        }
+        Snapshot::take(project, scope)
+    }
+
+    /// For a command that writes. It waits for any other such command, and rolls back an interrupted one.
+    pub fn begin(&self, scope: Scope) -> Result<(Session, Snapshot), Diagnostics> {
+        let project = self.project()?;
+        if apply::busy(&project) {
+            console::tell("Waiting for another ctx run in this repository…");
+        }
+        let session = Session::begin(&project)?;
+        if session.recovered {
+            console::tell("Rolled back an apply that was interrupted.");
+        }
+        Ok((session, Snapshot::take(project, scope)?))
+    }
+}
+
+/// `Shared` if `shared` is set.
+pub fn scope(shared: bool) -> Scope {
+    if shared { Scope::Shared } else { Scope::Personal }
+}

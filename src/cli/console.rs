@@ -1,0 +1,77 @@
+//! Results go to stdout; diagnostics, prompts and progress to stderr.
+
+use std::io::{self, IsTerminal, Write};
+
+use crate::model::{Diagnostic, Result, Severity};
+use crate::report::diagnostics::render;
+use crate::report::style::{count, safe};
+
+/// More than this many would scroll the first ones away.
+const MOST_DIAGNOSTICS: usize = 100;
+
+/// Prints a result. A reader that has gone away is no error.
+pub fn print(text: impl AsRef<str>) {
+    write(io::stdout().lock(), text.as_ref());
+}
+
+/// Prints text that is no result, as it is.
+pub fn aside(text: impl AsRef<str>) {
+    write(io::stderr().lock(), text.as_ref());
+}
+
+/// Prints one line of progress.
+pub fn tell(line: &str) {
+    aside(safe(line) + "\n");
+}
+
+/// In one call, since a stream that strips colours would write each piece on its own.
+fn write(mut stream: impl anstream::stream::RawStream + anstream::stream::AsLockedWrite, text: &str) {
+    let _ = if anstream::AutoStream::choice(&stream) == anstream::ColorChoice::Never {
+        stream.write_all(anstream::adapter::strip_str(text).to_string().as_bytes()).and_then(|()| stream.flush())
+    } else {
+        let mut stream = anstream::AutoStream::auto(stream);
+        stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
+    };
+}
+
+pub fn report(problems: &[Diagnostic]) {
+    let mut sorted: Vec<_> = problems.iter().collect();
+    sorted.sort_by_key(|problem| problem.severity);
+    let mut text: String = sorted.iter().take(MOST_DIAGNOSTICS).map(|problem| render(problem, true) + "\n").collect();
+    let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
+    if problems.len() > MOST_DIAGNOSTICS {
+        text += &format!("{} more are not shown.\n", problems.len() - MOST_DIAGNOSTICS);
+    }
+    if errors > 1 {
+        text += &format!("Stopped after {}.\n", count(errors, "error"));
+    }
+    aside(text);
+}
+
+/// How wide a table may be.
+pub fn columns() -> usize {
+    terminal_size::terminal_size_of(io::stdout()).map_or(120, |(width, _)| width.0.into())
+}
+
+pub fn is_attended() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// The user's answer to `question`, in lower case.
+pub fn ask(question: &str) -> Result<String> {
+    if !is_attended() {
+        return Err(Diagnostic::error(
+            "needs_confirmation",
+            "there is no terminal to confirm on, so nothing was changed",
+        )
+        .with_help("add `--yes`"));
+    }
+    aside(format!("{question} "));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).map_err(|cause| Diagnostic::io("read", "the answer", &cause))?;
+    Ok(answer.trim().to_lowercase())
+}
+
+pub fn confirm(question: &str) -> Result<bool> {
+    Ok(matches!(ask(&format!("{question} [y/N]"))?.as_str(), "y" | "yes"))
+}

@@ -1,0 +1,34 @@
+//! `ctx list`
+
+use super::{App, Exit, Outcome, console};
+use crate::model::{Client, Kind, Scope};
+use crate::report::{items, json};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only this kind
+    kind: Option<Kind>,
+    /// Only this client
+    #[arg(long)]
+    client: Option<Client>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(app: &App, args: &Args) -> Outcome {
+    let snapshot = app.snapshot(Scope::Personal)?;
+    let resolution = snapshot.resolve(&app.request())?;
+    let kinds = args.kind.as_ref().map_or(Kind::ALL, std::slice::from_ref);
+    let clients = args.client.as_ref().map_or(&resolution.program.clients[..], std::slice::from_ref);
+    if args.json {
+        let items = resolution.context().listed().filter(|it| kinds.contains(&it.kind) && clients.contains(&it.client));
+        let items = items.map(|item| json::ListedItem::of(&snapshot.project, item)).collect();
+        let diagnostics = json::diagnostics(&resolution.diagnostics);
+        console::print(json::to_text(&json::List { version: json::VERSION, items, diagnostics }));
+    } else {
+        console::report(&resolution.diagnostics);
+        console::print(items::list(resolution.context(), clients, kinds, console::columns()));
+    }
+    Ok(Exit::Done)
+}

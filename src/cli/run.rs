@@ -1,0 +1,33 @@
+//! `ctx run`
+
+use std::ffi::OsString;
+use std::process::Command;
+
+use super::{App, Outcome, console};
+use crate::clients::adapter;
+use crate::model::{Client, Diagnostic, Scope};
+use crate::plan::Goal;
+use crate::platform;
+
+#[derive(clap::Args)]
+pub struct Args {
+    client: Client,
+    /// The client's own arguments
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    args: Vec<OsString>,
+}
+
+pub fn run(app: &App, args: &Args) -> Outcome {
+    let snapshot = app.snapshot(Scope::Personal)?;
+    let resolution = snapshot.resolve(&app.request())?;
+    if resolution.plan(Goal::Converge, false)?.changes.iter().any(|change| change.client == Some(args.client)) {
+        console::tell("The client's files differ from the profile: run `ctx apply`.");
+    }
+    let overrides = resolution.personal_entries.overrides.get(&args.client);
+    let flags = overrides.map(|overrides| adapter(args.client).launch_args(overrides)).unwrap_or_default();
+    let mut client = Command::new(args.client.to_string());
+    let cause = platform::become_process(client.args(flags).args(&args.args).current_dir(&app.directory));
+    Err(Diagnostic::error("not_installed", format!("cannot start `{}`: {cause}", args.client))
+        .with_help(format!("install {}, and put it on your PATH", args.client.title()))
+        .into())
+}

@@ -1,0 +1,30 @@
+//! `ctx status`
+
+use super::converge::warnings;
+use super::{App, Exit, Outcome, console};
+use crate::model::Scope;
+use crate::plan::Goal;
+use crate::report::json;
+use crate::report::status::Status;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(app: &App, args: &Args) -> Outcome {
+    let snapshot = app.snapshot(Scope::Personal)?;
+    let resolution = snapshot.resolve(&app.request())?;
+    let plan = resolution.plan(Goal::Converge, false)?;
+    let problems = warnings(&resolution, &plan);
+    let status = Status::of(&resolution, &plan, &problems);
+    if args.json {
+        console::print(json::to_text(&status));
+    } else {
+        console::report(&problems);
+        console::print(status.text(&resolution, &plan));
+    }
+    Ok(Exit::Done)
+}

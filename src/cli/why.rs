@@ -1,0 +1,27 @@
+//! `ctx why`
+
+use super::{App, Exit, Outcome, console};
+use crate::model::{Client, Kind, Scope};
+use crate::report::items;
+
+#[derive(clap::Args)]
+pub struct Args {
+    kind: Kind,
+    /// The item's name; a unique short one is enough
+    name: String,
+    /// Only this client
+    #[arg(long)]
+    client: Option<Client>,
+}
+
+pub fn run(app: &App, args: &Args) -> Outcome {
+    let snapshot = app.snapshot(Scope::Personal)?;
+    let resolution = snapshot.resolve(&app.request())?;
+    let mut named = resolution.items_called(args.kind, &args.name)?;
+    named.retain(|item| args.client.is_none_or(|only| only == item.client));
+    if named.iter().any(|item| item.exists()) {
+        named.retain(|item| item.exists());
+    }
+    console::print(named.into_iter().map(|item| items::why(&snapshot.project, item)).collect::<Vec<_>>().join("\n"));
+    Ok(Exit::Done)
+}

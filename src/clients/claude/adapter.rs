@@ -1,0 +1,89 @@
+//! Claude Code, as the rest of ctx sees it.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::{Home, copies, servers, settings, tokens};
+use crate::clients::{Adapter, Render, Search, TableShape};
+use crate::context::{DefinedServer, Item};
+use crate::files::Project;
+use crate::model::{Inventory, Kind, Result, Server, Target};
+use crate::sources::{Body, Definition, Fragment, MEMORY_COPIES};
+
+pub struct Claude;
+
+impl Adapter for Claude {
+    fn discover(&self, search: &Search) -> Inventory {
+        let mut inventory = super::discover(search);
+        copies::name_after_sources(&mut inventory);
+        inventory
+    }
+
+    fn owns(&self, project: &Project, target: &Target) -> bool {
+        const FOLDERS: [&str; 4] = [MEMORY_COPIES, ".claude/agents/", ".claude/skills/", ".claude/commands/"];
+        match target {
+            Target::Project(path) => {
+                [servers::PROJECT_FILE, settings::SHARED].contains(&path.as_str())
+                    || FOLDERS.iter().any(|folder| path.starts_with(folder))
+            }
+            Target::Repository(path) => path == settings::LOCAL,
+            Target::User(path) => {
+                let home = Home::of(&project.machine);
+                path.starts_with(home.dir) || *path == home.state_file
+            }
+            Target::Git(_) => false,
+        }
+    }
+
+    fn lock_of(&self, project: &Project, target: &Target) -> Option<PathBuf> {
+        let Target::User(path) = target else { return None };
+        (*path == Home::of(&project.machine).state_file).then(|| path.with_added_extension("lock"))
+    }
+
+    fn servers_file(&self) -> &'static str {
+        servers::PROJECT_FILE
+    }
+
+    fn reads_from_above(&self, path: &str) -> bool {
+        path != settings::SHARED
+    }
+
+    fn table_shape(&self) -> &'static TableShape {
+        &servers::SHAPE
+    }
+
+    fn read_server(&self, name: &str, table: &Value) -> Result<Server> {
+        servers::read(name, table)
+    }
+
+    fn estimate(&self, item: &Item) -> u32 {
+        match (item.definition().map(|definition| &definition.body), item.kind) {
+            (Some(Body::Memory { memory, when }), _) if when.is_empty() => tokens::memory(&memory.whole()),
+            (_, Kind::Server) => tokens::server(&item.key),
+            (_, Kind::Agent) => tokens::agent(&item.name, item.description()),
+            (_, Kind::Skill) => tokens::skill(&item.name, item.description()),
+            (_, Kind::Memory | Kind::Plugin) => 0,
+        }
+    }
+
+    fn define_server(&self, render: &mut Render, defined: &DefinedServer, item: Option<&Item>) {
+        servers::define(render, defined, item);
+    }
+
+    fn define_source(&self, render: &mut Render, item: &Item, definition: &Definition) {
+        copies::define(render, item, definition);
+    }
+
+    fn switch(&self, render: &mut Render, item: &Item, on: bool) {
+        if on { settings::turn_on(render, item) } else { settings::turn_off(render, item) }
+    }
+
+    fn add_settings(&self, render: &mut Render, fragment: &Fragment) {
+        settings::add_fragment(render, fragment);
+    }
+
+    fn finish(&self, render: &mut Render) {
+        copies::memory(render);
+    }
+}

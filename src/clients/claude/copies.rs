@@ -1,0 +1,105 @@
+//! The copies through which Claude Code gets memory, agents, skills and commands.
+
+use serde_json::json;
+
+use super::Home;
+use crate::clients::Render;
+use crate::clients::generated::{always_loaded, file_stem, provenance};
+use crate::context::Item;
+use crate::document::markdown::Markdown;
+use crate::files::Project;
+use crate::model::{Enforcement, Inventory, Kind, Origin, Target};
+use crate::sources::{Body, Definition, File};
+
+const MEMORY: &str = "rules/ctx/";
+
+/// A file below `.claude/`, or below the user's own folder for the global profile.
+pub fn target(project: &Project, path: &str) -> Target {
+    if project.global {
+        Target::User(Home::of(&project.machine).dir.join(path))
+    } else {
+        Target::Project(format!(".claude/{path}"))
+    }
+}
+
+pub fn memory_copy(project: &Project, name: &str) -> Target {
+    // Claude Code loads no other ending.
+    target(project, &format!("{MEMORY}{name}{}", if name.ends_with(".md") { "" } else { ".md" }))
+}
+
+/// Calls each copy of a memory file what its source is called.
+pub fn name_after_sources(inventory: &mut Inventory) {
+    for found in inventory.items.iter_mut().filter(|found| found.kind == Kind::Memory) {
+        let own = found.name.split_once(&format!("/{MEMORY}")).filter(|_| found.origin != Origin::Parent);
+        if let Some((_, name)) = own {
+            found.name = name.to_owned();
+        }
+    }
+}
+
+pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
+    let (project, file) = (render.setting.project, &definition.file);
+    match &definition.body {
+        Body::Agent(agent) => {
+            let path = format!("agents/{}.md", file_stem(&item.name));
+            render.copy(item, target(project, &path), file, signed(&agent.text, &agent.markdown, file));
+        }
+        Body::Command { path, text, markdown } => {
+            render.copy(item, target(project, &format!("commands/{path}")), file, signed(text, markdown, file));
+        }
+        Body::Skill(skill) => {
+            for (path, file) in &skill.files {
+                render.copy(
+                    item,
+                    target(project, &format!("skills/{}/{path}", item.name)),
+                    file,
+                    file.blob.bytes.clone(),
+                );
+            }
+        }
+        Body::Memory { .. } | Body::NativeAgent { .. } => return,
+    }
+    let outranks = |origin| origin == Origin::Managed || (origin == Origin::User && item.kind == Kind::Skill);
+    let rivals = render.namesakes(item.kind, &item.name);
+    if let Some(rival) = rivals.iter().find(|rival| outranks(rival.origin) && !project.global) {
+        render.shadowed(item, rival.origin);
+    }
+}
+
+/// Memory comes last and all together, because a file that several import is taken in once.
+pub fn memory(render: &mut Render) {
+    let mut loaded = always_loaded(render);
+    for item in render.items().filter(|item| item.is_enabled_by_profile()) {
+        let Some(Definition { body: Body::Memory { memory, when }, file, .. }) = item.definition() else { continue };
+        if item.in_place {
+            if !when.is_empty() && *when != memory.paths {
+                let reason = "Claude Code reads this file where it lies, whatever `when=` says";
+                render.fall_short(
+                    item,
+                    Enforcement::Partial,
+                    reason,
+                    "move it to a folder that Claude Code does not read",
+                );
+            }
+            continue;
+        }
+        let diagnostics = &mut render.out.diagnostics;
+        let (front, text) = if when.is_empty() {
+            (String::new(), memory.inlined(&mut loaded, diagnostics))
+        } else {
+            let paths: String = when.iter().map(|glob| format!("  - {}\n", json!(glob))).collect();
+            (format!("---\npaths:\n{paths}---\n"), memory.inlined(&mut loaded.clone(), diagnostics))
+        };
+        let copy = format!("{front}<!-- {} -->\n\n{text}\n", provenance(file));
+        render.copy(item, memory_copy(render.setting.project, &item.name), file, copy.into_bytes());
+    }
+}
+
+/// `text` with a comment that names its source, where the model's listing does not show it.
+fn signed(text: &str, markdown: &Markdown, source: &File) -> Vec<u8> {
+    let signed = match markdown.front.as_ref().and(text.split_once('\n')) {
+        Some((fence, rest)) => format!("{fence}\n# {}\n{rest}", provenance(source)),
+        None => format!("{}\n\n<!-- {} -->\n", text.trim_end(), provenance(source)),
+    };
+    signed.into_bytes()
+}

@@ -1,0 +1,50 @@
+//! Memory files in subfolders, which Claude Code loads once it works there.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde_json::json;
+
+use super::settings::{EXCLUDES, personal_file};
+use crate::files::{Pattern, Project, slashed};
+use crate::model::{Address, Client, Found, Kind, Origin, Place, Switch, key_path};
+
+/// The files that `patterns`, which are absolute, match. Only a rule makes it worth the walk.
+/// `switches` are the settings that ctx has written.
+pub fn nested_memory(project: &Project, patterns: &[&Pattern], switches: &HashSet<Place>) -> Vec<Found> {
+    let mut found = Vec::new();
+    for pattern in patterns {
+        let start = if pattern.is_literal() { pattern.text() } else { pattern.folder().to_owned() };
+        if project.global || !Path::new(&start).starts_with(&project.root) {
+            continue;
+        }
+        let mut walk = ignore::WalkBuilder::new(start);
+        walk.standard_filters(false).max_depth(Some(pattern.depth())).sort_by_file_name(Ord::cmp);
+        let entries = walk.filter_entry(|entry| entry.file_name() != ".git").build().flatten();
+        let files = entries.filter(|it| is_memory(project, it.path()) && pattern.matches(&slashed(it.path())));
+        found.extend(files.map(|entry| describe(project, entry.path(), switches)));
+    }
+    found
+}
+
+fn is_memory(project: &Project, path: &Path) -> bool {
+    let is_rule = || slashed(path).contains("/.claude/rules/") && path.extension().is_some_and(|it| it == "md");
+    let is_nested = || path.parent() != Some(&project.root) && !path.starts_with(project.root.join(".claude"));
+    (["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"].iter().any(|name| path.ends_with(name)) || is_rule()) && is_nested()
+}
+
+fn describe(project: &Project, path: &Path, switches: &HashSet<Place>) -> Found {
+    let key = slashed(path);
+    let address = Address::member(key_path(EXCLUDES), &json!(key));
+    let place = Place { file: project.locate(&personal_file(project)), address };
+    let switch =
+        switches.contains(&place).then_some(Switch { place, origin: Origin::Local, on: false, reversible: false });
+    Found {
+        key,
+        place: Some(Place { file: path.to_owned(), address: Address::File }),
+        description: "loaded for work in its folder".to_owned(),
+        loaded: switch.is_none(),
+        switches: switch.into_iter().collect(),
+        ..Found::new(Client::Claude, Kind::Memory, project.display(path), Origin::Project)
+    }
+}

@@ -1,0 +1,104 @@
+//! Servers in Claude Code's format.
+
+use serde_json::{Map, Value, json};
+
+use super::{Home, project_key, settings};
+use crate::clients::table::{Fields, drop_empty, number, strings};
+use crate::clients::{Render, TableShape, Why};
+use crate::context::{DefinedServer, Item};
+use crate::model::{Diagnostic, Kind, Origin, Result, Server, Subject, Target, Transport, Verb, key_path};
+
+pub const PROJECT_FILE: &str = ".mcp.json";
+
+pub static SHAPE: TableShape = TableShape {
+    key: "mcpServers",
+    fields: &["type", "command", "args", "env", "url", "headers", "timeout"],
+    normalise: |table| {
+        drop_empty(table, SHAPE.fields);
+        match table.get("type").and_then(Value::as_str) {
+            Some("stdio") => drop(table.shift_remove("type")),
+            Some("streamable-http") => table["type"] = "http".into(),
+            _ => {}
+        }
+    },
+};
+
+pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>) {
+    let server = &defined.server;
+    let (project, why) = (render.setting.project, Why::server(Verb::Define, defined, item));
+    let (table, path) = (Value::from(write(server)), key_path(&[SHAPE.key, &server.name]));
+    let shared = render.key(&Target::Project(PROJECT_FILE.into()), path.clone(), table.clone(), why.clone());
+    if render.is_global() || !render.offer(shared) {
+        let within = if render.is_global() { Vec::new() } else { key_path(&["projects", &project_key(project)]) };
+        let state_file = Target::User(Home::of(&project.machine).state_file);
+        render.put(render.key(&state_file, [within, path].concat(), table, why));
+    } else if render.is_personal() && item.is_none_or(|item| render.setting.approved.contains(&item.name)) {
+        // The gateway's entry is ctx's own, and it starts nothing unapproved.
+        let why = Why::server(Verb::Approve, defined, item);
+        settings::add_member(render, &["enabledMcpjsonServers"], json!(server.name), why);
+    }
+    for tool in &server.deny_tools {
+        let rule = format!("mcp__{}__{}", as_tool_name(&server.name), as_tool_name(tool));
+        let subject = Subject { verb: Verb::Disable, kind: None, name: rule.clone() };
+        settings::add_member(
+            render,
+            settings::DENY,
+            json!(rule),
+            Why { subject, asked_by: Some(defined.span.clone()) },
+        );
+    }
+    let Some(item) = item else { return };
+    let rivals = render.namesakes(Kind::Server, &server.name);
+    if let Some(rival) =
+        rivals.iter().find(|it| matches!(it.origin, Origin::Local | Origin::Managed) && it.origin != item.origin)
+    {
+        render.shadowed(item, rival.origin);
+    }
+    if let Some(timeout) =
+        defined.fields.startup_timeout.as_ref().filter(|_| !item.server().is_some_and(|it| it.server.wrap))
+    {
+        let note = Diagnostic::note("no_lever", "Claude Code has no start-up timeout for a single server");
+        let help = "move it into `for codex { … }`; Claude Code reads MCP_TIMEOUT for all servers";
+        render.out.diagnostics.push(note.at(&timeout.span, "for Codex only").with_help(help));
+    }
+}
+
+fn as_tool_name(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '*', "_")
+}
+
+fn write(server: &Server) -> Map<String, Value> {
+    let remote =
+        |kind: &str, url: &str| [("type", json!(kind)), ("url", json!(url)), ("headers", strings(&server.headers))];
+    let fields = match &server.transport {
+        Transport::Stdio { program, args } => {
+            [("command", json!(program)), ("args", json!(args)), ("env", strings(&server.env))]
+        }
+        Transport::Http { url } => remote("http", url),
+        Transport::Sse { url } => remote("sse", url),
+    };
+    let timeout = server.tool_timeout.map(|seconds| ("timeout", number((seconds * 1000.0).round())));
+    let mut table = fields.into_iter().chain(timeout).map(|(key, value)| (key.to_owned(), value)).collect();
+    drop_empty(&mut table, SHAPE.fields);
+    table.extend(server.extra.clone());
+    table
+}
+
+pub fn read(name: &str, table: &Value) -> Result<Server> {
+    let mut fields = Fields::of(name, table);
+    let transport = match (fields.take::<String>("type")?.as_deref(), fields.take("command")?, fields.take("url")?) {
+        (None | Some("stdio"), Some(program), None) => {
+            Transport::Stdio { program, args: fields.take("args")?.unwrap_or_default() }
+        }
+        (Some("http" | "streamable-http"), None, Some(url)) => Transport::Http { url },
+        (Some("sse"), None, Some(url)) => Transport::Sse { url },
+        _ => return Err(fields.invalid("it needs a `command`, or a `url` with a `type` of http or sse")),
+    };
+    Ok(Server {
+        env: fields.take("env")?.unwrap_or_default(),
+        headers: fields.take("headers")?.unwrap_or_default(),
+        tool_timeout: fields.take::<f64>("timeout")?.map(|milliseconds| milliseconds / 1000.0),
+        extra: fields.rest,
+        ..Server::new(name, transport)
+    })
+}

@@ -1,0 +1,164 @@
+//! Claude Code's settings files: its switches, and `settings` fragments.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Home, copies};
+use crate::clients::{Render, Why, fragment};
+use crate::context::Item;
+use crate::files::{Project, slashed};
+use crate::model::{Enforcement, Entry, Kind, Origin, Slot, Target, Verb, key_path};
+use crate::sources::Fragment;
+
+pub const SHARED: &str = ".claude/settings.json";
+pub const LOCAL: &str = ".claude/settings.local.json";
+pub const DENY: &[&str] = &["permissions", "deny"];
+pub const EXCLUDES: &[&str] = &["claudeMdExcludes"];
+
+/// The file for a person's settings. Unlike the committed one, it is also read from a subfolder or a worktree.
+pub fn personal_file(project: &Project) -> Target {
+    if project.global {
+        Target::User(Home::of(&project.machine).dir.join("settings.json"))
+    } else {
+        Target::Repository(LOCAL.into())
+    }
+}
+
+fn file(render: &Render) -> Target {
+    if render.is_personal() { personal_file(render.setting.project) } else { Target::Project(SHARED.into()) }
+}
+
+pub fn add_member(render: &mut Render, path: &[&str], value: Value, why: Why) {
+    render.offer(render.member(&file(render), key_path(path), value, why));
+}
+
+fn set_key(render: &mut Render, path: &[&str], value: Value, why: Why) {
+    render.offer(render.key(&file(render), key_path(path), value, why));
+}
+
+pub fn turn_off(render: &mut Render, item: &Item) {
+    let why = Why::switch(item, false);
+    // A rule may name a plugin's item that only teammates have.
+    let of_plugin = item.origin == Origin::Plugin || (!item.exists() && item.name.contains(':'));
+    match item.kind {
+        Kind::Server => {
+            let prefix = if of_plugin && !item.key.starts_with("plugin:") { "plugin:" } else { "" };
+            add_member(
+                render,
+                &["deniedMcpServers"],
+                json!({ "serverName": format!("{prefix}{}", item.key) }),
+                why.clone(),
+            );
+            let in_mcp_json =
+                item.foreign().is_some_and(|found| matches!(found.origin, Origin::Project | Origin::Parent));
+            if in_mcp_json || render.is_committed(Verb::Define, item) {
+                // Or else Claude Code asks whether to start the server that it has been denied.
+                add_member(render, &["disabledMcpjsonServers"], json!(item.key), why);
+            }
+        }
+        Kind::Agent => add_member(render, DENY, json!(format!("Agent({})", escaped(&item.key))), why),
+        Kind::Skill if of_plugin => {
+            add_member(render, DENY, json!(format!("Skill({})", escaped(&item.key))), why);
+            let reason = "Claude Code refuses to run a plugin's skill, but goes on listing it";
+            render.fall_short(item, Enforcement::Partial, reason, "disable the whole plugin to save its tokens");
+        }
+        Kind::Skill => set_key(render, &["skillOverrides", &item.key], json!("off"), why),
+        Kind::Plugin => switch_plugin(render, item, false),
+        Kind::Memory => exclude(render, item, why),
+    }
+}
+
+pub fn turn_on(render: &mut Render, item: &Item) {
+    match item.kind {
+        Kind::Plugin => switch_plugin(render, item, true),
+        Kind::Skill if item.origin != Origin::Plugin => {
+            set_key(render, &["skillOverrides", &item.key], json!("on"), Why::switch(item, true));
+        }
+        Kind::Memory if item.key == AUTO_MEMORY => {
+            set_key(render, &["autoMemoryEnabled"], json!(true), Why::switch(item, true))
+        }
+        _ => {
+            let reason = format!("{SHARED} denies it for everyone, and Claude Code lets no other file undo that");
+            render.fall_short(item, Enforcement::None, reason, "add `optional=#true` to the `disable` in ctx.kdl");
+        }
+    }
+}
+
+const AUTO_MEMORY: &str = "auto-memory";
+
+fn switch_plugin(render: &mut Render, item: &Item, on: bool) {
+    // Without its marketplace the name switches nothing. The personal world finds the whole name.
+    if item.key.contains('@') {
+        set_key(render, &["enabledPlugins", &item.key], json!(on), Why::switch(item, on));
+    }
+    if item.sighting.iter().flat_map(|it| &it.foreign_switches).any(|it| it.origin == Origin::Managed && it.on != on) {
+        render.fall_short(item, Enforcement::None, "managed settings decide this", "ask your administrator");
+    }
+}
+
+fn exclude(render: &mut Render, item: &Item, why: Why) {
+    if item.key == AUTO_MEMORY {
+        return set_key(render, &["autoMemoryEnabled"], json!(false), why);
+    }
+    if item.origin == Origin::Managed {
+        return render.fall_short(
+            item,
+            Enforcement::None,
+            "managed memory cannot be excluded",
+            "ask your administrator",
+        );
+    }
+    let project = render.setting.project;
+    let path = match item.foreign() {
+        Some(found) => Path::new(&found.key).to_owned(),
+        None => project.locate(&copies::memory_copy(project, &item.name)),
+    };
+    // An exclude is absolute, so each worktree needs its own.
+    let paths = match (&project.repository, path.strip_prefix(project.checkout())) {
+        (Some(repository), Ok(inner)) => repository.checkouts().iter().map(|checkout| checkout.join(inner)).collect(),
+        _ => vec![path],
+    };
+    for path in paths {
+        add_member(render, EXCLUDES, json!(slashed(&path)), why.clone());
+    }
+}
+
+/// A name inside a permission rule's parentheses.
+fn escaped(name: &str) -> String {
+    name.replace('\\', "\\\\").replace('(', "\\(").replace(')', "\\)")
+}
+
+pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
+    let (shared, personal) = (Target::Project(SHARED.into()), personal_file(render.setting.project));
+    if fragment.document.source().path.as_ref() == Some(&render.setting.project.locate(&shared)) {
+        return;
+    }
+    for entry in fragment::entries(render, fragment, &shared, objection) {
+        let taken = !render.is_global() && render.offer(entry.clone());
+        // Denials are repeated like any off switch, so that they hold from a subfolder.
+        if render.is_personal() && (!taken || entry.slot.address.path() == DENY) {
+            render.put(Entry { slot: Slot { target: personal.clone(), ..entry.slot }, ..entry });
+        }
+    }
+}
+
+fn objection(path: &[String], value: &Value) -> Option<(&'static str, &'static str)> {
+    const HAS_WORDS: &str = "is set by the profile's own words";
+    let denies = |tool: &str| path == DENY && value.as_str().is_some_and(|rule| rule.starts_with(tool));
+    match path.first()?.as_str() {
+        _ if value.is_null() => Some(("is null, for which Claude Code discards the whole file", "remove the key")),
+        _ if path == DENY && !value.is_string() => {
+            Some(("holds something that is not a rule", "write a rule as a string"))
+        }
+        _ if denies("Agent(") || denies("Task(") => Some((HAS_WORDS, "write `disable agent NAME` instead")),
+        _ if denies("Skill(") => Some((HAS_WORDS, "write `disable skill NAME` instead")),
+        "mcpServers" => Some(("is not read from a settings file", "write `server NAME { … }` instead")),
+        "deniedMcpServers" | "disabledMcpjsonServers" => Some((HAS_WORDS, "write `disable server NAME` instead")),
+        "enabledMcpjsonServers" => Some(("is each person's own choice", "approve servers with `ctx apply --approve`")),
+        "skillOverrides" => Some((HAS_WORDS, "write `disable skill NAME` instead")),
+        "claudeMdExcludes" => Some((HAS_WORDS, "write `disable memory PATH` instead")),
+        "enabledPlugins" => Some((HAS_WORDS, "write `enable plugin NAME` or `disable plugin NAME` instead")),
+        _ => None,
+    }
+}

@@ -1,0 +1,153 @@
+//! Codex's `config.toml`: its switches and `settings` fragments. It has no personal layer for a project,
+//! so what cannot go into the file goes into the flags of `ctx run`.
+
+use serde_json::{Value, json};
+
+use super::{Home, copies, instructions, servers};
+use crate::clients::{Render, Why, fragment};
+use crate::context::Item;
+use crate::files::{Project, slashed};
+use crate::model::{Address, Client, Content, Enforcement, Entry, Kind, Origin, Slot, Subject, Target, key_path};
+use crate::sources::Fragment;
+
+pub const PROJECT_FILE: &str = ".codex/config.toml";
+
+pub fn user_file(project: &Project) -> Target {
+    Target::User(Home::of(&project.machine).dir.join("config.toml"))
+}
+
+pub fn file(render: &Render) -> Target {
+    if render.is_global() { user_file(render.setting.project) } else { Target::Project(PROJECT_FILE.into()) }
+}
+
+/// The entry by which the user tells Codex to read this project's configuration.
+pub fn trust_entry(project: &Project) -> Entry {
+    let path = key_path(&["projects", &project.main_checkout().to_string_lossy(), "trust_level"]);
+    Entry {
+        slot: Slot { target: user_file(project), address: Address::Key(path) },
+        content: Content::Value(json!("trusted")),
+        subject: Subject::setting("trust_level"),
+        client: Some(Client::Codex),
+        asked_by: None,
+        copy_of: None,
+    }
+}
+
+/// Puts `entry` into the file or, failing that, into the flags.
+pub fn set(render: &mut Render, entry: Entry, item: Option<&Item>) {
+    if !render.offer(entry.clone()) {
+        carry(render, entry, item);
+    }
+    if let Some(item) = item {
+        require_trust(render, item);
+    }
+}
+
+pub fn carry(render: &mut Render, entry: Entry, item: Option<&Item>) {
+    let Content::Value(value) = entry.content else { return };
+    let overrides = render.out.overrides.entry(Client::Codex).or_default();
+    let Some((first, rest)) = entry.slot.address.path().split_first() else { return };
+    let place = rest.iter().try_fold(overrides.entry(first).or_insert(Value::Null), |table, key| {
+        (table.is_object() || table.is_null()).then(|| &mut table[key.as_str()])
+    });
+    match (place, entry.slot.address) {
+        (Some(Value::Array(members)), Address::Member(..)) => members.push(value),
+        (Some(place), Address::Member(..)) => *place = json!([value]),
+        (Some(place), _) => *place = value,
+        (None, _) => {}
+    }
+    if let Some(item) = item {
+        needs_launcher(render, item);
+    }
+}
+
+pub fn needs_launcher(render: &mut Render, item: &Item) {
+    let reason = "Codex has no setting for this that holds for one person in one project";
+    render.fall_short(item, Enforcement::Launcher, reason, "start it with `ctx run codex`");
+}
+
+pub fn require_trust(render: &mut Render, item: &Item) {
+    let carried = render.out.shortfalls.get(&item.id).is_some_and(|it| it.enforcement == Enforcement::Launcher);
+    if render.setting.distrustful.contains(&Client::Codex) && !carried {
+        let reason = "Codex ignores the project's config until you trust the project";
+        render.fall_short(item, Enforcement::None, reason, "run `ctx apply --trust-codex`");
+    }
+}
+
+pub fn switch(render: &mut Render, item: &Item, on: bool) {
+    let why = Why::switch(item, on);
+    match item.kind {
+        Kind::Server => servers::switch(render, item, on),
+        Kind::Plugin if item.key.contains('@') => {
+            set(
+                render,
+                render.key(&file(render), key_path(&["plugins", &item.key, "enabled"]), json!(on), why),
+                Some(item),
+            );
+        }
+        Kind::Plugin => {}
+        Kind::Skill if render.is_personal() && item.exists() => switch_skill(render, item, on, why),
+        Kind::Skill => {}
+        Kind::Memory if instructions::holds(item) => {}
+        Kind::Memory => {
+            let reason = "Codex has no switch for a single instruction file";
+            render.fall_short(
+                item,
+                Enforcement::None,
+                reason,
+                "move or empty the file, or add `client=claude` to the rule",
+            );
+        }
+        Kind::Agent => {
+            let reason = "Codex has no switch for a single agent";
+            render.fall_short(item, Enforcement::None, reason, "remove its file, or add `client=claude` to the rule");
+        }
+    }
+}
+
+/// Codex ignores these rules in a project's file.
+fn switch_skill(render: &mut Render, item: &Item, on: bool, why: Why) {
+    let project = render.setting.project;
+    let by_path = match item.foreign() {
+        Some(found) => found.place.as_ref().map(|place| place.file.clone()),
+        None => Some(project.locate(&copies::skill_file(project, &item.name, "SKILL.md"))),
+    };
+    // A path spares the namesakes, but a plugin's changes with each update.
+    let rule = match by_path.filter(|_| !matches!(item.origin, Origin::Plugin | Origin::Builtin)) {
+        Some(path) => json!({ "path": slashed(&path), "enabled": on }),
+        None => json!({ "name": item.key, "enabled": on }),
+    };
+    let entry = render.member(&file(render), key_path(&["skills", "config"]), rule, why);
+    if render.is_global() { render.put(entry) } else { carry(render, entry, Some(item)) }
+}
+
+pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
+    let target = file(render);
+    if fragment.document.source().path.as_ref() == Some(&render.setting.project.locate(&target)) {
+        return;
+    }
+    let objection = if render.is_global() { has_words } else { objection_in_project };
+    for entry in fragment::entries(render, fragment, &target, objection) {
+        set(render, entry, None);
+    }
+}
+
+fn has_words(path: &[String], _: &Value) -> Option<(&'static str, &'static str)> {
+    let help = match path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["mcp_servers", ..] => "write `server NAME { … }` instead, with `extra` for other keys",
+        [instructions::KEY] => "write `memory PATH` instead",
+        ["plugins", _, "enabled"] => "write `enable plugin NAME` or `disable plugin NAME` instead",
+        ["skills", "config"] => "write `disable skill NAME` instead",
+        _ => return None,
+    };
+    Some(("is set by the profile's own words", help))
+}
+
+fn objection_in_project(path: &[String], value: &Value) -> Option<(&'static str, &'static str)> {
+    const USER_ONLY: &str = "model_provider model_providers profile profiles notify otel openai_base_url \
+        chatgpt_base_url apps_mcp_product_sku responses_api_metadata experimental_realtime_ws_base_url \
+        experimental_realtime_webrtc_call_base_url projects";
+    let ignored = USER_ONLY.split(' ').any(|key| path[0] == key) || path == ["features", "respect_system_proxy"];
+    let dead = ("is ignored by Codex in a project's config", "set it in the global profile, or in Codex's own config");
+    has_words(path, value).or(ignored.then_some(dead))
+}

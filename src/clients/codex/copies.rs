@@ -1,0 +1,90 @@
+//! The files through which Codex gets agents and skills.
+
+use serde_json::{Map, Value};
+
+use super::{Home, config};
+use crate::clients::Render;
+use crate::clients::generated::{file_stem, provenance};
+use crate::context::Item;
+use crate::document::to_toml;
+use crate::files::Project;
+use crate::model::{Diagnostic, Enforcement, Target};
+use crate::sources::{Agent, Body, Definition, Skill};
+
+pub const SKILLS: &str = ".agents/skills/";
+
+/// A file below `.codex/`, or below the user's own folder for the global profile.
+pub fn target(project: &Project, path: &str) -> Target {
+    if project.global {
+        Target::User(Home::of(&project.machine).dir.join(path))
+    } else {
+        Target::Project(format!(".codex/{path}"))
+    }
+}
+
+pub fn skill_file(project: &Project, skill: &str, path: &str) -> Target {
+    let path = format!("{SKILLS}{skill}/{path}");
+    if project.global { Target::User(project.machine.home.join(path)) } else { Target::Project(path) }
+}
+
+pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
+    let text = match &definition.body {
+        Body::Agent(agent) => translate(render, item, definition, agent),
+        Body::NativeAgent { text } => text.clone(),
+        Body::Skill(skill) => return define_skill(render, item, skill),
+        Body::Memory { .. } | Body::Command { .. } => return,
+    };
+    let target = target(render.setting.project, &format!("agents/{}.toml", file_stem(&item.name)));
+    render.copy(item, target, &definition.file, format!("# {}\n{text}", provenance(&definition.file)).into_bytes());
+    config::require_trust(render, item);
+}
+
+fn translate(render: &mut Render, item: &Item, definition: &Definition, agent: &Agent) -> String {
+    let fields = &agent.markdown.fields;
+    let mut problem = |what: &str| {
+        let message = format!("`codex:` in {} {what}", definition.file.name);
+        let help = "write `codex:` with Codex's own keys below it, such as `model` or `sandbox_mode`";
+        render
+            .out
+            .diagnostics
+            .push(Diagnostic::error("invalid_agent", message).at(&definition.span, "named here").with_help(help));
+    };
+    let own = fields.get("codex").and_then(Value::as_object).cloned().unwrap_or_default();
+    if fields.get("codex").is_some_and(|it| !it.is_object()) || own.values().any(Value::is_null) {
+        problem("is not a map of keys to values");
+    } else if own.contains_key("enabled") || own.get("tools").is_some_and(|tools| !tools.is_object()) {
+        problem("sets `enabled` or a list of `tools`, for which Codex drops the agent");
+    }
+    if ["tools", "disallowedTools"].iter().any(|key| fields.contains_key(*key)) && !own.contains_key("sandbox_mode") {
+        let remedy = "put `sandbox_mode` under `codex:` in its front matter";
+        render.fall_short(item, Enforcement::Partial, "Codex cannot limit an agent's tools", remedy);
+    }
+    // Codex refuses an agent without instructions.
+    let body =
+        Some(agent.text[agent.markdown.body..].trim()).filter(|it| !it.is_empty()).unwrap_or(&definition.description);
+    let mut table =
+        Map::from_iter([("name".into(), item.name.as_str().into()), ("description".into(), item.description().into())]);
+    table.extend(own);
+    table.entry("developer_instructions").or_insert(format!("{body}\n").into());
+    to_toml(&table)
+}
+
+fn define_skill(render: &mut Render, item: &Item, skill: &Skill) {
+    if item.description().is_empty() {
+        let reason = "Codex skips a skill that has no description";
+        return render.fall_short(
+            item,
+            Enforcement::None,
+            reason,
+            "add `description:` to the front matter of its SKILL.md",
+        );
+    }
+    for (path, file) in &skill.files {
+        render.copy(item, skill_file(render.setting.project, &item.name, path), file, file.blob.bytes.clone());
+    }
+    let has_policy = skill.files.iter().any(|(path, _)| path == "agents/openai.yaml");
+    if skill.fields.get("disable-model-invocation").is_some_and(|it| *it == true || *it == "true") && !has_policy {
+        let remedy = "set `policy.allow_implicit_invocation: false` in the skill's agents/openai.yaml";
+        render.fall_short(item, Enforcement::Partial, "Codex ignores `disable-model-invocation`", remedy);
+    }
+}

@@ -1,0 +1,111 @@
+//! Memory for Codex: one `developer_instructions` string, with a section for each file.
+//!
+//! The strongest layer's string replaces all others, so ctx's must take in what it would hide.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use super::{config, copies, tokens};
+use crate::clients::generated::{always_loaded, commentable, provenance};
+use crate::clients::{Render, Why};
+use crate::context::Item;
+use crate::model::{Enforcement, Found, Inventory, Kind, Origin, Subject, Verb, key_path};
+use crate::sources::{Body, Definition, GENERATED};
+
+pub const KEY: &str = "developer_instructions";
+
+/// Whether the model gets `item` through this string.
+pub fn holds(item: &Item) -> bool {
+    (item.definition().is_some() && !item.in_place) || inherited_text(item).is_some()
+}
+
+fn inherited_text(item: &Item) -> Option<&str> {
+    item.foreign().filter(|found| found.kind == Kind::Memory)?.table.as_ref()?.as_str()
+}
+
+pub fn define(render: &mut Render) {
+    let target = config::file(render);
+    let is_ours = |item: &&Item| item.kind == Kind::Memory && item.definition().is_some() && !item.in_place;
+    let (own, inherited) =
+        (render.items().filter(is_ours), render.items().filter(|item| inherited_text(item).is_some()));
+    let mut loaded = always_loaded(render);
+    let wanted = own.clone().filter(|item| item.is_enabled_by_profile());
+    let sections: Vec<_> = wanted.clone().filter_map(|item| section(render, item, &mut loaded)).collect();
+    let changed = |item: &&Item| item.is_enabled_by_profile() != render.is_committed(Verb::Define, item);
+    let switched_off = inherited.clone().filter(|item| item.is_disabled_by_profile() && render.is_personal());
+    let differing: Vec<_> = own.filter(changed).chain(switched_off).collect();
+    if sections.is_empty() && differing.is_empty() {
+        return;
+    }
+    // What was written by hand in the very file is a conflict, not something to build on.
+    let is_kept = |item: &&Item| {
+        let replaced = render.writes(&target) && (item.origin == Origin::Project || render.is_global());
+        !item.is_disabled_by_profile() && !replaced && !wanted.clone().any(|it| it.name == item.name)
+    };
+    let kept: Vec<_> = inherited.filter(is_kept).collect();
+    let texts = kept.iter().filter_map(|item| inherited_text(item)).chain(sections.iter().map(String::as_str));
+    let text = texts.map(|text| text.trim_end().to_owned() + "\n").collect::<Vec<_>>().join("\n");
+    let asked_by = wanted.clone().find_map(|item| Some(item.definition()?.span.clone()));
+    let why = Why { subject: Subject::item(Verb::Define, Kind::Memory, KEY), asked_by };
+    let entry = render.key(&target, key_path(&[KEY]), json!(text), why);
+    let users = kept.into_iter().filter(|item| matches!(item.origin, Origin::User | Origin::Managed));
+    if !render.offer(entry.clone()) && (!differing.is_empty() || users.clone().next().is_some()) {
+        config::carry(render, entry, None);
+        differing.into_iter().for_each(|item| config::needs_launcher(render, item));
+        for item in users {
+            let reason = "the project's developer_instructions replace yours";
+            render.fall_short(item, Enforcement::Launcher, reason, "`ctx run codex` joins the two");
+        }
+    }
+    for item in wanted {
+        if render.writes(&target) {
+            render.note(Subject::item(Verb::Define, Kind::Memory, &item.name));
+        }
+        config::require_trust(render, item);
+    }
+}
+
+fn section(render: &mut Render, item: &Item, loaded: &mut HashSet<std::path::PathBuf>) -> Option<String> {
+    let Definition { body: Body::Memory { memory, when }, file, .. } = item.definition()? else { return None };
+    let text = if when.is_empty() {
+        memory.inlined(loaded, &mut render.out.diagnostics)
+    } else if file.in_repository {
+        pointer(&file.name, when)
+    } else {
+        // The model cannot read a preset's file, so it is pointed to a copy.
+        let (project, text) =
+            (render.setting.project, memory.inlined(&mut loaded.clone(), &mut render.out.diagnostics));
+        let copy = copies::target(project, &format!("memory/{}", item.name));
+        render.copy(item, copy.clone(), file, format!("<!-- {} -->\n\n{text}\n", provenance(file)).into_bytes());
+        pointer(&project.name(&copy), when)
+    };
+    Some(format!("{}{}{SECTION_END}\n{text}", section_start(), commentable(&item.name)))
+}
+
+pub fn pointer(path: &str, when: &[String]) -> String {
+    format!("Before you work on files that match `{}`, read `{path}`.", when.join("` or `"))
+}
+
+fn section_start() -> String {
+    format!("<!-- {GENERATED} ")
+}
+
+const SECTION_END: &str = " -->";
+
+/// Turns each string that ctx wrote into one item for each of its sections.
+pub fn split_into_sections(inventory: &mut Inventory) {
+    let start = section_start();
+    let is_ours =
+        |found: &mut Found| found.table.as_ref().and_then(Value::as_str).is_some_and(|it| it.contains(&start));
+    let strings: Vec<_> = inventory.items.extract_if(.., is_ours).collect();
+    for mut whole in strings {
+        let Some(Value::String(text)) = whole.table.take() else { continue };
+        for section in text.split(&start).skip(1) {
+            let name = section.lines().next().unwrap_or_default().trim_end_matches(SECTION_END).to_owned();
+            let text = format!("{start}{section}");
+            let (tokens, table) = (tokens::memory(&text), Some(text.into()));
+            inventory.items.push(Found { key: name.clone(), name, tokens, table, ..whole.clone() });
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! One server, memory file, agent, skill or plugin of one client.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::DefinedServer;
+use crate::model::{Absence, Client, Enforcement, Found, Kind, Origin, Shortfall, Span, Switch, Toolbox};
+use crate::presets::Layer;
+use crate::sources::Definition;
+
+#[derive(Clone)]
+pub struct Item {
+    /// Its place in [`Context::items`](super::Context::items).
+    pub id: usize,
+    pub client: Client,
+    pub kind: Kind,
+    pub name: String,
+    /// What the client's own switches call it.
+    pub key: String,
+    pub origin: Origin,
+    /// What the profile defines under this name.
+    pub defined: Option<Defined>,
+    /// What the client finds now: the item itself, or the copy of its definition.
+    pub sighting: Option<Sighting>,
+    /// The client reads the definition's source itself, so it gets no copy.
+    pub in_place: bool,
+    /// Every definition and rule that matches, in order. The last one decides.
+    pub decisions: Vec<Decision>,
+    /// The deciding rule is not committed, so that a person or a `profile` block can reverse it.
+    pub optional: bool,
+    /// Whether it is to be on: as decided, or else as it would be without ctx.
+    pub wanted: bool,
+    /// No rule names it, but it would come on in place of something that a rule turns off.
+    pub held_back: bool,
+    /// The plugin that holds it is off, or the memory file that imports it.
+    pub parent_off: bool,
+    pub shortfall: Option<Shortfall>,
+    /// The estimate of what it costs once applied.
+    pub tokens: u32,
+}
+
+#[derive(Clone)]
+pub enum Defined {
+    Server(Arc<DefinedServer>),
+    Toolbox(Arc<Toolbox>),
+    Source(Arc<Definition>),
+}
+
+/// A found item, with ctx's own share of it told apart.
+#[derive(Clone, Debug)]
+pub struct Sighting {
+    pub found: Arc<Found>,
+    /// ctx wrote or adopted it, so it goes when its definition does.
+    pub owned: bool,
+    /// The switches that are not ctx's to remove.
+    pub foreign_switches: Vec<Switch>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Decision {
+    pub on: bool,
+    pub span: Span,
+    pub layer: Layer,
+    /// Its index in [`Context::rules`](super::Context::rules). Nothing for a definition.
+    pub rule: Option<usize>,
+}
+
+impl Sighting {
+    /// Whether it is on as far as the switches go, those of ctx aside.
+    pub fn is_unopposed(&self) -> bool {
+        let (switches, found) = (&self.foreign_switches, &self.found);
+        // An installed plugin stays off until a setting turns it on.
+        let default = found.kind != Kind::Plugin
+            || found.origin == Origin::Builtin
+            || (found.loaded && found.switches.is_empty());
+        switches.iter().all(|switch| switch.on || switch.reversible) && switches.last().map_or(default, |last| last.on)
+    }
+}
+
+impl Item {
+    pub(super) fn new(client: Client, kind: Kind, name: &str, origin: Origin) -> Self {
+        Self {
+            id: 0,
+            parent_off: false,
+            client,
+            kind,
+            name: name.to_owned(),
+            key: name.to_owned(),
+            origin,
+            defined: None,
+            sighting: None,
+            in_place: false,
+            decisions: Vec::new(),
+            optional: false,
+            wanted: false,
+            held_back: false,
+            shortfall: None,
+            tokens: 0,
+        }
+    }
+
+    /// False for a name that only a rule knows: some teammates may have it.
+    pub fn exists(&self) -> bool {
+        self.defined.is_some() || self.sighting.is_some()
+    }
+
+    pub fn found(&self) -> Option<&Found> {
+        self.sighting.as_ref().map(|sighting| &*sighting.found)
+    }
+
+    /// What the client finds, unless that is ctx's own output.
+    pub fn foreign(&self) -> Option<&Found> {
+        self.sighting.as_ref().filter(|sighting| !sighting.owned || self.in_place).map(|sighting| &*sighting.found)
+    }
+
+    pub fn definition(&self) -> Option<&Definition> {
+        match &self.defined {
+            Some(Defined::Source(definition)) => Some(definition),
+            _ => None,
+        }
+    }
+
+    pub fn server(&self) -> Option<&DefinedServer> {
+        match &self.defined {
+            Some(Defined::Server(server)) => Some(server),
+            _ => None,
+        }
+    }
+
+    /// Whether the gateway serves it, so that the client's files do not name it.
+    pub fn is_behind_gateway(&self) -> bool {
+        matches!(self.defined, Some(Defined::Toolbox(_))) || self.server().is_some_and(|it| it.server.on_demand)
+    }
+
+    pub fn decision(&self) -> Option<&Decision> {
+        self.decisions.last()
+    }
+
+    pub fn is_enabled_by_profile(&self) -> bool {
+        self.decision().is_some_and(|decision| decision.on)
+    }
+
+    pub fn is_disabled_by_profile(&self) -> bool {
+        self.held_back || self.decision().is_some_and(|decision| !decision.on)
+    }
+
+    /// Whether the client loads it now.
+    pub fn loaded(&self) -> bool {
+        if self.is_behind_gateway() { self.wanted } else { self.found().is_some_and(|found| found.loaded) }
+    }
+
+    /// What `ctx list` shows: the client's state now or, where ctx cannot bring that about, the profile's word.
+    pub fn enabled(&self) -> bool {
+        if self.shortfall.is_some() { self.wanted } else { self.loaded() }
+    }
+
+    /// Whether the next apply turns it on or off.
+    pub fn pending(&self) -> bool {
+        self.enabled() != self.wanted
+    }
+
+    /// The source of the namesake that the client takes instead.
+    pub fn overridden_by(&self) -> Option<Origin> {
+        if let Some(Absence::Shadowed(origin)) = self.found()?.absence { Some(origin) } else { None }
+    }
+
+    pub fn enforcement(&self) -> Enforcement {
+        self.shortfall.as_ref().map_or(Enforcement::Full, |shortfall| shortfall.enforcement)
+    }
+
+    pub fn description(&self) -> &str {
+        match &self.defined {
+            Some(Defined::Source(definition)) => &definition.description,
+            Some(Defined::Server(defined)) => defined.server.description.as_deref().unwrap_or_default(),
+            Some(Defined::Toolbox(toolbox)) => toolbox.description.as_deref().unwrap_or_default(),
+            None => self.found().map_or("", |found| &found.description),
+        }
+    }
+
+    /// The file to edit: the definition's source, or else where the client finds it.
+    pub fn path(&self) -> Option<&PathBuf> {
+        match &self.defined {
+            Some(Defined::Source(definition)) => definition.file.real.as_ref(),
+            Some(_) => self.decisions.iter().rfind(|it| it.rule.is_none())?.span.source.path.as_ref(),
+            None => self.found()?.place.as_ref().map(|place| &place.file),
+        }
+    }
+
+    pub fn tokens_now(&self) -> u32 {
+        self.found().filter(|found| found.loaded).map_or(0, |found| found.tokens)
+    }
+
+    pub fn tokens_after(&self) -> u32 {
+        match (self.wanted, &self.shortfall) {
+            (true, Some(shortfall)) if shortfall.enforcement != Enforcement::Partial => self.tokens_now(),
+            (true, _) => self.tokens,
+            (false, Some(_)) => self.tokens_now(),
+            (false, None) => 0,
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! The one resolver, which runs over the shared world and the personal one.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::rules::Index;
+use super::{Context, Decision, Defined, DefinedServer, Item, Rule, Sighting, outcome};
+use crate::files::Project;
+use crate::model::{Absence, Client, Diagnostic, Diagnostics, Found, Kind, Origin, Result, Scope, Server, nearest};
+use crate::presets::{Layer, Step};
+use crate::profile::{ServerNode, What};
+use crate::sources::{Definition, Sources};
+
+pub struct World<'a> {
+    pub project: &'a Project,
+    pub scope: Scope,
+    pub clients: &'a [Client],
+    /// The steps that count in this world. `sources` has one element for each, and may have more.
+    pub steps: &'a [&'a Step],
+    /// The steps of committed `profile` blocks, which can reverse a shared rule.
+    pub blocks: &'a [&'a Step],
+    pub sources: &'a Sources,
+    pub sightings: &'a [Sighting],
+    /// What a client calls a definition.
+    pub key_of: fn(Client, &Definition) -> String,
+    /// Reads an inherited server out of its client's format.
+    pub inherit: &'a dyn Fn(&Found) -> Result<Server>,
+}
+
+/// Definitions by kind and name, each with the numbers of the steps that define it.
+type Definitions<'a> = IndexMap<(Kind, &'a str), (Defined, Vec<usize>)>;
+
+pub fn resolve(world: &World, diagnostics: &mut Diagnostics) -> Context {
+    let mut rules = Rule::all_in(world.project, world.steps);
+    let index = Index::new(world.project, &rules);
+    let mut items = Vec::new();
+    for &client in world.clients {
+        let definitions = world.definitions(client, diagnostics);
+        let mut own = world.items(client, &definitions);
+        for item in &mut own {
+            world.decide(item, &definitions, &index, &mut rules);
+        }
+        for mut item in only_named(client, &rules) {
+            world.decide(&mut item, &definitions, &index, &mut rules);
+            own.push(item);
+        }
+        outcome::settle(&mut own);
+        items.append(&mut own);
+    }
+    items.iter_mut().enumerate().for_each(|(id, item)| item.id = id);
+    if world.scope == Scope::Shared {
+        world.mark_reversed_by_blocks(&mut items);
+    }
+    let fragments = world.sources.fragments[..world.steps.len()].iter().flatten().cloned().collect();
+    Context { items, rules, fragments }
+}
+
+impl<'a> World<'a> {
+    fn definitions(&self, client: Client, diagnostics: &mut Diagnostics) -> Definitions<'a> {
+        let mut all = Definitions::new();
+        for (number, step) in self.steps.iter().enumerate() {
+            let single = match &step.statement.what {
+                _ if step.statement.client.is_some_and(|only| only != client) => continue,
+                What::Server(node) => (diagnostics.keep(self.server(node, step, client, &all)).flatten())
+                    .map(|server| (node.name.as_str(), Defined::Server(Arc::new(server)))),
+                What::Toolbox(toolbox) => Some((toolbox.name.as_str(), Defined::Toolbox(Arc::new(toolbox.clone())))),
+                _ => None,
+            };
+            let sources = self.sources.definitions[number].iter().filter(|it| it.is_for(client));
+            let sources = sources.map(|it| ((it.kind, it.name.as_str()), Defined::Source(Arc::clone(it))));
+            for (key, defined) in single.map(|(name, it)| ((Kind::Server, name), it)).into_iter().chain(sources) {
+                let mut steps = all.get_mut(&key).map(|(_, steps)| std::mem::take(steps)).unwrap_or_default();
+                steps.push(number);
+                all.insert(key, (defined, steps));
+            }
+        }
+        all
+    }
+
+    /// Nothing where `node` extends a server that only another client has.
+    fn server(
+        &self,
+        node: &ServerNode,
+        step: &Step,
+        client: Client,
+        so_far: &Definitions,
+    ) -> Result<Option<DefinedServer>> {
+        let span = &step.statement.span;
+        if !node.extend {
+            return DefinedServer::build(None, node, span, client).map(Some);
+        }
+        if let Some((Defined::Server(base), _)) = so_far.get(&(Kind::Server, node.name.as_str())) {
+            return DefinedServer::build(Some(DefinedServer::clone(base)), node, span, client).map(Some);
+        }
+        let personal = self.project.global || matches!(step.layer, Layer::Local | Layer::Block { local: true, .. });
+        let inherited = self.sightings.iter().filter(|it| personal && !it.owned && it.found.kind == Kind::Server);
+        let inherited = inherited.map(|it| &*it.found);
+        let namesakes = inherited.clone().filter(|it| it.client == client && it.name == *node.name);
+        if let Some(found) = namesakes.max_by_key(|it| (it.absence.is_none(), it.loaded)) {
+            let base = (self.inherit)(found).map_err(|problem| problem.at(&node.name.span, "extended here"))?;
+            return DefinedServer::build(Some(DefinedServer::plain(base, span)), node, span, client).map(Some);
+        }
+        let earlier =
+            self.steps.iter().take_while(|it| !std::ptr::eq(**it, step)).filter_map(|it| match &it.statement.what {
+                What::Server(node) if !node.extend => Some(node.name.as_str()),
+                _ => None,
+            });
+        let known: Vec<_> = earlier.chain(inherited.map(|it| it.name.as_str())).collect();
+        if known.contains(&node.name.as_str()) {
+            return Ok(None);
+        }
+        let help = match nearest(&node.name, known) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None => "define it first, or drop `extend=#true` and give it a `command` or `url`".to_owned(),
+        };
+        Err(Diagnostic::error("nothing_to_extend", format!("there is no earlier server `{}` to extend", *node.name))
+            .at(&node.name.span, "unknown here")
+            .with_help(help))
+    }
+
+    /// Pairs each definition with what the client finds of it. Whatever else it finds is an item of its own.
+    fn items(&self, client: Client, definitions: &Definitions) -> Vec<Item> {
+        let mut items: Vec<_> = definitions.iter().map(|(key, it)| self.defined_item(client, *key, it)).collect();
+        let by_key: HashMap<_, _> = items.iter().enumerate().map(|(at, it)| ((it.kind, it.key.clone()), at)).collect();
+        let sources = definitions.values().enumerate().filter_map(|(at, (defined, _))| match defined {
+            Defined::Source(it) => Some(((it.kind, it.file.real.as_deref()?), at)),
+            _ => None,
+        });
+        let by_source: HashMap<(Kind, &Path), _> = sources.collect();
+        for sighting in self.sightings.iter().filter(|it| it.found.client == client) {
+            let found = &*sighting.found;
+            let real = found.real_path();
+            let stands_in = matches!(found.absence, Some(Absence::StandsInFor(_)));
+            let source = real.filter(|_| !stands_in).and_then(|real| by_source.get(&(found.kind, real)));
+            let is_output = sighting.owned || (found.origin == self.home_of_outputs() && found.kind != Kind::Memory);
+            let names = [Some(found.name.as_str()), found.name.strip_suffix(".md")].into_iter().flatten();
+            let copy = names.filter(|_| is_output).find_map(|name| by_key.get(&(found.kind, name.to_owned())));
+            match source.or(copy).map(|&at| &mut items[at]) {
+                Some(item)
+                    if item.sighting.is_none()
+                        || (source.is_some() && !item.in_place)
+                        || found.origin == Origin::Local =>
+                {
+                    item.in_place = source.is_some();
+                    item.key.clone_from(&found.key);
+                    item.sighting = Some(sighting.clone());
+                }
+                _ => items.push(Item {
+                    key: found.key.clone(),
+                    sighting: Some(sighting.clone()),
+                    tokens: found.tokens,
+                    ..Item::new(client, found.kind, &found.name, found.origin)
+                }),
+            }
+        }
+        items
+    }
+
+    fn home_of_outputs(&self) -> Origin {
+        if self.project.global { Origin::User } else { Origin::Project }
+    }
+
+    fn defined_item(
+        &self,
+        client: Client,
+        (kind, name): (Kind, &str),
+        (defined, steps): &(Defined, Vec<usize>),
+    ) -> Item {
+        let personal = steps.iter().any(|&step| self.steps[step].layer != Layer::Shared) && !self.project.global;
+        let mut item = Item::new(client, kind, name, if personal { Origin::Local } else { self.home_of_outputs() });
+        match defined {
+            Defined::Server(defined) => item.key.clone_from(&defined.server.name),
+            Defined::Source(definition) => item.key = (self.key_of)(client, definition),
+            Defined::Toolbox(_) => {}
+        }
+        Item { defined: Some(defined.clone()), ..item }
+    }
+
+    fn decide(&self, item: &mut Item, definitions: &Definitions, index: &Index, rules: &mut [Rule]) {
+        let mut decisions = Vec::new();
+        // Switches go by name, so a definition speaks for its namesakes too. Memory goes by path.
+        let reaches = item.defined.is_some() || (item.kind != Kind::Memory && item.foreign().is_some());
+        let steps = definitions.get(&(item.kind, item.name.as_str())).filter(|_| reaches).map(|(_, steps)| steps);
+        for &number in steps.into_iter().flatten() {
+            let Step { statement, layer, .. } = self.steps[number];
+            decisions
+                .push((number, Decision { on: true, span: statement.span.clone(), layer: layer.clone(), rule: None }));
+        }
+        for number in index.matching(rules, item) {
+            let rule = &mut rules[number];
+            if item.exists() && !rule.matches_in.contains(&item.client) {
+                rule.matches_in.push(item.client);
+            }
+            let decision =
+                Decision { on: rule.enable, span: rule.span.clone(), layer: rule.layer.clone(), rule: Some(number) };
+            decisions.push((rule.step, decision));
+        }
+        decisions.sort_by_key(|(step, _)| *step);
+        item.decisions = decisions.into_iter().map(|(_, decision)| decision).collect();
+        item.optional = item.decision().and_then(|it| it.rule).is_some_and(|rule| rules[rule].optional);
+    }
+
+    fn mark_reversed_by_blocks(&self, items: &mut [Item]) {
+        let rules = Rule::all_in(self.project, self.blocks);
+        let index = Index::new(self.project, &rules);
+        let servers = self.blocks.iter().filter_map(|step| match &step.statement.what {
+            What::Server(node) => Some(node.name.as_str()),
+            _ => None,
+        });
+        let servers: HashSet<_> = servers.collect();
+        for item in items.iter_mut().filter(|item| item.is_disabled_by_profile()) {
+            item.optional |= index.matching(&rules, item).iter().any(|&number| rules[number].enable)
+                || (item.kind == Kind::Server && servers.contains(item.name.as_str()));
+        }
+    }
+}
+
+/// An item for each literal name that matches nothing here, since a teammate may have it.
+fn only_named(client: Client, rules: &[Rule]) -> Vec<Item> {
+    let unmatched = rules.iter().filter(|rule| rule.is_for(client) && !rule.matches_in.contains(&client));
+    let named = unmatched.filter(|rule| rule.pattern.is_literal() && rule.kind != Kind::Memory);
+    let names: indexmap::IndexSet<_> = named.map(|rule| (rule.kind, rule.written.as_str())).collect();
+    names.into_iter().map(|(kind, name)| Item::new(client, kind, name, Origin::User)).collect()
+}

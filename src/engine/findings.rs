@@ -1,0 +1,93 @@
+//! What a resolution says about the profile itself: its cost, and rules that do nothing.
+
+use super::Resolution;
+use crate::context::Rule;
+use crate::model::{Client, Diagnostic, Kind, nearest};
+use crate::presets::{Layer, Program};
+
+/// One client's estimate in tokens.
+#[derive(Clone, Copy, Debug, serde::Serialize, schemars::JsonSchema)]
+pub struct Usage {
+    pub client: Client,
+    pub now: u64,
+    /// Once the plan is applied.
+    pub after: u64,
+}
+
+/// A rule that matches nothing on this machine.
+pub struct Stale<'a> {
+    pub rule: &'a Rule,
+    /// `plugin_not_installed`, `file_missing` or `no_match`.
+    pub code: &'static str,
+}
+
+impl Resolution<'_> {
+    /// Nothing for the shared world alone, which does not look at what the clients load now.
+    pub fn usage(&self) -> Vec<Usage> {
+        let Some(context) = &self.personal else { return Vec::new() };
+        let usage = |&client| {
+            let (now, after) = context.tokens(client);
+            Usage { client, now, after }
+        };
+        self.program.clients.iter().map(usage).collect()
+    }
+
+    /// The estimate that `budget` limits: that of the shared world, for the client that gets the most.
+    pub fn shared_tokens(&self) -> u64 {
+        let tokens = |&client: &Client| {
+            let items = self.shared.listed().filter(|item| item.client == client);
+            items.filter(|it| it.wanted || it.shortfall.is_some()).map(|item| u64::from(item.tokens)).sum()
+        };
+        self.program.clients.iter().map(tokens).max().unwrap_or(0)
+    }
+
+    pub fn over_budget(&self) -> Option<Diagnostic> {
+        let (budget, tokens) = (self.program.budget.as_ref()?, self.shared_tokens());
+        let largest = self.shared.listed().filter(|item| item.wanted).max_by_key(|item| item.tokens)?;
+        let message = format!("the shared context is about {tokens} tokens, over the budget of {}", budget.value);
+        let help = format!(
+            "the largest item is {} {}, at about {}; `ctx list` shows all",
+            largest.kind, largest.name, largest.tokens
+        );
+        (tokens > budget.value)
+            .then(|| Diagnostic::warning("over_budget", message).at(&budget.span, "set here").with_help(help))
+    }
+
+    pub fn stale_rules(&self) -> Vec<Stale<'_>> {
+        let context = self.context();
+        let is_installed = |plugin: &str| {
+            context.listed().any(|item| item.kind == Kind::Plugin && item.name.split('@').next() == Some(plugin))
+        };
+        let stale = context.rules.iter().filter(|rule| rule.matches_in.is_empty() && *rule.written != "*");
+        let code = |rule: &Rule| match (rule.kind, rule.written.trim_start_matches("plugin:").split_once(':')) {
+            (Kind::Plugin, _) => "plugin_not_installed",
+            (Kind::Memory, _) => "file_missing",
+            (_, Some((plugin, _))) if !is_installed(plugin) => "plugin_not_installed",
+            (Kind::Server, _) => "no_match",
+            (Kind::Agent | Kind::Skill, _) => "file_missing",
+        };
+        stale.map(|rule| Stale { rule, code: code(rule) }).collect()
+    }
+
+    /// A rule that matches nothing may be meant for teammates, so it is a warning only where a name here is close.
+    pub(super) fn misspelt_names(&self, program: &Program) -> Vec<Diagnostic> {
+        let is_own = |rule: &Rule| rule.layer != Layer::Shared || rule.span.source.path.is_some();
+        let literal =
+            self.stale_rules().into_iter().map(|stale| stale.rule).filter(|it| it.pattern.is_literal() && is_own(it));
+        let misspelt = literal.filter_map(|rule| {
+            let names = self.context().listed().filter(|item| item.kind == rule.kind).map(|item| item.name.as_str());
+            let name = nearest(&rule.written, names).filter(|name| *name != *rule.written)?;
+            let problem =
+                Diagnostic::warning("unknown_name", format!("no {} here is called `{}`", rule.kind, *rule.written));
+            let problem =
+                problem.at(&rule.written.span, "matches nothing").with_help(format!("did you mean `{name}`?"));
+            Some(problem.with_fix(&rule.written.span, format!("{name:?}")))
+        });
+        let active = self.snapshot.saved.active_profile.as_ref();
+        let gone = active.filter(|&name| !program.blocks.iter().any(|block| block.value == *name)).map(|name| {
+            Diagnostic::warning("unknown_profile", format!("your active profile `{name}` no longer exists"))
+                .with_help("choose another with `ctx switch NAME`, or none with `ctx switch --none`")
+        });
+        misspelt.chain(gone).collect()
+    }
+}

@@ -1,0 +1,104 @@
+//! Asking the clients what they find, and telling ctx's own share of it apart.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Snapshot;
+use crate::clients::{Search, adapter, claude};
+use crate::context::{Rule, Sighting};
+use crate::model::{Address, Client, Diagnostics, Found, Kind, Origin, Place, Scope, Slot};
+use crate::state::Ledger;
+
+/// What the personal world finds.
+pub struct Inherited {
+    pub sightings: Vec<Sighting>,
+    pub problems: Diagnostics,
+    pub distrustful: Vec<Client>,
+}
+
+impl Snapshot {
+    /// The project's own items that ctx did not write. What `is_private` names is not committed.
+    pub(super) fn committed_items(
+        &self,
+        clients: &[Client],
+        kinds: &[Kind],
+        sources: &HashMap<&Path, &str>,
+        is_private: &(dyn Fn(&Path) -> bool + Sync),
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Sighting> {
+        if kinds.is_empty() {
+            return Vec::new();
+        }
+        let owned = self.places([&self.lock]);
+        let mut unread: HashSet<_> =
+            owned.iter().filter(|it| it.address == Address::File).map(|it| it.file.clone()).collect();
+        if !kinds.contains(&Kind::Server) {
+            unread.extend(clients.iter().map(|&client| self.project.root.join(adapter(client).servers_file())));
+        }
+        let skip = |path: &Path| !sources.contains_key(path) && (unread.contains(path) || is_private(path));
+        let search = Search { project: &self.project, scope: Scope::Shared, kinds, skip: &skip };
+        let mut sightings = Vec::new();
+        for &client in clients {
+            let inventory = adapter(client).discover(&search);
+            diagnostics.extend(inventory.problems);
+            let all = inventory.items.into_iter().map(|found| sight(found, &owned, &HashSet::new()));
+            sightings
+                .extend(all.filter(|it| !it.owned || it.found.real_path().is_some_and(|it| sources.contains_key(it))));
+        }
+        sightings
+    }
+
+    /// Everything that the clients would load here, from any source.
+    pub(super) fn inherited(&self, clients: &[Client]) -> &Inherited {
+        self.inherited.get_or_init(|| {
+            let owned = self.places([&self.lock, &self.personal.saved.ledger]);
+            let shared_with_others = self.personal.others.iter().flat_map(|ledger| ledger.records.keys());
+            let held =
+                shared_with_others.filter(|slot| !slot.target.is_in_project()).map(|it| self.place(it)).collect();
+            let search = Search { project: &self.project, scope: Scope::Personal, kinds: Kind::ALL, skip: &|_| false };
+            let mut inherited = Inherited { sightings: vec![], problems: Diagnostics::default(), distrustful: vec![] };
+            for &client in clients {
+                let inventory = adapter(client).discover(&search);
+                inherited.sightings.extend(inventory.items.into_iter().map(|found| sight(found, &owned, &held)));
+                inherited.problems.extend(inventory.problems);
+                inherited.distrustful.extend(inventory.distrustful);
+            }
+            inherited
+        })
+    }
+
+    /// The memory files in subfolders that `rules` name, which no client loads at its start.
+    pub(super) fn nested_memory(&self, rules: &[Rule], known: &[Sighting]) -> Vec<Sighting> {
+        let rules = rules.iter().filter(|rule| rule.kind == Kind::Memory && rule.is_for(Client::Claude));
+        let patterns: Vec<_> = rules.map(|rule| &rule.pattern).collect();
+        if patterns.is_empty() {
+            return Vec::new();
+        }
+        let owned = self.places([&self.personal.saved.ledger]);
+        let files =
+            known.iter().filter(|it| it.found.client == Client::Claude).filter_map(|it| it.found.place.as_ref());
+        let mut seen: HashSet<_> = files.map(|place| place.file.clone()).collect();
+        let found = claude::nested_memory(&self.project, &patterns, &owned).into_iter();
+        let new = found.filter(|found| found.place.as_ref().is_some_and(|place| seen.insert(place.file.clone())));
+        new.map(|found| sight(found, &owned, &HashSet::new())).collect()
+    }
+
+    fn places<const N: usize>(&self, ledgers: [&Ledger; N]) -> HashSet<Place> {
+        ledgers.iter().flat_map(|ledger| ledger.records.keys()).map(|slot| self.place(slot)).collect()
+    }
+
+    fn place(&self, slot: &Slot) -> Place {
+        Place { file: self.project.locate(&slot.target), address: slot.address.clone() }
+    }
+}
+
+/// `held` are the places that another checkout wants too, so that they stay whatever this one decides.
+fn sight(found: Found, owned: &HashSet<Place>, held: &HashSet<Place>) -> Sighting {
+    let stays = |place: &Place| !owned.contains(place) || held.contains(place);
+    Sighting {
+        owned: found.origin != Origin::Plugin && found.place.as_ref().is_some_and(|place| owned.contains(place)),
+        foreign_switches: found.switches.iter().filter(|switch| stays(&switch.place)).cloned().collect(),
+        found: Arc::new(found),
+    }
+}

@@ -1,0 +1,61 @@
+//! From the name that a user types to the one that a rule needs.
+
+use indexmap::IndexSet;
+
+use super::Resolution;
+use crate::context::Item;
+use crate::files::Pattern;
+use crate::model::{Diagnostic, Kind, Result, nearest};
+
+impl Resolution<'_> {
+    /// The whole name that `typed` stands for: a unique ending is enough. A glob stands for itself, and so does a
+    /// name that is like nothing here, since teammates may have it.
+    pub fn whole_name(&self, kind: Kind, typed: &str) -> Result<String> {
+        let items = || self.context().listed().filter(move |item| item.kind == kind);
+        if !Pattern::for_names(typed).is_literal() || items().any(|item| item.name == typed) {
+            return Ok(typed.to_owned());
+        }
+        let fitting: IndexSet<_> =
+            items().filter(|item| is_called(item, typed)).map(|item| item.name.as_str()).collect();
+        if fitting.len() > 1 {
+            let candidates = Vec::from_iter(fitting).join("\n");
+            return Err(Diagnostic::error("ambiguous_name", format!("more than one {kind} is called `{typed}`"))
+                .with_help(format!("name one of these:\n{candidates}")));
+        }
+        let spellings = items().flat_map(|item| [item.name.as_str(), short(item)]);
+        match (fitting.first(), nearest(typed, spellings)) {
+            (Some(name), _) => Ok((*name).to_owned()),
+            (None, Some(name)) => Err(unknown(kind, typed).with_help(format!("did you mean `{name}`?"))),
+            (None, None) => Ok(typed.to_owned()),
+        }
+    }
+
+    /// The items that `typed` names, in every client and from every source.
+    pub fn items_called(&self, kind: Kind, typed: &str) -> Result<Vec<&Item>> {
+        let pattern = Pattern::for_names(&self.whole_name(kind, typed)?);
+        let items: Vec<_> =
+            self.context().items.iter().filter(|it| it.kind == kind && pattern.matches(&it.name)).collect();
+        if items.is_empty() {
+            return Err(unknown(kind, typed).with_help(format!("`ctx list {kind}` shows what there is")));
+        }
+        Ok(items)
+    }
+}
+
+fn unknown(kind: Kind, typed: &str) -> Diagnostic {
+    Diagnostic::error("unknown_name", format!("no {kind} here is called `{typed}`"))
+}
+
+fn is_called(item: &Item, typed: &str) -> bool {
+    let ends_with_it = item.name.strip_suffix(typed).is_some_and(|start| start.ends_with([':', '/']));
+    item.key == typed || short(item) == typed || ends_with_it
+}
+
+fn short(item: &Item) -> &str {
+    match item.kind {
+        Kind::Plugin => item.name.split('@').next(),
+        Kind::Memory => item.name.rsplit('/').next().map(|file| file.trim_end_matches(".md")),
+        Kind::Server | Kind::Agent | Kind::Skill => item.name.rsplit(':').next(),
+    }
+    .unwrap_or(&item.name)
+}

@@ -1,0 +1,50 @@
+//! A nested project does not repeat what its client already loads from an outer one.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::clients::{Rendered, adapter};
+use crate::context::Context;
+use crate::files::{LOCK, Project, read_source};
+use crate::model::{Entry, Target, Verb, limits};
+use crate::plan::wanted_digest;
+use crate::state::Ledger;
+
+/// Drops each definition whose entries an outer project's lock holds as they are. Its `parent` item stands for it.
+pub fn leave_to_outer_projects(
+    project: &Project,
+    context: &mut Context,
+    rendered: &mut Rendered,
+    committed: &Rendered,
+) {
+    let folders = project.root.ancestors().skip(1).take_while(|folder| folder.starts_with(project.checkout()));
+    // A broken outer lock is reported by its own project.
+    let read = |folder: &std::path::Path| {
+        Ledger::from_lock(&read_source(&folder.join(LOCK), LOCK, limits::FILE_BYTES).ok()??).ok()
+    };
+    let outer: Vec<_> = folders.filter_map(read).collect();
+    if outer.is_empty() {
+        return;
+    }
+    let is_above = |entry: &Entry| {
+        let (Target::Project(path), Some(client)) = (&entry.slot.target, entry.client) else { return false };
+        let nearest = outer.iter().find_map(|ledger| ledger.records.get(&entry.slot));
+        adapter(client).reads_from_above(path) && nearest.is_some_and(|record| record.digests == [wanted_digest(entry)])
+    };
+    let mut whole = HashMap::new();
+    for entry in rendered.entries.values().filter(|entry| entry.subject.verb == Verb::Define) {
+        *whole.entry((entry.client, entry.subject.clone())).or_insert(true) &= is_above(entry);
+    }
+    let mut left: HashSet<_> = whole.into_iter().filter_map(|(subject, above)| above.then_some(subject)).collect();
+    rendered.inherited = rendered
+        .entries
+        .iter()
+        .filter(|(_, it)| left.contains(&(it.client, it.subject.clone())))
+        .map(|(slot, _)| slot.clone())
+        .collect();
+    let inherited = committed.inherited.iter().filter_map(|slot| committed.entries.get(slot));
+    left.extend(inherited.map(|entry| (entry.client, entry.subject.clone())));
+    context.items.retain(|item| {
+        let subject = crate::model::Subject::item(Verb::Define, item.kind, &item.name);
+        item.defined.is_none() || item.sighting.is_some() || !left.contains(&(Some(item.client), subject))
+    });
+}

@@ -1,0 +1,164 @@
+//! From a resolution to a plan, and from a plan to the disk.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use super::Resolution;
+use super::observe::{Folders, observe};
+use crate::apply::{Batch, Session};
+use crate::files::{LOCK, map_in_parallel};
+use crate::model::{Address, Blob, Diagnostic, Diagnostics, Entry, Result, Scope, Slot, Subject, Target, Write};
+use crate::plan::{Action, Change, Goal, Observed, Plan, Planner};
+use crate::state::Saved;
+
+/// What is wanted in one file.
+#[derive(Default)]
+struct Wanted<'a> {
+    entries: Vec<(Scope, &'a Entry)>,
+    is_document: bool,
+}
+
+impl Resolution<'_> {
+    /// Compares the entries with the files. With `force` the profile wins every conflict.
+    pub fn plan(&self, goal: Goal, force: bool) -> Result<Plan, Diagnostics> {
+        let (snapshot, sources) = (self.snapshot, Self::source_paths(&self.sources));
+        let mut diagnostics = Diagnostics::default();
+        let mut wanted: Vec<_> = self.wanted(goal).into_iter().collect();
+        let observed = map_in_parallel(&wanted, |(target, it)| observe(&snapshot.project, target, it.is_document));
+        let observed: Vec<_> = observed.into_iter().filter_map(|result| diagnostics.keep(result)).collect();
+        diagnostics.check()?;
+        let mut seen = HashMap::new();
+        let mut jobs = Vec::new();
+        for (file, (_, wanted)) in observed.iter().zip(&mut wanted) {
+            // A client that reads a source, or another client's copy, through a link needs no copy of its own.
+            wanted.entries.retain(|(_, it)| {
+                it.copy_of.is_none() || it.copy_of.as_deref() != sources.get(file.path.as_path()).copied()
+            });
+            let is_first = diagnostics.keep(self.claim(file, wanted, &mut seen)).unwrap_or(false);
+            jobs.extend(is_first.then_some((file, &*wanted)));
+        }
+        let (shared, personal, others) = (&snapshot.lock, &snapshot.saved.ledger, &snapshot.personal.others);
+        let planner = Planner { goal, force, shared, personal, others, sources: &sources };
+        let parts = map_in_parallel(&jobs, |(file, wanted)| planner.plan(file, &wanted.entries));
+        let mut plan: Plan = parts.into_iter().filter_map(|part| diagnostics.keep(part)).collect();
+        let mut folders = Folders::default();
+        for folder in plan.writes.iter().filter(|write| write.before.is_none()).filter_map(|write| write.path.parent())
+        {
+            diagnostics.keep(folders.check(&snapshot.project, folder));
+        }
+        diagnostics.keep(self.add_own_files(&mut plan, goal));
+        diagnostics.check().map(|()| plan)
+    }
+
+    fn wanted(&self, goal: Goal) -> BTreeMap<&Target, Wanted<'_>> {
+        let mut files: BTreeMap<_, Wanted> = BTreeMap::new();
+        let worlds = [(Scope::Shared, &self.shared_entries), (Scope::Personal, &self.personal_entries)];
+        for (scope, rendered) in worlds.into_iter().filter(|_| goal == Goal::Converge) {
+            for entry in rendered.entries.values().filter(|entry| !rendered.inherited.contains(&entry.slot)) {
+                let file = files.entry(&entry.slot.target).or_default();
+                file.entries.push((scope, entry));
+                file.is_document |= entry.slot.address != Address::File;
+            }
+        }
+        for slot in self.snapshot.lock.records.keys().chain(self.snapshot.saved.ledger.records.keys()) {
+            files.entry(&slot.target).or_default().is_document |= slot.address != Address::File;
+        }
+        files
+    }
+
+    /// Whether `file` is the first to lead to its real place. Links can make two outputs one file.
+    fn claim<'a>(
+        &self,
+        file: &'a Observed,
+        wanted: &Wanted,
+        seen: &mut HashMap<&'a Path, (&'a str, Option<String>)>,
+    ) -> Result<bool> {
+        let is_protected = ["CLAUDE.md", "AGENTS.md", "ctx.kdl", LOCK]
+            .iter()
+            .any(|it| file.path.ends_with(it) && !file.name.ends_with(it));
+        let source =
+            wanted.entries.first().and_then(|(_, entry)| entry.copy_of.clone()).filter(|_| !wanted.is_document);
+        let other = match seen.get(file.path.as_path()) {
+            _ if is_protected => self.snapshot.project.display(&file.path),
+            Some((_, first)) if !wanted.is_document && (source.is_none() || source == *first) => return Ok(false),
+            Some((first, _)) => (*first).to_owned(),
+            None => return Ok(seen.insert(&file.path, (&file.name, source)).is_none()),
+        };
+        let message = format!("a link makes {} and {other} the same file, which cannot be both", file.name);
+        Err(Diagnostic::error("same_file", message).in_file(&file.name).with_help("remove the link"))
+    }
+
+    /// Adds the edited profiles, which are written first, and the lock, which is written last.
+    fn add_own_files(&self, plan: &mut Plan, goal: Goal) -> Result<()> {
+        let project = &self.snapshot.project;
+        for draft in self.drafts.iter().filter(|draft| draft.before.as_ref().and_then(Blob::text) != Some(&draft.text))
+        {
+            let after =
+                Blob { bytes: draft.text.clone().into_bytes().into(), ..draft.before.clone().unwrap_or(Blob::new([])) };
+            let path = project.tree().resolve(draft.file)?;
+            plan.writes
+                .insert(0, Write::whole(Target::Project(draft.file.into()), path, draft.before.clone(), Some(after)));
+        }
+        if goal == Goal::Converge {
+            plan.shared.pins.clone_from(&self.program.shared_pins);
+            plan.personal.pins.clone_from(&self.program.personal_pins);
+        }
+        let (path, before) = self.snapshot.lock_file.clone();
+        let text = (plan.shared != Default::default()).then(|| plan.shared.to_lock());
+        let old = before.as_ref().map(Blob::normalised);
+        let old =
+            old.as_deref().map(|bytes| bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end());
+        if old == text.as_ref().map(|text| text.as_bytes().trim_ascii_end()) {
+            return Ok(());
+        }
+        let after =
+            text.map(|text| Blob::new(before.as_ref().map_or(text.clone(), |old| old.with_same_line_ends(&text))));
+        if !plan.changes.iter().any(|change| change.scope == Scope::Shared) {
+            plan.changes.insert(0, lock_change(before.is_some(), after.is_some()));
+        }
+        plan.writes.push(Write::whole(Target::Project(LOCK.into()), path, before, after));
+        Ok(())
+    }
+
+    /// What the person's state is to become, if that differs from what it is.
+    pub fn saved_after(&self, plan: &Plan) -> Option<Saved> {
+        let saved = Saved { ledger: plan.personal.clone(), ..self.snapshot.saved.clone() };
+        (self.snapshot.is_personal() && saved != self.snapshot.personal.saved).then_some(saved)
+    }
+
+    /// Writes `plan`, whole or not at all. `session` must have begun before the snapshot was taken.
+    pub fn commit(&self, session: &Session, plan: Plan) -> Result<()> {
+        let saved = self.saved_after(&plan);
+        if plan.writes.is_empty() && saved.is_none() {
+            return Ok(());
+        }
+        let mut summary: Vec<_> =
+            plan.changes.iter().map(|it| format!("{} {} in {}", it.action, it.subject, it.file)).collect();
+        summary.dedup();
+        session.commit(Batch { writes: plan.writes, saved, summary })
+    }
+}
+
+/// The lock can be behind while no entry is: after a merge, or when a pin moves.
+fn lock_change(existed: bool, remains: bool) -> Change {
+    Change {
+        action: if !existed {
+            Action::Create
+        } else if remains {
+            Action::Update
+        } else {
+            Action::Delete
+        },
+        scope: Scope::Shared,
+        slot: Slot { target: Target::Project(LOCK.into()), address: Address::File },
+        file: LOCK.to_owned(),
+        subject: Subject::setting("lock"),
+        client: None,
+        asked_by: None,
+        copy_of: None,
+        position: None,
+        owned: true,
+        before: None,
+        after: None,
+    }
+}

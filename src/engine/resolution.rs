@@ -1,0 +1,279 @@
+//! From the profiles to what is on, and to the entries that bring that about.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::atomic::AtomicU64;
+
+use super::untracked::Untracked;
+use super::{Snapshot, approval, nesting};
+use crate::clients::{self, Rendered, Setting, adapter, codex};
+use crate::context::{self, Context, Rule, Sighting, World};
+use crate::files::{Ignores, PROFILE, Project};
+use crate::model::{
+    Blob, Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, limits, nearest, secrets,
+};
+use crate::presets::{self, Layer, Program, Step};
+use crate::profile::{Integration, What};
+use crate::sources::{Definition, Reader, Sources};
+
+#[derive(Clone, Default)]
+pub struct Request {
+    /// How presets are fetched. The engine fills in the scope, the pins and the drafts.
+    pub presets: presets::Options,
+    /// Profile edits that are not written yet. A plan writes them along with its outputs.
+    pub drafts: Vec<Draft>,
+    /// Look at every item of the repository, not only at the kinds that the profile speaks of.
+    pub whole_repository: bool,
+    /// Mark the project as trusted in the user's Codex config.
+    pub trust_codex: bool,
+}
+
+/// New text for `ctx.kdl` or `ctx.local.kdl`.
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub file: &'static str,
+    /// The file that the text was made from.
+    pub before: Option<Blob>,
+    pub text: String,
+}
+
+impl Draft {
+    /// The file as it is, or an empty text if there is none.
+    pub fn of(project: &Project, file: &'static str) -> Result<Self> {
+        let (path, before) = project.tree().read(file, limits::PROFILE_BYTES)?;
+        let source = before.clone().map(|blob| crate::files::to_source(blob, &path, file)).transpose()?;
+        Ok(Self { file, before, text: source.map(|source| source.text.clone()).unwrap_or_default() })
+    }
+}
+
+pub struct Resolution<'a> {
+    pub snapshot: &'a Snapshot,
+    pub program: Program,
+    pub shared: Context,
+    /// Nothing while only the shared world is asked for.
+    pub personal: Option<Context>,
+    pub shared_entries: Rendered,
+    pub personal_entries: Rendered,
+    /// Warnings and notes.
+    pub diagnostics: Diagnostics,
+    pub(super) sources: Sources,
+    pub(super) drafts: Vec<Draft>,
+    pub(super) ignores: Ignores,
+    pub(super) untracked: Untracked,
+}
+
+impl Snapshot {
+    /// Fails with every problem that it can find. A project without a profile resolves as an empty one.
+    pub fn resolve(&self, request: &Request) -> Result<Resolution<'_>, Diagnostics> {
+        let mut diagnostics = Diagnostics::default();
+        let program = presets::load(&self.project, &self.preset_options(request), &mut diagnostics);
+        let mut resolution = Resolution {
+            snapshot: self,
+            untracked: Untracked::new(&program.untracked),
+            program: Program::default(),
+            shared: Context::default(),
+            personal: None,
+            shared_entries: Rendered::default(),
+            personal_entries: Rendered::default(),
+            diagnostics,
+            sources: Sources::default(),
+            drafts: request.drafts.clone(),
+            ignores: Ignores::of(&self.project),
+        };
+        resolution.fill(&program, request);
+        resolution.program = program;
+        resolution.diagnostics.deduplicate();
+        resolution.diagnostics.check().map(|()| resolution)
+    }
+
+    /// Makes the `profile` block called `name` the active one.
+    pub fn switch_to(&mut self, name: Option<&str>, request: &Request) -> Result<(), Diagnostics> {
+        self.saved.active_profile = None;
+        let Some(name) = name else { return Ok(()) };
+        let blocks = self.resolve(request)?.require_profile()?.program.blocks;
+        let names: Vec<_> = blocks.iter().map(|block| block.as_str()).collect();
+        let help = match nearest(name, names.clone()) {
+            _ if names.is_empty() => format!("add `profile {name} {{ … }}` to {PROFILE}"),
+            Some(close) => format!("did you mean `{close}`?"),
+            None => format!("choose one of: {}", names.join(", ")),
+        };
+        if !names.contains(&name) {
+            return Err(Diagnostic::error("unknown_profile", format!("there is no profile `{name}`"))
+                .with_help(help)
+                .into());
+        }
+        self.saved.active_profile = Some(name.to_owned());
+        Ok(())
+    }
+
+    fn preset_options(&self, request: &Request) -> presets::Options {
+        let drafts = request.drafts.iter().map(|draft| (self.project.root.join(draft.file), draft.text.clone()));
+        let mut options = presets::Options { scope: self.scope, ..request.presets.clone() };
+        options.drafts.extend(drafts);
+        // Pins that the request brings are being moved.
+        options.pins = self.lock.pins.clone().into_iter().chain(options.pins).collect();
+        options.personal_pins = self.saved.ledger.pins.clone().into_iter().chain(options.personal_pins).collect();
+        options
+    }
+}
+
+impl Resolution<'_> {
+    /// The widest world that was asked for.
+    pub fn context(&self) -> &Context {
+        self.personal.as_ref().unwrap_or(&self.shared)
+    }
+
+    /// For the commands that make no sense without a profile.
+    pub fn require_profile(self) -> Result<Self> {
+        let project = &self.snapshot.project;
+        if self.program.sources.is_empty() {
+            let message = format!("there is no {PROFILE} in {} or above", project.machine.display(&project.root));
+            let flag = if project.global { " --global" } else { "" };
+            return Err(
+                Diagnostic::error("no_profile", message).with_help(format!("run `ctx init{flag}` to write one"))
+            );
+        }
+        Ok(self)
+    }
+
+    /// Each source file by its real path, with its name.
+    pub(super) fn source_paths(sources: &Sources) -> HashMap<&Path, &str> {
+        let files = sources.definitions.iter().flatten().flat_map(|definition| definition.files());
+        files.filter_map(|file| Some((file.real.as_deref()?, file.name.as_str()))).collect()
+    }
+
+    fn fill(&mut self, program: &Program, request: &Request) {
+        let snapshot = self.snapshot;
+        let layer =
+            |wanted: &dyn Fn(&Layer) -> bool| program.steps.iter().filter(|it| wanted(&it.layer)).collect::<Vec<_>>();
+        let active = snapshot.saved.active_profile.as_ref().filter(|_| snapshot.is_personal());
+        let steps = layer(&|layer| match layer {
+            Layer::Shared | Layer::Local => true,
+            Layer::Block { name, .. } => active == Some(name),
+        });
+        let committed = steps.iter().take_while(|step| step.layer == Layer::Shared && !snapshot.project.global).count();
+        let blocks = layer(&|layer| matches!(layer, Layer::Block { local: false, .. }));
+        let reader = Reader {
+            project: &snapshot.project,
+            ignores: &self.ignores,
+            is_untracked: &|path| self.untracked.covers(path),
+            is_owned: &|definition| snapshot.owns_copy(definition),
+            bytes_read: AtomicU64::new(0),
+        };
+        let sources = reader.read(&steps, &mut self.diagnostics);
+        let world = World {
+            project: &snapshot.project,
+            scope: Scope::Shared,
+            clients: &program.clients,
+            steps: &steps[..committed],
+            blocks: &blocks,
+            sources: &sources,
+            sightings: &[],
+            key_of: |client, definition| adapter(client).key_of(definition),
+            inherit: &inherit,
+        };
+        if !snapshot.project.global {
+            let sightings = self.committed_items(&world, request.whole_repository || program.budget.is_some());
+            (self.shared, self.shared_entries) = self.run(&World { sightings: &sightings, ..world }, program, &[]);
+            self.diagnostics.extend(self.untracked.tracked_by_git(&snapshot.project));
+        }
+        if snapshot.is_personal() {
+            self.personal_world(World { scope: Scope::Personal, steps: &steps, ..world }, program, request);
+        }
+        self.sources = sources;
+    }
+
+    fn committed_items(&mut self, world: &World, everything: bool) -> Vec<Sighting> {
+        let rule_kind = |step: &&Step| if let What::Rule(rule) = &step.statement.what { Some(rule.kind) } else { None };
+        let defined = world.sources.definitions[..world.steps.len()].iter().flatten().map(|definition| definition.kind);
+        let named: HashSet<_> = world.steps.iter().filter_map(rule_kind).chain(defined).collect();
+        let kinds: Vec<_> = Kind::ALL.iter().copied().filter(|kind| everything || named.contains(kind)).collect();
+        let (project, ignores, untracked) = (world.project, &self.ignores, &self.untracked);
+        let is_private = |path: &Path| {
+            path.is_file()
+                && (ignores.ignores(path) || ignores.excludes(path) || untracked.covers(&project.display(path)))
+        };
+        let mut problems = Diagnostics::default();
+        let sources = Self::source_paths(world.sources);
+        let sightings = self.snapshot.committed_items(world.clients, &kinds, &sources, &is_private, &mut problems);
+        // The personal world meets the same problems.
+        self.diagnostics.extend(problems.into_iter().filter(|_| !self.snapshot.is_personal()));
+        sightings
+    }
+
+    fn personal_world(&mut self, world: World, program: &Program, request: &Request) {
+        let snapshot = self.snapshot;
+        let inherited = snapshot.inherited(world.clients);
+        self.diagnostics.extend(inherited.problems.iter().cloned());
+        let mut sightings = inherited.sightings.clone();
+        if world.clients.contains(&Client::Claude) {
+            sightings.extend(snapshot.nested_memory(&Rule::all_in(world.project, world.steps), &sightings));
+        }
+        let trust = codex::trust_entry(world.project);
+        let trusted = request.trust_codex || snapshot.saved.ledger.records.keys().any(|slot| *slot == trust.slot);
+        let distrustful: Vec<_> = inherited.distrustful.iter().copied().filter(|_| !request.trust_codex).collect();
+        let (context, mut rendered) = self.run(&World { sightings: &sightings, ..world }, program, &distrustful);
+        rendered.entries.extend(trusted.then(|| (trust.slot.clone(), trust)));
+        let ignored = self.ignore_entries(&rendered, program);
+        rendered.entries.extend(ignored.into_iter().map(|entry| (entry.slot.clone(), entry)));
+        (self.personal, self.personal_entries) = (Some(context), rendered);
+        self.diagnostics.extend(self.misspelt_names(program));
+    }
+
+    /// Resolves one world and renders it.
+    fn run(&mut self, world: &World, program: &Program, distrustful: &[Client]) -> (Context, Rendered) {
+        let mut context = context::resolve(world, &mut self.diagnostics);
+        let personal = world.scope == Scope::Personal;
+        let approved = if personal { approval::approved(&context, &self.snapshot.saved) } else { HashSet::new() };
+        let manage = program.integrations.iter().find(|it| it.value == Integration::Manage && personal);
+        let setting = Setting {
+            project: world.project,
+            scope: world.scope,
+            context: &context,
+            committed: &self.shared_entries,
+            is_untracked: &|path| self.untracked.covers(path),
+            approved: &approved,
+            distrustful,
+            manage: manage.map(|it| &it.span),
+        };
+        let mut rendered = clients::render(setting, world.clients);
+        self.diagnostics.extend(std::mem::take(&mut rendered.diagnostics));
+        let estimates = personal || program.budget.is_some();
+        for item in &mut context.items {
+            item.shortfall = rendered.shortfalls.remove(&item.id);
+            if item.defined.is_some() && estimates && !item.is_behind_gateway() {
+                let measured = item.found().filter(|_| item.in_place || item.kind == Kind::Server).map(|it| it.tokens);
+                item.tokens = measured.unwrap_or_else(|| adapter(item.client).estimate(item));
+            }
+        }
+        nesting::leave_to_outer_projects(world.project, &mut context, &mut rendered, &self.shared_entries);
+        (context, rendered)
+    }
+}
+
+impl Snapshot {
+    fn owns_copy(&self, definition: &Definition) -> bool {
+        let records = self.lock.records.iter().chain(&self.saved.ledger.records);
+        let namesakes =
+            records.filter(|(_, it)| it.subject.kind == Some(definition.kind) && it.subject.name == definition.name);
+        namesakes
+            .map(|(slot, _)| self.project.tree_of(&slot.target))
+            .any(|(tree, path)| tree.resolve(&path).ok() == definition.file.real)
+    }
+}
+
+/// An inherited server, as the base of a personal one.
+fn inherit(found: &Found) -> Result<Server> {
+    let table = found.table.clone().unwrap_or_default();
+    let server = adapter(found.client).read_server(&found.name, &table)?;
+    let is_literal = |value: &str| !value.is_empty() && crate::model::variables::names(value).next().is_none();
+    let mut fields = server.env.iter().chain(&server.headers);
+    if fields.any(|(name, value)| secrets::is_secret_name(name) && is_literal(value))
+        || !secrets::credentials(&table.to_string()).is_empty()
+    {
+        let message = format!("server `{}` holds a literal credential, which ctx would have to copy", found.name);
+        return Err(Diagnostic::error("literal_credential", message)
+            .with_help("replace it with a variable where it is defined"));
+    }
+    Ok(server)
+}

@@ -1,0 +1,84 @@
+//! A plan: what would change, entry by entry and file by file.
+
+use crate::model::{Address, Client, Content, Scope, Slot, Span, Subject, Write};
+use crate::state::Ledger;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::Display, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Create,
+    Update,
+    Delete,
+    /// It is already as wanted, and ctx takes it into its books.
+    Adopt,
+    /// It leaves ctx's books, and the file stays as it is.
+    Forget,
+    /// It was made or edited by hand, and differs from what the profile wants.
+    Conflict,
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub action: Action,
+    pub scope: Scope,
+    pub slot: Slot,
+    /// As users see it.
+    pub file: String,
+    pub subject: Subject,
+    pub client: Option<Client>,
+    pub asked_by: Option<Span>,
+    pub copy_of: Option<String>,
+    /// Where it stands in a document now.
+    pub position: Option<Span>,
+    /// Whether ctx owned it, which tells an edit by hand from something made by hand.
+    pub owned: bool,
+    /// For a server's table, these two hold only the fields that ctx owns.
+    pub before: Option<Content>,
+    pub after: Option<Content>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// The shared ones first, and grouped by file.
+    pub changes: Vec<Change>,
+    /// In the order of writing. Conflicts are left as they are.
+    pub writes: Vec<Write>,
+    /// The ledgers once it is applied.
+    pub shared: Ledger,
+    pub personal: Ledger,
+}
+
+/// Joins the plans of single files.
+impl FromIterator<Self> for Plan {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        let mut plan = Self::default();
+        for part in parts {
+            plan.changes.extend(part.changes);
+            plan.writes.extend(part.writes);
+            for (whole, part) in [(&mut plan.shared, part.shared), (&mut plan.personal, part.personal)] {
+                whole.records.extend(part.records);
+                whole.scaffolding.extend(part.scaffolding);
+            }
+        }
+        // Documents before copies, since servers and switches matter most to a reviewer.
+        plan.changes.sort_by_key(|it| (it.scope, it.client.is_none(), it.slot.address == Address::File, it.client));
+        plan
+    }
+}
+
+impl Plan {
+    pub fn count(&self, action: Action) -> usize {
+        self.changes.iter().filter(|change| change.action == action).count()
+    }
+
+    pub fn has_conflicts(&self) -> bool {
+        self.count(Action::Conflict) > 0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty() && self.writes.is_empty()
+    }
+}

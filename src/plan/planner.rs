@@ -1,0 +1,214 @@
+//! The three-way planner.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::compare::{Comparison, wanted_digest};
+use super::{Action, Change, Plan};
+use crate::clients;
+use crate::document::{self, Document, Format, Scaffolding};
+use crate::model::{Address, Blob, Client, Content, Edit, Entry, Kind, Result, Scope, Slot, Target, Write};
+use crate::platform;
+use crate::state::{Ledger, Record};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Goal {
+    /// Make the files match the profile.
+    Converge,
+    /// Remove what ctx created, and leave what it adopted.
+    Destroy,
+    /// Give up all ownership, and change no client file.
+    Release,
+}
+
+/// A file as it is now.
+pub struct Observed {
+    pub target: Target,
+    pub name: String,
+    pub client: Option<Client>,
+    /// With links resolved.
+    pub path: PathBuf,
+    pub blob: Option<Blob>,
+    pub document: Option<Document>,
+    pub client_lock: Option<PathBuf>,
+}
+
+pub struct Planner<'a> {
+    pub goal: Goal,
+    /// The profile wins every conflict.
+    pub force: bool,
+    pub shared: &'a Ledger,
+    pub personal: &'a Ledger,
+    /// The personal ledgers of other checkouts, which share some files with this one.
+    pub others: &'a [Ledger],
+    /// Files that are never deleted or overwritten, by their real paths, with their names.
+    pub sources: &'a HashMap<&'a Path, &'a str>,
+}
+
+/// One slot's part in the plan of its file.
+struct Case<'a> {
+    scope: Scope,
+    slot: &'a Slot,
+    entry: Option<&'a Entry>,
+    /// The scope of the ledger that holds the record now.
+    owner: Option<Scope>,
+    states: Comparison<'a>,
+}
+
+impl Planner<'_> {
+    /// The plan for one file, given all the entries that are wanted in it.
+    pub fn plan(&self, file: &Observed, wanted: &[(Scope, &Entry)]) -> Result<Plan> {
+        let mut plan = Plan::default();
+        let (mut edits, mut replacement) = (Vec::new(), None);
+        for case in self.cases(file, wanted) {
+            let fresh = case.entry.map(|entry| self.record(&case, entry));
+            let action = self.action(file, &case, fresh.as_ref());
+            if matches!(action, Some(Action::Create | Action::Update | Action::Delete)) {
+                match case.slot.address {
+                    Address::File => replacement = Some(case.entry.and_then(|entry| replace(file, entry))),
+                    _ => edits.extend(case.states.edits(&case.slot.address)),
+                }
+            }
+            let ledger = if case.scope == Scope::Shared { &mut plan.shared } else { &mut plan.personal };
+            let record = if action == Some(Action::Conflict) { case.states.record.cloned() } else { fresh };
+            ledger.records.extend(record.map(|record| (case.slot.clone(), record)));
+            plan.changes.extend(action.and_then(|action| change(file, &case, action)));
+        }
+        let mut scaffolding = self.scaffolding(&file.target);
+        if !edits.is_empty() {
+            let format = Format::of(&file.target);
+            let text = document::edit(format, &file.name, file.document.as_ref(), &edits, &mut scaffolding)?;
+            replacement =
+                Some(text.map(|text| Blob {
+                    bytes: text.into_bytes().into(),
+                    ..file.blob.clone().unwrap_or(new_file(file))
+                }));
+        }
+        let keeper = [&mut plan.shared, &mut plan.personal].into_iter().find(|ledger| !ledger.records.is_empty());
+        if let Some(ledger) = keeper.filter(|_| !scaffolding.is_empty()) {
+            ledger.scaffolding.insert(file.target.clone(), scaffolding);
+        }
+        plan.writes.extend(replacement.map(|after| write(file, after, edits)));
+        Ok(plan)
+    }
+
+    /// What is no longer wanted comes first, so that its removal cannot take away something new.
+    fn cases<'a>(&'a self, file: &Observed, wanted: &[(Scope, &'a Entry)]) -> Vec<Case<'a>> {
+        let ledgers = [(Scope::Shared, self.shared), (Scope::Personal, self.personal)];
+        let case = |scope, slot: &'a Slot, entry: Option<&'a Entry>| {
+            let owned = ledgers.iter().find_map(|(scope, ledger)| Some((*scope, ledger.records.get(slot)?)));
+            let actual = match &slot.address {
+                Address::File => file.blob.clone().map(Content::File),
+                address => file.document.as_ref().and_then(|it| it.at(address)).cloned().map(Content::Value),
+            };
+            let (wanted, record) = (entry.map(|entry| &entry.content), owned.map(|(_, record)| record));
+            let states = Comparison { wanted, record, actual, shape: clients::table_shape(slot) };
+            Case { scope, slot, entry, owner: owned.map(|(scope, _)| scope), states }
+        };
+        let mut seen: HashSet<_> = wanted.iter().map(|(_, entry)| &entry.slot.address).collect();
+        let first = Slot { target: file.target.clone(), address: Address::File };
+        let mut cases = Vec::new();
+        for (scope, ledger) in ledgers {
+            let slots = ledger.records.range(&first..).map(|(slot, _)| slot).take_while(|it| it.target == file.target);
+            cases.extend(slots.filter(|slot| seen.insert(&slot.address)).map(|slot| case(scope, slot, None)));
+        }
+        cases.extend(wanted.iter().map(|&(scope, entry)| case(scope, &entry.slot, Some(entry))));
+        cases
+    }
+
+    fn action(&self, file: &Observed, case: &Case, fresh: Option<&Record>) -> Option<Action> {
+        let states = &case.states;
+        let is_source = case.slot.address == Address::File && self.sources.contains_key(file.path.as_path());
+        let settled = |action| if states.is_as_last_applied() || self.force { action } else { Action::Conflict };
+        if case.entry.is_none() {
+            let kept = self.goal == Goal::Release
+                || (self.goal == Goal::Destroy && states.record.is_some_and(|it| it.adopted));
+            let stays = kept || is_source || states.actual.is_none() || self.held_elsewhere(case.slot).is_some();
+            return Some(if stays { Action::Forget } else { settled(Action::Delete) });
+        }
+        if states.actual.is_none() {
+            Some(Action::Create)
+        } else if states.is_as_wanted() {
+            Some(Action::Adopt).filter(|_| case.owner != Some(case.scope) || fresh != states.record)
+        } else if is_source {
+            Some(Action::Conflict)
+        } else {
+            Some(settled(Action::Update))
+        }
+    }
+
+    /// What the ledger is to say of `entry` once it is applied.
+    fn record(&self, case: &Case, entry: &Entry) -> Record {
+        let old = case.states.record;
+        let known = old.or_else(|| self.held_elsewhere(case.slot));
+        Record {
+            subject: entry.subject.clone(),
+            digests: vec![wanted_digest(entry)],
+            adopted: known.map_or(case.states.actual.is_some(), |record| record.adopted),
+            executable: match &entry.content {
+                Content::File(blob) if platform::HAS_MODES => blob.executable,
+                _ => old.is_some_and(|record| record.executable),
+            },
+            extra_keys: case.states.extra_keys(),
+        }
+    }
+
+    fn held_elsewhere(&self, slot: &Slot) -> Option<&Record> {
+        self.sharing(&slot.target).find_map(|ledger| ledger.records.get(slot))
+    }
+
+    fn sharing(&self, target: &Target) -> impl Iterator<Item = &Ledger> {
+        let is_own = target.is_in_project();
+        self.others.iter().filter(move |_| !is_own)
+    }
+
+    fn scaffolding(&self, target: &Target) -> Scaffolding {
+        let ledgers = self.sharing(target).chain([self.personal, self.shared]);
+        ledgers.filter_map(|ledger| ledger.scaffolding.get(target)).flat_map(Clone::clone).collect()
+    }
+}
+
+/// The wanted file. Generated text takes the line ends of the file that it replaces; a skill stays an exact copy.
+fn replace(file: &Observed, entry: &Entry) -> Option<Blob> {
+    let Content::File(wanted) = &entry.content else { return None };
+    let generated = wanted.text().filter(|_| entry.subject.kind != Some(Kind::Skill));
+    Some(match generated.zip(file.blob.as_ref()) {
+        Some((text, old)) => Blob { bytes: old.with_same_line_ends(text).into_bytes().into(), ..wanted.clone() },
+        None => wanted.clone(),
+    })
+}
+
+fn new_file(file: &Observed) -> Blob {
+    Blob { private: matches!(file.target, Target::User(_)), ..Blob::new([]) }
+}
+
+fn write(file: &Observed, after: Option<Blob>, edits: Vec<Edit>) -> Write {
+    let Observed { target, path, blob, client_lock, .. } = file;
+    Write {
+        target: target.clone(),
+        path: path.clone(),
+        before: blob.clone(),
+        after,
+        edits,
+        client_lock: client_lock.clone(),
+    }
+}
+
+fn change(file: &Observed, case: &Case, action: Action) -> Option<Change> {
+    let subject = case.entry.map(|entry| &entry.subject).or(case.states.record.map(|record| &record.subject))?;
+    let shown = matches!(action, Action::Update | Action::Delete | Action::Conflict);
+    Some(Change {
+        action,
+        scope: case.scope,
+        slot: case.slot.clone(),
+        file: file.name.clone(),
+        subject: subject.clone(),
+        client: file.client,
+        asked_by: case.entry.and_then(|entry| entry.asked_by.clone()),
+        copy_of: case.entry.and_then(|entry| entry.copy_of.clone()),
+        position: file.document.as_ref().filter(|_| shown).and_then(|it| it.span(case.slot.address.path())),
+        owned: case.owner.is_some(),
+        before: case.states.actual_view(),
+        after: case.states.wanted_view(),
+    })
+}

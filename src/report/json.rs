@@ -1,0 +1,154 @@
+//! The JSON that commands print. `schema/` is generated from these types.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::diagnostics;
+use super::fields::Masker;
+use crate::context::Item;
+use crate::engine::{Resolution, Usage};
+use crate::files::Project;
+use crate::model::secrets::mask_text;
+use crate::model::{Client, Diagnostic, Enforcement, Kind, Origin, Scope, Verb};
+use crate::plan::{self, Action};
+
+pub const VERSION: u32 = 1;
+
+pub fn to_text(value: &impl Serialize) -> String {
+    // JSON may hold these as they are, but a terminal would obey them.
+    let text = serde_json::to_string_pretty(value).unwrap_or_default();
+    super::terminal::in_json(&text) + "\n"
+}
+
+pub fn diagnostics(problems: &[Diagnostic]) -> Vec<diagnostics::Json> {
+    problems.iter().map(Into::into).collect()
+}
+
+/// What `ctx plan --json` prints. After an error it holds only diagnostics.
+#[derive(Serialize, JsonSchema)]
+pub struct Plan {
+    pub version: u32,
+    pub changes: Vec<Change>,
+    pub diagnostics: Vec<diagnostics::Json>,
+    /// The estimate of each client's context.
+    pub tokens: Vec<Usage>,
+    /// The items whose enforcement is short of full.
+    pub shortfalls: Vec<ListedItem>,
+    /// The servers and toolboxes that await approval.
+    pub unapproved: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Change {
+    pub action: Action,
+    /// `server`, `memory`, `agent`, `skill`, `plugin`, `tool` or `setting`.
+    pub kind: &'static str,
+    pub name: String,
+    /// What the entry does for its item.
+    pub purpose: Verb,
+    /// Null for git's files and the lock.
+    pub client: Option<Client>,
+    pub scope: Scope,
+    pub file: String,
+    /// The line of the profile that asks for it, as `ctx.kdl:10`.
+    pub asked_by: Option<String>,
+    /// The file that it is made from.
+    pub source: Option<String>,
+    pub details: Vec<String>,
+}
+
+impl Plan {
+    pub fn of(resolution: &Resolution, plan: &plan::Plan, problems: &[Diagnostic]) -> Self {
+        let (context, project) = (resolution.context(), &resolution.snapshot.project);
+        let masker = Masker::of(context);
+        let change = |change: &plan::Change| Change {
+            action: change.action,
+            kind: change.subject.kind_word(),
+            name: mask_text(&change.subject.name).into_owned(),
+            purpose: change.subject.verb,
+            client: change.client,
+            scope: change.scope,
+            file: change.file.clone(),
+            asked_by: change.asked_by.as_ref().map(ToString::to_string),
+            source: change.copy_of.clone(),
+            details: masker.details(change),
+        };
+        Self {
+            changes: plan.changes.iter().map(change).collect(),
+            tokens: resolution.usage(),
+            shortfalls: context
+                .items
+                .iter()
+                .filter(|it| it.shortfall.is_some())
+                .map(|it| ListedItem::of(project, it))
+                .collect(),
+            unapproved: resolution.unapproved().iter().map(|it| it.name.to_owned()).collect(),
+            ..Self::failed(problems)
+        }
+    }
+
+    pub fn failed(problems: &[Diagnostic]) -> Self {
+        let diagnostics = diagnostics(problems);
+        Self { version: VERSION, changes: vec![], diagnostics, tokens: vec![], shortfalls: vec![], unapproved: vec![] }
+    }
+}
+
+/// What `ctx list --json` prints.
+#[derive(Serialize, JsonSchema)]
+pub struct List {
+    pub version: u32,
+    pub items: Vec<ListedItem>,
+    pub diagnostics: Vec<diagnostics::Json>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Item")]
+pub struct ListedItem {
+    pub kind: Kind,
+    pub name: String,
+    /// What the client itself calls it.
+    pub key: String,
+    pub client: Client,
+    pub source: Origin,
+    /// Whether the client loads it now. Where enforcement is short of full: whether the profile wants it.
+    pub enabled: bool,
+    /// Whether the next apply turns it on or off.
+    pub pending: bool,
+    pub enforcement: Enforcement,
+    /// Why enforcement is short of full.
+    pub reason: Option<String>,
+    pub remedy: Option<String>,
+    /// An estimate of what it adds to each request while it is on.
+    pub tokens: u32,
+    pub description: String,
+    pub path: Option<String>,
+    /// The source of the namesake that the client takes instead.
+    pub overridden_by: Option<Origin>,
+    /// The line of the profile that decides it, as `ctx.kdl:10`.
+    pub decided_by: Option<String>,
+    /// Whether the gateway serves it.
+    pub on_demand: bool,
+}
+
+impl ListedItem {
+    pub fn of(project: &Project, item: &Item) -> Self {
+        Self {
+            kind: item.kind,
+            name: item.name.clone(),
+            key: item.key.clone(),
+            client: item.client,
+            source: item.origin,
+            enabled: item.enabled(),
+            pending: item.pending(),
+            enforcement: item.enforcement(),
+            reason: item.shortfall.as_ref().map(|it| it.reason.clone()),
+            remedy: item.shortfall.as_ref().map(|it| it.remedy.clone()),
+            tokens: item.tokens,
+            description: mask_text(item.description()).into_owned(),
+            path: item.path().map(|path| project.display(path)),
+            overridden_by: item.overridden_by(),
+            decided_by: item.decision().map(|decision| decision.span.to_string()),
+            on_demand: item.is_behind_gateway(),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! A plan as text.
+
+use std::fmt::Write as _;
+
+use anstyle::Style;
+use similar::TextDiff;
+
+use super::fields::Masker;
+use super::style::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, count, padded, paint, safe};
+use super::terminal::plain;
+use crate::document::Format;
+use crate::engine::{Resolution, Usage};
+use crate::files::Project;
+use crate::model::{Address, Blob, Kind, Scope, Target, Write};
+use crate::plan::{Action, Change, Plan};
+
+/// Where the line of the profile starts.
+const ORIGIN_COLUMN: usize = 62;
+
+/// The changes, grouped by file, with a summary below. Empty if there are none.
+pub fn text(resolution: &Resolution, plan: &Plan) -> String {
+    let masker = Masker::of(resolution.context());
+    let mut out = String::new();
+    for group in plan.changes.chunk_by(|a, b| (heading(a), a.scope) == (heading(b), b.scope)) {
+        let personal = group[0].scope == Scope::Personal && !resolution.snapshot.project.global;
+        let mark = if personal { paint(DIM, " (personal)") } else { String::new() };
+        let _ = writeln!(out, "{}{mark}", paint(BOLD, safe(heading(&group[0]))));
+        let rows: Vec<_> = rows(group).collect();
+        let subjects = rows.iter().map(|row| style::width(&safe(&row[0].subject))).filter(|&it| it <= 36).max();
+        rows.into_iter().for_each(|row| write_row(&mut out, row, subjects.unwrap_or(0), &masker));
+    }
+    if !out.is_empty() {
+        let _ = writeln!(out, "\n{} {}.{}", paint(BOLD, "Plan:"), totals(plan, "to "), context(&resolution.usage()));
+    }
+    out
+}
+
+/// The changes that share a line: the files of one skill, or the several settings of one switch.
+fn rows(changes: &[Change]) -> impl Iterator<Item = &[Change]> {
+    changes.chunk_by(|a, b| {
+        a.subject.kind.is_some() && (a.action, &a.subject, heading(a)) == (b.action, &b.subject, heading(b))
+    })
+}
+
+/// The document, or the folder that holds the copies of its kind.
+fn heading(change: &Change) -> &str {
+    let marker = match change.subject.kind.filter(|_| change.slot.address == Address::File) {
+        Some(Kind::Skill) => ["/skills/", "/commands/"],
+        Some(Kind::Memory) => ["/rules/ctx/", "/memory/"],
+        Some(_) => ["/agents/"; 2],
+        None => return &change.file,
+    };
+    let end = marker.iter().filter_map(|marker| Some(change.file.find(marker)? + marker.len())).min();
+    end.map_or(&change.file, |end| &change.file[..end])
+}
+
+fn write_row(out: &mut String, row: &[Change], subject_columns: usize, masker: &Masker) {
+    let change = &row[0];
+    let is_folder = change.subject.kind == Some(Kind::Skill) && change.slot.address == Address::File;
+    let mut details = match change.action {
+        Action::Create | Action::Delete if is_folder && row.len() > 1 => vec![count(row.len(), "file")],
+        Action::Create | Action::Delete
+            if is_folder && !change.file.ends_with("SKILL.md") && heading(change).ends_with("/skills/") =>
+        {
+            vec![safe(inner_path(change))]
+        }
+        _ if is_folder => {
+            let named = |it: &Change| {
+                masker
+                    .details(it)
+                    .into_iter()
+                    .map(|text| format!("{}  {text}", safe(inner_path(it))))
+                    .collect::<Vec<_>>()
+            };
+            row.iter().flat_map(named).collect()
+        }
+        _ => masker.details(change),
+    };
+    if let Some(note) = remark(change) {
+        details.insert(0, note.to_owned());
+    }
+    let (sign, colour) = sign(change.action);
+    let start = format!("  {} {}", paint(colour, sign), padded(&safe(&change.subject), subject_columns));
+    let first = details.first().map(|detail| format!("   {}", paint(DIM, detail))).unwrap_or_default();
+    let origin = change.asked_by.as_ref().map(|span| paint(DIM, safe(span))).unwrap_or_default();
+    let _ = writeln!(out, "{}", format!("{} {origin}", padded(&(start.clone() + &first), ORIGIN_COLUMN)).trim_end());
+    for detail in details.iter().skip(1) {
+        let _ = writeln!(out, "{}{}", " ".repeat(style::width(&start).min(40) + 3), paint(DIM, detail));
+    }
+}
+
+fn inner_path(change: &Change) -> &str {
+    let below = &change.file[heading(change).len()..];
+    below.split_once('/').map_or(below, |(_, inner)| inner)
+}
+
+fn remark(change: &Change) -> Option<&'static str> {
+    match change.action {
+        Action::Adopt => Some("adopt: already as wanted"),
+        Action::Forget => Some("forget: the file stays as it is"),
+        Action::Conflict if change.after.is_none() => Some("conflict: edited by hand, and no longer wanted"),
+        Action::Conflict if change.owned => Some("conflict: edited by hand"),
+        Action::Conflict => Some("conflict: made by hand"),
+        Action::Create | Action::Update | Action::Delete => None,
+    }
+}
+
+fn sign(action: Action) -> (char, Style) {
+    match action {
+        Action::Create => ('+', GREEN),
+        Action::Update => ('~', YELLOW),
+        Action::Delete => ('-', RED),
+        Action::Adopt => ('=', CYAN),
+        Action::Forget => ('.', CYAN),
+        Action::Conflict => ('!', RED.bold()),
+    }
+}
+
+/// `2 to add, 1 to change, 0 to remove`, or with an empty `tense`, `2 added, 1 changed, 0 removed`.
+pub fn totals(plan: &Plan, tense: &str) -> String {
+    let words = [
+        (Action::Create, "add", "added"),
+        (Action::Update, "change", "changed"),
+        (Action::Delete, "remove", "removed"),
+        (Action::Adopt, "adopt", "adopted"),
+        (Action::Forget, "forget", "forgotten"),
+    ];
+    let number = |action| rows(&plan.changes).filter(|row| row[0].action == action).count();
+    let shown = words.iter().enumerate().filter(|(at, word)| *at < 3 || number(word.0) > 0);
+    let part = |(_, &(action, verb, done)): (usize, &(Action, &str, &str))| {
+        format!("{} {tense}{}", number(action), if tense.is_empty() { done } else { verb })
+    };
+    let conflicts = Some(number(Action::Conflict)).filter(|&it| it > 0).map(|it| paint(RED, count(it, "conflict")));
+    shown.map(part).chain(conflicts).collect::<Vec<_>>().join(", ")
+}
+
+fn context(usage: &[Usage]) -> String {
+    let changed = usage.iter().filter(|usage| usage.now != usage.after);
+    let part =
+        |it: &Usage| format!("{} → {} tokens in {}", style::tokens(it.now), style::tokens(it.after), it.client.title());
+    let parts: Vec<_> = changed.map(part).collect();
+    if parts.is_empty() { String::new() } else { format!(" Context: about {}.", parts.join(", ")) }
+}
+
+/// A unified diff of each of `writes`.
+pub fn diffs<'a>(project: &Project, masker: &Masker, writes: impl IntoIterator<Item = &'a Write>) -> String {
+    let mut out = String::new();
+    for write in writes {
+        let name = safe(project.name(&write.target));
+        let is_document = !write.edits.is_empty() && Format::of(&write.target) != Format::Lines;
+        let text = |blob: &Option<Blob>| {
+            let text = blob.as_ref().map_or(Some(""), Blob::text)?.replace("\r\n", "\n");
+            Some(if is_document {
+                masker.document(&text)
+            } else {
+                crate::model::secrets::mask_text(&text).into_owned()
+            })
+        };
+        let Some((old, new)) = text(&write.before).zip(text(&write.after)) else {
+            let _ = writeln!(out, "Binary file {name} differs");
+            continue;
+        };
+        let side =
+            |blob: &Option<Blob>, prefix| if blob.is_some() { format!("{prefix}/{name}") } else { "/dev/null".into() };
+        // The user's own files hold much that is none of a log's business.
+        let radius = if matches!(write.target, Target::User(_)) { 0 } else { 3 };
+        let diff = TextDiff::configure().timeout(super::DIFF_TIME).diff_lines(&old, &new);
+        let diff = diff
+            .unified_diff()
+            .context_radius(radius)
+            .header(&side(&write.before, "a"), &side(&write.after, "b"))
+            .to_string();
+        for (number, line) in diff.lines().enumerate() {
+            let colour = match line.as_bytes().first() {
+                _ if number < 2 => BOLD,
+                Some(b'+') => GREEN,
+                Some(b'-') => RED,
+                Some(b'@') => CYAN,
+                _ => Style::new(),
+            };
+            let _ = writeln!(out, "{}", paint(colour, plain(line)));
+        }
+    }
+    out
+}

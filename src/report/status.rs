@@ -1,0 +1,131 @@
+//! The summary of a project: what is on, what it costs, and what needs attention.
+
+use std::fmt::Write as _;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::items::{Total, plural};
+use super::style::{self, BOLD, GREEN, YELLOW, count, padded, paint, safe};
+use super::{diagnostics, json, notes};
+use crate::engine::Resolution;
+use crate::model::{Client, Diagnostic, Kind};
+use crate::plan::Plan;
+
+/// What `ctx status --json` prints.
+#[derive(Serialize, JsonSchema)]
+pub struct Status {
+    pub version: u32,
+    /// The folder of the profile.
+    pub project: String,
+    /// The active `profile` block.
+    pub profile: Option<String>,
+    /// All `profile` blocks.
+    pub profiles: Vec<String>,
+    pub totals: Vec<Total>,
+    pub budget: Option<Budget>,
+    /// Whether an apply would change anything.
+    pub drift: bool,
+    pub stale_rules: Vec<StaleRule>,
+    /// The items whose enforcement is short of full.
+    pub shortfalls: Vec<json::ListedItem>,
+    /// The servers and toolboxes that await approval.
+    pub unapproved: Vec<String>,
+    pub diagnostics: Vec<diagnostics::Json>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Budget {
+    pub tokens: u64,
+    /// The estimate of the shared context.
+    pub used: u64,
+}
+
+/// A rule that matches nothing on this machine.
+#[derive(Serialize, JsonSchema)]
+pub struct StaleRule {
+    /// `plugin_not_installed`, `file_missing` or `no_match`.
+    pub code: &'static str,
+    pub kind: Kind,
+    pub pattern: String,
+    pub file: String,
+    pub line: usize,
+}
+
+impl Status {
+    pub fn of(resolution: &Resolution, plan: &Plan, problems: &[Diagnostic]) -> Self {
+        let (context, program, project) = (resolution.context(), &resolution.program, &resolution.snapshot.project);
+        let totals =
+            program.clients.iter().flat_map(|&client| Kind::ALL.iter().map(move |&it| Total::of(context, client, it)));
+        let stale_rules = resolution.stale_rules().into_iter().map(|stale| StaleRule {
+            code: stale.code,
+            kind: stale.rule.kind,
+            pattern: stale.rule.written.value.clone(),
+            file: stale.rule.span.source.name.clone(),
+            line: stale.rule.written.span.line(),
+        });
+        let json::Plan { shortfalls, unapproved, diagnostics, .. } =
+            json::Plan::of(resolution, &Plan::default(), problems);
+        Self {
+            version: json::VERSION,
+            project: project.machine.display(&project.root),
+            profile: resolution.snapshot.saved.active_profile.clone(),
+            profiles: program.blocks.iter().map(|block| block.value.clone()).collect(),
+            totals: totals.collect(),
+            budget: program.budget.as_ref().map(|it| Budget { tokens: it.value, used: resolution.shared_tokens() }),
+            drift: !plan.is_empty(),
+            stale_rules: stale_rules.collect(),
+            shortfalls,
+            unapproved,
+            diagnostics,
+        }
+    }
+
+    pub fn text(&self, resolution: &Resolution, plan: &Plan) -> String {
+        let mut out = format!("{} {}\n", paint(BOLD, "Project"), safe(&self.project));
+        if !self.profiles.is_empty() {
+            let (active, all) = (self.profile.as_deref().unwrap_or("none"), self.profiles.join(", "));
+            let _ = writeln!(out, "{} {} (of {})", paint(BOLD, "Profile"), safe(active), safe(all));
+        }
+        out += &format!("\n{}\n", self.table(&resolution.program.clients));
+        if let Some(Budget { tokens, used }) = self.budget {
+            let _ = writeln!(
+                out,
+                "Budget: the shared context takes about {} of {} tokens.",
+                style::tokens(used),
+                style::tokens(tokens)
+            );
+        }
+        let _ = match (resolution.program.sources.is_empty(), self.drift) {
+            (true, false) => writeln!(out, "There is no profile yet: `ctx init` writes one."),
+            (_, true) => {
+                writeln!(out, "{}: {}. See `ctx plan`.", paint(YELLOW, "Drift"), super::plan::totals(plan, "to "))
+            }
+            (false, false) => writeln!(out, "{}", paint(GREEN, "Up to date.")),
+        };
+        if !self.stale_rules.is_empty() {
+            let title = paint(YELLOW, count(self.stale_rules.len(), "stale rule"));
+            let _ = writeln!(out, "{title}, matching nothing here (`ctx prune` drops the personal ones):");
+        }
+        for StaleRule { code, kind, pattern, file, line } in &self.stale_rules {
+            let _ = writeln!(out, "  {}", safe(format_args!("{file}:{line}  {kind} {pattern}  [{code}]")));
+        }
+        out + &notes::shortfalls(resolution.context()) + &notes::unapproved(&resolution.unapproved())
+    }
+
+    fn table(&self, clients: &[Client]) -> String {
+        let line = |label: &str, cell: &dyn Fn(Client) -> String| {
+            let cells: String = clients.iter().map(|&client| padded(&cell(client), 28)).collect();
+            format!("{label:<10}{}\n", cells.trim_end())
+        };
+        let of = |client| self.totals.iter().filter(move |total| total.client == client);
+        let cell = |it: &Total| format!("{:>4} on {:>4} off {:>7}", it.on, it.off, style::tokens(it.tokens));
+        let kinds = Kind::ALL
+            .iter()
+            .map(|&kind| line(plural(kind), &|client| of(client).filter(|it| it.kind == kind).map(cell).collect()));
+        let sum = line("Tokens", &|client| {
+            format!("{:>24}", format!("about {}", style::tokens(of(client).map(|it| it.tokens).sum())))
+        });
+        line("", &|client| paint(BOLD, format_args!("{:>24}", client.title()))) + &kinds.collect::<String>() + &sum
+    }
+}

@@ -1,0 +1,93 @@
+//! What a source file defines, in no client's format.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::Memory;
+use crate::document::Document;
+use crate::document::markdown::Markdown;
+use crate::model::{Blob, Client, Kind, Span};
+
+#[derive(Debug)]
+pub struct Definition {
+    pub kind: Kind,
+    pub name: String,
+    pub description: String,
+    /// For a skill, its `SKILL.md`.
+    pub file: File,
+    pub body: Body,
+    /// The pattern that matched it.
+    pub span: Span,
+    /// The only client that gets it, if not all do.
+    pub client: Option<Client>,
+}
+
+#[derive(Clone, Debug)]
+pub struct File {
+    /// From the root of the repository, or after the name of its preset. The same on every machine.
+    pub name: String,
+    /// Where it really is, unless it is built in.
+    pub real: Option<PathBuf>,
+    /// Whether it lies in the user's repository, where they can edit it and a model can read it.
+    pub in_repository: bool,
+    pub blob: Blob,
+}
+
+#[derive(Debug)]
+pub enum Body {
+    /// `when` holds the globs of the files that it is loaded for; none means always.
+    Memory {
+        memory: Arc<Memory>,
+        when: Vec<String>,
+    },
+    Agent(Agent),
+    /// An agent in Codex's own TOML.
+    NativeAgent {
+        text: String,
+    },
+    Skill(Skill),
+    /// `path` is its place below the client's folder of commands.
+    Command {
+        path: String,
+        text: String,
+        markdown: Markdown,
+    },
+}
+
+#[derive(Debug)]
+pub struct Agent {
+    /// With LF line ends and no byte order mark.
+    pub text: String,
+    pub markdown: Markdown,
+}
+
+#[derive(Debug)]
+pub struct Skill {
+    /// The front matter of its `SKILL.md`.
+    pub fields: Map<String, Value>,
+    /// By path from the skill's folder.
+    pub files: Vec<(String, File)>,
+}
+
+/// A `settings` file.
+pub struct Fragment {
+    pub client: Client,
+    pub document: Document,
+    pub span: Span,
+}
+
+impl Definition {
+    pub fn is_for(&self, client: Client) -> bool {
+        self.client.is_none_or(|only| only == client)
+    }
+
+    /// Every file that it is made from.
+    pub fn files(&self) -> Vec<&File> {
+        match &self.body {
+            Body::Skill(skill) => skill.files.iter().map(|(_, file)| file).collect(),
+            _ => vec![&self.file],
+        }
+    }
+}

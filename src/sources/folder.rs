@@ -1,0 +1,118 @@
+//! One way to find and read a step's files, whether they lie in the project, in a checkout or in the binary.
+
+use std::path::Path;
+
+use super::File;
+use crate::files::{Ignores, Match, Pattern, Project, Tree, Walk, join, slashed, to_source};
+use crate::model::{Blob, Diagnostic, Result, limits};
+use crate::presets::Base;
+
+pub struct Folder<'a> {
+    project: &'a Project,
+    base: &'a Base,
+    tree: Tree,
+    ignores: Option<&'a Ignores>,
+    /// The project's own path in its repository.
+    prefix: String,
+}
+
+impl<'a> Folder<'a> {
+    pub fn new(project: &'a Project, base: &'a Base, ignores: Option<&'a Ignores>) -> Self {
+        let (tree, ignores) = match base {
+            Base::Checkout { tree, .. } => (tree.clone(), None),
+            Base::Project { .. } | Base::Builtin { .. } => (project.tree(), ignores),
+        };
+        let prefix = project.root.strip_prefix(project.checkout()).map(slashed).unwrap_or_default();
+        Self { project, base, tree, ignores, prefix }
+    }
+
+    pub fn pattern(&self, text: &str) -> Pattern {
+        match (self.base, text.strip_prefix("~/")) {
+            (Base::Project { .. }, Some(rest)) => Pattern::for_paths(&slashed(&self.project.machine.home), rest),
+            (Base::Project { folder } | Base::Checkout { folder, .. }, _) => Pattern::for_paths(folder, text),
+            (Base::Builtin { .. }, _) => Pattern::for_paths("", text),
+        }
+    }
+
+    pub fn matching(&self, pattern: &Pattern) -> Result<Vec<Match>> {
+        let Base::Builtin { files } = self.base else { return self.walk().matching(pattern) };
+        let paths = files.iter().flat_map(|&(file, _)| Path::new(file).ancestors().map(move |it| (slashed(it), file)));
+        let mut matches: Vec<_> = paths
+            .filter(|(path, _)| pattern.matches(path))
+            .map(|(path, file)| Match { is_folder: path != file, path })
+            .collect();
+        matches.dedup_by(|a, b| a.path == b.path);
+        Ok(matches)
+    }
+
+    pub fn files_below(&self, folder: &str) -> Result<Vec<Match>> {
+        match self.base {
+            Base::Builtin { .. } => {
+                let matches = self.matching(&Pattern::for_paths(folder, "**"))?;
+                Ok(matches.into_iter().filter(|it| !it.is_folder).collect())
+            }
+            _ => self.walk().files_below(folder),
+        }
+    }
+
+    /// The same folder, with ignored files in view.
+    pub fn with_ignored(&self) -> Self {
+        Self::new(self.project, self.base, None)
+    }
+
+    pub fn is_ignored(&self, path: &str) -> bool {
+        let path = self.tree.locate(path);
+        self.ignores.is_some_and(|ignores| ignores.ignores(&path) || ignores.excludes(&path))
+    }
+
+    pub fn is_project(&self) -> bool {
+        matches!(self.base, Base::Project { .. })
+    }
+
+    pub fn read(&self, path: &str) -> Result<Option<File>> {
+        let (real, blob) = match self.base {
+            Base::Builtin { files } => (None, files.iter().find(|it| it.0 == path).map(|it| Blob::new(it.1))),
+            _ => self.tree.read(path, limits::FILE_BYTES).map(|(real, blob)| (Some(real), blob))?,
+        };
+        Ok(blob.map(|blob| File { name: self.name(path), real, in_repository: self.is_project(), blob }))
+    }
+
+    /// Reads a file that a listing has shown, so a missing one is a dangling link.
+    pub fn read_listed(&self, path: &str) -> Result<File> {
+        let file = self.read(path)?.ok_or_else(|| {
+            Diagnostic::error("file_missing", format!("{} is a link to a file that does not exist", self.name(path)))
+                .with_help("repair or remove the link")
+        })?;
+        self.tree.check_not_a_link(path, &file.blob.bytes).map(|()| file)
+    }
+
+    /// See [`File::name`].
+    pub fn name(&self, path: &str) -> String {
+        match self.base {
+            Base::Project { .. } if self.project.global => self.project.machine.display(&self.tree.locate(path)),
+            Base::Project { .. } => join(&self.prefix, path),
+            Base::Checkout { name, .. } => format!("{name}/{path}"),
+            Base::Builtin { .. } => format!("builtin/{path}"),
+        }
+    }
+
+    /// What rules call the memory file at `path`, which is also the path of its copy.
+    pub fn memory_name(&self, path: &str) -> String {
+        if self.is_project() && !path.starts_with("../") && !Path::new(path).is_absolute() {
+            path.to_owned()
+        } else {
+            self.name(path).trim_start_matches(['~', '/']).replace(':', "")
+        }
+    }
+
+    fn walk(&self) -> Walk<'_> {
+        Walk { tree: &self.tree, ignores: self.ignores }
+    }
+}
+
+/// The text of `file`, with LF line ends and no byte order mark.
+pub fn clean_text(file: &File) -> Result<String> {
+    let source =
+        to_source(Blob::new(file.blob.normalised()), file.real.as_deref().unwrap_or(Path::new("")), &file.name)?;
+    Ok(source.text.trim_start_matches('\u{feff}').to_owned())
+}

@@ -1,0 +1,128 @@
+//! Memory files and their `@path` imports, which a copy cannot follow from its new place.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::File;
+use super::folder::{Folder, clean_text};
+use crate::document::markdown::{self, Markdown};
+use crate::files::join;
+use crate::model::{Diagnostic, Diagnostics, Result};
+
+/// Claude Code follows imports this far.
+const HOPS: usize = 5;
+
+#[derive(Debug)]
+pub struct Memory {
+    pub real: Option<PathBuf>,
+    /// Without front matter.
+    pub text: String,
+    /// The `paths:` of its front matter.
+    pub paths: Vec<String>,
+    pub imports: Vec<(Range<usize>, Import)>,
+}
+
+#[derive(Debug)]
+pub enum Import {
+    File(Memory),
+    /// A file that this definition has imported already.
+    Repeat,
+    /// A problem only once the file is copied: a client that reads it in place judges for itself.
+    Refused(Diagnostic),
+}
+
+impl Memory {
+    pub(super) fn read(folder: &Folder, path: &str, file: &File) -> Result<Arc<Self>> {
+        Self::follow(folder, path, file, &mut HashSet::from([path.to_owned()]), 0).map(Arc::new)
+    }
+
+    fn follow(folder: &Folder, path: &str, file: &File, seen: &mut HashSet<String>, hops: usize) -> Result<Self> {
+        let mut text = clean_text(file)?;
+        let front = Markdown::parse(&text);
+        text.drain(..front.body);
+        let directory = path.rsplit_once('/').map_or("", |(directory, _)| directory);
+        let written = if hops < HOPS { markdown::imports(&text) } else { Vec::new() };
+        let imports = written.into_iter().filter_map(|(range, target)| {
+            let import = Self::import(folder, directory, &target, seen, hops + 1);
+            let refused = |problem: Diagnostic| Some(Import::Refused(problem.in_file(&file.name)));
+            Some((range, import.unwrap_or_else(refused)?))
+        });
+        let paths = match front.fields.get("paths") {
+            Some(Value::Array(paths)) => paths.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+            Some(Value::String(path)) => vec![path.clone()],
+            _ => Vec::new(),
+        };
+        Ok(Self { real: file.real.clone(), imports: imports.collect(), text, paths })
+    }
+
+    /// Nothing for a mention that names no file, such as `@types/node`.
+    fn import(
+        folder: &Folder,
+        directory: &str,
+        target: &str,
+        seen: &mut HashSet<String>,
+        hops: usize,
+    ) -> Result<Option<Import>> {
+        let left_out = |why: &str| {
+            Diagnostic::warning("import_left_out", format!("the import @{target} is not copied, because {why}"))
+                .with_help("import a committed file, or name this one in ctx.local.kdl")
+        };
+        if target.starts_with(['~', '/']) {
+            return Err(left_out("it differs from machine to machine"));
+        }
+        let path = join(directory, target);
+        if folder.is_ignored(&path) {
+            return Err(left_out("git ignores that file"));
+        }
+        let file = match folder.read(&path) {
+            Err(problem) if problem.code == "not_a_file" => None,
+            file => file?,
+        };
+        match file {
+            None => Ok(None),
+            Some(file) if file.blob.text().is_none() => Err(left_out("that file is not text")),
+            Some(_) if !seen.insert(path.clone()) => Ok(Some(Import::Repeat)),
+            Some(file) => Self::follow(folder, &path, &file, seen, hops).map(|memory| Some(Import::File(memory))),
+        }
+    }
+
+    /// The text with all of its imports in place.
+    pub fn whole(&self) -> String {
+        self.inlined(&mut HashSet::new(), &mut Diagnostics::default())
+    }
+
+    /// The text with its imports in place, but for those in `loaded`, which the model gets anyway.
+    /// What it takes in is added to `loaded`.
+    pub fn inlined(&self, loaded: &mut HashSet<PathBuf>, diagnostics: &mut Diagnostics) -> String {
+        let (mut text, mut appendix, mut done) = (String::new(), String::new(), 0);
+        for (range, import) in &self.imports {
+            text.push_str(&self.text[done..range.start]);
+            done = range.end;
+            let mention = &self.text[range.clone()];
+            let content = match import {
+                Import::File(memory) if memory.real.as_ref().is_none_or(|real| loaded.insert(real.clone())) => {
+                    memory.inlined(loaded, diagnostics)
+                }
+                Import::File(_) | Import::Repeat => String::new(),
+                Import::Refused(problem) => {
+                    diagnostics.push(problem.clone());
+                    text.push_str(mention);
+                    continue;
+                }
+            };
+            let starts_line = range.start == 0 || self.text[..range.start].ends_with('\n');
+            if starts_line && self.text[done..].lines().next().is_none_or(|rest| rest.trim().is_empty()) {
+                text.push_str(&content);
+            } else {
+                text.push_str(mention.trim_start_matches('@'));
+                appendix.extend((!content.is_empty()).then(|| format!("\n\n{content}")));
+            }
+        }
+        text.push_str(&self.text[done..]);
+        text.trim_start_matches('\n').trim_end().to_owned() + &appendix
+    }
+}

@@ -1,0 +1,64 @@
+//! Two sources with one name: an error, unless one is a copy of the other.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Body, Definition, GENERATED};
+use crate::model::{Diagnostic, Diagnostics};
+
+/// Drops the matches that are only copies of another source, and reports the namesakes that remain.
+pub fn settle(
+    steps: &mut [Vec<Arc<Definition>>],
+    is_owned: &dyn Fn(&Definition) -> bool,
+    diagnostics: &mut Diagnostics,
+) {
+    let mut by_name: HashMap<_, Vec<&Arc<Definition>>> = HashMap::new();
+    for definition in steps.iter().flatten() {
+        by_name.entry((definition.kind, definition.name.as_str())).or_default().push(definition);
+    }
+    let is_copy = |definition: &Definition| is_generated(definition) || is_owned(definition);
+    let mut copies = std::collections::HashSet::new();
+    for definition in steps.iter().flatten() {
+        let namesakes = &by_name[&(definition.kind, definition.name.as_str())];
+        let is_rival = |other: &&&Arc<Definition>| other.file.real != definition.file.real && !is_copy(other);
+        if namesakes.len() > 1 && is_copy(definition) && namesakes.iter().any(|other| is_rival(&other)) {
+            copies.insert(Arc::as_ptr(definition));
+            continue;
+        }
+        let earlier = namesakes.iter().take_while(|other| !Arc::ptr_eq(other, definition));
+        let mut earlier = earlier.filter(|other| !copies.contains(&Arc::as_ptr(other)));
+        if let Some(first) = earlier.find(|other| clash(other, definition)) {
+            diagnostics.push(report(first, definition));
+        }
+    }
+    for step in steps {
+        step.retain(|definition| !copies.contains(&Arc::as_ptr(definition)));
+    }
+}
+
+fn is_generated(definition: &Definition) -> bool {
+    let says_so = |line: &str| line.trim_start_matches(['#', '<', '!', '-', ' ']).starts_with(GENERATED);
+    definition.file.blob.text().is_some_and(|text| text.lines().any(says_so))
+}
+
+fn clash(a: &Definition, b: &Definition) -> bool {
+    let share_a_client = a.client.is_none() || b.client.is_none() || a.client == b.client;
+    let same_content = match (&a.body, &b.body) {
+        (Body::Skill(a), Body::Skill(b)) => {
+            let content = |(path, file): &(String, super::File)| (path.clone(), file.blob.digest());
+            a.files.iter().map(content).eq(b.files.iter().map(content))
+        }
+        _ => a.file.real == b.file.real && a.file.blob == b.file.blob,
+    };
+    share_a_client && !same_content
+}
+
+fn report(first: &Definition, second: &Definition) -> Diagnostic {
+    let problem = Diagnostic::error("duplicate_name", format!("two sources define {} `{}`", first.kind, first.name));
+    let problem = if first.span == second.span {
+        problem.at(&second.span, format!("matches both {} and {}", first.file.name, second.file.name))
+    } else {
+        problem.at(&second.span, &second.file.name).at(&first.span, &first.file.name)
+    };
+    problem.with_help("rename one of them, narrow a pattern, or give each its own `client=`")
+}

@@ -1,0 +1,238 @@
+//! From the patterns of `memory`, `agents`, `skills`, `commands` and `settings` to what their files define.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::folder::{Folder, clean_text};
+use super::{Agent, Body, Definition, File, Fragment, MEMORY_COPIES, Memory, Skill, namesakes};
+use crate::document::markdown::Markdown;
+use crate::document::{Document, Format};
+use crate::files::{Ignores, Match, Pattern, Project, join, map_in_parallel, to_source};
+use crate::model::{Client, Diagnostic, Diagnostics, Kind, Result, Source, Spanned, limits, nearest};
+use crate::presets::{Layer, Step};
+use crate::profile::{self, SourceKind, What};
+
+const SKILL_FILE: &str = "SKILL.md";
+
+/// What each step defines, in the order of the steps.
+#[derive(Default)]
+pub struct Sources {
+    pub definitions: Vec<Vec<Arc<Definition>>>,
+    pub fragments: Vec<Option<Arc<Fragment>>>,
+}
+
+pub struct Reader<'a> {
+    pub project: &'a Project,
+    pub ignores: &'a Ignores,
+    /// Whether a path from the project's root is an output that the team does not commit.
+    pub is_untracked: &'a (dyn Fn(&str) -> bool + Sync),
+    /// Whether the definition's file is a copy that ctx owns.
+    pub is_owned: &'a (dyn Fn(&Definition) -> bool + Sync),
+    pub bytes_read: AtomicU64,
+}
+
+/// One pattern of one step.
+struct Job<'a> {
+    folder: &'a Folder<'a>,
+    node: &'a profile::Sources,
+    written: &'a Spanned<String>,
+    pattern: Pattern,
+    client: Option<Client>,
+}
+
+impl Reader<'_> {
+    pub fn read(&self, steps: &[&Step], diagnostics: &mut Diagnostics) -> Sources {
+        let mut sources = Sources::default();
+        for step in steps {
+            // A person's own files are ignored by git as a rule.
+            let committed = matches!(step.layer, Layer::Shared | Layer::Block { local: false, .. });
+            let folder = || Folder::new(self.project, &step.base, committed.then_some(self.ignores));
+            let (mut definitions, mut fragment, client) = (Vec::new(), None, step.statement.client);
+            match (&step.statement.what, client) {
+                (What::Sources(node), _) => {
+                    let folder = &folder();
+                    for written in &node.patterns {
+                        let job = Job { folder, node, written, pattern: folder.pattern(written), client };
+                        definitions.extend(self.expand(&job, diagnostics));
+                    }
+                }
+                (What::Settings(path), Some(client)) => {
+                    fragment = diagnostics.keep(read_fragment(&folder(), path, client))
+                }
+                _ => {}
+            }
+            sources.definitions.push(definitions);
+            sources.fragments.push(fragment.map(Arc::new));
+        }
+        namesakes::settle(&mut sources.definitions, self.is_owned, diagnostics);
+        sources
+    }
+
+    fn expand(&self, job: &Job, diagnostics: &mut Diagnostics) -> Vec<Arc<Definition>> {
+        let blame = |problem: Diagnostic| problem.at(&job.written.span, "named here");
+        let Some(mut matches) = diagnostics.keep(job.folder.matching(&job.pattern).map_err(blame)) else {
+            return vec![];
+        };
+        if !job.pattern.is_literal() && job.folder.is_project() {
+            matches.retain(|it| !it.path.contains(MEMORY_COPIES) && !(self.is_untracked)(&it.path));
+        } else if let Some(ignored) = matches.iter().find(|it| job.folder.is_ignored(&it.path)) {
+            let message = format!("git ignores {}, so your teammates do not have it", ignored.path);
+            let help = "commit it, or move this line to ctx.local.kdl";
+            diagnostics.push(blame(Diagnostic::error("ignored_source", message)).with_help(help));
+            return Vec::new();
+        }
+        let results: Vec<_> =
+            map_in_parallel(&matches, |it| self.define(job, it).transpose()).into_iter().flatten().collect();
+        if results.is_empty() {
+            diagnostics.push(nothing_matches(job, &matches));
+        }
+        results.into_iter().filter_map(|result| diagnostics.keep(result.map_err(blame))).map(Arc::new).collect()
+    }
+
+    /// Nothing for a match that is not meant as a source, such as a README among agents.
+    fn define(&self, job: &Job, found: &Match) -> Result<Option<Definition>> {
+        let path = found.path.as_str();
+        let is_readme = !job.pattern.is_literal() && last_part(path).eq_ignore_ascii_case("README.md");
+        match job.node.kind {
+            SourceKind::Skills if found.is_folder => self.skill(job, path),
+            SourceKind::Skills if last_part(path) == SKILL_FILE => self.skill(job, &join(path, "..")),
+            SourceKind::Skills => job.folder.read_listed(path).map(|_| None),
+            _ if found.is_folder => Ok(None),
+            SourceKind::Agents | SourceKind::Commands if is_readme => Ok(None),
+            SourceKind::Memory => memory(job, path, self.file(job, path)?).map(Some),
+            SourceKind::Agents if path.ends_with(".toml") => native_agent(job, self.file(job, path)?).map(Some),
+            SourceKind::Agents => agent(job, self.file(job, path)?).map(Some),
+            SourceKind::Commands => command(job, path, self.file(job, path)?).map(Some),
+        }
+    }
+
+    fn file(&self, job: &Job, path: &str) -> Result<File> {
+        let too_much = self.bytes_read.load(Ordering::Relaxed) > limits::SOURCE_BYTES;
+        if too_much {
+            let message = format!("the sources hold more than the limit of {} MiB", limits::SOURCE_BYTES >> 20);
+            return Err(Diagnostic::error("too_large", message).with_help("leave the large files out"));
+        }
+        let file = job.folder.read_listed(path)?;
+        self.bytes_read.fetch_add(file.blob.bytes.len() as u64, Ordering::Relaxed);
+        Ok(file)
+    }
+
+    fn skill(&self, job: &Job, folder: &str) -> Result<Option<Definition>> {
+        let listed = job.folder.files_below(folder)?;
+        let inner = |it: &Match| it.path[folder.len()..].trim_start_matches('/').to_owned();
+        let Some(main) = listed.iter().position(|it| inner(it) == SKILL_FILE) else { return Ok(None) };
+        if job.folder.is_project() && (self.is_untracked)(&listed[main].path) {
+            return Ok(None);
+        }
+        let files = listed.iter().map(|it| Ok((inner(it), self.file(job, &it.path)?))).collect::<Result<Vec<_>>>()?;
+        let file = files[main].1.clone();
+        let markdown = Markdown::parse(&clean_text(&file)?);
+        let name = match last_part(job.folder.name(folder).trim_end_matches('/')) {
+            "" => markdown.text("name").unwrap_or_else(|| "skill".to_owned()),
+            name => name.to_owned(),
+        };
+        let description = markdown.text("description").unwrap_or_default();
+        let body = Body::Skill(Skill { fields: markdown.fields, files });
+        Ok(Some(job.definition(Kind::Skill, name, description, file, body)))
+    }
+}
+
+impl Job<'_> {
+    fn definition(&self, kind: Kind, name: String, description: String, file: File, body: Body) -> Definition {
+        let client = match body {
+            Body::Command { .. } => Some(Client::Claude),
+            Body::NativeAgent { .. } => Some(Client::Codex),
+            _ => self.client,
+        };
+        Definition { kind, name, description, file, body, span: self.written.span.clone(), client }
+    }
+}
+
+fn memory(job: &Job, path: &str, file: File) -> Result<Definition> {
+    let memory = Memory::read(job.folder, path, &file)?;
+    let when = job.node.when.as_ref().map_or_else(|| memory.paths.clone(), |when| vec![when.value.clone()]);
+    let title = memory.text.lines().map(|line| line.trim_matches(['#', ' '])).find(|line| !line.is_empty());
+    let description = title.unwrap_or_default().to_owned();
+    Ok(job.definition(Kind::Memory, job.folder.memory_name(path), description, file, Body::Memory { memory, when }))
+}
+
+fn agent(job: &Job, file: File) -> Result<Definition> {
+    let text = clean_text(&file)?;
+    let markdown = Markdown::parse(&text);
+    let help = "start the file with front matter: a line `---`, `name: …`, `description: …` and `---` again";
+    let field = |key| required(markdown.text(key), key, &file, help);
+    let (name, description) = (field("name")?, field("description")?);
+    Ok(job.definition(Kind::Agent, name, description, file, Body::Agent(Agent { text, markdown })))
+}
+
+fn native_agent(job: &Job, file: File) -> Result<Definition> {
+    if job.client != Some(Client::Codex) {
+        return Err(Diagnostic::error("native_agent", format!("only Codex reads a TOML agent such as {}", file.name))
+            .with_help("add `client=codex`"));
+    }
+    let text = clean_text(&file)?;
+    let document = Document::parse(Format::Toml, Source::new(&file.name, file.real.clone(), &text))?;
+    let help = "Codex needs `name`, `description` and `developer_instructions`";
+    let field = |key| required(document.value()[key].as_str().map(str::to_owned), key, &file, help);
+    let (name, description, _) = (field("name")?, field("description")?, field("developer_instructions")?);
+    Ok(job.definition(Kind::Agent, name, description, file, Body::NativeAgent { text }))
+}
+
+fn required(value: Option<String>, key: &str, file: &File, help: &str) -> Result<String> {
+    value.filter(|value| !value.trim().is_empty()).ok_or_else(|| {
+        let message = format!("the agent in {} has no `{key}`, so no client would load it", file.name);
+        Diagnostic::error("incomplete_agent", message).with_help(help)
+    })
+}
+
+fn command(job: &Job, path: &str, file: File) -> Result<Definition> {
+    let inner = match path.split_once(".claude/commands/") {
+        Some((_, inner)) => inner,
+        None if job.pattern.is_literal() => last_part(path),
+        None => &path[job.pattern.folder().len()..],
+    };
+    let stem = inner.strip_suffix(".md").unwrap_or(inner);
+    let text = clean_text(&file)?;
+    let markdown = Markdown::parse(&text);
+    let description = markdown.text("description").unwrap_or_default();
+    let body = Body::Command { path: format!("{stem}.md"), text, markdown };
+    Ok(job.definition(Kind::Skill, stem.replace('/', ":"), description, file, body))
+}
+
+fn read_fragment(folder: &Folder, written: &Spanned<String>, client: Client) -> Result<Fragment> {
+    let path = folder.pattern(written).text();
+    let blame = |problem: Diagnostic| problem.at(&written.span, "named here");
+    let file = folder.read(&path).map_err(blame)?.ok_or_else(|| {
+        blame(Diagnostic::error("file_missing", format!("{} does not exist", folder.name(&path))))
+            .with_help("paths start at the folder of the file that holds them")
+    })?;
+    let source = to_source(file.blob, file.real.as_deref().unwrap_or(Path::new("")), &file.name)?;
+    let format = if client == Client::Codex { Format::Toml } else { Format::Json };
+    Ok(Fragment { client, document: Document::parse(format, source).map_err(blame)?, span: written.span.clone() })
+}
+
+fn nothing_matches(job: &Job, matches: &[Match]) -> Diagnostic {
+    let (kind, written, path) = (job.node.kind, &job.written.value, job.pattern.text());
+    let problem = Diagnostic::error("no_match", format!("`{kind} {written:?}` matches nothing"));
+    let everything = job.folder.with_ignored();
+    let list = |pattern: &Pattern| everything.matching(pattern).unwrap_or_default();
+    let help = if kind == SourceKind::Skills && !matches.is_empty() {
+        format!("a skill is a folder that holds a {SKILL_FILE}; for a folder of skills, add `/*`")
+    } else if matches.iter().any(|it| it.is_folder) {
+        format!("this is a folder; for the files in it, write \"{}/*.md\"", written.trim_end_matches('/'))
+    } else if matches.is_empty() && !list(&job.pattern).is_empty() {
+        "git ignores what it would match, or those files are untracked outputs".to_owned()
+    } else {
+        let siblings = list(&Pattern::for_paths(&join(&path, ".."), "*"));
+        match nearest(last_part(&path), siblings.iter().map(|it| last_part(&it.path))) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None => "paths start at the folder of the file that holds them".to_owned(),
+        }
+    };
+    problem.at(&job.written.span, "no such source").with_help(help)
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
