@@ -20,7 +20,9 @@ impl Format {
     pub fn of(target: &Target) -> Self {
         match target {
             Target::Git(path) if path == "info/exclude" => Self::Lines,
-            Target::Project(path) | Target::Repository(path) | Target::Git(path) if path.ends_with(".toml") => Self::Toml,
+            Target::Project(path) | Target::Repository(path) | Target::Git(path) if path.ends_with(".toml") => {
+                Self::Toml
+            }
             Target::User(path) if path.extension().is_some_and(|it| it == "toml") => Self::Toml,
             _ => Self::Json,
         }

@@ -16,7 +16,14 @@ use crate::model::KeyPath;
 
 /// `text` with the value `new` in place of `old`. Arrays that grow member by member (`adds_members`) get a line for
 /// each, unless the file has another habit.
-pub fn rewrite(text: &str, root: &Node, old: &Value, new: &Value, adds_members: bool, notes: &mut Scaffolding) -> String {
+pub fn rewrite(
+    text: &str,
+    root: &Node,
+    old: &Value,
+    new: &Value,
+    adds_members: bool,
+    notes: &mut Scaffolding,
+) -> String {
     if same(old, new) {
         return text.to_owned();
     }
@@ -82,7 +89,8 @@ impl Rewriter<'_> {
                 self.descend(object, index, key, old, new);
             }
         }
-        let present = keys.iter().zip(0..).map(|(key, at)| if new.contains_key(key) { Step::Keep(at) } else { Step::Drop(at) });
+        let present =
+            keys.iter().zip(0..).map(|(key, at)| if new.contains_key(key) { Step::Keep(at) } else { Step::Drop(at) });
         let added = new.iter().filter(|(key, _)| !old.contains_key(*key));
         let indent = self.indent_for_new(object);
         present.chain(added.map(|(key, value)| Step::Add(self.style.field(key, value, indent)))).collect()

@@ -44,7 +44,8 @@ impl<'a> Style<'a> {
         let unit = first_break.and_then(|(at, rest)| {
             indent_at(text, text.len() - rest.trim_ascii_start().len()).strip_prefix(indent_at(text, at))
         });
-        let mut flat_arrays = after(b'[').filter(|(_, rest)| !rest.trim_ascii_start().starts_with(['{', '['])).peekable();
+        let mut flat_arrays =
+            after(b'[').filter(|(_, rest)| !rest.trim_ascii_start().starts_with(['{', '['])).peekable();
         let has_arrays = flat_arrays.peek().is_some();
         Self {
             line_end: line_end_of(text),
