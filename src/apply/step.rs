@@ -112,7 +112,9 @@ impl Step {
         match &self.kept {
             Kept::Whole { before, after } => {
                 let is_now = |body: &Option<Body>| body.as_ref().map(|it| &it.bytes) == now.map(|it| &it.bytes);
-                (is_now(after) || is_now(before)).then(|| before.as_ref().map(Body::blob))
+                // A power cut can leave a new file empty.
+                let is_torn = before.is_none() && now.is_some_and(|it| it.bytes.is_empty());
+                (is_now(after) || is_now(before) || is_torn).then(|| before.as_ref().map(Body::blob))
             }
             Kept::Patch(patch) => match Digest::of(&now?.bytes) {
                 digest if digest == patch.before => Some(now.cloned()),
