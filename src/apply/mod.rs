@@ -10,6 +10,9 @@ mod replay;
 mod session;
 mod step;
 mod transaction;
+mod undo;
 
 pub use replay::OnConflict;
 pub use session::{Batch, Session, busy, interrupted};
+pub use step::Reversal;
+pub use undo::Undo;

@@ -1,7 +1,10 @@
-//! What becomes of a document's edits after somebody else has rewritten it.
+//! Makes a document's edits again, value by value, after somebody else has rewritten it.
 
-use crate::document::Scaffolding;
-use crate::model::{Address, Result, Write};
+use serde_json::Value;
+
+use crate::document::{self, Document, Format, Scaffolding};
+use crate::files;
+use crate::model::{Address, Blob, Digest, Result, Write};
 
 /// What happens to a value that is no longer what an edit expects.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -10,8 +13,34 @@ pub enum OnConflict {
     Overwrite,
 }
 
-/// Leaves the file alone, with all its edits in conflict.
-pub fn replay(write: &mut Write, _: &str, _: &Scaffolding, _: OnConflict) -> Result<Vec<Address>> {
-    write.after = write.before.clone();
-    Ok(write.edits.drain(..).map(|edit| edit.address).collect())
+/// Works out `write.after` from `write.before` and `write.edits`, of which it keeps those that it makes. Returns
+/// the addresses in conflict.
+pub fn replay(
+    write: &mut Write,
+    name: &str,
+    scaffolding: &Scaffolding,
+    on_conflict: OnConflict,
+) -> Result<Vec<Address>> {
+    let format = Format::of(&write.target);
+    let parse = |blob| Document::parse(format, files::to_source(blob, &write.path, name)?);
+    let document = write.before.clone().map(parse).transpose()?;
+    let mut conflicts = Vec::new();
+    write.edits.retain_mut(|edit| {
+        let now = document.as_ref().and_then(|document| document.at(&edit.address));
+        let is_now = |value: &Option<Value>| value.as_ref().map(Digest::of_value) == now.map(Digest::of_value);
+        if is_now(&edit.after) {
+            return false;
+        }
+        let holds = is_now(&edit.before);
+        conflicts.extend((!holds).then(|| edit.address.clone()));
+        edit.before = now.cloned();
+        holds || on_conflict == OnConflict::Overwrite
+    });
+    write.after = if write.edits.is_empty() {
+        write.before.clone()
+    } else {
+        let text = document::edit(format, name, document.as_ref(), &write.edits, &mut scaffolding.clone())?;
+        text.map(|text| Blob { private: write.client_lock.is_some(), ..Blob::new(text) })
+    };
+    Ok(conflicts)
 }

@@ -17,9 +17,9 @@ use crate::platform;
 /// Stages all files first, so that a full disk shows before any has changed. `placed` counts the jobs that are done.
 pub fn carry_out(project: &Project, jobs: &[Job], placed: &mut usize) -> Result<()> {
     let staged = map_in_parallel(jobs, |job| stage(job).map_err(|cause| job.failed(project, &cause)));
-    let staged = staged.into_iter().collect::<Result<Vec<_>>>()?;
-    for (job, is_staged) in jobs.iter().zip(staged) {
-        if is_staged { job.place(project) } else { job.run(project) }?;
+    staged.into_iter().collect::<Result<()>>()?;
+    for job in jobs {
+        if job.write.client_lock.is_none() { job.place(project) } else { job.run(project) }?;
         *placed += 1;
     }
     // A file system that journals commits the earlier renames with the last.
@@ -27,19 +27,15 @@ pub fn carry_out(project: &Project, jobs: &[Job], placed: &mut usize) -> Result<
     platform::sync_folder(folder).map_err(|cause| last.failed(project, &cause))
 }
 
-/// False where it must wait for its turn: for a client's lock, or for a file to make way for a folder.
-fn stage(job: &Job) -> io::Result<bool> {
+/// A file that a client rewrites is staged later, under that client's lock.
+fn stage(job: &Job) -> io::Result<()> {
     if job.write.client_lock.is_some() {
-        return Ok(false);
+        return Ok(());
     }
-    let staged = job.stage().or_else(|cause| match (cause.kind(), job.write.path.parent()) {
+    job.stage().or_else(|cause| match (cause.kind(), job.write.path.parent()) {
         (ErrorKind::NotFound, Some(folder)) => fs::create_dir_all(folder).and_then(|()| job.stage()),
         _ => Err(cause),
-    });
-    match staged {
-        Err(cause) if matches!(cause.kind(), ErrorKind::NotADirectory | ErrorKind::AlreadyExists) => Ok(false),
-        staged => staged.map(|()| true),
-    }
+    })
 }
 
 /// Takes back the first `placed` steps, and clears away what all of them staged. It can be repeated.
@@ -52,7 +48,7 @@ pub fn roll_back(project: &Project, journal: &Journal, placed: usize) -> Result<
         if temporary.exists() {
             fs::remove_file(&temporary).map_err(|cause| Diagnostic::io("delete", temporary.display(), &cause))?;
         }
-        if index < placed && !path.is_dir() {
+        if index < placed {
             take_back(project, step, &journal.id, index)?;
         }
         step.client_lock.iter().try_for_each(|lock| ClientLock::clear(lock, project))?;

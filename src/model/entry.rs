@@ -94,6 +94,12 @@ impl Blob {
         Cow::Owned(parts.flatten().copied().collect())
     }
 
+    /// `text` with CRLF line ends if this file has them.
+    pub fn with_same_line_ends(&self, text: &str) -> String {
+        let crlf = self.bytes.split(|&byte| byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r"));
+        if crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.to_owned() }
+    }
+
     pub fn digest(&self) -> Digest {
         Digest::of(&self.normalised())
     }

@@ -5,3 +5,4 @@ mod support;
 mod lock;
 mod personal;
 mod secrets;
+mod apply;
