@@ -6,4 +6,8 @@
 mod support;
 
 mod harness;
+mod world;
+
+mod corners;
+mod discovery;
 mod probes;

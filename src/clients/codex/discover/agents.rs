@@ -51,6 +51,11 @@ pub fn find(session: &Session) -> Vec<Found> {
             });
         }
     }
+    if agents.iter().all(|agent| agent.origin == Origin::Builtin || agent.absence.is_some()) {
+        for agent in agents.iter_mut().filter(|agent| agent.origin == Origin::Builtin) {
+            agent.absence = Some(Absence::Skipped("Codex offers a choice of agents only beside a custom one".to_owned()));
+        }
+    }
     let mut winners = HashMap::new();
     for agent in agents.iter_mut().rev() {
         if let Some(&origin) = winners.get(&agent.name) {
