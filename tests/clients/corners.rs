@@ -75,6 +75,7 @@ fn loose_front_matter_is_accepted_where_the_clients_accept_it() {
     claude.write(".claude/agents/word.md", "---\nname: no\ndescription: Text\n---");
     claude.write(".claude/agents/number.md", "---\nname: 12\ndescription: Text\n---\n");
     claude.write(".claude/agents/colon.md", "---\nname: a:b\ndescription: Text\n---\n");
+    claude.write(".claude/agents/cut.md", "---\ndescription: One --- two\nname: cut\n---\n");
     claude.write(".claude/agents/late.md", "\n---\nname: late\ndescription: Text\n---\n");
     assert_claude_agrees(claude);
     assert_codex_agrees(codex);
@@ -85,10 +86,10 @@ fn loose_front_matter_is_accepted_where_the_clients_accept_it() {
 fn claude_follows_the_same_imports() {
     let text = "@a.md, @b.md#part **@c.md** (@d.md) `@e.md` @f.txt @g.png @h @1.md @i\\ j.md @folder @.env\n\n\
         <!-- @k.md --> @l.md\n\n    @m.md\n\n- @n_o_.md\n\n```\n@p.md\n```\n\n> @q.md [@r.md](x) x@s.md \\@t.md\n\n\
-        <div>\n@u.md\n</div>\n\n# @v.md\n\n| @w.md |\n|---|\n\ninline <!-- @x.md --> @y.svg @z.lock";
+        <div>\n@u.md\n</div>\n\n# @v.md\n\n| @w.md |\n|---|\n\ninline <!-- @x.md --> @y.svg @z.lock @Makefile, @end.md.";
     let sandbox = sandbox(&[("CLAUDE.md", text), ("folder/x.md", "x")]);
     let named = ('a'..='x').map(|letter| format!("{letter}.md"));
-    for name in named.chain(["f.txt", "g.png", "h", "i j.md", "n_o_.md", ".env", "y.svg", "z.lock"].map(Into::into)) {
+    for name in named.chain(["f.txt", "g.png", "h", "i j.md", "n_o_.md", ".env", "y.svg", "z.lock", "Makefile", "end.md"].map(Into::into)) {
         sandbox.write(&name, "Text");
     }
     for number in 1..8 {
@@ -122,6 +123,12 @@ fn claude_follows_the_same_links() {
             ("docs/agent.md", "---\nname: linked\ndescription: Text\n---\n"),
         ]));
     }
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn claude_does_not_repeat_a_rule_from_agents_md() {
+    assert_claude_agrees(sandbox(&[("AGENTS.md", "Same"), (".claude/AGENTS.md", "Other"), (".claude/rules/a.md", "Same\n")]));
 }
 
 #[test]
@@ -194,12 +201,12 @@ fn claude_obeys_or_discards_the_same_settings() {
         json!({ "apiKeyHelper": false }),
         json!({ "outputStyle": null }),
     ];
-    for (number, mut settings) in rare.into_iter().enumerate() {
+    for mut settings in rare {
         settings["skillOverrides"]["init"] = "off".into();
         let servers = json!({ "mcpServers": { "a": server("a"), "b": server("b") } }).to_string();
-        let main = if number == 6 { "CLAUDE.md" } else { "unread.md" };
+        let main = if settings.get("pluginConfigs").is_some() { "CLAUDE.md" } else { "unread.md" };
         println!("{settings}");
-        assert_claude_agrees(sandbox(&[("~/.claude/settings.json", &settings.to_string()), (".mcp.json", &servers), ("AGENTS.md", "Text"), (main, "Text")]));
+        assert_claude_agrees(sandbox(&[("~/.claude/settings.json", &settings.to_string()), (".mcp.json", &servers), ("AGENTS.md", "Text"), (main, "Main")]));
     }
 }
 

@@ -11,3 +11,4 @@ mod world;
 mod corners;
 mod discovery;
 mod probes;
+mod tokens;

@@ -6,3 +6,5 @@ mod lock;
 mod personal;
 mod secrets;
 mod apply;
+mod discovery;
+mod front_matter;

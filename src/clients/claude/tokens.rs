@@ -5,11 +5,13 @@ use crate::document::markdown;
 
 /// Only a running server knows its tools, so it is taken to have this many, with names of this length.
 const TOOLS: usize = 12;
-const TOOL_NAME: usize = 18;
+const TOOL_NAME: usize = 16;
 /// The line that names a memory file, with a path of the usual length.
 const MEMORY_HEADER: usize = 115;
 /// Claude cuts a skill's description here.
 const DESCRIPTION_CHARS: usize = 1536;
+/// The most that all skills together cost, with the default model.
+pub const SKILL_LISTING: u32 = 7500;
 
 /// Schemas are deferred: each tool costs one line with its name.
 pub fn server(name: &str) -> u32 {

@@ -1,13 +1,14 @@
 //! `@path` imports, as Claude Code finds them.
 
 use std::ops::Range;
+use std::path::Path;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::Markdown;
 use super::comments::beside_comments;
 
-/// Each import's place in `text`, from the `@` on, and its path without escapes or a `#fragment`.
+/// Each import's place in `text`, from the `@` on, and its path without escapes, a `#fragment` or closing punctuation.
 /// Code, comments and front matter hold none. A word that names no file, such as `@someone`, is among them.
 pub fn imports(text: &str) -> Vec<(Range<usize>, String)> {
     if !text.contains('@') {
@@ -53,6 +54,9 @@ fn import(text: &str) -> Option<(usize, String)> {
         _ => c.is_whitespace(),
     };
     let length = text.char_indices().find(ends).map_or(text.len(), |(at, _)| at);
+    // A sentence's punctuation is told from the path only after an extension.
+    let trimmed = text[1..length].trim_end_matches(|c| ",.;:!?)]}".contains(c));
+    let length = if Path::new(trimmed).extension().is_some() { 1 + trimmed.len() } else { length };
     let path = text[1..length].split('#').next()?.replace("\\ ", " ");
     let is_path = path.starts_with("~/") || path.starts_with(|c: char| c.is_ascii_alphanumeric() || "./_-".contains(c));
     (is_path && path != "/").then_some((length, path))

@@ -1,9 +1,9 @@
-//! Memory: instruction files, rules, what they import, and Claude's own notes.
+//! Memory: instruction files, rules, and what they import.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::Session;
+use super::{Session, auto_memory};
 use super::excludes::Excludes;
 use super::skills::conditions;
 use crate::clients::claude::tokens;
@@ -14,14 +14,12 @@ use crate::model::{Absence, Found, Kind, Origin};
 
 /// Claude follows a chain of imports this far.
 const IMPORT_HOPS: usize = 4;
-/// The lines of auto memory that Claude sends.
-const AUTO_MEMORY_LINES: usize = 200;
 /// The built-in plugin that reads `AGENTS.md`.
 const AGENTS_PLUGIN: &str = "cc-plugin-agents-md@builtin";
 
 pub fn find(session: &Session) -> Vec<Found> {
     let excludes = Excludes::new(&session.settings);
-    let mut loader = Loader { session, excludes, items: Vec::new(), positions: HashMap::new(), sent: HashSet::new() };
+    let mut loader = Loader { session, excludes, items: Vec::new(), positions: HashMap::new(), sent: HashSet::new(), texts: HashSet::new() };
     if let Some(managed) = session.managed {
         loader.load(&managed.join("CLAUDE.md"), Route::direct(Origin::Managed));
         loader.load_rules(&managed.join(".claude/rules"), Origin::Managed);
@@ -34,7 +32,7 @@ pub fn find(session: &Session) -> Vec<Found> {
     folders.reverse();
     let mains: Vec<_> = folders.iter().flat_map(|&(folder, origin)| loader.load_folder(folder, origin)).collect();
     loader.load_stand_ins(&folders, &mains);
-    loader.items.extend(auto_memory(session));
+    loader.items.extend(auto_memory::find(session));
     loader.items
 }
 
@@ -48,11 +46,13 @@ struct Route<'a> {
     open: bool,
     /// It starts at a rule, so `paths:` counts.
     from_rule: bool,
+    /// It starts at an `AGENTS.md`.
+    stands_in: bool,
 }
 
 impl Route<'_> {
     fn direct(origin: Origin) -> Self {
-        Self { origin, importer: None, hops: 0, open: true, from_rule: false }
+        Self { origin, importer: None, hops: 0, open: true, from_rule: false, stands_in: false }
     }
 }
 
@@ -63,6 +63,8 @@ struct Loader<'a> {
     positions: HashMap<PathBuf, usize>,
     /// The files that load, with links resolved.
     sent: HashSet<PathBuf>,
+    /// What the project's files say, which an `AGENTS.md` does not repeat.
+    texts: HashSet<String>,
 }
 
 impl Loader<'_> {
@@ -112,13 +114,13 @@ impl Loader<'_> {
         };
         for &(folder, origin) in folders {
             for path in [folder.join("AGENTS.md"), folder.join(".claude").join("AGENTS.md")] {
-                let route = Route { open, ..Route::direct(origin) };
+                let route = Route { open, stands_in: true, ..Route::direct(origin) };
                 let Some(at) = (!self.is_other_checkout(folder)).then(|| self.load(&path, route)).flatten() else {
                     continue;
                 };
                 // One that is imported now would still load without its importer.
                 let item = &mut self.items[at];
-                if item.parent.take().is_none() || !item.loaded {
+                if item.tokens > 0 && (item.parent.take().is_none() || !item.loaded) {
                     item.absence = absence.clone().or(item.absence.take());
                 }
             }
@@ -138,6 +140,7 @@ impl Loader<'_> {
         let (name, open) = (item.name.clone(), item.loaded);
         if open {
             self.sent.insert(file.real.clone());
+            self.texts.extend((!route.stands_in && route.origin != Origin::User).then(|| file.text.trim().to_owned()));
         }
         let at = known.unwrap_or(self.items.len());
         self.items.splice(at..known.map_or(at, |at| at + 1), [item]);
@@ -183,6 +186,8 @@ impl Loader<'_> {
             Some("it is empty")
         } else if self.sent.contains(&file.real) {
             Some("the same file loads under another name")
+        } else if route.stands_in && route.open && self.texts.contains(file.text.trim()) {
+            Some("another file of the project has the same text")
         } else {
             (is_drawn_in && !may_leave && !file.real.starts_with(root))
                 .then_some("it lies outside the project, and such imports are not approved")
@@ -208,19 +213,3 @@ fn is_binary(path: &Path) -> bool {
     path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|binary| extension.eq_ignore_ascii_case(binary)))
 }
 
-fn auto_memory(session: &Session) -> Option<Found> {
-    let (finder, project) = (&session.finder, session.finder.project);
-    let folder = slashed(project.main_checkout()).replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let home = session.home.as_ref().filter(|_| !project.global)?;
-    let file = finder.read(&home.dir.join("projects").join(folder).join("memory").join("MEMORY.md"))?;
-    let sent: String = file.text.split_inclusive('\n').take(AUTO_MEMORY_LINES).collect();
-    let mut item = Found {
-        key: "auto-memory".to_owned(),
-        description: "Claude's own notes on this project".to_owned(),
-        tokens: tokens::memory(&sent),
-        switches: session.settings.iter().filter_map(|it| it.flag(&["autoMemoryEnabled"])).collect(),
-        ..finder.item_in(&file, Kind::Memory, project.display(&file.path), Origin::Local)
-    };
-    settle(&mut item);
-    (item.tokens > 0).then_some(item)
-}

@@ -1,6 +1,7 @@
 //! What Claude Code loads when it starts in the project's root.
 
 mod agents;
+mod auto_memory;
 mod builtin;
 mod excludes;
 mod memory;
@@ -101,6 +102,12 @@ impl Session<'_> {
     /// `text` with the front matter that Claude makes of it: none, if it is malformed.
     fn markdown(&self, path: &Path, text: &str) -> Markdown {
         let mut markdown = Markdown::parse(text);
+        // Claude ends it at the first three dashes, even in the middle of a line.
+        if let Some(front) = markdown.front.clone()
+            && let Some((kept, _)) = text[front].trim_matches(['-', '\r', '\n', ' ']).split_once("---")
+        {
+            markdown.fields = Markdown::parse(&format!("---\n{kept}\n---")).fields;
+        }
         if markdown.malformed {
             markdown.fields.clear();
             let name = self.finder.project.display(path);

@@ -6,16 +6,13 @@ use std::path::Path;
 use super::Session;
 use super::layers::Layer;
 use crate::clients::codex::tokens;
-use crate::clients::finder::{Config, settle};
+use crate::clients::finder::{self, Config, settle};
 use crate::files::map_in_parallel;
 use crate::model::{Absence, Found, Kind, Origin};
 
-/// What Codex 0.177.4 brings along.
-const BUILTIN: [(&str, &str); 3] = [
-    ("default", "Takes any task"),
-    ("explorer", "Answers questions about the code"),
-    ("worker", "Carries out a change"),
-];
+/// What Codex 0.177.4 brings along: each name, what it is for, and the bytes of its entry in the request.
+const BUILTIN: [(&str, &str, usize); 3] =
+    [("default", "Takes any task", 28), ("explorer", "Answers questions about the code", 1020), ("worker", "Carries out a change", 1060)];
 
 /// Keys that people bring over from other formats. Codex drops an agent that has a key it does not know.
 const FOREIGN_KEYS: [&str; 7] =
@@ -23,7 +20,8 @@ const FOREIGN_KEYS: [&str; 7] =
 
 pub fn find(session: &Session) -> Vec<Found> {
     let finder = &session.finder;
-    let builtin = BUILTIN.iter().filter(|_| finder.is_personal()).map(|&(name, description)| Found {
+    let builtin = BUILTIN.iter().filter(|_| finder.is_personal()).map(|&(name, description, bytes)| Found {
+        tokens: finder::tokens(bytes),
         description: description.to_owned(),
         ..finder.item(Kind::Agent, name, Origin::Builtin)
     });
