@@ -89,7 +89,9 @@ fn claude_follows_the_same_imports() {
         <div>\n@u.md\n</div>\n\n# @v.md\n\n| @w.md |\n|---|\n\ninline <!-- @x.md --> @y.svg @z.lock @Makefile, @end.md.";
     let sandbox = sandbox(&[("CLAUDE.md", text), ("folder/x.md", "x")]);
     let named = ('a'..='x').map(|letter| format!("{letter}.md"));
-    for name in named.chain(["f.txt", "g.png", "h", "i j.md", "n_o_.md", ".env", "y.svg", "z.lock", "Makefile", "end.md"].map(Into::into)) {
+    for name in named.chain(
+        ["f.txt", "g.png", "h", "i j.md", "n_o_.md", ".env", "y.svg", "z.lock", "Makefile", "end.md"].map(Into::into),
+    ) {
         sandbox.write(&name, "Text");
     }
     for number in 1..8 {
@@ -102,7 +104,14 @@ fn claude_follows_the_same_imports() {
 #[ignore = "needs the real clients"]
 fn claude_follows_the_same_links() {
     let excludes = |pattern: &str| json!({ "claudeMdExcludes": [pattern] }).to_string();
-    for pattern in ["/none", "$PROJECT/CLAUDE.md", "$PROJECT/AGENTS.md", "$PROJECT/docs/*", "!**/CLAUDE.md", "$PROJECT/alias/rule.md"] {
+    for pattern in [
+        "/none",
+        "$PROJECT/CLAUDE.md",
+        "$PROJECT/AGENTS.md",
+        "$PROJECT/docs/*",
+        "!**/CLAUDE.md",
+        "$PROJECT/alias/rule.md",
+    ] {
         assert_claude_agrees(sandbox(&[
             (".claude/settings.json", &excludes(pattern)),
             ("CLAUDE.md", "-> AGENTS.md"),
@@ -128,7 +137,11 @@ fn claude_follows_the_same_links() {
 #[test]
 #[ignore = "needs the real clients"]
 fn claude_does_not_repeat_a_rule_from_agents_md() {
-    assert_claude_agrees(sandbox(&[("AGENTS.md", "Same"), (".claude/AGENTS.md", "Other"), (".claude/rules/a.md", "Same\n")]));
+    assert_claude_agrees(sandbox(&[
+        ("AGENTS.md", "Same"),
+        (".claude/AGENTS.md", "Other"),
+        (".claude/rules/a.md", "Same\n"),
+    ]));
 }
 
 #[test]
@@ -150,13 +163,28 @@ fn claude_reads_the_same_plugin_files() {
     let named = "---\nname: named\ndescription: Text\n---\n";
     let root = install_claude_plugin(&sandbox, "declared@market");
     lay_out(&sandbox, &root, &[(".claude-plugin/plugin.json", &manifest.to_string()), ("single/SKILL.md", named)]);
-    for path in ["more/one.md", "folder/two.md", "commands/unused.md", "agents/unused.md", "extra/a/SKILL.md", "skills/b/SKILL.md"] {
+    for path in [
+        "more/one.md",
+        "folder/two.md",
+        "commands/unused.md",
+        "agents/unused.md",
+        "extra/a/SKILL.md",
+        "skills/b/SKILL.md",
+    ] {
         sandbox.write(&format!("{root}/{path}"), DESCRIBED);
     }
     lay_out(&sandbox, &install_claude_plugin(&sandbox, "single@market"), &[("SKILL.md", named)]);
-    lay_out(&sandbox, &install_claude_plugin(&sandbox, "broken@market"), &[(".claude-plugin/plugin.json", "{"), ("commands/c.md", DESCRIBED)]);
+    lay_out(
+        &sandbox,
+        &install_claude_plugin(&sandbox, "broken@market"),
+        &[(".claude-plugin/plugin.json", "{"), ("commands/c.md", DESCRIBED)],
+    );
     let servers = json!({ "own": server("${CLAUDE_PLUGIN_ROOT}") }).to_string();
-    lay_out(&sandbox, &install_claude_plugin(&sandbox, "plain@shop"), &[(".mcp.json", &servers), ("commands/dir/SKILL.md", DESCRIBED)]);
+    lay_out(
+        &sandbox,
+        &install_claude_plugin(&sandbox, "plain@shop"),
+        &[(".mcp.json", &servers), ("commands/dir/SKILL.md", DESCRIBED)],
+    );
     assert_claude_agrees(sandbox);
 }
 
@@ -171,7 +199,10 @@ fn claude_reads_the_same_from_a_folder_marketplace() {
     assert_claude_agrees(sandbox(&[
         ("~/.claude/plugins/known_marketplaces.json", &json!({ "m": known }).to_string()),
         (".claude/settings.json", r#"{"enabledPlugins": {"whole@m": true, "picked@m": true, "gone@m": true}}"#),
-        ("m/.claude-plugin/marketplace.json", &json!({ "name": "m", "owner": { "name": "test" }, "plugins": plugins }).to_string()),
+        (
+            "m/.claude-plugin/marketplace.json",
+            &json!({ "name": "m", "owner": { "name": "test" }, "plugins": plugins }).to_string(),
+        ),
         ("m/whole/extra.md", DESCRIBED),
         ("m/whole/commands/usual.md", DESCRIBED),
         ("m/skills/a/SKILL.md", DESCRIBED),
@@ -206,7 +237,12 @@ fn claude_obeys_or_discards_the_same_settings() {
         let servers = json!({ "mcpServers": { "a": server("a"), "b": server("b") } }).to_string();
         let main = if settings.get("pluginConfigs").is_some() { "CLAUDE.md" } else { "unread.md" };
         println!("{settings}");
-        assert_claude_agrees(sandbox(&[("~/.claude/settings.json", &settings.to_string()), (".mcp.json", &servers), ("AGENTS.md", "Text"), (main, "Main")]));
+        assert_claude_agrees(sandbox(&[
+            ("~/.claude/settings.json", &settings.to_string()),
+            (".mcp.json", &servers),
+            ("AGENTS.md", "Text"),
+            (main, "Main"),
+        ]));
     }
 }
 
@@ -237,7 +273,8 @@ fn codex_finds_the_same_files() {
     let root = install_codex_plugin(&sandbox, "kit@market");
     let manifest = json!({ "name": "kit", "skills": "./own", "mcpServers": { "inline": server("1") } }).to_string();
     lay_out(&sandbox, &root, &[("skills/old/SKILL.md", DESCRIBED)]);
-    let newer = [(".claude-plugin/plugin.json", &*manifest), ("own/a/SKILL.md", DESCRIBED), ("skills/b/SKILL.md", DESCRIBED)];
+    let newer =
+        [(".claude-plugin/plugin.json", &*manifest), ("own/a/SKILL.md", DESCRIBED), ("skills/b/SKILL.md", DESCRIBED)];
     lay_out(&sandbox, &root.replace("1.0.0", "1.10.0"), &newer);
     assert_codex_agrees(sandbox);
 }

@@ -44,7 +44,11 @@ fn assert_follows(steps: &[Step], measure: fn(&World) -> (Inventory, Seen)) {
 fn described(sandbox: &Sandbox, path: &str, count: usize) {
     for number in 0..count {
         let name = format!("helper-{number}");
-        let text = format!("---\nname: {name}\ndescription: {}\n---\n{}", SENTENCE.repeat(1 + number % 5), SENTENCE.repeat(50));
+        let text = format!(
+            "---\nname: {name}\ndescription: {}\n---\n{}",
+            SENTENCE.repeat(1 + number % 5),
+            SENTENCE.repeat(50)
+        );
         sandbox.write(&path.replace('*', &name), text);
     }
 }
@@ -52,7 +56,9 @@ fn described(sandbox: &Sandbox, path: &str, count: usize) {
 fn claude_memory(sandbox: &Sandbox) {
     let text = format!("# Notes\n\n<!-- {} -->\n\n{}\n", SENTENCE.repeat(9), SENTENCE.repeat(40));
     sandbox.write("CLAUDE.md", format!("{text}@docs/more.md")).write("docs/more.md", &text);
-    sandbox.write(".claude/rules/always.md", &text).write(".claude/rules/sql.md", format!("---\npaths: db/**\n---\n{text}"));
+    sandbox
+        .write(".claude/rules/always.md", &text)
+        .write(".claude/rules/sql.md", format!("---\npaths: db/**\n---\n{text}"));
 }
 
 #[test]
@@ -63,7 +69,8 @@ fn claude_estimates_follow_the_request() {
         ("20 agents", |it| described(it, ".claude/agents/*.md", 20)),
         ("20 skills", |it| described(it, ".claude/skills/*/SKILL.md", 20)),
         ("built-in agents off", |it| {
-            let deny = ["claude", "Explore", "general-purpose", "Plan", "statusline-setup"].map(|name| format!("Agent({name})"));
+            let deny = ["claude", "Explore", "general-purpose", "Plan", "statusline-setup"]
+                .map(|name| format!("Agent({name})"));
             it.write(".claude/settings.json", json!({ "permissions": { "deny": deny } }).to_string());
         }),
         ("8 built-in skills off", |it| {
@@ -109,7 +116,12 @@ fn claude_moves_the_workflow_skill_into_its_tool_when_it_is_off() {
     let sandbox = Sandbox::new();
     let before = Claude::new(&sandbox).run().request_bytes;
     sandbox.write(".claude/settings.json", r#"{"skillOverrides": {"workflow-authoring": "off"}}"#);
-    assert_close("workflow-authoring off", 4400.0, (Claude::new(&sandbox).run().request_bytes - before) as f64 / 4.0, 0.1);
+    assert_close(
+        "workflow-authoring off",
+        4400.0,
+        (Claude::new(&sandbox).run().request_bytes - before) as f64 / 4.0,
+        0.1,
+    );
 }
 
 #[test]
@@ -122,7 +134,8 @@ fn codex_estimates_follow_the_request() {
         ("20 agents", |it| {
             for number in 0..20 {
                 let description = SENTENCE.repeat(1 + number % 5);
-                let text = format!("name = 'helper-{number}'\ndescription = '{description}'\ndeveloper_instructions = 'Go'");
+                let text =
+                    format!("name = 'helper-{number}'\ndescription = '{description}'\ndeveloper_instructions = 'Go'");
                 it.write(&format!(".codex/agents/{number}.toml"), text);
             }
         }),

@@ -34,7 +34,8 @@ fn names(inventory: &Inventory) -> Vec<&str> {
 
 fn problems(inventory: &Inventory) -> Vec<String> {
     assert!(inventory.problems.iter().all(|problem| problem.severity == Severity::Warning));
-    let place = |it: &ctx::model::Diagnostic| it.span().map_or_else(|| it.file_name().unwrap().to_owned(), ToString::to_string);
+    let place =
+        |it: &ctx::model::Diagnostic| it.span().map_or_else(|| it.file_name().unwrap().to_owned(), ToString::to_string);
     inventory.problems.iter().map(place).collect()
 }
 
@@ -49,20 +50,31 @@ fn plugin(sandbox: &Sandbox) {
 fn a_switch_has_the_place_that_ctx_would_write() {
     let sandbox = Sandbox::new();
     let denial = json!({ "serverName": "db" });
-    sandbox.write(".mcp.json", r#"{"mcpServers": {"db": {"command": "db"}}}"#).write(".claude/skills/pdf/SKILL.md", SKILL);
-    sandbox.write(".claude/settings.json", json!({ "deniedMcpServers": [denial], "skillOverrides": { "pdf": "off" } }).to_string());
+    sandbox
+        .write(".mcp.json", r#"{"mcpServers": {"db": {"command": "db"}}}"#)
+        .write(".claude/skills/pdf/SKILL.md", SKILL);
+    sandbox.write(
+        ".claude/settings.json",
+        json!({ "deniedMcpServers": [denial], "skillOverrides": { "pdf": "off" } }).to_string(),
+    );
     sandbox.write(".claude/settings.local.json", r#"{"skillOverrides": {"pdf": "on"}}"#);
     let found = personal(&sandbox, claude::discover);
     let place = |file, address| Place { file: sandbox.path(file), address };
 
     let server = item(&found, "db");
     assert_eq!(server.place, Some(place(".mcp.json", Address::Key(key_path(&["mcpServers", "db"])))));
-    assert_eq!(server.switches[0].place, place(".claude/settings.json", Address::member(key_path(&["deniedMcpServers"]), &denial)));
+    assert_eq!(
+        server.switches[0].place,
+        place(".claude/settings.json", Address::member(key_path(&["deniedMcpServers"]), &denial))
+    );
     assert!(!server.loaded && !server.switches[0].reversible);
     let skill = item(&found, "pdf");
     let switches: Vec<_> = skill.switches.iter().map(|it| (it.origin, it.on, it.reversible)).collect();
     assert_eq!(switches, [(Origin::Project, false, true), (Origin::Local, true, true)]);
-    assert_eq!(skill.switches[1].place, place(".claude/settings.local.json", Address::Key(key_path(&["skillOverrides", "pdf"]))));
+    assert_eq!(
+        skill.switches[1].place,
+        place(".claude/settings.local.json", Address::Key(key_path(&["skillOverrides", "pdf"])))
+    );
     assert!(skill.loaded);
 }
 
@@ -70,12 +82,18 @@ fn a_switch_has_the_place_that_ctx_would_write() {
 fn stand_ins_name_what_they_wait_for() {
     let sandbox = Sandbox::new();
     plugin(&sandbox);
-    sandbox.write(".mcp.json", r#"{"mcpServers": {"db": {"command": "db"}}}"#).write("CLAUDE.md", "One").write("AGENTS.md", "Two");
+    sandbox
+        .write(".mcp.json", r#"{"mcpServers": {"db": {"command": "db"}}}"#)
+        .write("CLAUDE.md", "One")
+        .write("AGENTS.md", "Two");
     let found = personal(&sandbox, claude::discover);
     assert_eq!(item(&found, "AGENTS.md").absence, Some(Absence::StandsInFor(vec!["CLAUDE.md".into()])));
     let twin = item(&found, "kit:twin");
     assert_eq!(twin.absence, Some(Absence::StandsInFor(vec!["db".into()])));
-    assert_eq!((twin.key.as_str(), twin.parent.as_deref(), twin.loaded), ("plugin:kit:twin", Some("kit@skills-dir"), false));
+    assert_eq!(
+        (twin.key.as_str(), twin.parent.as_deref(), twin.loaded),
+        ("plugin:kit:twin", Some("kit@skills-dir"), false)
+    );
 }
 
 #[test]
@@ -92,14 +110,18 @@ fn a_blocked_skill_and_a_conditional_rule_stay_loaded() {
 #[test]
 fn codex_layers_wait_for_trust() {
     let sandbox = Sandbox::new();
-    sandbox.write(".codex/config.toml", "developer_instructions = 'Ours'").write("~/.codex/config.toml", "developer_instructions = 'Mine'");
+    sandbox
+        .write(".codex/config.toml", "developer_instructions = 'Ours'")
+        .write("~/.codex/config.toml", "developer_instructions = 'Mine'");
     let states = |found: &Inventory| {
-        [".codex", "~/.codex"].map(|dir| item(found, &format!("{dir}/config.toml#developer_instructions")).absence.clone())
+        [".codex", "~/.codex"]
+            .map(|dir| item(found, &format!("{dir}/config.toml#developer_instructions")).absence.clone())
     };
     let found = personal(&sandbox, codex::discover);
     assert_eq!((states(&found), found.distrustful), ([Some(Absence::Untrusted), None], vec![Client::Codex]));
 
-    let trust = format!("developer_instructions = 'Mine'\nprojects.'{}'.trust_level = 'trusted'", sandbox.project.display());
+    let trust =
+        format!("developer_instructions = 'Mine'\nprojects.'{}'.trust_level = 'trusted'", sandbox.project.display());
     let found = personal(sandbox.write("~/.codex/config.toml", trust), codex::discover);
     assert_eq!(item(&found, ".codex/config.toml#developer_instructions").table, Some(json!("Ours")));
     assert_eq!((states(&found), found.distrustful), ([None, Some(Absence::Shadowed(Origin::Project))], vec![]));
@@ -108,8 +130,13 @@ fn codex_layers_wait_for_trust() {
 #[test]
 fn each_world_holds_only_its_own_files() {
     let sandbox = Sandbox::new();
-    sandbox.write("CLAUDE.md", "@~/.claude/CLAUDE.md @../CLAUDE.md").write("CLAUDE.local.md", "Local").write("../CLAUDE.md", "Above");
-    sandbox.write("~/.claude/CLAUDE.md", "Mine").write(".claude/settings.local.json", r#"{"claudeMdExcludes": ["**"]}"#);
+    sandbox
+        .write("CLAUDE.md", "@~/.claude/CLAUDE.md @../CLAUDE.md")
+        .write("CLAUDE.local.md", "Local")
+        .write("../CLAUDE.md", "Above");
+    sandbox
+        .write("~/.claude/CLAUDE.md", "Mine")
+        .write(".claude/settings.local.json", r#"{"claudeMdExcludes": ["**"]}"#);
     sandbox.write(".agents/skills/ours/SKILL.md", SKILL).write("~/.agents/skills/mine/SKILL.md", SKILL);
     let all = |found: Inventory| found.items.into_iter().map(|item| (item.name, item.loaded)).collect::<Vec<_>>();
     assert_eq!(all(search(&sandbox.open(), claude::discover, Scope::Shared)), [("CLAUDE.md".to_owned(), true)]);
@@ -122,9 +149,17 @@ fn each_world_holds_only_its_own_files() {
 #[test]
 fn skipped_files_and_other_kinds_stay_unread() {
     let sandbox = Sandbox::new();
-    sandbox.write(".mcp.json", "{").write(".claude/agents/copy.md", "---\nname: x\n---\n").write(".claude/agents/own.md", AGENT);
+    sandbox
+        .write(".mcp.json", "{")
+        .write(".claude/agents/copy.md", "---\nname: x\n---\n")
+        .write(".claude/agents/own.md", AGENT);
     let skip = |path: &Path| path.ends_with("copy.md");
-    let found = claude::discover(&Search { project: &sandbox.open(), scope: Scope::Shared, kinds: &[Kind::Agent], skip: &skip });
+    let found = claude::discover(&Search {
+        project: &sandbox.open(),
+        scope: Scope::Shared,
+        kinds: &[Kind::Agent],
+        skip: &skip,
+    });
     assert_eq!((names(&found), problems(&found)), (vec!["critic"], vec![]));
 }
 
@@ -139,11 +174,20 @@ fn broken_files_are_named_and_stop_nothing() {
     let found = personal(&sandbox, claude::discover);
     assert_eq!(names(&found), ["good", "critic"]);
     assert!(item(&found, "good").loaded);
-    let places = [".claude/agents/bare.md", ".claude/settings.json:3", ".mcp.json:3", "CLAUDE.md", "~/.claude.json:4", "~/.claude/settings.json:2"];
+    let places = [
+        ".claude/agents/bare.md",
+        ".claude/settings.json:3",
+        ".mcp.json:3",
+        "CLAUDE.md",
+        "~/.claude.json:4",
+        "~/.claude/settings.json:2",
+    ];
     assert_eq!(problems(&found), places);
 
     sandbox.write("~/.codex/config.toml", "\n[mcp_servers.x.tools.t]").write("~/.codex/agents/a.toml", "\n\nname = ");
-    sandbox.write(".agents/skills/bom/SKILL.md", format!("\u{feff}{SKILL}")).write(".agents/skills/pdf/SKILL.md", SKILL);
+    sandbox
+        .write(".agents/skills/bom/SKILL.md", format!("\u{feff}{SKILL}"))
+        .write(".agents/skills/pdf/SKILL.md", SKILL);
     let found = personal(&sandbox, codex::discover);
     assert_eq!(names(&found), ["pdf"]);
     assert_eq!(problems(&found), [".agents/skills/bom/SKILL.md", "~/.codex/agents/a.toml:3", "~/.codex/config.toml:2"]);
@@ -162,7 +206,8 @@ fn the_state_file_follows_the_home() {
 #[test]
 fn a_cut_emoji_in_the_state_file_hides_no_server() {
     let sandbox = Sandbox::new();
-    sandbox.write("~/.claude.json", r#"{"projects": {"/x": {"last": "\ud83d"}}, "mcpServers": {"db": {"command": "x"}}}"#);
+    sandbox
+        .write("~/.claude.json", r#"{"projects": {"/x": {"last": "\ud83d"}}, "mcpServers": {"db": {"command": "x"}}}"#);
     assert_eq!(names(&personal(&sandbox, claude::discover)), ["db"]);
 }
 
@@ -182,7 +227,10 @@ fn the_shared_world_follows_no_link_out_of_the_repository() {
 #[test]
 fn pipes_and_link_loops_do_not_hang() {
     let sandbox = Sandbox::new();
-    sandbox.write(".claude/rules/a/rule.md", "@../../../pipe").link(".claude/rules/a/up", "..").link("CLAUDE.md", "CLAUDE.md");
+    sandbox
+        .write(".claude/rules/a/rule.md", "@../../../pipe")
+        .link(".claude/rules/a/up", "..")
+        .link("CLAUDE.md", "CLAUDE.md");
     sandbox.write(".agents/skills/a/SKILL.md", SKILL).write(".agents/skills/b/notes", "");
     sandbox.link(".agents/skills/a/to-b", "../b").link(".agents/skills/b/to-a", "../a");
     sandbox.run(sandbox.command("mkfifo").args(["pipe", ".mcp.json", "AGENTS.md"])).exits(0);

@@ -1,20 +1,19 @@
 //! A client's JSON or TOML file, read for its values.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::{Finder, Text};
+use crate::document::{Document, Format};
 use crate::model::{Address, Diagnostic, Found, Kind, Origin, Place, Source, Switch, key_path};
 
 pub struct Config {
     pub path: PathBuf,
     /// Whose file it is.
     pub origin: Origin,
-    value: Value,
     real: PathBuf,
-    source: Arc<Source>,
+    document: Document,
 }
 
 impl Finder<'_> {
@@ -25,17 +24,16 @@ impl Finder<'_> {
 
     pub fn parse_config(&self, file: Text, origin: Origin) -> Option<Config> {
         let source = Source::new(self.project.display(&file.path), Some(file.real.clone()), file.text);
-        let text = source.text.trim_start_matches('\u{feff}');
-        let parsed = if file.path.extension().is_some_and(|it| it == "toml") {
-            toml::from_str(text).map_err(|error| error.message().to_owned())
-        } else if text.trim().is_empty() {
-            Ok(Value::Null)
-        } else {
-            serde_json::from_str(text).map_err(|error| error.to_string())
-        };
-        let value =
-            self.keep(parsed.map_err(|cause| Diagnostic::warning("invalid_syntax", cause).in_file(&source.name)))?;
-        Some(Config { path: file.path, origin, value, real: file.real, source })
+        let format = if file.path.extension().is_some_and(|it| it == "toml") { Format::Toml } else { Format::Json };
+        let document = self.keep(Document::parse(format, source))?;
+        Some(Config { path: file.path, origin, real: file.real, document })
+    }
+
+    /// The part of a JSON file that matters, where the whole is too large to keep. It has no positions.
+    pub fn excerpt(&self, file: &Text, origin: Origin, value: &Value) -> Option<Config> {
+        let source = Source::new(self.project.display(&file.path), None, value.to_string());
+        let document = Document::parse(Format::Json, source).ok()?;
+        Some(Config { path: file.path.clone(), origin, real: file.real.clone(), document })
     }
 
     /// An item that the value at `keys` defines.
@@ -49,14 +47,9 @@ impl Finder<'_> {
 }
 
 impl Config {
-    /// The part of a file that matters, where the whole is too large to keep.
-    pub fn excerpt(file: &Text, name: String, origin: Origin, value: Value) -> Self {
-        Self { path: file.path.clone(), origin, value, real: file.real.clone(), source: Source::new(name, None, "") }
-    }
-
     /// The value at `keys`, or null.
     pub fn get(&self, keys: &[&str]) -> &Value {
-        keys.iter().fold(&self.value, |value, &key| &value[key])
+        keys.iter().fold(self.document.value(), |value, &key| &value[key])
     }
 
     /// The keys and values of the table at `keys`.
@@ -90,12 +83,16 @@ impl Config {
     }
 
     /// A warning about the value at `keys`.
-    pub fn problem(&self, code: &'static str, _keys: &[&str], message: String) -> Diagnostic {
-        Diagnostic::warning(code, message).in_file(&self.source.name)
+    pub fn problem(&self, code: &'static str, keys: &[&str], message: String) -> Diagnostic {
+        let problem = Diagnostic::warning(code, message).in_file(self.name());
+        match self.document.span(&key_path(keys)).filter(|span| span.source.path.is_some()) {
+            Some(span) => problem.at(&span, "this one"),
+            None => problem,
+        }
     }
 
     pub fn name(&self) -> &str {
-        &self.source.name
+        &self.document.source().name
     }
 }
 

@@ -39,7 +39,8 @@ impl World {
     fn memory(&mut self, folder: &Path, names: &[&str]) -> Vec<PathBuf> {
         let paths: Vec<_> = self.some(40, names).iter().map(|name| folder.join(name)).collect();
         for path in &paths {
-            let imports = ["@docs/a.md", "@./b.md", "@../docs/b.md", "@AGENTS.md", "`@docs/b.md`", "@~/.claude/rules/notes.txt"];
+            let imports =
+                ["@docs/a.md", "@./b.md", "@../docs/b.md", "@AGENTS.md", "`@docs/b.md`", "@~/.claude/rules/notes.txt"];
             let front = self.pick(&["", "", "", "---\npaths: [\"db/**\"]\n---\n"]);
             let text = format!("{front}# Notes\nSee {}\n", self.some(30, &imports).join(" and "));
             let text = self.pick(&[&text, &text, &text, &text, &text, "<!-- nothing yet -->\n"]).to_owned();
@@ -63,7 +64,8 @@ impl World {
             self.write(&folder.join(format!("agents/{below}{}-file.md", name.to_lowercase())), &text);
         }
         for name in self.some(45, SKILLS) {
-            let fields = self.pick(&["", "", "", "name: alias\n", "disable-model-invocation: true\n", "paths: db/**\n"]);
+            let fields =
+                self.pick(&["", "", "", "name: alias\n", "disable-model-invocation: true\n", "paths: db/**\n"]);
             let path = self.pick(&["skills/N/SKILL.md", "skills/N/SKILL.md", "commands/N.md", "commands/kit/N.md"]);
             let text = self.markdown(fields);
             self.write(&folder.join(path.replace('N', name)), &text);
@@ -81,9 +83,15 @@ impl World {
 
     fn settings(&mut self, path: &Path, memory: &[PathBuf]) {
         let mut deny = self.some(12, AGENTS).iter().map(|name| format!("Agent({name})")).collect::<Vec<_>>();
-        deny.extend(self.some(10, &["Agent(kit:critic)", "Task(Plan)", "Skill(kit:pdf)", "mcp__db"]).into_iter().map(Into::into));
+        deny.extend(
+            self.some(10, &["Agent(kit:critic)", "Task(Plan)", "Skill(kit:pdf)", "mcp__db"])
+                .into_iter()
+                .map(Into::into),
+        );
         let mut excludes: Vec<_> = self.some(10, memory).iter().map(|path| path.display().to_string()).collect();
-        excludes.extend(self.some(6, &["**/CLAUDE.md", "**/rules/**", "CLAUDE.md", "**/{a,b}.md"]).into_iter().map(Into::into));
+        excludes.extend(
+            self.some(6, &["**/CLAUDE.md", "**/rules/**", "CLAUDE.md", "**/{a,b}.md"]).into_iter().map(Into::into),
+        );
         let denied = [self.some(10, SERVERS), self.some(10, &["plugin:kit:db", "plugin:ops:web"])].concat();
         let mut settings = json!({
             "permissions": { "deny": deny },
@@ -92,7 +100,8 @@ impl World {
             "disabledMcpjsonServers": self.some(12, SERVERS),
         });
         for name in [self.some(20, SKILLS), self.some(20, &["kit:pdf", "loop"])].concat() {
-            settings["skillOverrides"][name] = self.pick(&["on", "off", "off", "name-only", "user-invocable-only"]).into();
+            settings["skillOverrides"][name] =
+                self.pick(&["on", "off", "off", "name-only", "user-invocable-only"]).into();
         }
         for id in self.some(25, PLUGINS) {
             settings["enabledPlugins"][id] = self.rng.bool().into();

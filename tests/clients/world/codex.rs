@@ -45,12 +45,14 @@ impl World {
         self.skills(&dir.join("skills"));
         for name in self.some(30, AGENTS) {
             let extra = self.pick(&["", "", "", "sandbox_mode = 'read-only'", "tools = ['Read']"]);
-            let text = format!("name = '{name}'\ndescription = 'Does the job'\ndeveloper_instructions = 'Go'\n{extra}\n");
+            let text =
+                format!("name = '{name}'\ndescription = 'Does the job'\ndeveloper_instructions = 'Go'\n{extra}\n");
             let below = self.pick(&["", "", "team/"]);
             self.write(&dir.join(format!("agents/{below}{}.toml", name.to_lowercase())), &text);
         }
         let instructions = format!("developer_instructions = '{}'\n", self.marker());
-        let mut config = self.pick(&["", "", "", &instructions, &instructions, "developer_instructions = ''\n"]).to_owned();
+        let mut config =
+            self.pick(&["", "", "", &instructions, &instructions, "developer_instructions = ''\n"]).to_owned();
         config += &self.some(25, &["project_doc_fallback_filenames = ['TEAM.md']\n"]).concat();
         let rare = ["project_doc_max_bytes = 0\n", "agents.enabled = false\n", "skills.bundled.enabled = false\n"];
         config += &self.some(6, &rare).concat();
@@ -88,7 +90,11 @@ impl World {
     fn trust(&mut self) -> String {
         let folders = [self.main_checkout.clone(), self.main_checkout.clone(), self.sandbox.project.clone()];
         let (folder, level) = (self.pick(&folders), if self.chance(85) { "trusted" } else { "untrusted" });
-        if self.chance(85) { format!("[projects.'{}']\ntrust_level = '{level}'\n", folder.display()) } else { String::new() }
+        if self.chance(85) {
+            format!("[projects.'{}']\ntrust_level = '{level}'\n", folder.display())
+        } else {
+            String::new()
+        }
     }
 
     fn codex_plugins(&mut self) {

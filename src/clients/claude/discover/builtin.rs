@@ -29,7 +29,11 @@ pub const SKILLS: &[Builtin] = &[
     ("security-review", "Reviews a branch for security faults", 91),
     ("simplify", "Tidies changed code", 191),
     ("update-config", "Edits Claude's settings", 708),
-    ("workflow-authoring", "Reference for workflow scripts. While it is off, the Workflow tool is 4k tokens longer", 253),
+    (
+        "workflow-authoring",
+        "Reference for workflow scripts. While it is off, the Workflow tool is 4k tokens longer",
+        253,
+    ),
 ];
 
 /// The one skill that `disableBundledSkills` leaves.

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Session, auto_memory};
 use super::excludes::Excludes;
 use super::skills::conditions;
+use super::{Session, auto_memory};
 use crate::clients::claude::tokens;
 use crate::clients::finder::{Text, heading, settle};
 use crate::document::markdown;
@@ -19,7 +19,14 @@ const AGENTS_PLUGIN: &str = "cc-plugin-agents-md@builtin";
 
 pub fn find(session: &Session) -> Vec<Found> {
     let excludes = Excludes::new(&session.settings);
-    let mut loader = Loader { session, excludes, items: Vec::new(), positions: HashMap::new(), sent: HashSet::new(), texts: HashSet::new() };
+    let mut loader = Loader {
+        session,
+        excludes,
+        items: Vec::new(),
+        positions: HashMap::new(),
+        sent: HashSet::new(),
+        texts: HashSet::new(),
+    };
     if let Some(managed) = session.managed {
         loader.load(&managed.join("CLAUDE.md"), Route::direct(Origin::Managed));
         loader.load_rules(&managed.join(".claude/rules"), Origin::Managed);
@@ -212,4 +219,3 @@ fn is_binary(path: &Path) -> bool {
         &["png", "jpg", "jpeg", "gif", "webp", "svg", "ico", "pdf", "zip", "gz", "docx", "xlsx", "mp4"];
     path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|binary| extension.eq_ignore_ascii_case(binary)))
 }
-

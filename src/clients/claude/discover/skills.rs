@@ -53,8 +53,10 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
 /// A listing past Claude's limit keeps every name, and the built-in descriptions. Which of the others stay depends
 /// on how often they are used, so each skill is given its share.
 fn fit_listing(skills: &mut [Found]) {
-    let firm = |skill: &Found| if skill.origin == Origin::Builtin { skill.tokens } else { tokens::skill(&skill.name, "") };
-    let total = |cost: &dyn Fn(&Found) -> u32| skills.iter().filter(|it| it.loaded).map(|it| u64::from(cost(it))).sum::<u64>();
+    let firm =
+        |skill: &Found| if skill.origin == Origin::Builtin { skill.tokens } else { tokens::skill(&skill.name, "") };
+    let total =
+        |cost: &dyn Fn(&Found) -> u32| skills.iter().filter(|it| it.loaded).map(|it| u64::from(cost(it))).sum::<u64>();
     let room = u64::from(tokens::SKILL_LISTING).saturating_sub(total(&firm));
     let asked = total(&|skill| skill.tokens - firm(skill));
     for skill in skills.iter_mut().filter(|skill| asked > room && skill.loaded) {

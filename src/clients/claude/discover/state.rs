@@ -45,11 +45,10 @@ impl State {
             return Self::default();
         };
         let key = project_key(finder.project);
-        let excerpt = |origin, value| Config::excerpt(&file, finder.project.display(&file.path), origin, value);
         let own = outline.projects.get(&key).filter(|_| !finder.project.global);
         let own = own.and_then(|raw| serde_json::from_str::<ProjectState>(raw.get()).ok());
-        let local = own.map(|own| excerpt(Origin::Local, json!({ "projects": { &key: own } })));
-        Self { user: Some(excerpt(Origin::User, json!({ "mcpServers": outline.mcp_servers }))), local, key }
+        let local = own.and_then(|own| finder.excerpt(&file, Origin::Local, &json!({ "projects": { &key: own } })));
+        Self { user: finder.excerpt(&file, Origin::User, &json!({ "mcpServers": outline.mcp_servers })), local, key }
     }
 
     /// The keys that lead to `name` in this project's table.

@@ -11,8 +11,11 @@ use crate::files::map_in_parallel;
 use crate::model::{Absence, Found, Kind, Origin};
 
 /// What Codex 0.177.4 brings along: each name, what it is for, and the bytes of its entry in the request.
-const BUILTIN: [(&str, &str, usize); 3] =
-    [("default", "Takes any task", 28), ("explorer", "Answers questions about the code", 1020), ("worker", "Carries out a change", 1060)];
+const BUILTIN: [(&str, &str, usize); 3] = [
+    ("default", "Takes any task", 28),
+    ("explorer", "Answers questions about the code", 1020),
+    ("worker", "Carries out a change", 1060),
+];
 
 /// Keys that people bring over from other formats. Codex drops an agent that has a key it does not know.
 const FOREIGN_KEYS: [&str; 7] =
@@ -51,7 +54,8 @@ pub fn find(session: &Session) -> Vec<Found> {
     }
     if agents.iter().all(|agent| agent.origin == Origin::Builtin || agent.absence.is_some()) {
         for agent in agents.iter_mut().filter(|agent| agent.origin == Origin::Builtin) {
-            agent.absence = Some(Absence::Skipped("Codex offers a choice of agents only beside a custom one".to_owned()));
+            agent.absence =
+                Some(Absence::Skipped("Codex offers a choice of agents only beside a custom one".to_owned()));
         }
     }
     let mut winners = HashMap::new();
