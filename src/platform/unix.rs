@@ -30,6 +30,10 @@ pub fn open_unless_linked(_: &Path) -> Option<io::Result<File>> {
     None
 }
 
+pub fn chmod(path: &Path, mode: u32) -> io::Result<()> {
+    std::fs::set_permissions(path, PermissionsExt::from_mode(mode))
+}
+
 pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.permissions().mode() & 0o100 != 0
 }

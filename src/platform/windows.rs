@@ -12,6 +12,10 @@ pub fn open_unless_linked(_: &Path) -> Option<io::Result<File>> {
     None
 }
 
+pub fn chmod(_: &Path, _: u32) -> io::Result<()> {
+    Ok(())
+}
+
 pub fn is_executable(_: &Metadata) -> bool {
     false
 }

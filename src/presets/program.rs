@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::files::Tree;
-use crate::model::{Client, Source, Spanned};
+use crate::model::{Client, Scope, Source, Spanned};
 use crate::profile::{Integration, Statement};
 use crate::state::{Pin, PinKey};
 
@@ -43,6 +43,25 @@ pub enum Layer {
         local: bool,
     },
     Local,
+}
+
+impl Layer {
+    /// Whether its steps come from committed files.
+    pub fn scope(&self) -> Scope {
+        match self {
+            Self::Shared | Self::Block { local: false, .. } => Scope::Shared,
+            Self::Local | Self::Block { local: true, .. } => Scope::Personal,
+        }
+    }
+
+    /// Whether its steps count, and come no later, whenever those of `other` do.
+    pub(super) fn counts_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Shared, _) | (Self::Local, Self::Local) => true,
+            (Self::Block { name, .. }, Self::Block { name: other, .. }) => name == other,
+            _ => false,
+        }
+    }
 }
 
 /// Where a step's paths start: the folder of the file that holds it, or the root of its `from=` repository.

@@ -1,6 +1,7 @@
 //! What ctx last applied. `ctx.lock` holds the shared ledger, and each checkout has a personal one.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -78,5 +79,19 @@ impl From<Listed> for Ledger {
     fn from(Listed { pins, records, scaffolding }: Listed) -> Self {
         let scaffolding = scaffolding.into_iter().map(|(target, notes)| (target, BTreeMap::from_iter(notes))).collect();
         Self { pins: BTreeMap::from_iter(pins), records: BTreeMap::from_iter(records), scaffolding }
+    }
+}
+
+impl fmt::Display for PinKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.url)?;
+        self.reference.as_ref().map_or(Ok(()), |reference| write!(f, " at {reference}"))
+    }
+}
+
+impl Pin {
+    /// The start of the commit's id, for messages.
+    pub fn short(&self) -> &str {
+        self.commit.get(..12).unwrap_or(&self.commit)
     }
 }

@@ -8,3 +8,5 @@ mod secrets;
 mod apply;
 mod discovery;
 mod front_matter;
+mod git_presets;
+mod presets;

@@ -1,6 +1,8 @@
 //! A throwaway home and project in which tests run the real binary.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+pub mod upstream;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};

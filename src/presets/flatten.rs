@@ -1,0 +1,181 @@
+//! Reads each `use` in its place, and puts the steps in the order in which they count.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::sync::Arc;
+
+use super::reader::{File, Reader};
+use super::{Base, Layer, Options, Program, Step};
+use crate::files::Project;
+use crate::model::{Client, Diagnostic, Diagnostics, Result, Scope, Span, limits};
+use crate::profile::{self, Block, Inputs, Preset, Profile, Statement, Use, What};
+
+/// The project's profiles with all their presets. Without a profile, the program has no `sources`.
+pub fn load(project: &Project, options: &Options, diagnostics: &mut Diagnostics) -> Program {
+    let mut flattener = Flattener {
+        reader: Reader::new(project, options),
+        diagnostics,
+        program: Program { clients: Client::ALL.to_vec(), ..Program::default() },
+        chain: Vec::new(),
+        first_uses: HashMap::new(),
+        read: HashSet::new(),
+        blocks: VecDeque::new(),
+    };
+    // Everything committed is read first, so that nothing personal can bear on it.
+    flattener.profile(Scope::Shared);
+    if options.scope == Scope::Personal && !project.global {
+        flattener.profile(Scope::Personal);
+    }
+    let Flattener { mut program, reader, .. } = flattener;
+    program.steps.sort_by_key(|step| step.layer == Layer::Local);
+    Program { shared_pins: reader.pins.shared, personal_pins: reader.pins.personal, ..program }
+}
+
+struct Flattener<'a> {
+    reader: Reader<'a>,
+    diagnostics: &'a mut Diagnostics,
+    program: Program,
+    /// The files being read, outermost first.
+    chain: Vec<Link>,
+    /// By the preset's identity.
+    first_uses: HashMap<String, Vec<FirstUse>>,
+    /// The identities of the files read so far, in whichever layer.
+    read: HashSet<String>,
+    /// `profile` blocks wait here until the statements outside them are done.
+    blocks: VecDeque<Waiting>,
+}
+
+#[derive(Clone)]
+struct Link {
+    identity: String,
+    name: String,
+}
+
+struct FirstUse {
+    layer: Layer,
+    line: Span,
+    inputs: BTreeMap<String, String>,
+}
+
+struct Waiting {
+    block: Block,
+    base: Arc<Base>,
+    chain: Vec<Link>,
+}
+
+impl Flattener<'_> {
+    fn profile(&mut self, scope: Scope) {
+        let Some(file) = self.diagnostics.keep(self.reader.profile(scope)).flatten() else { return };
+        let mut profile = profile::parse(&file.source, file.role, &Inputs::default(), self.diagnostics);
+        let local = scope == Scope::Personal;
+        if !local {
+            if let Some(clients) = profile.clients.take() {
+                self.program.clients = clients.value;
+            }
+            self.program.budget = profile.budget.take();
+            self.program.untracked = std::mem::take(&mut profile.untracked);
+        }
+        self.program.integrations.append(&mut profile.integrations);
+        self.file(&file, profile, if local { &Layer::Local } else { &Layer::Shared });
+        while let Some(Waiting { block, base, chain }) = self.blocks.pop_front() {
+            self.chain = chain;
+            let layer = Layer::Block { name: block.name.value.clone(), local };
+            if self.program.blocks.iter().all(|known| known.value != block.name.value) {
+                self.program.blocks.push(block.name);
+            }
+            block.statements.into_iter().for_each(|statement| self.statement(statement, &base, &layer));
+        }
+        self.chain.clear();
+    }
+
+    fn file(&mut self, file: &File, profile: Profile, layer: &Layer) {
+        // A preset that several layers use brings its blocks once.
+        let first = self.read.insert(file.identity());
+        if first {
+            self.program.sources.push(Arc::clone(&file.source));
+        }
+        self.chain.push(Link { identity: file.identity(), name: file.source.name.clone() });
+        let mut blocks = profile.blocks.into_iter().filter(|_| first).peekable();
+        for statement in profile.statements {
+            while let Some(block) = blocks.next_if(|block| block.name.span.range.start < statement.span.range.start) {
+                self.postpone(block, file);
+            }
+            self.statement(statement, &file.base, layer);
+        }
+        blocks.for_each(|block| self.postpone(block, file));
+        self.chain.pop();
+    }
+
+    fn postpone(&mut self, block: Block, file: &File) {
+        self.blocks.push_back(Waiting { block, base: Arc::clone(&file.base), chain: self.chain.clone() });
+    }
+
+    fn statement(&mut self, statement: Statement, base: &Arc<Base>, layer: &Layer) {
+        let done = match &statement.what {
+            What::Use(wanted) => self.follow(wanted, &statement.span, base, layer),
+            _ => self.base_of(&statement, base, layer).map(|base| {
+                self.program.steps.push(Step { statement, layer: layer.clone(), base });
+            }),
+        };
+        self.diagnostics.keep(done);
+    }
+
+    /// Where the paths of `statement`, in a file at `base`, start.
+    fn base_of(&mut self, statement: &Statement, base: &Arc<Base>, layer: &Layer) -> Result<Arc<Base>> {
+        let (patterns, from) = match &statement.what {
+            What::Sources(sources) => (sources.patterns.iter().map(|it| it.as_str()).collect(), sources.from.as_ref()),
+            What::Settings(path) => (vec![path.as_str()], None),
+            _ => (Vec::new(), None),
+        };
+        if let Some(remote) = from {
+            return self.reader.pins.checkout(remote, base, layer.scope(), &patterns).map(Arc::new);
+        }
+        self.reader.pins.require_whole(base, &patterns).map_err(|error| error.at(&statement.span, "reached here"))?;
+        Ok(Arc::clone(base))
+    }
+
+    fn follow(&mut self, wanted: &Use, line: &Span, base: &Base, layer: &Layer) -> Result<()> {
+        if let Preset::File(path) = &wanted.preset {
+            self.reader.pins.require_whole(base, &[path]).map_err(|error| error.at(&path.span, "used here"))?;
+        }
+        let file = self.reader.preset(&wanted.preset, line, base, layer.scope())?;
+        self.require_progress(&file, line)?;
+        let inputs = wanted.inputs.iter().map(|(name, value)| (name.clone(), value.value.clone())).collect();
+        let uses = self.first_uses.entry(file.identity()).or_default();
+        if let Some(first) = uses.iter().find(|first| first.layer.counts_with(layer)) {
+            let repeated = wanted.inputs.is_empty() || first.inputs == inputs;
+            return if repeated { Ok(()) } else { Err(ignored_inputs(&file, line, &first.line)) };
+        }
+        uses.push(FirstUse { layer: layer.clone(), line: line.clone(), inputs });
+        let inputs = Inputs { values: wanted.inputs.clone(), used_at: Some(line.clone()) };
+        let profile = profile::parse(&file.source, file.role, &inputs, self.diagnostics);
+        self.file(&file, profile, layer);
+        Ok(())
+    }
+
+    /// Fails if reading `file` would go in a circle, or too deep.
+    fn require_progress(&self, file: &File, line: &Span) -> Result<()> {
+        let (identity, name) = (file.identity(), &file.source.name);
+        if let Some(start) = self.chain.iter().position(|link| link.identity == identity) {
+            let circle: String = self.chain[start..].iter().map(|link| format!("{} → ", link.name)).collect();
+            return Err(Diagnostic::error(
+                "preset_cycle",
+                format!("presets use each other in a cycle: {circle}{name}"),
+            )
+            .at(line, "this closes the cycle")
+            .with_help("remove one of the `use` lines, or move what they share into a preset of its own"));
+        }
+        if self.chain.len() > limits::DEPTH {
+            return Err(Diagnostic::error("too_deep", format!("presets are nested more than {} deep", limits::DEPTH))
+                .at(line, "one too many")
+                .with_help("use them side by side"));
+        }
+        Ok(())
+    }
+}
+
+fn ignored_inputs(file: &File, line: &Span, first: &Span) -> Diagnostic {
+    Diagnostic::warning("ignored_inputs", format!("{} is already in use, with other inputs", file.source.name))
+        .at(line, "these inputs have no effect")
+        .at(first, "first used here")
+        .with_help("a preset is read once, at its first use: give the inputs there")
+}

@@ -1,0 +1,147 @@
+//! Runs the user's own git, so that their credentials and proxies work, but never their hooks or an unseen prompt.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::Duration;
+
+use super::Url;
+use crate::files::Machine;
+use crate::model::{Diagnostic, Result};
+
+/// How long git may stay silent when nobody is there to interrupt it.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+const SETTINGS: [&str; 6] = [
+    "core.hooksPath=/dev/null",
+    "protocol.ext.allow=never",
+    "fetch.recurseSubmodules=false",
+    "fetch.writeCommitGraph=false",
+    "maintenance.auto=false",
+    "gc.auto=0",
+];
+
+/// In a git hook, these point at the user's repository.
+const REPOSITORY_VARIABLES: [&str; 9] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_NAMESPACE",
+];
+
+/// ssh opens the terminal by itself, unless it is made to ask a program, here one that declines.
+const NO_PROMPTS: [(&str, &str); 4] = [
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GCM_INTERACTIVE", "never"),
+    ("SSH_ASKPASS_REQUIRE", "force"),
+    ("SSH_ASKPASS", "false"),
+];
+
+#[derive(Clone, Copy)]
+pub struct Git<'a> {
+    machine: &'a Machine,
+    pub url: &'a Url,
+    attended: bool,
+    /// A bare repository of ctx's own.
+    folder: Option<&'a Path>,
+}
+
+/// What git printed, or what it gave as the cause of its failure.
+pub type Answer = std::result::Result<Vec<u8>, String>;
+
+enum Output {
+    Result(Vec<u8>),
+    Message(Vec<u8>),
+}
+
+impl<'a> Git<'a> {
+    pub fn new(machine: &'a Machine, url: &'a Url, attended: bool) -> Self {
+        Self { machine, url, attended, folder: None }
+    }
+
+    pub fn within(self, folder: &'a Path) -> Self {
+        Self { folder: Some(folder), ..self }
+    }
+
+    /// What git prints, which must succeed.
+    pub fn output(&self, args: &[&str], input: &str) -> Result<Vec<u8>> {
+        self.run(args, input)?.map_err(|cause| self.failure(&cause))
+    }
+
+    /// It is an error only if git cannot start or never ends.
+    pub fn run(&self, args: &[&str], input: &str) -> Result<Answer> {
+        let mut child = self.command(args).spawn().map_err(|cause| {
+            Diagnostic::error("no_git", format!("cannot start git to fetch {}: {cause}", self.url))
+                .with_help("install git, and put it on PATH")
+        })?;
+        let (result, messages) = self.converse(&mut child, input).map_err(|cause| self.failure(&cause.to_string()))?;
+        let status = child.wait().map_err(|cause| self.failure(&cause.to_string()))?;
+        Ok(if status.success() { Ok(result) } else { Err(self.url.scrub(&cause(&messages))) })
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        let inherited =
+            self.machine.variables().iter().filter(|(name, _)| REPOSITORY_VARIABLES.iter().all(|it| name != it));
+        command.env_clear().envs(inherited).envs(NO_PROMPTS.into_iter().filter(|_| !self.attended));
+        command.envs(self.folder.map(|folder| ("GIT_DIR", folder)));
+        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    /// Feeds `input` to git, and collects its stdout and stderr for as long as it shows signs of life.
+    fn converse(&self, child: &mut Child, input: &str) -> io::Result<(Vec<u8>, Vec<u8>)> {
+        let (sender, receiver) = mpsc::channel();
+        forward(child.stdout.take(), sender.clone(), Output::Result);
+        forward(child.stderr.take(), sender, Output::Message);
+        let (stdin, input) = (child.stdin.take(), input.to_owned());
+        thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
+        let (mut result, mut messages) = (Vec::new(), Vec::new());
+        loop {
+            match receiver.recv_timeout(PATIENCE) {
+                Ok(Output::Result(bytes)) => result.extend(bytes),
+                Ok(Output::Message(bytes)) => messages.extend(bytes),
+                // A connection that ssh keeps open for reuse can hold the pipes after git has ended.
+                Err(RecvTimeoutError::Timeout) if child.try_wait()?.is_some() => return Ok((result, messages)),
+                Err(RecvTimeoutError::Disconnected) => return Ok((result, messages)),
+                Err(RecvTimeoutError::Timeout) if self.attended => {}
+                Err(RecvTimeoutError::Timeout) => {
+                    child.kill().and_then(|()| child.wait())?;
+                    return Err(io::Error::other(format!("no answer for {} seconds", PATIENCE.as_secs())));
+                }
+            }
+        }
+    }
+
+    pub fn failure(&self, cause: &str) -> Diagnostic {
+        Diagnostic::error("fetch_failed", format!("cannot fetch {}: {cause}", self.url))
+            .with_help(format!("ctx uses your git and its credentials: see whether `git ls-remote {}` works", self.url))
+    }
+}
+
+fn forward(pipe: Option<impl Read + Send + 'static>, sender: Sender<Output>, wrap: fn(Vec<u8>) -> Output) {
+    let Some(mut pipe) = pipe else { return };
+    thread::spawn(move || {
+        let mut buffer = vec![0; 1 << 16];
+        while let Ok(length @ 1..) = pipe.read(&mut buffer)
+            && sender.send(wrap(buffer[..length].to_vec())).is_ok()
+        {}
+    });
+}
+
+/// The first paragraph of git's messages, as one line, without its progress reports.
+fn cause(messages: &[u8]) -> String {
+    let messages = String::from_utf8_lossy(messages);
+    let lines = messages.lines().map(str::trim).skip_while(|line| line.is_empty()).take_while(|line| !line.is_empty());
+    let lines = lines.filter(|line| !line.contains('\r') && !line.contains("askpass response"));
+    let lines: Vec<_> = lines.map(|line| line.trim_start_matches("fatal: ").trim_end_matches(['.', ':'])).collect();
+    lines[lines.len().saturating_sub(3)..].join(": ").replace(char::is_control, " ")
+}

@@ -1,0 +1,126 @@
+//! Finds the file that a `use` line names.
+
+use std::sync::Arc;
+
+use super::pins::Pins;
+use super::{Base, Options, builtin};
+use crate::files::{self, LOCAL_PROFILE, PROFILE, Project, Tree};
+use crate::model::{Diagnostic, Result, Scope, Source, Span, Spanned, limits};
+use crate::profile::{Preset, Role};
+
+/// A profile or preset, read but not yet parsed.
+pub struct File {
+    pub source: Arc<Source>,
+    pub base: Arc<Base>,
+    pub role: Role,
+}
+
+impl File {
+    /// The same however a `use` line spells the way to it.
+    pub fn identity(&self) -> String {
+        self.source.path.as_deref().map_or_else(|| self.source.name.clone(), files::slashed)
+    }
+}
+
+pub struct Reader<'a> {
+    project: &'a Project,
+    options: &'a Options,
+    pub pins: Pins<'a>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(project: &'a Project, options: &'a Options) -> Self {
+        Self { project, options, pins: Pins::new(&project.machine, options) }
+    }
+
+    /// One of the project's own two profiles, if it exists.
+    pub fn profile(&self, scope: Scope) -> Result<Option<File>> {
+        let (name, role) = match scope {
+            Scope::Shared if self.project.global => (PROFILE, Role::Global),
+            Scope::Shared => (PROFILE, Role::Project),
+            Scope::Personal => (LOCAL_PROFILE, Role::Local),
+        };
+        let base = Arc::new(Base::Project { folder: String::new() });
+        Ok(self.text(&self.project.tree(), name)?.map(|source| File { source, base, role }))
+    }
+
+    /// The preset that `line`, in a file at `base`, asks for.
+    pub fn preset(&mut self, preset: &Preset, line: &Span, base: &Base, scope: Scope) -> Result<File> {
+        match preset {
+            Preset::Builtin(name) => built_in(name),
+            Preset::File(path) => self.beside(base, path, scope).map_err(|error| error.at(&path.span, "used here")),
+            Preset::Git { remote, path } => {
+                let (path, span) = path.as_ref().map_or((PROFILE, line), |path| (path.as_str(), &path.span));
+                let root = self.pins.checkout(remote, base, scope, &[path])?;
+                self.beside(&root, path, scope).map_err(|error| error.at(span, "used here"))
+            }
+        }
+    }
+
+    fn beside(&self, base: &Base, path: &str, scope: Scope) -> Result<File> {
+        match base {
+            Base::Project { folder } => {
+                let path = files::join(folder, path);
+                let (folder, name) = split(&path);
+                if name == LOCAL_PROFILE && scope == Scope::Shared {
+                    return Err(Diagnostic::error("local_preset", format!("a committed profile cannot use {path}"))
+                        .with_help("remove the line: ctx reads that file by itself, for you alone"));
+                }
+                // An outer profile keeps its `clients`, `budget` and `untracked` to itself, so they are no error.
+                let outer = name == PROFILE && folder.split('/').all(|part| part == "..");
+                let source = self.existing(&self.project.tree(), &path)?;
+                let base = Arc::new(Base::Project { folder: folder.to_owned() });
+                Ok(File { source, base, role: if outer { Role::Project } else { Role::Preset } })
+            }
+            Base::Checkout { tree, folder, name } => {
+                let path = files::join(folder, path);
+                let base = Base::Checkout { tree: tree.clone(), folder: split(&path).0.to_owned(), name: name.clone() };
+                Ok(File { source: self.existing(tree, &path)?, base: Arc::new(base), role: Role::Preset })
+            }
+            Base::Builtin { .. } => Err(missing(path, None)),
+        }
+    }
+
+    fn existing(&self, tree: &Tree, path: &str) -> Result<Arc<Source>> {
+        self.text(tree, path)?.ok_or_else(|| missing(&tree.name(path), neighbours(tree, split(path).0)))
+    }
+
+    fn text(&self, tree: &Tree, path: &str) -> Result<Option<Arc<Source>>> {
+        if !self.options.drafts.is_empty() {
+            let real = tree.resolve(path)?;
+            let drafts = &self.options.drafts;
+            if let Some(draft) = drafts.get(&real).or_else(|| drafts.get(&tree.root.join(path))) {
+                return Ok(Some(Source::new(tree.name(path), Some(real), draft)));
+            }
+        }
+        tree.read_source(path, limits::PROFILE_BYTES)
+    }
+}
+
+fn built_in(name: &Spanned<String>) -> Result<File> {
+    let preset = builtin::find(name).map_err(|error| error.at(&name.span, "used here"))?;
+    let source = Source::new(format!("builtin:{}", preset.name), None, preset.text);
+    Ok(File { source, base: Arc::new(Base::Builtin { files: builtin::FILES }), role: Role::Preset })
+}
+
+fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+fn missing(name: &str, neighbours: Option<String>) -> Diagnostic {
+    let help = match neighbours {
+        Some(neighbours) => format!("that folder has {neighbours}"),
+        None => "a path starts at the folder of the file that holds it, and `path=` at the repository's root".into(),
+    };
+    Diagnostic::error("missing_preset", format!("the preset {name} does not exist")).with_help(help)
+}
+
+/// A few of the KDL files in `folder`.
+fn neighbours(tree: &Tree, folder: &str) -> Option<String> {
+    let entries = tree.resolve(folder).ok()?.read_dir().ok()?.flatten();
+    let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.retain(|name| name.ends_with(".kdl"));
+    names.sort();
+    names.truncate(8);
+    (!names.is_empty()).then(|| names.join(", "))
+}
