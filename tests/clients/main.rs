@@ -6,4 +6,9 @@
 mod support;
 
 mod harness;
+mod world;
+
+mod corners;
+mod discovery;
 mod probes;
+mod tokens;

@@ -5,5 +5,8 @@ mod support;
 mod lock;
 mod personal;
 mod secrets;
+mod apply;
+mod discovery;
+mod front_matter;
 mod git_presets;
 mod presets;
