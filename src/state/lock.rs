@@ -169,7 +169,7 @@ impl Reader {
     fn record(&mut self, file: &str, place: &str, words: &[Cow<str>]) -> Option<()> {
         let verb = words.first()?.parse::<Verb>().ok();
         let [kind, name, digest, flags @ ..] = &words[usize::from(verb.is_some())..] else { return None };
-        let kind = if matches!(&*kind, "setting" | "tool") { None } else { Some(kind.parse().ok()?) };
+        let kind = if kind == "setting" || kind == "tool" { None } else { Some(kind.parse().ok()?) };
         let subject = Subject { verb: verb.unwrap_or(Verb::Define), kind, name: name.to_string() };
         let mut member = digest.parse().ok().filter(|_| digest.len() == 16)?;
         let mut record =
