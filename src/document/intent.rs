@@ -28,9 +28,8 @@ impl Intent<'_> {
             self.forget_created();
         }
         let (members, fields): (Vec<&Edit>, Vec<&Edit>) = edits.iter().partition(|edit| is_here(edit));
-        match self.container(&mut value, &members, Value::Array(Vec::new()))? {
-            Some(Value::Array(array)) if !members.is_empty() => edit_members(array, &members),
-            _ => {}
+        if let Some(Value::Array(array)) = self.container(&mut value, &members, Value::Array(Vec::new()))? {
+            edit_members(array, &members);
         }
         if let Some(Value::Object(object)) = self.container(&mut value, &fields, Map::new().into())? {
             self.edit_fields(object, &fields)?;
@@ -47,7 +46,7 @@ impl Intent<'_> {
         }
     }
 
-    /// `value`, made sure to be a container like `empty` if any of `edits` puts something into it.
+    /// `value`, if there are `edits` for it. Where one puts something in, it must be a container like `empty`.
     fn container<'v>(
         &mut self,
         value: &'v mut Option<Value>,
@@ -64,7 +63,7 @@ impl Intent<'_> {
                 }
             }
         }
-        Ok(value.as_mut())
+        Ok(value.as_mut().filter(|_| !edits.is_empty()))
     }
 
     fn edit_fields(&mut self, object: &mut Map<String, Value>, edits: &[&Edit]) -> Result<()> {

@@ -10,3 +10,4 @@ mod discovery;
 mod front_matter;
 mod git_presets;
 mod presets;
+mod editors;

@@ -64,7 +64,9 @@ struct Container {
 impl Rewriter<'_> {
     /// `has_room` says that the value has a line to itself, so that it may spread over more.
     fn change(&mut self, range: Range<usize>, old: &Value, new: &Value, has_room: bool) {
-        let outer = (has_room && !self.style.is_short(new)).then(|| indent_at(self.text, range.start));
+        let is_open = is_empty(old) && self.text[range.clone()].contains('\n');
+        let spreads = is_open || has_room && !self.style.is_short(new);
+        let outer = spreads.then(|| indent_at(self.text, range.start));
         if !(old.is_object() && new.is_object() || old.is_array() && new.is_array()) {
             return self.splices.replace(range, self.style.value(new, outer));
         }

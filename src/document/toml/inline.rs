@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::node::{Form, Node};
-use super::render::{Style, joined};
+use super::render::joined;
 use super::rewrite::Rewriter;
 use super::string::dotted_key;
-use crate::document::compare::{Fate, align, same};
-use crate::document::list::Step;
+use crate::document::compare::{Fate, align, is_empty, same};
+use crate::document::list::{Spacing, Step};
+use crate::document::text::indent_at;
 
 /// What happens to the pairs of an inline table.
 #[derive(Default)]
@@ -28,12 +29,17 @@ impl Rewriter<'_> {
             (Value::Array(old), Value::Array(new)) => self.inline_members(node, path, old, new),
             _ => return self.replace(node, new, has_room),
         };
-        node.list(self.text).edit(&steps, &self.style.spacing(new), path, self.notes, &mut self.page.splices);
+        let spacing = if self.text[node.range.clone()].contains('\n') && is_empty(old) {
+            Spacing::one_per_line(self.style.line_end, indent_at(self.text, node.range.start), "  ")
+        } else {
+            self.style.spacing(new)
+        };
+        node.list(self.text).edit(&steps, &spacing, path, self.notes, &mut self.page.splices);
     }
 
     /// A string keeps its kind of quotes.
     fn replace(&mut self, node: &Node, new: &Value, has_room: bool) {
-        let mut style: Style = self.style;
+        let mut style = self.style;
         if let Some(quote @ (b'"' | b'\'')) = self.text.as_bytes().get(node.range.start) {
             style.single_quotes = *quote == b'\'';
         }
