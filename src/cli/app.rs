@@ -74,15 +74,19 @@ impl App {
     /// For a command that writes. It waits for any other such command, and rolls back an interrupted one.
     pub fn begin(&self, scope: Scope) -> Result<(Session, Snapshot), Diagnostics> {
         let project = self.project()?;
-        if apply::busy(&project) {
-            console::tell("Waiting for another ctx run in this repository…");
-        }
-        let session = Session::begin(&project)?;
-        if session.recovered {
-            console::tell("Rolled back an apply that was interrupted.");
-        }
-        Ok((session, Snapshot::take(project, scope)?))
+        Ok((session(&project)?, Snapshot::take(project, scope)?))
     }
+}
+
+pub fn session(project: &Project) -> Result<Session> {
+    if apply::busy(project) {
+        console::tell("Waiting for another ctx run in this repository…");
+    }
+    let session = Session::begin(project)?;
+    if session.recovered {
+        console::tell("Rolled back an apply that was interrupted.");
+    }
+    Ok(session)
 }
 
 /// `Shared` if `shared` is set.

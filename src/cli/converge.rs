@@ -1,6 +1,6 @@
 //! Plan, confirm, write: the ending of every command that changes something.
 
-use super::{Exit, Outcome, console};
+use super::{Exit, Outcome, console, signals};
 use crate::apply::Session;
 use crate::engine::{Request, Resolution, Snapshot};
 use crate::model::{Diagnostics, Target};
@@ -51,7 +51,7 @@ impl Convergence {
         }
         let done = format!("Applied: {}.\n{}", report::totals(&plan, ""), notes::reload(&plan));
         let has_changes = !plan.changes.is_empty();
-        resolution.commit(&self.session, plan)?;
+        signals::uninterrupted(|| resolution.commit(&self.session, plan))?;
         console::print(if has_changes { &done } else { "" });
         Ok(Exit::Done)
     }

@@ -11,6 +11,8 @@ mod plan;
 mod run;
 mod status;
 mod switch;
+mod signals;
+mod undo;
 mod validate;
 mod why;
 mod words;
@@ -52,6 +54,8 @@ enum Command {
     Switch(switch::Args),
     /// Start a client with the personal choices that only flags can carry
     Run(run::Args),
+    /// Take back the last apply
+    Undo(undo::Args),
     /// Remove what ctx created, and leave what it adopted
     Destroy(destroy::Args),
 }
@@ -77,6 +81,7 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Why(args) => why::run(app, &args),
         Command::Switch(args) => switch::run(app, &args),
         Command::Run(args) => run::run(app, &args),
+        Command::Undo(args) => undo::run(app, &args),
         Command::Destroy(args) => destroy::run(app, &args),
     }
 }

@@ -10,11 +10,14 @@ mod names;
 mod nesting;
 mod observe;
 mod planning;
+mod portability;
 mod resolution;
 mod snapshot;
+mod undo;
 mod untracked;
 
 pub use approval::Startable;
 pub use findings::{Stale, Usage};
 pub use resolution::{Draft, Request, Resolution};
 pub use snapshot::Snapshot;
+pub use undo::plan_undo;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::Resolution;
 use super::observe::{Folders, observe};
+use super::portability::unportable;
 use crate::apply::{Batch, Session};
 use crate::files::{LOCK, map_in_parallel};
 use crate::model::{Address, Blob, Diagnostic, Diagnostics, Entry, Result, Scope, Slot, Subject, Target, Write};
@@ -24,6 +25,8 @@ impl Resolution<'_> {
         let (snapshot, sources) = (self.snapshot, Self::source_paths(&self.sources));
         let mut diagnostics = Diagnostics::default();
         let mut wanted: Vec<_> = self.wanted(goal).into_iter().collect();
+        diagnostics.extend(unportable(wanted.iter().filter_map(|(_, it)| Some(it.entries.first()?.1))));
+        diagnostics.check()?;
         let observed = map_in_parallel(&wanted, |(target, it)| observe(&snapshot.project, target, it.is_document));
         let observed: Vec<_> = observed.into_iter().filter_map(|result| diagnostics.keep(result)).collect();
         diagnostics.check()?;

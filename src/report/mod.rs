@@ -10,6 +10,7 @@ pub mod plan;
 pub mod status;
 pub mod style;
 pub mod terminal;
+pub mod undo;
 
 /// After this long, a diff settles for a result that is correct but not the shortest.
 const DIFF_TIME: std::time::Duration = std::time::Duration::from_secs(1);
