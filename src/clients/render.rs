@@ -10,8 +10,8 @@ use super::{Adapter, adapter, runtime};
 use crate::context::{Context, Defined, DefinedServer, Item};
 use crate::files::Project;
 use crate::model::{
-    Absence, Address, Blob, Client, Content, Diagnostic, Diagnostics, Enforcement, Entry, Found, KeyPath, Kind, Origin,
-    Scope, Shortfall, Slot, Span, Subject, Target, Transport, Verb,
+    Absence, Address, Blob, Client, Content, Diagnostic, Diagnostics, Enforcement, Entry, Found, GATEWAY, KeyPath,
+    Kind, Origin, Scope, Shortfall, Slot, Span, Subject, Target, Transport, Verb,
 };
 use crate::sources::File;
 
@@ -40,6 +40,8 @@ pub struct Setting<'a> {
     pub is_untracked: &'a dyn Fn(&str) -> bool,
     /// The names of the servers whose definitions the user has approved.
     pub approved: &'a HashSet<String>,
+    /// Whether a model has asked for this server, and the user has yet to approve it.
+    pub is_withheld: &'a dyn Fn(&str) -> bool,
     /// The clients that ignore the project's configuration.
     pub distrustful: &'a [Client],
     /// `integrate manage`, for which the gateway is wanted even with nothing behind it.
@@ -92,7 +94,7 @@ impl<'a> Render<'a> {
 
     fn define(&mut self, adapter: &dyn Adapter, item: &Item) {
         match &item.defined {
-            Some(Defined::Server(defined)) if defined.server.on_demand => {}
+            Some(Defined::Server(defined)) if defined.server.on_demand || (self.setting.is_withheld)(&item.name) => {}
             Some(Defined::Server(defined)) if defined.server.wrap => {
                 let server = runtime::wrapped(&defined.server, self.client);
                 adapter.define_server(self, &DefinedServer { server, ..DefinedServer::clone(defined) }, Some(item));
@@ -107,13 +109,17 @@ impl<'a> Render<'a> {
     }
 
     fn gateway(&mut self, adapter: &dyn Adapter) {
-        let served = self.items().filter(|item| item.wanted && item.is_behind_gateway());
+        // Those that are off count too, so that the entry stays the same when a person switches them.
+        let served = self.items().filter(|item| item.is_behind_gateway());
         let servers: Vec<_> = served.clone().filter_map(Item::server).map(|it| &it.server).collect();
         let toolboxes = served.clone().filter_map(|item| match &item.defined {
             Some(Defined::Toolbox(toolbox)) => Some(&**toolbox),
             _ => None,
         });
-        let asked_by = served.filter_map(Item::decision).map(|decision| &decision.span).next();
+        let subject = (self.client, Subject::item(Verb::Define, Kind::Server, GATEWAY));
+        let is_committed = self.setting.committed.subjects.contains(&subject);
+        let needing = served.filter(|item| item.wanted || item.optional || is_committed);
+        let asked_by = needing.filter_map(Item::decision).map(|decision| &decision.span).next();
         if let Some(span) = asked_by.or(self.setting.manage) {
             let server = runtime::gateway(&servers, &toolboxes.collect::<Vec<_>>(), self.client, self.is_global());
             adapter.define_server(self, &DefinedServer::plain(server, span), None);

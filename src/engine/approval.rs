@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Resolution;
 use crate::context::{Context, Defined, Item};
-use crate::model::Digest;
+use crate::model::{Client, Digest};
 use crate::state::Saved;
 
 /// A server or toolbox that the profile defines and enables.
@@ -23,6 +23,11 @@ pub struct Startable<'a> {
 impl Resolution<'_> {
     pub fn startables(&self) -> Vec<Startable<'_>> {
         startables(self.context(), &self.snapshot.saved)
+    }
+
+    /// The clients that ignore the project's configuration until the user trusts it.
+    pub fn distrustful(&self) -> &[Client] {
+        &self.snapshot.inherited(&self.program.clients).distrustful
     }
 
     /// What awaits the user's approval. The shared world knows of none.

@@ -233,6 +233,7 @@ impl Resolution<'_> {
             committed: &self.shared_entries,
             is_untracked: &|path| self.untracked.covers(path),
             approved: &approved,
+            is_withheld: &|name| personal && self.snapshot.saved.is_withheld(name),
             distrustful,
             manage: manage.map(|it| &it.span),
         };

@@ -21,6 +21,19 @@ pub struct Saved {
     pub approvals: BTreeMap<String, String>,
 }
 
+/// Stands in an approval for a definition that a model has asked for. No client gets it until the user approves it.
+const WITHHELD: &str = "withheld";
+
+impl Saved {
+    pub fn withhold(&mut self, name: String) {
+        self.approvals.insert(name, WITHHELD.to_owned());
+    }
+
+    pub fn is_withheld(&self, name: &str) -> bool {
+        self.approvals.get(name).is_some_and(|approval| approval == WITHHELD)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Personal {
     pub saved: Saved,
