@@ -6,9 +6,12 @@ mod check;
 mod console;
 mod converge;
 mod destroy;
+mod doctor;
 mod list;
 mod plan;
+mod restart;
 mod run;
+mod serve;
 mod status;
 mod switch;
 mod signals;
@@ -16,6 +19,7 @@ mod undo;
 mod validate;
 mod why;
 mod words;
+mod wrap;
 
 use std::process::ExitCode;
 
@@ -56,6 +60,14 @@ enum Command {
     Run(run::Args),
     /// Take back the last apply
     Undo(undo::Args),
+    /// Start each approved server, and report whether it works
+    Doctor(doctor::Args),
+    /// Restart a server under its running clients
+    Restart(restart::Args),
+    /// Serve the on-demand servers and toolboxes to a client, over stdio
+    Serve(serve::Args),
+    /// Run one server for a client, and restart it when it dies
+    Wrap(wrap::Args),
     /// Remove what ctx created, and leave what it adopted
     Destroy(destroy::Args),
 }
@@ -82,6 +94,10 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Switch(args) => switch::run(app, &args),
         Command::Run(args) => run::run(app, &args),
         Command::Undo(args) => undo::run(app, &args),
+        Command::Doctor(args) => doctor::run(app, &args),
+        Command::Restart(args) => restart::run(app, &args),
+        Command::Serve(args) => serve::run(app, &args),
+        Command::Wrap(args) => wrap::run(app, &args),
         Command::Destroy(args) => destroy::run(app, &args),
     }
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use indexmap::IndexMap;
 
-use crate::files::Machine;
+use crate::files::Project;
 use crate::model::variables::{self, Part};
 use crate::model::{Server, secrets};
 
@@ -27,9 +27,9 @@ const SHORTEST_SECRET: usize = 6;
 /// Where servers and tools run.
 #[derive(Clone)]
 pub struct Host {
-    pub machine: Machine,
-    /// Their working folder.
-    pub root: PathBuf,
+    /// The one in which the client has started.
+    pub project: Project,
+    pub working_folder: PathBuf,
     /// Takes what servers print besides their messages.
     pub log: fn(&[u8]),
 }
@@ -44,10 +44,10 @@ impl Host {
         let value = match part {
             Part::Text(text) => OsStr::new(text),
             Part::Variable { name, default: Some(default) } => {
-                self.machine.variable(name).map_or(OsStr::new(default), OsString::as_os_str)
+                self.project.machine.variable(name).map_or(OsStr::new(default), OsString::as_os_str)
             }
             Part::Variable { name, default: None } => {
-                self.machine.variables().get(OsStr::new(name)).ok_or_else(|| {
+                self.project.machine.variables().get(OsStr::new(name)).ok_or_else(|| {
                     format!(
                         "the variable {name} is not set; export it before starting the client, or give it a default"
                     )
@@ -69,7 +69,7 @@ impl Host {
     /// `program`, ready to start with the curated environment and `env`.
     pub(super) fn command(&self, program: &str, env: &IndexMap<String, String>) -> Result<Command, String> {
         let inherited = |name: &OsStr| INHERITED.iter().any(|known| name.eq_ignore_ascii_case(known));
-        let mut variables: Vec<(OsString, OsString)> = (self.machine.variables().iter())
+        let mut variables: Vec<(OsString, OsString)> = (self.project.machine.variables().iter())
             .filter(|(name, _)| inherited(name))
             .map(|(name, value)| (name.clone(), value.clone()))
             .collect();
@@ -77,10 +77,10 @@ impl Host {
             variables.push((name.into(), self.expand(value)?.into()));
         }
         let path = variables.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path);
-        let found = which::which_in(self.expand(program)?, path, &self.root)
+        let found = which::which_in(self.expand(program)?, path, &self.working_folder)
             .map_err(|_| format!("the program `{program}` was not found, or is not executable"))?;
         let mut command = Command::new(found);
-        command.env_clear().envs(variables).current_dir(&self.root);
+        command.env_clear().envs(variables).current_dir(&self.working_folder);
         Ok(command)
     }
 
@@ -88,7 +88,7 @@ impl Host {
     pub(super) fn mask(&self, server: &Server, text: &str) -> String {
         let mut text = text.to_owned();
         for name in server.templates().flat_map(variables::names) {
-            let value = self.machine.variable(name).and_then(|value| value.to_str());
+            let value = self.project.machine.variable(name).and_then(|value| value.to_str());
             if let Some(value) = value.filter(|value| value.len() >= SHORTEST_SECRET) {
                 text = text.replace(value, &format!("${{{name}}}"));
             }

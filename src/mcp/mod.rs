@@ -5,11 +5,14 @@
 
 mod backend;
 mod calls;
+pub mod doctor;
 pub mod gateway;
 mod launch;
 mod lines;
+mod manage;
 mod message;
-pub mod probe;
+mod probe;
+mod profiles;
 pub mod restart;
 mod toolbox;
 mod transport;
@@ -20,6 +23,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use launch::Host;
+pub use profiles::Profiles;
 pub use upstream::{Service, Upstream};
 
 /// How often idle threads look at clocks and files.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use super::{Host, TICK};
-use crate::files::Machine;
+use crate::files::{Machine, Project};
 use crate::model::{Diagnostic, Digest, Result};
 
 const RUNNING: &str = "running";
@@ -24,10 +24,10 @@ pub(super) struct Beacon {
 
 impl Beacon {
     pub fn light(host: &Host, name: &str) -> io::Result<Self> {
-        let folder = folder(&host.machine);
+        let folder = folder(&host.project.machine);
         fs::create_dir_all(&folder)?;
         sweep(&folder);
-        let file = tempfile::Builder::new().prefix(&prefix(&host.root, name)).tempfile_in(&folder)?;
+        let file = tempfile::Builder::new().prefix(&prefix(&host.project.root, name)).tempfile_in(&folder)?;
         // Locked before it gets its name, so that it never looks like a leftover.
         file.as_file().lock()?;
         let path = file.path().with_extension(RUNNING);
@@ -49,17 +49,25 @@ impl Drop for Beacon {
     }
 }
 
-/// Restarts the server `name` wherever it runs for the project at `root`, and returns how each restart ended.
-pub fn restart(machine: &Machine, root: &Path, name: &str) -> Result<Vec<Result<(), String>>> {
-    let prefix = prefix(root, name);
-    let mut beacons = sweep(&folder(machine));
+/// Restarts the server `name` wherever it runs for `project`, and says so once it is back.
+pub fn restart(project: &Project, name: &str) -> Result<String> {
+    let prefix = prefix(&project.root, name);
+    let mut beacons = sweep(&folder(&project.machine));
     beacons.retain(|path| path.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&prefix)));
     for beacon in &beacons {
         let _ = fs::remove_file(beacon.with_extension(ANSWER));
         let request = beacon.with_extension(REQUEST);
-        fs::write(&request, "").map_err(|cause| Diagnostic::io("write", machine.display(&request), &cause))?;
+        fs::write(&request, "").map_err(|cause| Diagnostic::io("write", project.display(&request), &cause))?;
     }
-    Ok(beacons.iter().map(|beacon| await_answer(beacon)).collect())
+    for beacon in &beacons {
+        await_answer(beacon).map_err(|cause| Diagnostic::error("server_failed", cause))?;
+    }
+    match beacons.len() {
+        0 => Err(Diagnostic::error("not_running", format!("ctx runs no server `{name}` in this project"))
+            .with_help("only a server with `wrap`, or a loaded `on-demand` one, can be restarted under its client")),
+        1 => Ok(format!("Restarted {name}.")),
+        clients => Ok(format!("Restarted {name} for {clients} clients.")),
+    }
 }
 
 /// Once the request is taken, the server's start-up timeout bounds the wait.
@@ -75,7 +83,7 @@ fn await_answer(beacon: &Path) -> Result<(), String> {
         }
         thread::sleep(TICK / 4);
     }
-    Err("its client has ended or is suspended".to_owned())
+    Err("the server's client has ended or is suspended".to_owned())
 }
 
 fn folder(machine: &Machine) -> PathBuf {

@@ -52,16 +52,16 @@ pub fn built_in() -> [Value; 4] {
     ]
 }
 
-/// All that Codex shows the model of a server until it looks closer, so it names the namespaces.
+/// Codex shows the model only the first line of this until it looks closer, so that line names the namespaces.
 pub fn instructions(offer: &Offer) -> String {
-    let lines = offer.enabled().map(|Namespace { definition, .. }| match definition.description() {
-        Some(description) => format!("\n- {}: {description}", definition.name()),
-        None => format!("\n- {}", definition.name()),
+    let names = offer.enabled().map(|Namespace { definition, .. }| match definition.description() {
+        Some(description) => format!("{} ({})", definition.name(), description.replace('\n', " ")),
+        None => definition.name().to_owned(),
     });
-    format!(
-        "Tools on demand. Start a namespace with {LOAD}; {LIST} shows the current ones.{}",
-        lines.collect::<String>()
-    )
+    match names.collect::<Vec<_>>().join(", ") {
+        names if names.is_empty() => format!("Tools on demand. {LIST} shows what there is."),
+        names => format!("Tools on demand. {LOAD} starts one of: {names}"),
+    }
 }
 
 impl Gateway {

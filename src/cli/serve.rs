@@ -1,0 +1,45 @@
+//! `ctx serve`
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use super::{App, Exit, Outcome};
+use crate::files::Project;
+use crate::mcp::gateway::Gateway;
+use crate::mcp::{Host, Profiles, Service, Upstream};
+use crate::model::{Client, Diagnostic, Result};
+use crate::platform::process::on_termination;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Whose definitions to serve: claude or codex [default: the profile's first client]
+    #[arg(long)]
+    client: Option<Client>,
+}
+
+pub fn run(app: &App, args: &Args) -> Outcome {
+    let host = host(app)?;
+    let profiles = Profiles { global: app.global, client: args.client, host: host.clone() };
+    serve(|client| Gateway::start(profiles, host, client))?;
+    Ok(Exit::Done)
+}
+
+/// Servers run in the root of the project, the global profile's too, and their logs go to the client.
+pub fn host(app: &App) -> Result<Host> {
+    let project = Project::find(&app.directory, app.machine.clone())?;
+    Ok(Host { working_folder: project.root.clone(), project, log: |log| drop(io::stderr().write_all(log)) })
+}
+
+/// Speaks MCP on stdin and stdout until the client ends the session.
+pub fn serve<S: Service + 'static>(start: impl FnOnce(Arc<Upstream>) -> Arc<S>) -> Result<Arc<S>> {
+    let client = Upstream::new(io::stdout());
+    let service = start(client.clone());
+    let ending = service.clone();
+    on_termination(move || {
+        ending.stop();
+        std::process::exit(Exit::Done as i32);
+    })
+    .map_err(|cause| Diagnostic::io("watch", "signals", &cause))?;
+    client.serve(io::stdin().lock(), &service);
+    Ok(service)
+}

@@ -1,0 +1,73 @@
+//! The management tools that change nothing.
+
+use serde_json::{Value, json};
+
+use crate::context::{Defined, Item};
+use crate::engine::{Resolution, Snapshot};
+use crate::mcp::{Profiles, doctor, profiles};
+use crate::model::secrets::mask_value;
+use crate::model::{Diagnostic, Diagnostics, GATEWAY, Kind, Result, Scope, nearest};
+use crate::report::json::ListedItem;
+
+pub fn list(profiles: &Profiles) -> Result<String, Diagnostics> {
+    look(profiles, |resolution| {
+        let unapproved = resolution.unapproved();
+        let servers = servers(profiles, resolution).map(|item| {
+            json!({
+                "name": item.name,
+                "source": item.origin,
+                "enabled": item.wanted,
+                "on_demand": item.is_behind_gateway(),
+                "wrapped": item.server().is_some_and(|it| it.server.wrap),
+                "awaits_approval": unapproved.iter().any(|it| it.name == item.name),
+            })
+        });
+        Ok(json!({
+            "servers": servers.collect::<Vec<_>>(),
+            "profiles": resolution.program.blocks.iter().map(|block| &block.value).collect::<Vec<_>>(),
+            "active_profile": resolution.snapshot.saved.active_profile,
+        }))
+    })
+}
+
+pub fn details(profiles: &Profiles, name: &str) -> Result<String, Diagnostics> {
+    look(profiles, |resolution| {
+        let item = find(profiles, resolution, name)?;
+        let definition = match &item.defined {
+            Some(Defined::Server(defined)) => json!(defined.server),
+            Some(Defined::Toolbox(toolbox)) => json!(**toolbox),
+            _ => json!(item.found().map(|found| &found.table)),
+        };
+        // Whatever the model reads leaves the machine, so even the profile's own literals are masked.
+        let definition = mask_value(&[], &definition, &|_| false);
+        Ok(json!({"server": ListedItem::of(&resolution.snapshot.project, item), "definition": definition}))
+    })
+}
+
+pub fn health(profiles: &Profiles, name: Option<&str>) -> Result<String, Diagnostics> {
+    look(profiles, |resolution| {
+        name.map(|name| find(profiles, resolution, name)).transpose()?;
+        let wanted = |candidate: &str| name.is_none_or(|name| name == candidate);
+        Ok(json!({"servers": doctor::servers(resolution, &profiles.host, wanted)}))
+    })
+}
+
+fn look(profiles: &Profiles, view: impl FnOnce(&Resolution) -> Result<Value>) -> Result<String, Diagnostics> {
+    let snapshot = Snapshot::take(profiles.own(), Scope::Personal)?;
+    Ok(view(&snapshot.resolve(&profiles::request())?)?.to_string())
+}
+
+pub fn servers<'a>(profiles: &Profiles, resolution: &'a Resolution) -> impl Iterator<Item = &'a Item> + use<'a> {
+    let client = profiles.client(resolution);
+    let listed = resolution.context().listed();
+    listed.filter(move |item| item.client == client && item.kind == Kind::Server && item.name != GATEWAY)
+}
+
+fn find<'a>(profiles: &Profiles, resolution: &'a Resolution, name: &str) -> Result<&'a Item> {
+    let namesakes = servers(profiles, resolution).filter(|item| item.name == name);
+    namesakes.max_by_key(|item| (item.defined.is_some(), item.loaded())).ok_or_else(|| {
+        let near = nearest(name, servers(profiles, resolution).map(|item| item.name.as_str()));
+        Diagnostic::error("unknown_server", format!("there is no server `{name}`"))
+            .with_help(near.map_or("list_servers shows them".to_owned(), |near| format!("did you mean `{near}`?")))
+    })
+}
