@@ -12,3 +12,5 @@ mod corners;
 mod discovery;
 mod probes;
 mod tokens;
+mod everything;
+mod runtime;

@@ -2,6 +2,8 @@
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
 pub mod upstream;
+pub mod mcp_client;
+pub mod mcp_server;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -39,6 +41,17 @@ impl Sandbox {
         let sandbox = Self::new();
         sandbox.write("ctx.kdl", profile);
         sandbox
+    }
+
+    /// A project whose profile is `nodes` below a `version` line.
+    pub fn with_nodes(nodes: &str) -> Self {
+        let sandbox = Self::new();
+        sandbox.write_nodes("ctx.kdl", nodes);
+        sandbox
+    }
+
+    pub fn write_nodes(&self, path: &str, nodes: impl AsRef<str>) -> &Self {
+        self.write(path, format!("version 1\n{}", nodes.as_ref()))
     }
 
     /// `path` starts at the project, or with `~/` at the home.

@@ -1,0 +1,119 @@
+//! The gateway and the wrapper, started by the real clients from the entries that `ctx apply` writes.
+
+use serde_json::json;
+
+use crate::harness::{Claude, Codex, HttpServer, Seen};
+use crate::support::Sandbox;
+use crate::support::mcp_server::node;
+
+/// The toolbox lets the scripted model do from outside what a user or a fault would.
+const OUTSIDE: &str = r##"
+toolbox outside {
+    tool kill {
+        command sh -c "pid=$(cat pid); kill -KILL $pid; while kill -0 $pid; do sleep 0.05; done 2>/dev/null"
+    }
+    tool switch {
+        command ctx switch quiet --yes
+    }
+}
+profile quiet {
+    disable server db
+}
+"##;
+
+fn project() -> Sandbox {
+    let db = node("db", "plain", r#"on-demand; description "Shop data"; env KEY "${TOKEN}""#);
+    let wrapped = node("kept", "plain", r#"wrap; env KEY "key ${TOKEN} ${LEVEL:-info}""#);
+    let sandbox = Sandbox::with_nodes(&format!("{db}{wrapped}{OUTSIDE}"));
+    sandbox.ctx("apply --yes --approve").exits(0);
+    sandbox
+}
+
+/// Without a terminal, Codex cancels a tool that is not read-only.
+fn codex(sandbox: &Sandbox) -> Codex<'_> {
+    let approve = r#"mcp_servers.ctx.default_tools_approval_mode="approve""#;
+    Codex::new(sandbox).trusted().args(&["-c", approve]).env("TOKEN", "t0")
+}
+
+#[track_caller]
+fn assert_results(seen: &Seen, expected: &[&str]) {
+    assert_eq!(seen.results.len(), expected.len());
+    for (result, expected) in seen.results.iter().zip(expected) {
+        assert!(result.contains(expected), "expected {expected:?} in {result:?}\n{:?}", seen.warnings);
+    }
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn claude_loads_a_namespace_calls_its_tool_and_follows_a_switch() {
+    let sandbox = project();
+    let seen = Claude::new(&sandbox)
+        .cwd("sub")
+        .env("TOKEN", "t0")
+        .call("mcp__ctx__load_namespace", json!({"namespace": "db"}))
+        .call("mcp__ctx__db__echo", json!({"text": "through the gateway"}))
+        .call("mcp__ctx__load_namespace", json!({"namespace": "outside"}))
+        .call("mcp__ctx__outside__switch", json!({}))
+        .call("mcp__ctx__call", json!({"namespace": "db", "tool": "echo"}))
+        .run();
+    assert_eq!(seen.servers, ["ctx", "kept"], "{:?}", seen.warnings);
+    assert!(seen.text.contains("db (Shop data)") && !seen.tools.contains(&"mcp__ctx__db__echo".into()));
+    assert!(seen.requests[1].to_string().contains("mcp__ctx__db__pid"), "the new tools came late");
+    assert_results(
+        &seen,
+        &["db__echo", "through the gateway", "outside__switch", "quiet", "the profile disables `db`"],
+    );
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn codex_loads_a_namespace_calls_its_tool_and_follows_a_switch() {
+    let sandbox = project();
+    let seen = codex(&sandbox)
+        .cwd("sub")
+        .call("mcp__ctx__load_namespace", json!({"namespace": "db"}))
+        .call("mcp__ctx__call", json!({"namespace": "db", "tool": "process"}))
+        .call("mcp__ctx__load_namespace", json!({"namespace": "outside"}))
+        .call("mcp__ctx__call", json!({"namespace": "outside", "tool": "switch"}))
+        .call("mcp__ctx__call", json!({"namespace": "db", "tool": "echo"}))
+        .run();
+    assert_eq!(seen.servers, ["ctx", "kept"], "{:?}", seen.warnings);
+    assert!(seen.requests[0].to_string().contains("db (Shop data)"));
+    assert_results(&seen, &["db__echo", r#"\"KEY\":\"t0\""#, "outside__switch", "quiet", "the profile disables `db`"]);
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn both_call_a_wrapped_server_again_after_it_was_killed() {
+    let calls = [
+        ("mcp__kept__pid", json!({"file": "pid"})),
+        ("mcp__ctx__load_namespace", json!({"namespace": "outside"})),
+        ("mcp__ctx__call", json!({"namespace": "outside", "tool": "kill"})),
+        ("mcp__kept__echo", json!({"text": "alive again"})),
+        ("mcp__kept__pid", json!({})),
+    ];
+    let sandbox = project();
+    let check = |seen: Seen| {
+        assert!(seen.results[3].contains("alive again"), "{:?}", seen.results);
+        let killed = sandbox.read("pid");
+        assert!(seen.results[0].contains(&killed) && !seen.results[4].contains(&killed), "{:?}", seen.results);
+    };
+    let claude = Claude::new(&sandbox).cwd("sub").env("TOKEN", "t0");
+    check(calls.iter().fold(claude, |it, (tool, arguments)| it.call(tool, arguments.clone())).run());
+    let codex = codex(&sandbox).cwd("sub");
+    check(calls.iter().fold(codex, |it, (tool, arguments)| it.call(tool, arguments.clone())).run());
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn both_reach_a_wrapped_sse_server_with_variables() {
+    let web = HttpServer::start();
+    let url = web.sse_url().replace("/sse", "/${PLACE:-sse}");
+    let profile = format!(r#"server old {{ url "{url}" transport=sse; header X-Key "key ${{TOKEN}}"; wrap; }}"#);
+    let sandbox = Sandbox::with_nodes(&profile);
+    sandbox.ctx("apply --yes --approve").exits(0);
+    let (tool, arguments) = ("mcp__old__echo", json!({"text": "hello"}));
+    assert_results(&Claude::new(&sandbox).env("TOKEN", "t0").call(tool, arguments.clone()).run(), &["hello"]);
+    assert_results(&Codex::new(&sandbox).trusted().env("TOKEN", "t1").call(tool, arguments).run(), &["hello"]);
+    assert_eq!(web.header("x-key"), ["key t0", "key t1"]);
+}

@@ -1,0 +1,75 @@
+//! `ctx doctor`
+
+use serde_json::json;
+
+use crate::support::mcp_server::node;
+use crate::support::{CTX, Run, Sandbox};
+
+/// With only the sandbox's `bin` on PATH, so that no real client is asked for its version.
+fn doctor(sandbox: &Sandbox, flags: &[&str]) -> Run {
+    let mut command = sandbox.command(CTX);
+    sandbox.run(command.arg("doctor").args(flags).env("PATH", sandbox.path("bin")).env("TOKEN", "hunter22"))
+}
+
+#[test]
+fn each_server_gets_its_facts_or_its_cause() {
+    let profile = [
+        node("good", "plain", ""),
+        node("exits", "exits", r#"env PASSWORD "${TOKEN}"; wrap"#),
+        node("mute", "mute", "timeout startup=0.3; on-demand"),
+        node("off", "exits", "") + "disable server off\n",
+        r#"server lacking { command no-such-program; env A "${A}${B:-b}"; wrap }"#.to_owned(),
+    ];
+    let sandbox = Sandbox::with_nodes(&profile.concat());
+    sandbox.ctx("apply --yes --approve").exits(0);
+    let report = doctor(&sandbox, &["--json"]).exits(1).never_says("hunter22").json();
+    let [good, exits, mute, lacking] = &report["servers"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!([&good["status"], &good["identity"], &good["protocol"]], ["ok", "mock 1.2", "2025-11-25"]);
+    assert!(good["tools"] == 3 && good["milliseconds"].is_u64());
+    assert!(exits["problem"].as_str().unwrap().ends_with("cannot open the database with ${TOKEN}"));
+    assert!(mute["problem"].as_str().unwrap().contains("within 0.3 s"));
+    assert_eq!(
+        (&lacking["missing_programs"], &lacking["unset_variables"]),
+        (&json!(["no-such-program"]), &json!(["A"]))
+    );
+    doctor(&sandbox, &[]).exits(1).says("good     ok  3 tools").says("A is not set").says("ctx_not_on_path");
+}
+
+#[test]
+fn a_broken_profile_is_an_error_in_json_too() {
+    let report = doctor(&Sandbox::with_nodes("sevrer db"), &["--json"]).exits(2).json();
+    assert_eq!(report["diagnostics"][0]["code"], "unknown_node");
+}
+
+#[cfg(unix)]
+mod with_scripts {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn only_approved_servers_start_and_they_start_side_by_side() {
+        // Each waits for the other before it becomes the mock.
+        let server = |own: &str, other: &str| {
+            let script = format!(r#": > {own}; until [ -e {other} ]; do :; done; exec "$@""#);
+            node(own, "plain", "").replace("command", &format!(r#"command "/bin/sh" -c {script:?} sh"#))
+        };
+        let sandbox = Sandbox::with_nodes(&(server("a", "b") + &server("b", "a")));
+        sandbox.ctx("apply --yes").exits(0);
+        doctor(&sandbox, &[]).exits(0).says("not approved");
+        assert!(!sandbox.exists("a") && !sandbox.exists("b"));
+        sandbox.ctx("apply --yes --approve").exits(0);
+        doctor(&sandbox, &[]).exits(0).says("a  ok").says("b  ok");
+    }
+
+    #[test]
+    fn the_clients_versions_and_trust_are_shown() {
+        let sandbox = Sandbox::with_nodes(&node("db", "plain", ""));
+        sandbox.write("bin/codex", "#!/bin/sh\necho codex-cli 1.2.3\n");
+        std::fs::set_permissions(sandbox.path("bin/codex"), PermissionsExt::from_mode(0o755)).unwrap();
+        doctor(&sandbox, &[]).says("Claude Code  not found").says("1.2.3, does not trust this project");
+        sandbox.ctx("apply --yes --trust-codex").exits(0);
+        let codex = doctor(&sandbox, &["--json"]).json()["clients"][1].clone();
+        assert_eq!(codex, json!({"client": "codex", "version": "1.2.3", "trusted": true}));
+    }
+}

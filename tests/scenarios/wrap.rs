@@ -1,0 +1,102 @@
+//! The `wrap` field, and what `ctx wrap` gives the server that it starts.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::mcp_client::Session;
+use crate::support::mcp_server::{self, node};
+use crate::support::{CTX, Sandbox};
+
+/// The server `name` as Codex starts it: with only the variables that its entry names.
+pub fn as_codex_starts(sandbox: &Sandbox, name: &str, variables: &[(&str, &str)]) -> Command {
+    let config: Value = toml::from_str(&sandbox.read(".codex/config.toml")).unwrap();
+    let entry = &config["mcp_servers"][name];
+    assert_eq!(entry["command"], "ctx");
+    let mut command = sandbox.command(CTX);
+    command.args(entry["args"].as_array().unwrap().iter().map(|argument| argument.as_str().unwrap()));
+    command.envs(entry["env"].as_object().into_iter().flatten().map(|(name, value)| (name, value.as_str().unwrap())));
+    let forwarded = entry["env_vars"].as_array().unwrap();
+    command.envs(variables.iter().copied().filter(|(name, _)| forwarded.contains(&json!(name))));
+    command
+}
+
+#[test]
+fn wrap_gives_codex_defaults_renamed_variables_and_variables_in_arguments() {
+    let fields = r#"wrap; env SAME "${SAME}"; env NEW "key ${OLD}"; env LEVEL "${UNSET:-info}"; env PLAIN "a$+{b}""#;
+    let sandbox = Sandbox::with_nodes(&node("db", "plain", fields).replace(":plain\"", ":plain\" \"${OLD}$+{c}\""));
+    sandbox.write("sub/file", "");
+    sandbox.run(sandbox.command(CTX).args(["apply", "--yes"]).env("OLD", "hunter22")).exits(0);
+    assert!(sandbox.tree().values().all(|file| !String::from_utf8_lossy(file).contains("hunter22")));
+    let claude = sandbox.json(".mcp.json")["mcpServers"]["db"]["args"].to_string();
+    assert!(!claude.contains("${") && !claude.contains("a$+"), "Claude Code would put values in {claude}");
+
+    let mut command = as_codex_starts(&sandbox, "db", &[("SAME", "${OLD}"), ("OLD", "hunter22")]);
+    let process =
+        Session::open(command.env("API_KEY", "the client's").current_dir(sandbox.path("sub"))).json("process");
+    let env = ["SAME", "NEW", "LEVEL", "PLAIN", "OLD", "API_KEY"].map(|name| process["env"][name].as_str());
+    assert_eq!(env, [Some("${OLD}"), Some("key hunter22"), Some("info"), Some("a$+{b}"), None, None]);
+    assert_eq!(process["env"]["HOME"], json!(sandbox.home));
+    assert_eq!(process["last_argument"], "hunter22$+{c}");
+    assert_eq!(process["folder"], json!(sandbox.project));
+}
+
+#[test]
+fn removing_the_field_unwraps() {
+    let sandbox = Sandbox::with_nodes(&node("db", "plain", "deny-tools crash"));
+    let files = || [".mcp.json", ".codex/config.toml"].map(|file| sandbox.read(file));
+    sandbox.ctx("apply --yes").exits(0);
+    let plain = files();
+    sandbox.write_nodes("ctx.kdl", node("db", "plain", "deny-tools crash; wrap")).ctx("apply --yes").exits(0);
+    assert_eq!(sandbox.json(".mcp.json")["mcpServers"]["db"]["command"], "ctx");
+    assert!(sandbox.read(".codex/config.toml").contains(r#"disabled_tools = ["crash"]"#));
+    sandbox.write_nodes("ctx.kdl", node("db", "plain", "deny-tools crash")).ctx("apply --yes").exits(0);
+    assert_eq!(files(), plain);
+}
+
+#[test]
+fn a_personal_profile_wraps_the_users_own_server() {
+    let sandbox = Sandbox::with_nodes("clients claude\n");
+    let words = mcp_server::command("plain");
+    let own = json!({"mcpServers": {"mine": {"command": words[0], "args": words[1..]}}});
+    sandbox.write("~/.claude.json", own.to_string()).write("ctx.local.kdl", "server mine extend=#true { wrap }\n");
+    sandbox.ctx("apply --yes --approve").exits(0);
+    let state = sandbox.json("~/.claude.json");
+    assert_eq!(state["mcpServers"], own["mcpServers"]);
+    let entry = &state["projects"].as_object().unwrap().values().next().unwrap()["mcpServers"]["mine"];
+    let arguments = entry["args"].as_array().unwrap().iter().map(|argument| argument.as_str().unwrap());
+    assert_eq!(Session::open(sandbox.command(CTX).args(arguments)).text("echo", json!({"text": "hi"})), "hi");
+    sandbox.ctx("check --personal").exits(0);
+}
+
+#[test]
+fn the_client_sees_the_servers_own_greeting_and_hears_of_a_restart() {
+    let sandbox = Sandbox::new();
+    let mut wrap = sandbox.command(CTX);
+    let mut session = Session::open(wrap.args(["wrap", "--name", "db", "--"]).args(mcp_server::command("plain")));
+    assert_eq!(session.greeting["result"]["serverInfo"], json!({"name": "mock", "version": "1.2"}));
+    session.request("resources/subscribe", json!({"uri": "file:///a"}));
+    session.fails("crash", json!({}), "stopped");
+    session.expect_method("notifications/tools/list_changed");
+    assert_eq!(session.json("heard")["messages"][2]["params"], json!({"uri": "file:///a"}));
+}
+
+#[test]
+fn a_server_that_never_starts_fails_the_handshake_with_its_last_words() {
+    let sandbox = Sandbox::new();
+    let mut wrap = sandbox.command(CTX);
+    wrap.args(["wrap", "--name", "db", "--env", "PASSWORD", "--"]).args(mcp_server::command("exits"));
+    let mut session = Session::open(wrap.env("PASSWORD", "hunter22"));
+    let cause = session.greeting["error"]["message"].as_str().unwrap();
+    assert!(cause.contains("gave up") && cause.ends_with("cannot open the database with ${PASSWORD}"), "{cause}");
+    assert_eq!(session.close().0, Some(2));
+}
+
+#[test]
+fn requests_piped_in_are_answered_before_the_end() {
+    let sandbox = Sandbox::new();
+    let mut wrap = sandbox.command(CTX);
+    let mut session = Session::spawn(wrap.args(["wrap", "--name", "db", "--"]).args(mcp_server::command("plain")));
+    session.begin_call("echo", json!({"text": "piped"}));
+    assert_eq!(session.close().1[0]["result"]["content"][0]["text"], "piped");
+}
