@@ -145,7 +145,7 @@ impl Diagnostics {
         let mut seen = std::collections::HashSet::new();
         self.0.retain(|it| {
             let position = it.span().map(|span| span.range.clone());
-            seen.insert((it.code, it.message.clone(), it.file_name().map(str::to_owned), position))
+            seen.insert((it.code, it.severity as u8, it.message.clone(), it.file_name().map(str::to_owned), position))
         });
     }
 }
