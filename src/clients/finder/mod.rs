@@ -112,7 +112,7 @@ impl<'a> Finder<'a> {
     }
 
     pub fn finish(self, mut items: Vec<Found>) -> Inventory {
-        items.retain(|item| self.wants(item.kind));
+        items.sort_by_key(|item| item.kind);
         let mut found = self.problems.into_inner().unwrap_or_else(PoisonError::into_inner);
         // Threads meet them in any order.
         found.sort_by(|a, b| a.file_name().cmp(&b.file_name()));

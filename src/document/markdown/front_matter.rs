@@ -21,6 +21,9 @@ pub fn salvaged(block: &str) -> Fields {
 /// A line that is a key and its very text. Most are, and this is far quicker than a parser.
 fn plain(line: &str) -> Option<(String, Value)> {
     let (key, value) = one_line_entry(line)?;
+    if let Some(quoted) = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        return (!quoted.contains(['"', '\\'])).then(|| (key.to_owned(), quoted.into()));
+    }
     let is_keyword = ["true", "false", "null"].iter().any(|word| value.eq_ignore_ascii_case(word));
     let is_text = value.starts_with(char::is_alphabetic) && !value.ends_with(':') && !value.contains('#');
     (is_text && !is_keyword).then(|| (key.to_owned(), value.into()))

@@ -187,8 +187,10 @@ impl Loader<'_> {
     fn why_skipped(&self, file: &Text, route: Route, tokens: u32) -> Option<&'static str> {
         let root = &self.session.finder.project.root;
         let is_drawn_in = route.importer.is_some() || route.from_rule && file.real != file.path;
-        let may_leave = matches!(route.origin, Origin::User | Origin::Managed)
-            || self.session.state.has("hasClaudeMdExternalIncludesApproved");
+        let may_leave = || {
+            matches!(route.origin, Origin::User | Origin::Managed)
+                || self.session.state().has("hasClaudeMdExternalIncludesApproved")
+        };
         if tokens == 0 {
             Some("it is empty")
         } else if self.sent.contains(&file.real) {
@@ -196,7 +198,7 @@ impl Loader<'_> {
         } else if route.stands_in && route.open && self.texts.contains(file.text.trim()) {
             Some("another file of the project has the same text")
         } else {
-            (is_drawn_in && !may_leave && !file.real.starts_with(root))
+            (is_drawn_in && !file.real.starts_with(root) && !may_leave())
                 .then_some("it lies outside the project, and such imports are not approved")
         }
     }

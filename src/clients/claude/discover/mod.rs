@@ -13,6 +13,8 @@ mod skills;
 mod state;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::thread;
 
 use serde_json::Value;
 
@@ -20,7 +22,7 @@ use super::Home;
 use crate::clients::Search;
 use crate::clients::finder::{Config, Finder};
 use crate::document::markdown::Markdown;
-use crate::model::{Client, Diagnostic, Inventory, Kind, Origin};
+use crate::model::{Client, Diagnostic, Found, Inventory, Kind, Origin};
 use state::State;
 
 /// Where an administrator puts files for every user.
@@ -40,21 +42,31 @@ pub fn discover(search: &Search) -> Inventory {
     let home = finder.sees_home().then(|| Home::of(&search.project.machine));
     let managed = (finder.is_personal() && !search.project.global).then(|| Path::new(MANAGED));
     let settings = settings::read(&finder, home.as_ref(), managed);
-    let state = State::read(&finder, home.as_ref());
-    let session = Session { finder, home, managed, settings, state };
+    let session = Session { finder, home, managed, settings, state: OnceLock::new() };
+    let items = thread::scope(|scope| {
+        // The state file can take as long as all the rest.
+        if session.home.is_some() && session.finder.wants(Kind::Server) {
+            scope.spawn(|| session.state());
+        }
+        items(&session)
+    });
+    session.finder.finish(items)
+}
 
-    let plugins = plugins::find(&session);
+fn items(session: &Session) -> Vec<Found> {
+    let plugins = plugins::find(session);
     let mut items = Vec::new();
-    for &kind in search.kinds {
+    // Servers come last, since they wait for the state file.
+    for kind in Kind::ALL.iter().rev().filter(|&&kind| session.finder.wants(kind)) {
         items.extend(match kind {
-            Kind::Server => servers::find(&session, &plugins),
-            Kind::Memory => memory::find(&session),
-            Kind::Agent => agents::find(&session, &plugins),
-            Kind::Skill => skills::find(&session, &plugins),
+            Kind::Server => servers::find(session, &plugins),
+            Kind::Memory => memory::find(session),
+            Kind::Agent => agents::find(session, &plugins),
+            Kind::Skill => skills::find(session, &plugins),
             Kind::Plugin => plugins.iter().map(|plugin| plugin.item.clone()).collect(),
         });
     }
-    session.finder.finish(items)
+    items
 }
 
 /// What Claude knows before it looks for items. Whatever lies outside the search's scope is missing.
@@ -64,10 +76,14 @@ struct Session<'a> {
     managed: Option<&'static Path>,
     /// From the weakest to the strongest.
     settings: Vec<Config>,
-    state: State,
+    state: OnceLock<State>,
 }
 
 impl Session<'_> {
+    fn state(&self) -> &State {
+        self.state.get_or_init(|| State::read(&self.finder, self.home.as_ref()))
+    }
+
     fn user_folder(&self, name: &str) -> Option<(PathBuf, Origin)> {
         self.home.as_ref().map(|home| (home.dir.join(name), Origin::User))
     }

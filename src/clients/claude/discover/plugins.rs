@@ -144,7 +144,7 @@ fn among_skills(session: &Session) -> Vec<Plugin> {
             let Some(mut plugin) = open(session, &entry.name, &entry.name, entry.path, origin) else { continue };
             plugin.item.name = format!("{}@skills-dir", plugin.name);
             plugin.item.key.clone_from(&plugin.item.name);
-            let trusted = origin == Origin::User || session.state.has("hasTrustDialogAccepted");
+            let trusted = origin == Origin::User || session.state().has("hasTrustDialogAccepted");
             plugin.item.absence = (!trusted).then_some(Absence::Untrusted);
             plugins.push(plugin);
         }

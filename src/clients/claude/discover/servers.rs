@@ -53,7 +53,7 @@ fn stand_in<'a>(server: &mut Found, twins: impl Iterator<Item = &'a Found>) {
 
 /// From the strongest to the weakest.
 fn configured(session: &Session) -> Vec<Found> {
-    let Session { finder, state, .. } = session;
+    let (finder, state) = (&session.finder, session.state());
     let mut servers = Vec::new();
     servers.extend(state.local.iter().flat_map(|local| defined(finder, local, &state.keys(SERVERS))));
     for config in finder.folders().filter_map(|(folder, origin)| finder.config(&folder.join(PROJECT_FILE), origin)) {
@@ -150,12 +150,12 @@ fn withdrawals(session: &Session, server: &Found) -> Vec<Switch> {
         return Vec::new();
     }
     let names_it = |member: &Value| *member == server.key;
-    let in_state = session.state.local.iter().flat_map(|local| local.denials(&session.state.keys(LIST), names_it));
+    let in_state = session.state().local.iter().flat_map(|local| local.denials(&session.state().keys(LIST), names_it));
     session.settings.iter().flat_map(|settings| settings.denials(&[LIST], names_it)).chain(in_state).collect()
 }
 
 fn denials(session: &Session, server: &Found) -> Vec<Switch> {
-    let Session { settings, state, .. } = session;
+    let (settings, state) = (&session.settings, session.state());
     let denied = settings.iter().flat_map(|it| it.denials(&["deniedMcpServers"], |entry| matches(entry, server)));
     let disabled =
         state.local.iter().flat_map(|it| it.denials(&state.keys("disabledMcpServers"), |it| *it == server.key));
