@@ -84,7 +84,7 @@ proptest! {
 
     #[test]
     fn the_quick_reading_agrees_with_yaml(value in r"[a-zé\x22][a-z0-9 ,.:'\x22\[\]{}*&!|>%@`-]{0,12}\x22?") {
-        let (quick, parsed) = (parse(&format!("key: {value}")), parse(&format!("key: {value}\n# a comment")));
+        let (quick, parsed) = (parse(&format!("key: {value}")), parse(&format!("# a comment\nkey: {value}")));
         prop_assert_eq!((quick.fields, quick.malformed), (parsed.fields, parsed.malformed));
     }
 }
