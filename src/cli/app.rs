@@ -33,12 +33,15 @@ pub struct Common {
     offline: bool,
 }
 
+#[derive(Clone)]
 pub struct App {
     /// Where the command starts.
     pub directory: PathBuf,
     pub machine: Machine,
     pub global: bool,
     offline: bool,
+    /// Nothing verifies the cache anew for each request.
+    checkouts: Option<presets::Checkouts>,
 }
 
 impl App {
@@ -46,7 +49,17 @@ impl App {
         let home = std::env::home_dir()
             .ok_or_else(|| Diagnostic::error("no_home", "there is no home folder").with_help("set HOME"))?;
         let machine = Machine::new(home, std::env::vars_os());
-        Ok(Self { directory: directory.unwrap_or_else(|| ".".into()), machine, global, offline })
+        Ok(Self { directory: directory.unwrap_or_else(|| ".".into()), machine, global, offline, checkouts: None })
+    }
+
+    /// The same command, started in `folder`.
+    pub fn within(&self, folder: &str) -> Self {
+        Self { directory: self.directory.join(folder), ..self.clone() }
+    }
+
+    /// The same command, with each git repository looked up and verified once for all of its requests.
+    pub fn sharing_checkouts(&self) -> Self {
+        Self { checkouts: Some(presets::Checkouts::default()), ..self.clone() }
     }
 
     pub fn project(&self) -> Result<Project> {
@@ -56,8 +69,8 @@ impl App {
 
     pub fn request(&self) -> Request {
         let fetch = if self.offline { Fetch::Offline } else { Fetch::Allowed };
-        let presets =
-            presets::Options { fetch, attended: console::is_attended(), progress: console::tell, ..Default::default() };
+        let (attended, checkouts) = (console::is_attended(), self.checkouts.clone().unwrap_or_default());
+        let presets = presets::Options { fetch, attended, checkouts, progress: console::tell, ..Default::default() };
         Request { presets, ..Request::default() }
     }
 

@@ -1,17 +1,27 @@
 //! `ctx apply`
 
+use std::path::{Path, PathBuf};
+
 use super::app::scope;
-use super::converge::{Consent, Convergence};
-use super::{App, Outcome};
-use crate::engine::Request;
+use super::converge::{CONFLICT_ADVICE, Consent, Convergence, show};
+use super::{App, Exit, Outcome, all, console};
+use crate::engine::{Request, SavedPlan};
+use crate::model::Scope;
+use crate::plan::Goal;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A plan that `ctx plan --out` saved, which needs no confirmation
+    #[arg(conflicts_with_all = ["all", "approve", "trust_codex"])]
+    file: Option<PathBuf>,
     #[command(flatten)]
     consent: Consent,
     /// Keep to the committed files
     #[arg(long)]
     shared: bool,
+    /// Apply every ctx.kdl below this folder, the outer ones first
+    #[arg(long, conflicts_with = "global")]
+    all: bool,
     /// Approve the commands of the profile's servers and toolboxes, which are shown
     #[arg(long, conflicts_with = "shared")]
     approve: bool,
@@ -21,7 +31,48 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
+    match &args.file {
+        Some(file) => apply_saved(app, file, args),
+        None if args.all => apply_all(app, args),
+        None => apply(app, args),
+    }
+}
+
+fn apply(app: &App, args: &Args) -> Outcome {
     let request = Request { trust_codex: args.trust_codex, ..app.request() };
     Convergence { approve: args.approve, ..Convergence::new(app.begin(scope(args.shared))?, request, args.consent) }
         .run()
+}
+
+fn apply_saved(app: &App, file: &Path, args: &Args) -> Outcome {
+    let saved = SavedPlan::read(&app.directory.join(file), &file.to_string_lossy())?;
+    let (session, mut snapshot) = app.begin(scope(args.shared || saved.scope == Scope::Shared))?;
+    saved.lend_pins(&mut snapshot);
+    let consent = Consent { yes: true, ..args.consent };
+    Convergence { reviewed: Some(saved), ..Convergence::new((session, snapshot), app.request(), consent) }.run()
+}
+
+/// All are planned first, so that an error or a conflict in one changes none.
+fn apply_all(app: &App, args: &Args) -> Outcome {
+    let members = all::members(app, true)?;
+    let can_settle = args.consent.force || (!args.consent.yes && console::is_attended());
+    let mut blocked = false;
+    all::plan_each(&members, scope(args.shared), |member, resolution, plan| {
+        if plan.has_conflicts() && !can_settle {
+            blocked = true;
+            console::print(member.heading());
+            show(resolution, plan, Goal::Converge);
+        }
+        Ok(())
+    })?;
+    if blocked {
+        console::aside(CONFLICT_ADVICE);
+        return Ok(Exit::Differences);
+    }
+    let mut exit = Exit::Done;
+    for (index, member) in members.iter().enumerate() {
+        console::print(if index == 0 { "" } else { "\n" }.to_owned() + &member.heading());
+        exit = exit.max(apply(&member.app, args).map_err(|problems| member.blame(&problems))?);
+    }
+    Ok(exit)
 }

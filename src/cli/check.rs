@@ -1,28 +1,128 @@
 //! `ctx check`
 
+use std::io::Write;
+use std::path::Path;
+
+use super::all::{self, Member};
 use super::app::scope;
 use super::converge::warnings;
 use super::{App, Exit, Outcome, console};
+use crate::engine::Request;
+use crate::files::{map_in_parallel, slashed};
+use crate::model::{Diagnostic, Diagnostics, Result, Severity};
 use crate::plan::Goal;
-use crate::report::plan;
+use crate::report::check::Verdict;
+use crate::report::style::count;
+use crate::report::{github, json};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Also fail on warnings, and on servers, agents and skills that the profile does not name
+    #[arg(long)]
+    strict: bool,
     /// Look at your personal files too
     #[arg(long)]
     personal: bool,
+    /// Check every ctx.kdl below this folder
+    #[arg(long, conflicts_with = "global")]
+    all: bool,
+    #[arg(long, default_value = "text", help = "How to print the result")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// Annotations and a job summary for GitHub Actions
+    Github,
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let snapshot = app.snapshot(scope(!args.personal))?;
-    let resolution = snapshot.resolve(&app.request())?.require_profile()?;
-    let plan = resolution.plan(Goal::Converge, false)?;
-    console::report(&warnings(&resolution, &plan));
-    if !plan.is_empty() {
-        console::print(plan::text(&resolution, &plan) + "The files differ from the profile: run `ctx apply`.\n");
-    } else if resolution.over_budget().is_none() {
-        console::print("Up to date.\n");
-        return Ok(Exit::Done);
+    let verdicts = match all::members(app, args.all) {
+        Ok(members) => map_in_parallel(&members, |member| judge(member, args)),
+        Err(problem) => vec![Verdict::broken(problem.into())],
+    };
+    let ok = verdicts.iter().all(|verdict| verdict.ok);
+    let broken = verdicts.iter().any(|verdict| verdict.broken);
+    let problems: Vec<_> = verdicts.iter().flat_map(|verdict| verdict.problems.iter().cloned()).collect();
+    match args.format {
+        Format::Text => {
+            console::report(&problems);
+            console::print(text(&verdicts, args.all));
+        }
+        Format::Json => {
+            let (projects, diagnostics) = (verdicts.len(), json::diagnostics(&problems));
+            let changes = verdicts.into_iter().flat_map(|verdict| verdict.changes).collect();
+            console::print(json::to_text(&json::Check { version: json::VERSION, ok, projects, changes, diagnostics }));
+        }
+        Format::Github => {
+            let drift = verdicts.iter().flat_map(|verdict| &verdict.drift);
+            annotate(app, &problems.iter().chain(drift).collect::<Vec<_>>(), ok)?;
+        }
     }
-    Ok(Exit::Differences)
+    Ok(match (broken, ok) {
+        (true, _) => Exit::Error,
+        (false, false) => Exit::Differences,
+        (false, true) => Exit::Done,
+    })
+}
+
+fn judge(member: &Member, args: &Args) -> Verdict {
+    let mut verdict = compare(&member.app, args).unwrap_or_else(Verdict::broken);
+    if !verdict.text.is_empty() {
+        verdict.text = member.heading() + &verdict.text;
+    }
+    match args.format {
+        Format::Github => verdict.within(&folder_in_workspace(&member.app).unwrap_or_default()),
+        Format::Text | Format::Json => verdict.within(member.folder()),
+    }
+}
+
+fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
+    let snapshot = app.snapshot(scope(!args.personal))?;
+    let resolution =
+        snapshot.resolve(&Request { whole_repository: args.strict, ..app.request() })?.require_profile()?;
+    let plan = resolution.plan(Goal::Converge, false)?;
+    let mut problems = Diagnostics::default();
+    let unnamed = if args.strict { resolution.unnamed_items() } else { Vec::new() };
+    for problem in warnings(&resolution, &plan).into_iter().chain(unnamed) {
+        let fails = problem.code == "over_budget" || (args.strict && problem.severity == Severity::Warning);
+        problems.push(if fails { problem.with_severity(Severity::Error) } else { problem });
+    }
+    Ok(Verdict::of(&resolution, &plan, problems))
+}
+
+fn text(verdicts: &[Verdict], all: bool) -> String {
+    let mut parts: Vec<_> = verdicts.iter().map(|it| it.text.clone()).filter(|text| !text.is_empty()).collect();
+    if !parts.is_empty() {
+        parts.push("The files differ from the profile: run `ctx apply`, and commit the result.\n".to_owned());
+    }
+    let failed = verdicts.iter().filter(|verdict| !verdict.ok).count();
+    match (failed, all) {
+        (0, false) => parts.push("Up to date.\n".to_owned()),
+        (0, true) => parts.push(format!("Up to date: {}.\n", count(verdicts.len(), "project"))),
+        (_, true) => parts.push(format!("Failed: {failed} of {}.\n", count(verdicts.len(), "project"))),
+        (_, false) => {}
+    }
+    parts.join("\n")
+}
+
+/// GitHub finds an annotation's file from the root of the repository.
+fn folder_in_workspace(app: &App) -> Option<String> {
+    let project = app.project().ok()?;
+    project.root.strip_prefix(project.checkout()).ok().map(slashed)
+}
+
+/// Outside a job, the summary follows the annotations.
+fn annotate(app: &App, problems: &[&Diagnostic], ok: bool) -> Result<()> {
+    console::print(problems.iter().map(|problem| github::annotation(problem)).collect::<String>());
+    let summary = github::summary(problems, ok);
+    let Some(path) = app.machine.variable("GITHUB_STEP_SUMMARY").map(Path::new) else {
+        console::print(summary);
+        return Ok(());
+    };
+    let file = std::fs::File::options().create(true).append(true).open(path);
+    let written = file.and_then(|mut file| writeln!(file, "{summary}"));
+    written.map_err(|cause| Diagnostic::io("write", path.display(), &cause))
 }

@@ -2,7 +2,7 @@
 
 use super::{Exit, Outcome, console, signals};
 use crate::apply::Session;
-use crate::engine::{Request, Resolution, Snapshot};
+use crate::engine::{Request, Resolution, SavedPlan, Snapshot};
 use crate::model::{Diagnostics, Target};
 use crate::plan::{Goal, Plan};
 use crate::report::fields::Masker;
@@ -26,17 +26,22 @@ pub struct Convergence {
     pub consent: Consent,
     /// Approve the servers and toolboxes that await it, unasked.
     pub approve: bool,
+    /// Go on only if the plan is this one.
+    pub reviewed: Option<SavedPlan>,
 }
 
 impl Convergence {
     pub fn new((session, snapshot): (Session, Snapshot), request: Request, consent: Consent) -> Self {
-        Self { session, snapshot, request, goal: Goal::Converge, consent, approve: false }
+        Self { session, snapshot, request, goal: Goal::Converge, consent, approve: false, reviewed: None }
     }
 
     pub fn run(mut self) -> Outcome {
         self.ask_for_approval()?;
         let resolution = self.snapshot.resolve(&self.request)?;
         let resolution = if self.goal == Goal::Converge { resolution.require_profile()? } else { resolution };
+        if let Some(reviewed) = &self.reviewed {
+            reviewed.require_same(&resolution, &resolution.plan(self.goal, false)?)?;
+        }
         let mut plan = resolution.plan(self.goal, self.consent.force)?;
         show(&resolution, &plan, self.goal);
         if plan.has_conflicts() {
@@ -77,7 +82,7 @@ impl Convergence {
     }
 }
 
-const CONFLICT_ADVICE: &str = "Nothing was changed. Pick a side: `ctx import` takes the edits into the profile, \
+pub const CONFLICT_ADVICE: &str = "Nothing was changed. Pick a side: `ctx import` takes the edits into the profile, \
                                and `--force` overwrites them.\n";
 
 /// Prints a plan with everything that goes with it.

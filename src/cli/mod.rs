@@ -1,5 +1,6 @@
 //! The command line: one file per command. Only this module touches the terminal.
 
+mod all;
 mod app;
 mod apply;
 mod check;
@@ -10,12 +11,14 @@ mod doctor;
 mod list;
 mod plan;
 mod restart;
+mod presets;
 mod run;
 mod serve;
 mod status;
 mod switch;
 mod signals;
 mod undo;
+mod update;
 mod validate;
 mod why;
 mod words;
@@ -48,6 +51,10 @@ enum Command {
     Apply(apply::Args),
     /// Fail if the committed files differ from the profile
     Check(check::Args),
+    /// Move the pins of git presets, and show what that changes
+    Update(update::Args),
+    /// List the built-in presets, or show one
+    Presets(presets::Args),
     /// List everything that the clients load, with its source, state and cost
     List(list::Args),
     /// Sum up what is on, and what needs attention
@@ -88,6 +95,8 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Plan(args) => plan::run(app, &args),
         Command::Apply(args) => apply::run(app, &args),
         Command::Check(args) => check::run(app, &args),
+        Command::Update(args) => update::run(app, &args),
+        Command::Presets(args) => presets::run(&args),
         Command::List(args) => list::run(app, &args),
         Command::Status(args) => status::run(app, &args),
         Command::Why(args) => why::run(app, &args),

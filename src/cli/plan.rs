@@ -1,9 +1,13 @@
 //! `ctx plan`
 
+use std::path::PathBuf;
+
 use super::app::scope;
 use super::converge::{show, warnings};
-use super::{App, Exit, Outcome, console};
-use crate::plan::Goal;
+use super::{App, Exit, Outcome, all, console};
+use crate::engine::{Resolution, SavedPlan};
+use crate::model::{Diagnostics, Result};
+use crate::plan::{Goal, Plan};
 use crate::report::fields::Masker;
 use crate::report::{json, plan::diffs};
 
@@ -15,9 +19,15 @@ pub struct Args {
     /// Print JSON
     #[arg(long, conflicts_with = "diff")]
     json: bool,
+    /// Save the plan, for `ctx apply FILE`
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
     /// Keep to the committed files
     #[arg(long)]
     shared: bool,
+    /// Plan every ctx.kdl below this folder
+    #[arg(long, conflicts_with_all = ["global", "out"])]
+    all: bool,
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
@@ -29,18 +39,34 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 }
 
 fn plan(app: &App, args: &Args) -> Outcome {
-    let snapshot = app.snapshot(scope(args.shared))?;
-    let resolution = snapshot.resolve(&app.request())?.require_profile()?;
-    let plan = resolution.plan(Goal::Converge, false)?;
+    let mut whole = json::Plan::failed(&[]);
+    let mut gap = "";
+    all::plan_each(&all::members(app, args.all)?, scope(args.shared), |member, resolution, plan| {
+        if let Some(file) = &args.out {
+            SavedPlan::of(resolution, plan).write(&app.directory.join(file), &file.to_string_lossy())?;
+        }
+        if args.json {
+            let part = json::Plan::of(resolution, plan, &member.blame(&warnings(resolution, plan)));
+            whole.add(member.folder(), part);
+            return Ok(());
+        }
+        console::print(std::mem::replace(&mut gap, "\n").to_owned() + &member.heading());
+        show(resolution, plan, Goal::Converge);
+        if args.diff { show_diffs(resolution, plan) } else { Ok(()) }
+    })?;
     if args.json {
-        console::print(json::to_text(&json::Plan::of(&resolution, &plan, &warnings(&resolution, &plan))));
-        return Ok(Exit::Done);
+        console::print(json::to_text(&whole));
     }
-    show(&resolution, &plan, Goal::Converge);
-    if args.diff {
-        // A conflict's diff is what `--force` would do.
-        let plan = if plan.has_conflicts() { resolution.plan(Goal::Converge, true)? } else { plan };
-        console::print(format!("\n{}", diffs(&snapshot.project, &Masker::of(resolution.context()), &plan.writes)));
+    if let Some(file) = &args.out {
+        console::tell(&format!("Saved. `ctx apply {}` makes exactly these changes.", file.display()));
     }
     Ok(Exit::Done)
+}
+
+/// A conflict's diff is what `--force` would do.
+fn show_diffs(resolution: &Resolution, plan: &Plan) -> Result<(), Diagnostics> {
+    let forced = plan.has_conflicts().then(|| resolution.plan(Goal::Converge, true)).transpose()?;
+    let writes = &forced.as_ref().unwrap_or(plan).writes;
+    console::print(format!("\n{}", diffs(&resolution.snapshot.project, &Masker::of(resolution.context()), writes)));
+    Ok(())
 }

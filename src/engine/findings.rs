@@ -1,8 +1,10 @@
 //! What a resolution says about the profile itself: its cost, and rules that do nothing.
 
 use super::Resolution;
-use crate::context::Rule;
-use crate::model::{Client, Diagnostic, Kind, nearest};
+use super::observe::observe;
+use crate::context::{Item, Rule};
+use crate::files::{PROFILE, Project};
+use crate::model::{Address, Client, Diagnostic, Kind, Origin, Span, Target, nearest};
 use crate::presets::{Layer, Program};
 
 /// One client's estimate in tokens.
@@ -53,6 +55,25 @@ impl Resolution<'_> {
             .then(|| Diagnostic::warning("over_budget", message).at(&budget.span, "set here").with_help(help))
     }
 
+    /// The project's own servers, agents and skills that no line of the profile defines, enables or disables.
+    pub fn unnamed_items(&self) -> Vec<Diagnostic> {
+        let project = &self.snapshot.project;
+        let unnamed = self.shared.listed().filter(|item| {
+            let counts = matches!(item.kind, Kind::Server | Kind::Agent | Kind::Skill);
+            counts && item.origin == Origin::Project && item.decision().is_none() && item.foreign().is_some()
+        });
+        let warning = |item: &Item| {
+            let (kind, name, place) = (item.kind, &item.name, item.found()?.place.as_ref()?);
+            let file = project.display(&place.file);
+            let message = format!("{file} has {kind} `{name}`, which the profile does not name");
+            let problem = Diagnostic::warning("unnamed_item", message)
+                .with_help(format!("add `enable {kind} {name:?}` to {PROFILE}, or take it in with `ctx import`"));
+            let position = position(project, &file, &place.address);
+            Some(position.iter().fold(problem.in_file(file), |problem, span| problem.at(span, "made by hand")))
+        };
+        unnamed.filter_map(warning).collect()
+    }
+
     pub fn stale_rules(&self) -> Vec<Stale<'_>> {
         let context = self.context();
         let is_installed = |plugin: &str| {
@@ -90,4 +111,10 @@ impl Resolution<'_> {
         });
         misspelt.chain(gone).collect()
     }
+}
+
+/// Where `address` stands in the project's `file`, if that is a document.
+fn position(project: &Project, file: &str, address: &Address) -> Option<Span> {
+    let Address::Key(path) = address else { return None };
+    observe(project, &Target::Project(file.to_owned()), true).ok()?.document?.span(path)
 }

@@ -3,6 +3,7 @@
 //! A [`Snapshot`] reads what ctx remembers. [`Snapshot::resolve`] makes a [`Resolution`]: what is on, and the entries
 //! that bring it about. [`Resolution::plan`] compares those with the files, and [`Resolution::commit`] writes.
 
+mod all;
 mod approval;
 mod findings;
 mod inventory;
@@ -12,12 +13,18 @@ mod observe;
 mod planning;
 mod portability;
 mod resolution;
+mod saved;
 mod snapshot;
 mod undo;
 mod untracked;
+mod update;
 
+pub use all::projects_below;
 pub use approval::Startable;
 pub use findings::{Stale, Usage};
+pub use nesting::PlannedLocks;
 pub use resolution::{Draft, Request, Resolution};
+pub use saved::SavedPlan;
 pub use snapshot::Snapshot;
 pub use undo::plan_undo;
+pub use update::{Move, runnable_changes};

@@ -1,6 +1,8 @@
 //! A nested project does not repeat what its client already loads from an outer one.
 
 use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::clients::{Rendered, adapter};
 use crate::context::Context;
@@ -9,19 +11,22 @@ use crate::model::{Entry, Target, Verb, limits};
 use crate::plan::wanted_digest;
 use crate::state::Ledger;
 
+/// Locks that are planned but not written yet, by their project's root.
+pub type PlannedLocks = HashMap<PathBuf, Arc<Ledger>>;
+
 /// Drops each definition whose entries an outer project's lock holds as they are. Its `parent` item stands for it.
 pub fn leave_to_outer_projects(
     project: &Project,
+    planned: &PlannedLocks,
     context: &mut Context,
     rendered: &mut Rendered,
     committed: &Rendered,
 ) {
     let folders = project.root.ancestors().skip(1).take_while(|folder| folder.starts_with(project.checkout()));
     // A broken outer lock is reported by its own project.
-    let read = |folder: &std::path::Path| {
-        Ledger::from_lock(&read_source(&folder.join(LOCK), LOCK, limits::FILE_BYTES).ok()??).ok()
-    };
-    let outer: Vec<_> = folders.filter_map(read).collect();
+    let read =
+        |folder: &Path| Ledger::from_lock(&read_source(&folder.join(LOCK), LOCK, limits::FILE_BYTES).ok()??).ok();
+    let outer: Vec<_> = folders.filter_map(|it| planned.get(it).cloned().or_else(|| read(it).map(Arc::new))).collect();
     if outer.is_empty() {
         return;
     }

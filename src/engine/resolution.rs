@@ -26,6 +26,8 @@ pub struct Request {
     pub whole_repository: bool,
     /// Mark the project as trusted in the user's Codex config.
     pub trust_codex: bool,
+    /// They stand in for the locks of outer projects.
+    pub planned_locks: nesting::PlannedLocks,
 }
 
 /// New text for `ctx.kdl` or `ctx.local.kdl`.
@@ -58,6 +60,7 @@ pub struct Resolution<'a> {
     pub diagnostics: Diagnostics,
     pub(super) sources: Sources,
     pub(super) drafts: Vec<Draft>,
+    planned_locks: nesting::PlannedLocks,
     pub(super) ignores: Ignores,
     pub(super) untracked: Untracked,
 }
@@ -78,9 +81,12 @@ impl Snapshot {
             diagnostics,
             sources: Sources::default(),
             drafts: request.drafts.clone(),
+            planned_locks: request.planned_locks.clone(),
             ignores: Ignores::of(&self.project),
         };
         resolution.fill(&program, request);
+        resolution.diagnostics =
+            std::mem::take(&mut resolution.diagnostics).into_iter().map(|it| program.trace(it)).collect();
         resolution.program = program;
         resolution.diagnostics.deduplicate();
         resolution.diagnostics.check().map(|()| resolution)
@@ -110,10 +116,7 @@ impl Snapshot {
         let drafts = request.drafts.iter().map(|draft| (self.project.root.join(draft.file), draft.text.clone()));
         let mut options = presets::Options { scope: self.scope, ..request.presets.clone() };
         options.drafts.extend(drafts);
-        // Pins that the request brings are being moved.
-        options.pins = self.lock.pins.clone().into_iter().chain(options.pins).collect();
-        options.personal_pins = self.saved.ledger.pins.clone().into_iter().chain(options.personal_pins).collect();
-        options
+        presets::Options { pins: self.lock.pins.clone(), personal_pins: self.saved.ledger.pins.clone(), ..options }
     }
 }
 
@@ -247,7 +250,13 @@ impl Resolution<'_> {
                 item.tokens = measured.unwrap_or_else(|| adapter(item.client).estimate(item));
             }
         }
-        nesting::leave_to_outer_projects(world.project, &mut context, &mut rendered, &self.shared_entries);
+        nesting::leave_to_outer_projects(
+            world.project,
+            &self.planned_locks,
+            &mut context,
+            &mut rendered,
+            &self.shared_entries,
+        );
         (context, rendered)
     }
 }

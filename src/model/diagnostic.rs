@@ -1,8 +1,10 @@
 //! Problems as data. They accumulate, so that one run reports all of them.
 
+use std::collections::HashMap;
 use std::ops::Deref;
+use std::sync::Arc;
 
-use super::Span;
+use super::{Source, Span};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -97,6 +99,18 @@ impl Diagnostic {
         self
     }
 
+    /// The same problem, with other names for the files that it points into.
+    pub fn renamed(mut self, rename: impl Fn(&str) -> String) -> Self {
+        let mut renamed: HashMap<String, Arc<Source>> = HashMap::new();
+        for Label { span, .. } in &mut self.0.labels {
+            let Source { name, path, text, .. } = &*span.source;
+            let source = renamed.entry(name.clone()).or_insert_with(|| Source::new(rename(name), path.clone(), text));
+            span.source = Arc::clone(source);
+        }
+        self.0.file = self.file.as_deref().map(rename);
+        self
+    }
+
     pub fn span(&self) -> Option<&Span> {
         self.labels.first().map(|label| &label.span)
     }
@@ -167,6 +181,12 @@ impl From<Diagnostic> for Diagnostics {
 impl Extend<Diagnostic> for Diagnostics {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
         self.0.extend(diagnostics);
+    }
+}
+
+impl FromIterator<Diagnostic> for Diagnostics {
+    fn from_iter<I: IntoIterator<Item = Diagnostic>>(diagnostics: I) -> Self {
+        Self(diagnostics.into_iter().collect())
     }
 }
 

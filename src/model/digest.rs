@@ -21,6 +21,11 @@ impl Digest {
         Self::of(canonical(value).to_string().as_bytes())
     }
 
+    /// Like [`Digest::of_value`], as a whole SHA-256.
+    pub fn full_of_value(value: &Value) -> String {
+        Self::full(canonical(value).to_string().as_bytes())
+    }
+
     /// A whole SHA-256, as `sha256sum` prints it.
     pub fn full(bytes: &[u8]) -> String {
         Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()

@@ -146,6 +146,10 @@ impl Flattener<'_> {
             return if repeated { Ok(()) } else { Err(ignored_inputs(&file, line, &first.line)) };
         }
         uses.push(FirstUse { layer: layer.clone(), line: line.clone(), inputs });
+        if !matches!(*file.base, Base::Project { .. }) {
+            let own_line = self.program.used_at.get(&line.source.name).unwrap_or(line).clone();
+            self.program.used_at.entry(file.source.name.clone()).or_insert(own_line);
+        }
         let inputs = Inputs { values: wanted.inputs.clone(), used_at: Some(line.clone()) };
         let profile = profile::parse(&file.source, file.role, &inputs, self.diagnostics);
         self.file(&file, profile, layer);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::files::Tree;
-use crate::model::{Client, Scope, Source, Spanned};
+use crate::model::{Client, Diagnostic, Scope, Source, Span, Spanned};
 use crate::profile::{Integration, Statement};
 use crate::state::{Pin, PinKey};
 
@@ -24,6 +24,19 @@ pub struct Program {
     pub personal_pins: BTreeMap<PinKey, Pin>,
     /// Every profile and preset that was read.
     pub sources: Vec<Arc<Source>>,
+    /// For each preset that is not one of the project's files, by its name, the project's line that leads to it.
+    pub used_at: BTreeMap<String, Span>,
+}
+
+impl Program {
+    /// Where `problem` lies in somebody else's preset, adds the line of the project that brings that in.
+    pub fn trace(&self, problem: Diagnostic) -> Diagnostic {
+        let line = problem.labels.iter().find_map(|label| self.used_at.get(&label.span.source.name));
+        match line.filter(|line| problem.labels.iter().all(|label| label.span.source.name != line.source.name)) {
+            Some(line) => problem.at(line, "from this preset"),
+            None => problem,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::check::name_within;
 use super::diagnostics;
 use super::fields::Masker;
 use crate::context::Item;
@@ -57,24 +58,36 @@ pub struct Change {
     pub details: Vec<String>,
 }
 
+pub fn changes(resolution: &Resolution, plan: &plan::Plan) -> Vec<Change> {
+    let masker = Masker::of(resolution.context());
+    let change = |change: &plan::Change| Change {
+        action: change.action,
+        kind: change.subject.kind_word(),
+        name: mask_text(&change.subject.name).into_owned(),
+        purpose: change.subject.verb,
+        client: change.client,
+        scope: change.scope,
+        file: change.file.clone(),
+        asked_by: change.asked_by.as_ref().map(ToString::to_string),
+        source: change.copy_of.clone(),
+        details: masker.details(change),
+    };
+    plan.changes.iter().map(change).collect()
+}
+
+impl Change {
+    /// The same, with files named as from above the project's `folder`.
+    pub fn within(self, folder: &str) -> Self {
+        let rename = |name: String| name_within(folder, &name);
+        Self { file: rename(self.file), asked_by: self.asked_by.map(rename), source: self.source.map(rename), ..self }
+    }
+}
+
 impl Plan {
     pub fn of(resolution: &Resolution, plan: &plan::Plan, problems: &[Diagnostic]) -> Self {
         let (context, project) = (resolution.context(), &resolution.snapshot.project);
-        let masker = Masker::of(context);
-        let change = |change: &plan::Change| Change {
-            action: change.action,
-            kind: change.subject.kind_word(),
-            name: mask_text(&change.subject.name).into_owned(),
-            purpose: change.subject.verb,
-            client: change.client,
-            scope: change.scope,
-            file: change.file.clone(),
-            asked_by: change.asked_by.as_ref().map(ToString::to_string),
-            source: change.copy_of.clone(),
-            details: masker.details(change),
-        };
         Self {
-            changes: plan.changes.iter().map(change).collect(),
+            changes: changes(resolution, plan),
             tokens: resolution.usage(),
             shortfalls: context
                 .items
@@ -87,10 +100,32 @@ impl Plan {
         }
     }
 
+    /// Takes in the plan of the project in `folder`. Estimates do not add up, so those of nested projects go.
+    pub fn add(&mut self, folder: &str, other: Self) {
+        self.changes.extend(other.changes.into_iter().map(|change| change.within(folder)));
+        self.diagnostics.extend(other.diagnostics);
+        self.tokens.extend(other.tokens.into_iter().filter(|_| folder.is_empty()));
+        self.shortfalls.extend(other.shortfalls);
+        self.unapproved.extend(other.unapproved);
+    }
+
     pub fn failed(problems: &[Diagnostic]) -> Self {
         let diagnostics = diagnostics(problems);
         Self { version: VERSION, changes: vec![], diagnostics, tokens: vec![], shortfalls: vec![], unapproved: vec![] }
     }
+}
+
+/// What `ctx check --format json` prints. With `--all`, files are named from where the command started.
+#[derive(Serialize, JsonSchema)]
+pub struct Check {
+    pub version: u32,
+    /// Whether the check passed.
+    pub ok: bool,
+    /// How many projects were checked.
+    pub projects: usize,
+    /// What an apply would change.
+    pub changes: Vec<Change>,
+    pub diagnostics: Vec<diagnostics::Json>,
 }
 
 /// What `ctx list --json` prints.

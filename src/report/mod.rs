@@ -1,8 +1,10 @@
 //! Results as text, JSON or annotations.
 
+pub mod check;
 pub mod diagnostics;
 mod excerpt;
 pub mod fields;
+pub mod github;
 pub mod items;
 pub mod json;
 pub mod notes;
@@ -10,6 +12,7 @@ pub mod plan;
 pub mod status;
 pub mod style;
 pub mod terminal;
+pub mod update;
 pub mod undo;
 
 /// After this long, a diff settles for a result that is correct but not the shortest.

@@ -36,7 +36,7 @@ pub fn text(resolution: &Resolution, plan: &Plan) -> String {
 }
 
 /// The changes that share a line: the files of one skill, or the several settings of one switch.
-fn rows(changes: &[Change]) -> impl Iterator<Item = &[Change]> {
+pub(super) fn rows(changes: &[Change]) -> impl Iterator<Item = &[Change]> {
     changes.chunk_by(|a, b| {
         a.subject.kind.is_some() && (a.action, &a.subject, heading(a)) == (b.action, &b.subject, heading(b))
     })

@@ -12,3 +12,8 @@ mod remote;
 mod toolbox;
 mod wrap;
 mod doctor;
+mod gate;
+mod git_presets;
+mod monorepo;
+mod saved_plans;
+mod sequences;

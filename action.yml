@@ -1,0 +1,55 @@
+name: ctx check
+description: Fails when the configuration of Claude Code or Codex differs from ctx.kdl, and annotates what to edit.
+branding:
+  icon: check-circle
+  color: blue
+
+inputs:
+  working-directory:
+    description: The folder to check.
+    default: .
+  all:
+    description: Check every ctx.kdl below that folder.
+    default: "true"
+  strict:
+    description: Also fail on warnings, and on servers, agents and skills that the profile does not name.
+    default: "false"
+
+runs:
+  using: composite
+  steps:
+    - id: source
+      name: Fingerprint ctx
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        digest=$(find Cargo.toml Cargo.lock src profiles -type f | sort | xargs cat | git hash-object --stdin)
+        echo "digest=$digest" >> "$GITHUB_OUTPUT"
+    - id: cache
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/ctx
+        key: ctx-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
+    - name: Build ctx
+      if: steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      # From the action's folder, so that the checked repository's toolchain and cargo settings do not apply.
+      run: cd "$GITHUB_ACTION_PATH" && cargo install --locked --path . --root "$RUNNER_TEMP/ctx"
+    # Saved here and not after the job, so that a failed check keeps the build too.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/ctx
+        key: ${{ steps.cache.outputs.cache-primary-key }}
+    - id: check
+      name: Check
+      shell: bash
+      env:
+        CTX_FOLDER: ${{ inputs.working-directory }}
+        CTX_ALL: ${{ inputs.all }}
+        CTX_STRICT: ${{ inputs.strict }}
+      run: |
+        flags=(--format github)
+        if [ "$CTX_ALL" = true ]; then flags+=(--all); fi
+        if [ "$CTX_STRICT" = true ]; then flags+=(--strict); fi
+        "$RUNNER_TEMP/ctx/bin/ctx" -C "$CTX_FOLDER" check "${flags[@]}"

@@ -1,0 +1,68 @@
+//! `--all`: one command for every project below a folder.
+
+use super::App;
+use crate::engine::{self, Request, Resolution};
+use crate::files::{PROFILE, join};
+use crate::model::{Diagnostics, Result, Scope};
+use crate::plan::{Goal, Plan};
+use crate::report::check::diagnostics_within;
+use crate::report::style::{BOLD, paint, safe};
+
+/// One of the projects that a command is about.
+pub struct Member {
+    /// The command as if it had started in the project.
+    pub app: App,
+    /// From where the command did start. Nothing without `--all`.
+    folder: Option<String>,
+}
+
+/// Every project below if `all` is set, the outer ones first, and else the one that the command starts in.
+pub fn members(app: &App, all: bool) -> Result<Vec<Member>> {
+    if !all {
+        return Ok(vec![Member { app: app.clone(), folder: None }]);
+    }
+    let app = app.sharing_checkouts();
+    let member = |folder: String| Member { app: app.within(&folder), folder: Some(folder) };
+    Ok(engine::projects_below(&app.directory)?.into_iter().map(member).collect())
+}
+
+/// Plans each of `members` as it will be once those before it are applied, and hands it to `visit`.
+/// It fails with the errors of all of them.
+pub fn plan_each(
+    members: &[Member],
+    scope: Scope,
+    mut visit: impl FnMut(&Member, &Resolution, &Plan) -> Result<(), Diagnostics>,
+) -> Result<(), Diagnostics> {
+    let mut planned_locks = engine::PlannedLocks::new();
+    let mut errors = Diagnostics::default();
+    for member in members {
+        let mut plan = || {
+            let snapshot = member.app.snapshot(scope)?;
+            let request = Request { planned_locks: planned_locks.clone(), ..member.app.request() };
+            let resolution = snapshot.resolve(&request)?.require_profile()?;
+            let plan = resolution.plan(Goal::Converge, false)?;
+            visit(member, &resolution, &plan)?;
+            planned_locks.insert(snapshot.project.root.clone(), plan.shared.into());
+            Ok(())
+        };
+        errors.extend(plan().map_err(|problems| member.blame(&problems)).err().into_iter().flatten());
+    }
+    errors.check()
+}
+
+impl Member {
+    pub fn folder(&self) -> &str {
+        self.folder.as_deref().unwrap_or_default()
+    }
+
+    /// The line above this project's part of the output. Empty without `--all`.
+    pub fn heading(&self) -> String {
+        let line = |folder: &String| paint(BOLD, format_args!("── {}", safe(join(folder, PROFILE)))) + "\n";
+        self.folder.as_ref().map(line).unwrap_or_default()
+    }
+
+    /// `problems`, with their files named from where the command started.
+    pub fn blame(&self, problems: &Diagnostics) -> Diagnostics {
+        diagnostics_within(self.folder(), problems)
+    }
+}

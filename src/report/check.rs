@@ -1,0 +1,109 @@
+//! The verdict of `ctx check` on one project, worded for a colleague who may never have used ctx.
+
+use indexmap::IndexSet;
+
+use super::style::safe;
+use super::{json, plan as text};
+use crate::engine::Resolution;
+use crate::files::{LOCK, PROFILE};
+use crate::model::{Content, Diagnostic, Diagnostics, Source, Span};
+use crate::plan::{Action, Change, Plan};
+
+/// Its files are named from the project's root, until [`Verdict::within`].
+#[derive(Default)]
+pub struct Verdict {
+    /// The plan, and what to edit. Empty without drift.
+    pub text: String,
+    pub changes: Vec<json::Change>,
+    /// One for each line of the plan.
+    pub drift: Vec<Diagnostic>,
+    pub problems: Diagnostics,
+    pub ok: bool,
+    /// An error kept the project from being compared.
+    pub broken: bool,
+}
+
+impl Verdict {
+    /// Any error among `problems` fails it, as drift does.
+    pub fn of(resolution: &Resolution, plan: &Plan, problems: Diagnostics) -> Self {
+        let ok = plan.is_empty() && !problems.has_errors();
+        if plan.is_empty() {
+            return Self { problems, ok, ..Self::default() };
+        }
+        let drift: Vec<_> = text::rows(&plan.changes).map(|row| resolution.program.trace(drift(&row[0]))).collect();
+        let by_hand = drift.iter().filter(|it| it.code == "conflict");
+        let advice: IndexSet<_> = by_hand
+            .map(|it| format!("{}: {}.\n", safe(&it.message), safe(it.help.as_deref().unwrap_or_default())))
+            .collect();
+        let advice: String = advice.into_iter().collect();
+        let text = text::text(resolution, plan) + &advice;
+        Self { text, changes: json::changes(resolution, plan), drift, problems, ok, broken: false }
+    }
+
+    pub fn broken(problems: Diagnostics) -> Self {
+        Self { problems, broken: true, ..Self::default() }
+    }
+
+    /// The same, with files named as from above the project's `folder`.
+    pub fn within(self, folder: &str) -> Self {
+        Self {
+            changes: self.changes.into_iter().map(|change| change.within(folder)).collect(),
+            drift: self.drift.iter().map(|it| diagnostic_within(folder, it)).collect(),
+            problems: diagnostics_within(folder, &self.problems),
+            ..self
+        }
+    }
+}
+
+/// `name`, as seen from the project in `folder`, from where that folder is named.
+pub fn name_within(folder: &str, name: &str) -> String {
+    if is_relative(name) { crate::files::join(folder, name) } else { name.to_owned() }
+}
+
+pub fn diagnostics_within(folder: &str, problems: &[Diagnostic]) -> Diagnostics {
+    problems.iter().map(|problem| diagnostic_within(folder, problem)).collect()
+}
+
+fn diagnostic_within(folder: &str, problem: &Diagnostic) -> Diagnostic {
+    if folder.is_empty() { problem.clone() } else { problem.clone().renamed(|name| name_within(folder, name)) }
+}
+
+/// Whether `name` is a path from the project, and not one in the home, a cached repository or the binary.
+pub fn is_relative(name: &str) -> bool {
+    !name.starts_with(['/', '~']) && !name.split('/').next().is_some_and(|first| first.contains(':'))
+}
+
+/// It points at the output where that exists, and else at the line that asks for it.
+fn drift(change: &Change) -> Diagnostic {
+    let (subject, file) = (&change.subject, &change.file);
+    let line = change.asked_by.as_ref().map(ToString::to_string);
+    let source = change.copy_of.clone().or(line).unwrap_or_else(|| PROFILE.to_owned());
+    let message = match change.action {
+        _ if file == LOCK => format!("{LOCK} is out of date"),
+        Action::Create => format!("{file} lacks {subject}, which comes from {source}"),
+        Action::Update => format!("{subject} in {file} is behind {source}"),
+        Action::Delete => format!("{file} still has {subject}, which {PROFILE} no longer asks for"),
+        Action::Adopt | Action::Forget => format!("{LOCK} is out of date on {subject} in {file}"),
+        Action::Conflict if change.owned => format!("{subject} in {file} was edited by hand"),
+        Action::Conflict => format!("{subject} in {file} was made by hand, and differs from {source}"),
+    };
+    let problem = if change.action == Action::Conflict {
+        let help = format!("it is generated, so make the edit in {source}, then run `ctx apply --force`");
+        Diagnostic::error("conflict", message).with_help(help)
+    } else {
+        Diagnostic::error("drift", message).with_help("run `ctx apply`, and commit the result")
+    };
+    let output = change.position.clone().or_else(|| first_difference(change));
+    let problem = output.iter().chain(&change.asked_by).fold(problem, |problem, span| problem.at(span, ""));
+    problem.in_file(if change.before.is_some() || file == LOCK { file } else { PROFILE })
+}
+
+/// The first line of a copy that is not as wanted.
+fn first_difference(change: &Change) -> Option<Span> {
+    let Some(Content::File(before)) = &change.before else { return None };
+    let text = before.text().unwrap_or_default();
+    let wanted = if let Some(Content::File(after)) = &change.after { after.text().unwrap_or_default() } else { "" };
+    let same = text.lines().zip(wanted.lines()).take_while(|(old, new)| old == new).count();
+    let start = text.split_inclusive('\n').take(same).map(str::len).sum::<usize>().min(text.len().saturating_sub(1));
+    Some(Source::new(&change.file, None, text).span(start..start))
+}
