@@ -3,7 +3,7 @@
 use super::serve::{host, serve};
 use super::{App, Exit, Outcome};
 use crate::clients::runtime::undefer;
-use crate::mcp::wrap::Wrapper;
+use crate::mcp::wrap::{Wrapper, working_folder};
 use crate::model::{Diagnostic, Server, Transport, variables};
 
 #[derive(clap::Args)]
@@ -50,9 +50,8 @@ pub fn run(app: &App, args: &Args) -> Outcome {
         ..Server::new(&args.name, transport)
     };
     let mut host = host(app)?;
-    if args.here {
-        host.working_folder = dunce::canonicalize(&app.directory).unwrap_or(host.working_folder);
-    }
+    let here = dunce::canonicalize(&app.directory).ok().filter(|_| args.here);
+    host.working_folder = here.unwrap_or_else(|| working_folder(&host.project, &args.name));
     match serve(|client| Wrapper::new(server, host, client))?.failure() {
         Some(cause) => Err(Diagnostic::error("server_failed", cause).into()),
         None => Ok(Exit::Done),

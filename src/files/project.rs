@@ -49,6 +49,14 @@ impl Project {
         Self { root: dunce::canonicalize(&folder).unwrap_or(folder), repository: None, global: true, machine }
     }
 
+    /// The projects around this one in its checkout, the nearest first.
+    pub fn outer(&self) -> impl Iterator<Item = Self> {
+        let folders = self.root.ancestors().skip(1).take_while(|folder| folder.starts_with(self.checkout()));
+        folders
+            .filter(|folder| folder.join(PROFILE).exists())
+            .map(|folder| Self { root: folder.into(), ..self.clone() })
+    }
+
     /// The root of this checkout, or of the project outside git.
     pub fn checkout(&self) -> &Path {
         self.repository.as_ref().map_or(&self.root, |repository| &repository.checkout)

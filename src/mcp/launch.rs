@@ -93,6 +93,11 @@ impl Host {
                 text = text.replace(value, &format!("${{{name}}}"));
             }
         }
+        for (name, value) in server.env.iter().chain(&server.headers) {
+            if secrets::is_secret_name(name) && value.len() >= SHORTEST_SECRET && !value.contains("${") {
+                text = text.replace(value, secrets::MASK);
+            }
+        }
         secrets::mask_text(&text).into_owned()
     }
 }

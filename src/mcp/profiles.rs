@@ -1,6 +1,6 @@
 //! The gateway's catalogue, as the user's profiles define it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -15,7 +15,8 @@ use crate::profile::Integration;
 use crate::report::diagnostics::render;
 use crate::state::Folder;
 
-/// The global profile and a project's. A project's `ctx` entry hides the user's own, so it has to serve both.
+/// The global profile, those of outer projects, and the project's. The nearest `ctx` entry hides the others, so it has
+/// to serve them all.
 pub struct Profiles {
     /// Whether the client has started the global profile's entry, which serves nothing of the project's.
     pub global: bool,
@@ -53,7 +54,8 @@ impl Profiles {
             namespace.is_enabled &= resolution.context().rules.iter().rfind(matches).is_none_or(|rule| rule.enable);
         }
         if project.global || !self.global {
-            add_namespaces(&resolution, client, offer);
+            let folder = if project.global { &self.host.working_folder } else { &project.root };
+            add_namespaces(&resolution, client, folder, offer);
             if resolution.program.integrations.iter().any(|it| it.value == Integration::Manage) {
                 offer.own_tools = manage::tools();
             }
@@ -65,8 +67,10 @@ impl Profiles {
 impl Catalogue for Profiles {
     fn read(&self) -> (Result<Offer, String>, Vec<PathBuf>) {
         let (mut offer, mut files) = (Offer::default(), Vec::new());
-        let projects = [&Project::global(self.host.project.machine.clone()), &self.host.project];
-        let outcome = projects.into_iter().try_for_each(|project| self.add(project, &mut offer, &mut files));
+        let project = &self.host.project;
+        let mut projects = vec![project.clone()];
+        projects.extend(project.outer().chain([Project::global(project.machine.clone())]));
+        let outcome = projects.iter().rev().try_for_each(|project| self.add(project, &mut offer, &mut files));
         files.sort();
         files.dedup();
         (outcome.map(|()| offer).map_err(explain), files)
@@ -77,14 +81,15 @@ impl Catalogue for Profiles {
     }
 }
 
-fn add_namespaces(resolution: &Resolution, client: Client, offer: &mut Offer) {
+fn add_namespaces(resolution: &Resolution, client: Client, folder: &Path, offer: &mut Offer) {
     let startables = resolution.startables();
     for item in resolution.context().items.iter().filter(|item| item.client == client) {
         let Some(definition) = definition(item) else { continue };
         offer.namespaces.retain(|namespace| namespace.definition.name() != definition.name());
         if item.is_behind_gateway() {
             let is_approved = startables.iter().any(|it| it.name == item.name && it.approved);
-            offer.namespaces.push(Namespace { definition, is_enabled: item.is_enabled_by_profile(), is_approved });
+            let (is_enabled, working_folder) = (item.is_enabled_by_profile(), folder.to_owned());
+            offer.namespaces.push(Namespace { definition, working_folder, is_enabled, is_approved });
         }
     }
 }

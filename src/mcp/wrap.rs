@@ -1,11 +1,25 @@
 //! `ctx wrap`: one server behind a connection that outlives it.
 
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::backend::{Backend, Role};
 use super::message::{INITIALIZE, Message, default_hello};
 use super::{Host, Service, Upstream};
-use crate::model::Server;
+use crate::engine::Snapshot;
+use crate::files::Project;
+use crate::model::{Kind, Scope, Server, Subject, Verb};
+
+/// The root of the project whose committed files name the server. A client in a nested project starts the outer
+/// projects' servers too.
+pub fn working_folder(project: &Project, name: &str) -> PathBuf {
+    let subject = Subject::item(Verb::Define, Kind::Server, name);
+    let defines = |project: &Project| {
+        let snapshot = Snapshot::take(project.clone(), Scope::Shared);
+        snapshot.is_ok_and(|snapshot| snapshot.lock.records.values().any(|record| record.subject == subject))
+    };
+    project.outer().find(defines).filter(|_| !defines(project)).map_or_else(|| project.root.clone(), |outer| outer.root)
+}
 
 pub struct Wrapper {
     server: Server,

@@ -100,3 +100,18 @@ fn requests_piped_in_are_answered_before_the_end() {
     session.begin_call("echo", json!({"text": "piped"}));
     assert_eq!(session.close().1[0]["result"]["content"][0]["text"], "piped");
 }
+
+#[test]
+fn an_outer_projects_servers_work_from_a_nested_project() {
+    let sandbox = Sandbox::with_nodes(&(node("kept", "plain", "wrap") + &node("lazy", "plain", "on-demand")));
+    sandbox.write_nodes("inner/ctx.kdl", node("own", "plain", "on-demand"));
+    sandbox.ctx("apply --yes --approve").exits(0);
+    sandbox.ctx("-C inner apply --yes --approve").exits(0);
+    let start = |name| Session::open(as_codex_starts(&sandbox, name, &[]).current_dir(sandbox.path("inner")));
+    assert_eq!(start("kept").json("process")["folder"], json!(sandbox.project));
+    let mut gateway = start("ctx");
+    for (name, folder) in [("lazy", sandbox.project.clone()), ("own", sandbox.path("inner"))] {
+        gateway.load(name);
+        assert_eq!(gateway.json(&format!("{name}__process"))["folder"], json!(folder));
+    }
+}

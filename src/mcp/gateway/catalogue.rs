@@ -32,6 +32,7 @@ pub struct Offer {
 #[derive(Clone)]
 pub struct Namespace {
     pub definition: Definition,
+    pub working_folder: PathBuf,
     pub is_enabled: bool,
     pub is_approved: bool,
 }
@@ -74,14 +75,14 @@ impl Offer {
         self.namespaces.iter().filter(|namespace| namespace.is_enabled)
     }
 
-    /// The definition of `name` if it may start, or else why not.
-    pub fn startable(&self, name: &str) -> Result<&Definition, String> {
+    /// The namespace `name` if it may start, or else why not.
+    pub fn startable(&self, name: &str) -> Result<&Namespace, String> {
         match self.namespaces.iter().find(|namespace| namespace.definition.name() == name) {
             Some(Namespace { is_enabled: false, .. }) => Err(format!("the profile disables `{name}`")),
             Some(Namespace { is_approved: false, .. }) => {
                 Err(format!("`{name}` is not approved. Only the user can approve it, with `ctx apply` in a terminal"))
             }
-            Some(Namespace { definition, .. }) => Ok(definition),
+            Some(namespace) => Ok(namespace),
             None => {
                 let names: Vec<_> = self.enabled().map(|namespace| namespace.definition.name()).collect();
                 Err(format!("there is no namespace `{name}`; there are [{}]", names.join(", ")))

@@ -4,7 +4,7 @@ use std::sync::{Arc, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
-use super::{Gateway, Source, State};
+use super::{Gateway, Namespace, Source, State};
 use crate::mcp::backend::Backend;
 use crate::mcp::message::{Message, TOOLS_CHANGED};
 use crate::mcp::{TICK, lock};
@@ -31,14 +31,14 @@ impl Gateway {
         }
         let offer = state.watched.offer.clone();
         for (name, mut loaded) in std::mem::take(&mut state.loaded) {
-            let Ok(definition) = offer.startable(&name) else {
+            let Ok(namespace @ Namespace { definition, .. }) = offer.startable(&name) else {
                 loaded.source.stop();
                 continue;
             };
             let must_restart = !std::mem::replace(&mut loaded.definition, definition.clone()).runs_like(definition);
             state.loaded.insert(name.clone(), loaded);
             if must_restart {
-                let source = self.launch(&mut state, definition);
+                let source = self.launch(&mut state, namespace);
                 self.list_in_background(name, source);
             }
         }

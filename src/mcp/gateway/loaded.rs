@@ -28,13 +28,13 @@ pub enum Source {
 }
 
 impl Loaded {
-    pub fn start(definition: &Definition, host: &Host, hello: &Object, client: &Arc<Upstream>) -> Self {
+    pub fn start(definition: &Definition, host: Host, hello: &Object, client: &Arc<Upstream>) -> Self {
         let source = match definition {
             Definition::Server(server) => {
                 let role = Role::Namespace(client.clone());
-                Source::Server(Backend::start((**server).clone(), host.clone(), hello.clone(), role))
+                Source::Server(Backend::start((**server).clone(), host, hello.clone(), role))
             }
-            Definition::Toolbox(toolbox) => Source::Toolbox(Runner::new(toolbox.clone(), host.clone())),
+            Definition::Toolbox(toolbox) => Source::Toolbox(Runner::new(toolbox.clone(), host)),
         };
         Self { definition: definition.clone(), source, tools: None, is_listing: false }
     }

@@ -85,10 +85,12 @@ impl Gateway {
         self.client.send(Message::result(id, Object::default()));
     }
 
-    /// Starts `definition` in place of whatever runs under its name.
-    fn launch(&self, state: &mut State, definition: &Definition) -> Source {
+    /// Starts `namespace` in place of whatever runs under its name.
+    fn launch(&self, state: &mut State, namespace: &Namespace) -> Source {
+        let Namespace { definition, working_folder, .. } = namespace;
+        let host = Host { working_folder: working_folder.clone(), ..self.host.clone() };
         let hello = state.hello.get_or_insert_with(default_hello);
-        let loaded = Loaded::start(definition, &self.host, hello, &self.client);
+        let loaded = Loaded::start(definition, host, hello, &self.client);
         let source = loaded.source.clone();
         if let (Some(backend), Some(request)) = (source.backend(), &state.log_level) {
             backend.request(request.clone(), Box::new(drop));

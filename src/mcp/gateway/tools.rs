@@ -118,10 +118,10 @@ impl Gateway {
     fn load(self: &Arc<Self>, id: Option<Id>, name: String) -> Result<(), String> {
         let mut state = lock(&self.state);
         let offer = state.watched.offer.clone();
-        let definition = offer.startable(&name).map_err(|cause| state.watched.problem.clone().unwrap_or(cause))?;
+        let namespace = offer.startable(&name).map_err(|cause| state.watched.problem.clone().unwrap_or(cause))?;
         let running = state.loaded.get(&name).map(|loaded| loaded.source.clone());
         let working = running.filter(|source| source.backend().is_none_or(|backend| backend.failure().is_none()));
-        let source = working.unwrap_or_else(|| self.launch(&mut state, definition));
+        let source = working.unwrap_or_else(|| self.launch(&mut state, namespace));
         self.answer_later(id, move |gateway| gateway.finish_loading(&name, &source));
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! Streamable HTTP: each message is a POST, and each request is answered in that POST's response.
 
 use std::cell::Cell;
-use std::io::{ErrorKind, Read};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::io::{self, ErrorKind, Read};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -22,6 +22,8 @@ const SESSION: &str = "mcp-session-id";
 /// For a notification, which holds up the messages behind it.
 const ACCEPT_TIMEOUT: Duration = Duration::from_secs(10);
 const GOODBYE_TIMEOUT: Duration = Duration::from_millis(300);
+/// Some servers never end a response after its answer.
+const MOST_DRAINING: usize = 4;
 
 pub struct Streamable {
     session: Arc<Session>,
@@ -34,6 +36,7 @@ struct Session {
     id: OnceLock<String>,
     revision: OnceLock<String>,
     closed: AtomicBool,
+    draining: AtomicUsize,
 }
 
 enum Failure {
@@ -44,7 +47,8 @@ enum Failure {
 
 impl Streamable {
     pub fn open(site: Site, sink: Sink) -> Self {
-        let session = Session { site, sink, id: OnceLock::new(), revision: OnceLock::new(), closed: false.into() };
+        let (id, revision, closed, draining) = Default::default();
+        let session = Session { site, sink, id, revision, closed, draining };
         let (outbox, messages) = mpsc::channel();
         let link = Self { session: Arc::new(session), outbox };
         let session = link.session.clone();
@@ -134,7 +138,9 @@ impl Session {
             let mut resume = Resume::default();
             let mut stream = Some(response);
             while let Some(response) = stream {
-                read_messages(response, &mut resume, &sink, || !answered.get())?;
+                let mut body = response.into_body().into_reader();
+                read_messages(&mut body, &mut resume, &sink, || !answered.get())?;
+                self.drain(body);
                 stream = (!answered.get() && resume.last_id.is_some()).then(|| self.reopen(&resume)).flatten();
             }
         } else {
@@ -143,12 +149,20 @@ impl Session {
         answered.get().then_some(()).ok_or_else(|| "ended its response without an answer".to_owned())
     }
 
+    /// A connection is used again only once its response has ended, which saves the next call a TLS handshake.
+    fn drain(&self, body: impl Read) {
+        if self.draining.fetch_add(1, Ordering::Relaxed) < MOST_DRAINING {
+            let _ = io::copy(&mut body.take(MESSAGE_BYTES as u64), &mut io::sink());
+        }
+        self.draining.fetch_sub(1, Ordering::Relaxed);
+    }
+
     /// Follows the stream of messages that belong to no request, if the server offers one.
     fn listen(&self) {
         let mut resume = Resume::default();
         let mut stream = self.open_stream(&resume);
         while let Some(response) = stream {
-            if let Err(cause) = read_messages(response, &mut resume, &*self.sink, || true) {
+            if let Err(cause) = read_messages(response.into_body().into_reader(), &mut resume, &*self.sink, || true) {
                 return (self.sink)(Event::Closed(cause));
             }
             stream = self.reopen(&resume);
@@ -168,12 +182,12 @@ impl Session {
 }
 
 fn read_messages(
-    response: Response,
+    body: impl Read,
     resume: &mut Resume,
     sink: &dyn Fn(Event),
     wants_more: impl Fn() -> bool,
 ) -> Result<(), String> {
-    events::read(response.into_body().into_reader(), resume, |kind, data| {
+    events::read(body, resume, |kind, data| {
         if kind == "message" {
             deliver(data, sink);
         }
