@@ -1,6 +1,7 @@
 //! `ctx.kdl`: its vocabulary, the typed profile that it decodes to, and edits to its text.
 
 mod decode;
+pub mod edit;
 mod types;
 pub mod vocabulary;
 

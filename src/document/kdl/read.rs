@@ -11,7 +11,7 @@ use crate::model::{Diagnostic, Diagnostics, Source};
 /// The nodes that can be read. Every syntax error goes to `diagnostics`.
 pub fn read(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Vec<Node> {
     match KdlDocument::parse_v2(&source.text) {
-        Ok(document) => document.nodes().iter().map(node).collect(),
+        Ok(document) => document.nodes().iter().map(|it| node(it, &source.text)).collect(),
         Err(error) => {
             diagnostics.extend(error.diagnostics.into_iter().map(|it| {
                 Diagnostic::error("invalid_syntax", it.message.unwrap_or_default()).at(&source.span(range(it.span)), "")
@@ -29,7 +29,7 @@ fn name(name: &KdlIdentifier) -> Value {
     Value { text: name.value().to_owned(), literal: Literal::Text, range: range(name.span()) }
 }
 
-fn node(parsed: &KdlNode) -> Node {
+fn node(parsed: &KdlNode, text: &str) -> Node {
     let own = name(parsed.name());
     let mut it = Node { head: own.range.clone(), name: own, arguments: vec![], properties: vec![], block: None };
     for entry in parsed.entries() {
@@ -49,7 +49,8 @@ fn node(parsed: &KdlNode) -> Node {
             None => it.arguments.push(value),
         }
     }
-    let range = it.head.end..range(parsed.span()).end;
-    it.block = parsed.children().map(|block| Block { nodes: block.nodes().iter().map(node).collect(), range });
+    let range = it.head.end..text[..range(parsed.span()).end].trim_end().len();
+    it.block =
+        parsed.children().map(|block| Block { nodes: block.nodes().iter().map(|it| node(it, text)).collect(), range });
     it
 }

@@ -16,6 +16,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use inputs::Inputs;
+pub(super) use statements::client_of;
+pub(super) use strings::needs_raw_string;
 
 use super::{Profile, vocabulary};
 use crate::document::kdl::{self, Value};

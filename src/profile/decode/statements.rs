@@ -154,7 +154,7 @@ impl Decoder<'_> {
     }
 }
 
-fn client_of(node: &Node) -> Option<Client> {
+pub fn client_of(node: &Node) -> Option<Client> {
     node.property("client")?.text.parse().ok()
 }
 

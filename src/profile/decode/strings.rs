@@ -142,8 +142,12 @@ impl Decoder<'_> {
     }
 }
 
+pub fn needs_raw_string(text: &str) -> bool {
+    bad_reference(text).is_some()
+}
+
 /// The first thing in `text` that looks like a reference and is none, with the variable that it means if that is clear.
-pub(in crate::profile) fn bad_reference(text: &str) -> Option<(&str, Option<&str>)> {
+fn bad_reference(text: &str) -> Option<(&str, Option<&str>)> {
     let parts = text.contains('$').then(|| variables::parts(text))?;
     parts.into_iter().find_map(|part| {
         let Part::Text(text) = part else { return None };

@@ -1,0 +1,74 @@
+//! Edits of `enable` and `disable` lines.
+
+use super::{Draft, rule_line};
+use crate::document::kdl::{Node, Splicer, Value};
+use crate::model::{Client, Diagnostics, Kind, Span};
+use crate::profile::decode::client_of;
+
+impl Draft {
+    /// Makes a rule about `pattern` the file's last word on it. The same pattern goes from the rules that this overrides,
+    /// so switching back and forth does not pile up lines.
+    pub fn switch(
+        &mut self,
+        enable: bool,
+        kind: Kind,
+        pattern: &str,
+        client: Option<Client>,
+    ) -> Result<(), Diagnostics> {
+        if self.has_last_word(enable, kind, pattern, client) {
+            return Ok(());
+        }
+        self.forget(kind, pattern, client)?;
+        self.append(&rule_line(enable, kind, &[pattern], client))
+    }
+
+    /// Takes `pattern` out of the rules about `kind`: those for `client`, or all of them.
+    pub fn forget(&mut self, kind: Kind, pattern: &str, client: Option<Client>) -> Result<(), Diagnostics> {
+        let is_reached = |node: &&Node| is_rule_about(node, kind) && (client.is_none() || client == client_of(node));
+        self.change(|nodes, splicer| {
+            nodes.iter().filter(is_reached).for_each(|rule| remove_from(rule, |it| it.text == pattern, splicer));
+        })
+    }
+
+    /// Removes the patterns at `spans` of the present text, each with its rule if it was the last.
+    pub fn remove_patterns(&mut self, spans: &[Span]) -> Result<(), Diagnostics> {
+        self.change(|nodes, splicer| {
+            let rules = nodes.iter().chain(nodes.iter().flat_map(Node::children)).filter(|node| is_rule(node));
+            rules.for_each(|rule| remove_from(rule, |it| spans.iter().any(|span| span.range == it.range), splicer));
+        })
+    }
+
+    /// Whether the file says just this already, with nothing after it that could say otherwise.
+    fn has_last_word(&self, enable: bool, kind: Kind, pattern: &str, client: Option<Client>) -> bool {
+        let agrees = |node: &Node| node.is("enable") == enable && !node.has_flag("optional");
+        let says_it =
+            |node: &Node| client_of(node) == client && node.arguments[1..].iter().any(|it| it.text == pattern);
+        let defines = |node: &Node| match kind {
+            Kind::Server => node.is("server") || node.is("toolbox"),
+            Kind::Memory => node.is("memory"),
+            Kind::Agent => node.is("agents"),
+            Kind::Skill => node.is("skills") || node.is("commands"),
+            Kind::Plugin => false,
+        };
+        let could_reverse =
+            |node: &Node| node.is("use") || defines(node) || (is_rule_about(node, kind) && !agrees(node));
+        self.nodes.iter().rev().take_while(|node| !could_reverse(node)).any(|it| is_rule_about(it, kind) && says_it(it))
+    }
+}
+
+fn is_rule(node: &Node) -> bool {
+    (node.is("enable") || node.is("disable")) && node.arguments.len() > 1
+}
+
+fn is_rule_about(node: &Node, kind: Kind) -> bool {
+    is_rule(node) && node.argument(0) == Some(kind.into())
+}
+
+fn remove_from(rule: &Node, goes: impl Fn(&Value) -> bool, splicer: &mut Splicer) {
+    let patterns = &rule.arguments[1..];
+    if patterns.iter().all(&goes) {
+        splicer.remove(rule);
+    } else {
+        patterns.iter().filter(|it| goes(it)).for_each(|pattern| splicer.remove_argument(pattern));
+    }
+}

@@ -1,0 +1,84 @@
+//! Edits of `server` nodes.
+
+use super::print::for_block;
+use super::{Draft, Field, FieldKey};
+use crate::document::kdl::Node;
+use crate::model::{Client, Diagnostic, Diagnostics};
+use crate::profile::decode::client_of;
+
+/// The block that holds a field. Of several nodes with this name and `client=`, it is in the last.
+#[derive(Clone, Copy, Debug)]
+pub struct ServerBlock<'a> {
+    pub name: &'a str,
+    /// The node's `client=`.
+    pub client: Option<Client>,
+    /// Its `for` block, instead of its own.
+    pub within: Option<Client>,
+}
+
+impl Draft {
+    /// Removes the nodes of the server `name`, those for `client` or all of them, and tells whether there were any.
+    pub fn remove_server(&mut self, name: &str, client: Option<Client>) -> Result<bool, Diagnostics> {
+        let goes = |node: &&Node| is_server(node, name) && (client.is_none() || client == client_of(node));
+        let found = self.nodes.iter().any(|node| goes(&node));
+        self.change(|nodes, splicer| nodes.iter().filter(goes).for_each(|node| splicer.remove(node)))?;
+        Ok(found)
+    }
+
+    /// Replaces the line that `field` has in `block`, or adds one. A missing `for` block is added too.
+    pub fn set_field(&mut self, block: ServerBlock, field: &Field) -> Result<(), Diagnostics> {
+        let index = self.position(block)?;
+        self.change(|nodes, splicer| {
+            let server = &nodes[index];
+            let parent = match (own_or_for(server, block), block.within) {
+                (None, Some(client)) => {
+                    return splicer.insert_child(server, None, &for_block(client, std::slice::from_ref(field)));
+                }
+                (parent, _) => parent.unwrap_or(server),
+            };
+            let key = field.key();
+            let mut present = parent.children().iter().filter(|node| key.matches(node));
+            match present.next() {
+                Some(first) => splicer.replace(first, &field.to_string()),
+                None => {
+                    splicer.insert_child(parent, parent.children().iter().find(|it| it.is("for")), &field.to_string())
+                }
+            }
+            present.for_each(|node| splicer.remove(node));
+        })
+    }
+
+    /// Removes the field from `block`, and a `for` block that held nothing else.
+    pub fn remove_field(&mut self, block: ServerBlock, key: &FieldKey) -> Result<(), Diagnostics> {
+        let index = self.position(block)?;
+        self.change(|nodes, splicer| match own_or_for(&nodes[index], block) {
+            Some(parent) if parent.is("for") && parent.children().iter().all(|it| key.matches(it)) => {
+                splicer.remove(parent)
+            }
+            Some(parent) => parent.children().iter().filter(|it| key.matches(it)).for_each(|it| splicer.remove(it)),
+            None => {}
+        })
+    }
+
+    fn position(&self, block: ServerBlock) -> Result<usize, Diagnostic> {
+        self.nodes.iter().rposition(|node| is_server(node, block.name) && client_of(node) == block.client).ok_or_else(
+            || {
+                Diagnostic::error(
+                    "unknown_server",
+                    format!("{} does not define the server `{}`", self.source.name, block.name),
+                )
+                .in_file(&self.source.name)
+                .with_help(format!("`ctx why server {}` shows where it comes from", block.name))
+            },
+        )
+    }
+}
+
+fn is_server(node: &Node, name: &str) -> bool {
+    node.is("server") && node.argument(0) == Some(name)
+}
+
+fn own_or_for<'a>(server: &'a Node, block: ServerBlock) -> Option<&'a Node> {
+    let Some(client) = block.within else { return Some(server) };
+    server.children().iter().find(|node| node.is("for") && node.argument(0) == Some(client.into()))
+}
