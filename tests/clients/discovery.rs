@@ -8,7 +8,7 @@ use ctx::model::{Found, Inventory, Kind, Scope};
 use crate::world::World;
 
 /// `CTX_SEEDS=100..400` tries other worlds.
-fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
+pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
     let range = std::env::var("CTX_SEEDS").unwrap_or_default();
     range.split_once("..").map_or(default, |(start, end)| start.parse().unwrap()..end.parse().unwrap())
 }

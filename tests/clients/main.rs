@@ -8,7 +8,9 @@ mod support;
 mod harness;
 mod world;
 
+mod compile;
 mod corners;
+mod differential;
 mod discovery;
 mod probes;
 mod tokens;

@@ -1,0 +1,156 @@
+//! On random homes, projects and rule sets, what `ctx list` calls on is what the real client sends, before and
+//! after an apply. The two may differ only where ctx reports enforcement short of full.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::discovery::seeds;
+use crate::harness::{Seen, tiny_mcp};
+use crate::support::{CTX, Run};
+use crate::world::{AGENTS, PLUGINS, SERVERS, SKILLS, World};
+
+struct Trial {
+    world: World,
+    client: &'static str,
+}
+
+impl Trial {
+    fn new(mut world: World, client: &'static str) -> Self {
+        let (shared, block, local) = (statements(&mut world, "a"), statements(&mut world, "b"), statements(&mut world, "c"));
+        world.sandbox.write("ctx.kdl", format!("version 1\nclients {client}\n{shared}profile other {{\n{block}}}\n"));
+        if world.chance(50) {
+            world.sandbox.write("ctx.local.kdl", local);
+        }
+        Self { world, client }
+    }
+
+    fn ctx(&self, line: &str) -> Run {
+        let sandbox = &self.world.sandbox;
+        sandbox.run(sandbox.command(CTX).args(line.split(' ')).envs(self.world.env.clone()))
+    }
+
+    fn differences(&mut self) -> Vec<String> {
+        let mut differences = self.compare("before the apply", false);
+        let apply = if self.world.chance(40) { "switch other --yes --force" } else { "apply --yes --force" };
+        let applied = self.ctx(apply);
+        // A settings file that the client would discard, or a clash with the user's own server, is rightly refused.
+        if applied.code == Some(2) && applied.stderr.contains("codex_clash") {
+            return differences;
+        }
+        applied.exits(0);
+        differences.extend(self.compare("after the apply", false));
+        if self.client == "codex" {
+            differences.extend(self.compare("under ctx run", true));
+        }
+        let second = self.ctx("check --personal");
+        differences.extend((second.code != Some(0)).then(|| format!("a second apply would change:\n{}", second.stdout)));
+        differences
+    }
+
+    fn compare(&self, when: &str, launcher: bool) -> Vec<String> {
+        let items = self.ctx("list --json").exits(0).json()["items"].as_array().unwrap().clone();
+        let seen = match self.client {
+            "claude" => self.world.claude().run(),
+            _ => self.world.codex().through(if launcher { "ctx run codex --" } else { "codex" }).run(),
+        };
+        let is_exact = |item: &&Value| item["enforcement"] == "full" || (launcher && item["enforcement"] == "launcher");
+        let marks = |keep: &dyn Fn(&&Value) -> bool| items.iter().filter(keep).flat_map(|it| self.marks(it)).collect();
+        let (listed, excused): (BTreeSet<_>, BTreeSet<_>) = (marks(&|it| it["enabled"] == true), marks(&|it| !is_exact(it)));
+        let sent = self.sent(seen);
+        let differing = listed.symmetric_difference(&sent).filter(|mark| !excused.contains(*mark));
+        let mut lines: Vec<_> = differing.map(|it| format!("{when}, {it} is {}sent", if sent.contains(it) { "" } else { "not " })).collect();
+        let pending = items.iter().filter(|item| item["pending"] == true && when.starts_with("after"));
+        lines.extend(pending.map(|item| format!("{when}, {} {} is still pending", item["kind"], item["name"])));
+        lines
+    }
+
+    /// How an item shows in a request.
+    fn marks(&self, item: &Value) -> Vec<String> {
+        let (kind, key) = (item["kind"].as_str().unwrap(), item["key"].as_str().unwrap());
+        match (kind, self.client) {
+            ("plugin", _) => Vec::new(),
+            // A conditional rule counts as on, and costs nothing at the start.
+            ("memory", "claude") if item["tokens"] == 0 => Vec::new(),
+            ("memory", "claude") => self.real(key).into_iter().collect(),
+            ("memory", _) => notes(&std::fs::read_to_string(self.world.sandbox.path(item["path"].as_str().unwrap())).unwrap_or_default()),
+            _ => vec![format!("{kind} {key}")],
+        }
+    }
+
+    fn sent(&self, seen: Seen) -> BTreeSet<String> {
+        let named = [("server", seen.servers), ("agent", seen.agents), ("skill", seen.skills)];
+        let named = named.into_iter().flat_map(|(kind, names)| names.into_iter().map(move |name| format!("{kind} {name}")));
+        let notes = if self.client == "codex" { notes(&seen.text) } else { Vec::new() };
+        named.chain(seen.memory.iter().filter_map(|path| self.real(path))).chain(notes).collect()
+    }
+
+    fn real(&self, path: &str) -> Option<String> {
+        Some(format!("memory {}", self.world.sandbox.path(path).canonicalize().ok()?.display()))
+    }
+}
+
+fn notes(text: &str) -> Vec<String> {
+    regex::Regex::new(r"Remember note \d+\.").unwrap().find_iter(text).map(|it| it.as_str().to_owned()).collect()
+}
+
+/// Rules over the world's names and, among them, definitions of its own under `folder`.
+fn statements(world: &mut World, folder: &str) -> String {
+    let memory = ["CLAUDE.md", "AGENTS.md", "docs/*.md", ".claude/rules/**", "~/.claude/**", "../*.md", "ai/**", "**"];
+    let pools = [
+        ("server", [SERVERS, &["*", "kit:*", "ops:web", "new-*"]].concat()),
+        ("agent", [AGENTS, &["*", "kit:*", "ops:critic", "Plan", "new-*"]].concat()),
+        ("skill", [SKILLS, &["*", "kit:*", "ops:pdf", "loop", "new-*"]].concat()),
+        ("plugin", [PLUGINS, &["*", "kit"]].concat()),
+        ("memory", memory.to_vec()),
+    ];
+    let mut lines = Vec::new();
+    for _ in 0..world.rng.usize(..7) {
+        let (kind, pool) = world.pick(&pools);
+        let (verb, optional) = (world.pick(&["disable", "disable", "enable"]), world.pick(&["", "", " optional=#true"]));
+        lines.push(format!("{verb} {kind} {:?}{}\n", world.pick(&pool), if folder == "a" { optional } else { "" }));
+    }
+    // Each layer has names of its own, since two sources with one name are an error.
+    let at = usize::from(folder.as_bytes()[0] - b'a');
+    let mut name = |pool: &[&str]| if world.rng.bool() { pool[at].to_owned() } else { format!("new-{folder}") };
+    let (server, agent, skill) = (name(SERVERS), name(AGENTS), name(SKILLS));
+    let front = |name: &str| format!("---\nname: {name}\ndescription: From the profile\n---\nGo.\n");
+    world.sandbox.write(&format!("ai/{folder}/agent.md"), front(&agent));
+    world.sandbox.write(&format!("ai/{folder}/{skill}/SKILL.md"), front(&skill));
+    world.sandbox.write(&format!("ai/{folder}/notes.md"), format!("Remember note {}.\n", world.rng.u64(..)));
+    let definitions = [
+        format!("server {server} {{\n command {:?} {folder}\n}}\n", tiny_mcp()),
+        format!("agents \"ai/{folder}/agent.md\"\n"),
+        format!("skills \"ai/{folder}/{skill}\"\n"),
+        format!("memory \"ai/{folder}/notes.md\"\n"),
+    ];
+    lines.extend(world.some(45, &definitions));
+    world.rng.shuffle(&mut lines);
+    lines.concat()
+}
+
+fn assert_agreement(seeds: std::ops::Range<u64>, generate: fn(u64) -> World, client: &'static str) {
+    let of_seed = |seed| {
+        let mut trial = Trial::new(generate(seed), client);
+        let lines: String = trial.differences().iter().map(|line| format!("seed {seed}: {line}\n")).collect();
+        if !lines.is_empty() && std::env::var_os("CTX_KEEP").is_some() {
+            println!("seed {seed} is kept in {}", trial.world.sandbox.project.display());
+            std::mem::forget(trial);
+        }
+        lines
+    };
+    let report: String = seeds.map(of_seed).collect();
+    assert!(report.is_empty(), "\n{report}");
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn claude_agrees_with_the_list() {
+    assert_agreement(seeds(1000..1060), World::for_claude, "claude");
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn codex_agrees_with_the_list() {
+    assert_agreement(seeds(1000..1020), World::for_codex, "codex");
+}
