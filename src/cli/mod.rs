@@ -14,6 +14,10 @@ mod restart;
 mod presets;
 mod run;
 mod serve;
+mod prune;
+mod run;
+mod servers;
+mod toggle;
 mod status;
 mod switch;
 mod signals;
@@ -61,6 +65,18 @@ enum Command {
     Status(status::Args),
     /// Show the rules that decided an item
     Why(why::Args),
+    /// Turn items on in the profile, and apply
+    Enable(toggle::Args),
+    /// Turn items off in the profile, and apply
+    Disable(toggle::Args),
+    /// Add a server to the profile, and apply
+    #[command(subcommand)]
+    Add(servers::Add),
+    /// Remove a server from the profile, and apply
+    #[command(subcommand)]
+    Remove(servers::Remove),
+    /// Drop your personal rules for things that are gone
+    Prune(prune::Args),
     /// Choose a `profile` block, and apply
     Switch(switch::Args),
     /// Start a client with the personal choices that only flags can carry
@@ -100,6 +116,11 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::List(args) => list::run(app, &args),
         Command::Status(args) => status::run(app, &args),
         Command::Why(args) => why::run(app, &args),
+        Command::Enable(args) => toggle::run(app, &args, true),
+        Command::Disable(args) => toggle::run(app, &args, false),
+        Command::Add(what) => servers::add(app, &what),
+        Command::Remove(what) => servers::remove(app, &what),
+        Command::Prune(args) => prune::run(app, &args),
         Command::Switch(args) => switch::run(app, &args),
         Command::Run(args) => run::run(app, &args),
         Command::Undo(args) => undo::run(app, &args),

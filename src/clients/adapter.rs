@@ -6,8 +6,9 @@ use serde_json::{Map, Value};
 
 use super::{Render, Search};
 use crate::context::{DefinedServer, Item};
+use crate::document::Document;
 use crate::files::Project;
-use crate::model::{Inventory, Result, Server, Target};
+use crate::model::{Diagnostic, Inventory, KeyPath, Result, Server, Target};
 use crate::sources::{Definition, Fragment};
 
 pub trait Adapter: Sync {
@@ -28,6 +29,11 @@ pub trait Adapter: Sync {
     /// Whether the client, started in a nested project, also reads this file of an outer one.
     fn reads_from_above(&self, _path: &str) -> bool {
         true
+    }
+
+    /// The values for which the client would pass over all of `document`, which lies at `target`.
+    fn faults(&self, _project: &Project, _target: &Target, _document: &Document) -> Vec<(KeyPath, Diagnostic)> {
+        Vec::new()
     }
 
     fn table_shape(&self) -> &'static TableShape;

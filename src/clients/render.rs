@@ -25,6 +25,8 @@ pub struct Rendered {
     pub overrides: HashMap<Client, Map<String, Value>>,
     /// By [`Item::id`].
     pub shortfalls: HashMap<usize, Shortfall>,
+    /// The items that reach the model inside another's entry, by [`Item::id`].
+    pub carried: HashSet<usize>,
     pub diagnostics: Diagnostics,
     subjects: HashSet<(Client, Subject)>,
 }
@@ -90,6 +92,19 @@ impl<'a> Render<'a> {
             }
         }
         adapter.finish(self);
+        self.pass_shortfalls_down();
+    }
+
+    /// What comes with a plugin is only as firmly on or off as the plugin.
+    fn pass_shortfalls_down(&mut self) {
+        let plugins = self.items().filter(|item| item.kind == Kind::Plugin);
+        let weak = plugins.filter_map(|plugin| Some((&plugin.name, self.out.shortfalls.get(&plugin.id)?.clone())));
+        let weak: HashMap<_, _> = weak.collect();
+        for item in self.items() {
+            if let Some(shortfall) = item.found().and_then(|found| weak.get(found.parent.as_ref()?)) {
+                self.out.shortfalls.entry(item.id).or_insert_with(|| shortfall.clone());
+            }
+        }
     }
 
     fn define(&mut self, adapter: &dyn Adapter, item: &Item) {
@@ -166,7 +181,7 @@ impl<'a> Render<'a> {
             sighting.found.absence.as_ref().filter(|_| item.defined.is_some())
         {
             self.shadowed(item, *origin);
-        } else if !sighting.is_unopposed() {
+        } else if !sighting.is_unopposed() || (by_rule && sighting.is_turned_on_by_ctx()) {
             adapter.switch(self, item, true);
         }
     }

@@ -34,6 +34,8 @@ pub struct Item {
     pub held_back: bool,
     /// The plugin that holds it is off, or the memory file that imports it.
     pub parent_off: bool,
+    /// It reaches the model inside an entry of ctx's, so what the client makes of its own file does not count.
+    pub carried: bool,
     pub shortfall: Option<Shortfall>,
     /// The estimate of what it costs once applied.
     pub tokens: u32,
@@ -66,6 +68,11 @@ pub struct Decision {
 }
 
 impl Sighting {
+    /// Such a switch may have replaced one that said otherwise, so it stays as long as its rule.
+    pub fn is_turned_on_by_ctx(&self) -> bool {
+        self.found.switches.iter().any(|switch| switch.on && !self.foreign_switches.contains(switch))
+    }
+
     /// Whether it is on as far as the switches go, those of ctx aside.
     pub fn is_unopposed(&self) -> bool {
         let (switches, found) = (&self.foreign_switches, &self.found);
@@ -82,6 +89,7 @@ impl Item {
         Self {
             id: 0,
             parent_off: false,
+            carried: false,
             client,
             kind,
             name: name.to_owned(),
@@ -146,7 +154,11 @@ impl Item {
 
     /// Whether the client loads it now.
     pub fn loaded(&self) -> bool {
-        if self.is_behind_gateway() { self.wanted } else { self.found().is_some_and(|found| found.loaded) }
+        if self.carried || self.is_behind_gateway() {
+            self.wanted
+        } else {
+            self.found().is_some_and(|found| found.loaded)
+        }
     }
 
     /// What `ctx list` shows: the client's state now or, where ctx cannot bring that about, the profile's word.
@@ -161,7 +173,11 @@ impl Item {
 
     /// The source of the namesake that the client takes instead.
     pub fn overridden_by(&self) -> Option<Origin> {
-        if let Some(Absence::Shadowed(origin)) = self.found()?.absence { Some(origin) } else { None }
+        if let (Some(Absence::Shadowed(origin)), false) = (&self.found()?.absence, self.carried) {
+            Some(*origin)
+        } else {
+            None
+        }
     }
 
     pub fn enforcement(&self) -> Enforcement {

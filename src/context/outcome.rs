@@ -13,45 +13,46 @@ pub(super) fn settle(items: &mut [Item]) {
             (Some(decision), Some(sighting)) => {
                 let own = item.defined.is_some() && !matches!(sighting.found.absence, Some(Absence::Skipped(_)));
                 let asked_for = !sighting.owned && (decision.rule.is_some() || sighting.is_unopposed());
-                own || (asked_for && matches!(sighting.found.absence, None | Some(Absence::Untrusted)))
+                own || (asked_for && sighting.found.absence.is_none())
             }
             (None, Some(sighting)) if sighting.owned => sighting.found.loaded && item.name == GATEWAY,
-            (None, Some(sighting)) => sighting.is_unopposed() && sighting.found.absence.is_none(),
+            (None, Some(sighting)) => {
+                let is_untouched = sighting.foreign_switches.len() == sighting.found.switches.len();
+                (sighting.found.loaded && is_untouched) || (sighting.is_unopposed() && sighting.found.absence.is_none())
+            }
             (None, None) => false,
         };
     }
+    // Plugins decide which stand-ins there are, and those decide which imports.
+    follow_parents(items, Kind::Plugin);
     settle_stand_ins(items);
-    follow_parents(items);
+    follow_parents(items, Kind::Memory);
 }
 
 /// What no rule matches is left as it is, so a stand-in does not come on when a rule turns its rivals off.
 fn settle_stand_ins(items: &mut [Item]) {
-    let names = |keep: fn(&Item) -> bool| -> HashSet<_> {
-        items.iter().filter(|item| keep(item)).map(|item| (item.kind, item.name.clone())).collect()
-    };
-    let stands_in =
-        |item: &Item| matches!(item.found().and_then(|it| it.absence.as_ref()), Some(Absence::StandsInFor(_)));
-    if !items.iter().any(stands_in) {
-        return;
-    }
-    let (on, disabled) = (names(|item| item.wanted), names(Item::is_disabled_by_profile));
-    for item in items.iter_mut().filter(|item| !item.is_disabled_by_profile()) {
-        let Some(sighting) = &item.sighting else { continue };
-        let Some(Absence::StandsInFor(rivals)) = &sighting.found.absence else { continue };
-        let any_in = |set: &HashSet<_>| rivals.iter().any(|rival| set.contains(&(item.kind, rival.clone())));
-        let comes_on = !any_in(&on) && sighting.is_unopposed();
-        item.held_back = comes_on && any_in(&disabled) && item.decision().is_none();
-        item.wanted = comes_on && !item.held_back;
+    for at in 0..items.len() {
+        let item = &items[at];
+        let Some(sighting) = item.sighting.as_ref().filter(|_| !item.is_disabled_by_profile()) else { continue };
+        let Some(Absence::StandsInFor(names)) = &sighting.found.absence else { continue };
+        let is_rival = |it: &&Item| it.kind == item.kind && it.exists() && names.contains(&it.name);
+        let rivals = || items.iter().filter(is_rival).filter(|rival| !rival.parent_off);
+        let comes_on = !item.parent_off && !rivals().any(|rival| rival.wanted) && sighting.is_unopposed();
+        let held_back = comes_on && rivals().any(Item::is_disabled_by_profile) && item.decision().is_none();
+        (items[at].held_back, items[at].wanted) = (held_back, comes_on && !held_back);
     }
 }
 
 /// A plugin that is off takes its contents with it, and a memory file its imports.
-fn follow_parents(items: &mut [Item]) {
+fn follow_parents(items: &mut [Item], kind: Kind) {
     loop {
-        let parents = items.iter().filter(|item| item.wanted && matches!(item.kind, Kind::Plugin | Kind::Memory));
+        let parents = items.iter().filter(|item| item.wanted && item.kind == kind);
         let on: HashSet<_> =
             parents.flat_map(|item| [Some(&item.name), item.found().map(|it| &it.name)]).flatten().collect();
-        let is_orphan = |item: &Item| item.found().and_then(|it| it.parent.as_ref()).is_some_and(|it| !on.contains(it));
+        let is_orphan = |item: &Item| {
+            let parent = item.found().and_then(|found| found.parent.as_ref());
+            (item.kind == Kind::Memory) == (kind == Kind::Memory) && parent.is_some_and(|it| !on.contains(it))
+        };
         let orphans: Vec<_> = (0..items.len()).filter(|&at| !items[at].parent_off && is_orphan(&items[at])).collect();
         if orphans.is_empty() {
             return;

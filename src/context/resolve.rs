@@ -138,23 +138,24 @@ impl<'a> World<'a> {
             let is_output = sighting.owned || (found.origin == self.home_of_outputs() && found.kind != Kind::Memory);
             let names = [Some(found.name.as_str()), found.name.strip_suffix(".md")].into_iter().flatten();
             let copy = names.filter(|_| is_output).find_map(|name| by_key.get(&(found.kind, name.to_owned())));
-            match source.or(copy).map(|&at| &mut items[at]) {
-                Some(item)
-                    if item.sighting.is_none()
-                        || (source.is_some() && !item.in_place)
-                        || found.origin == Origin::Local =>
-                {
-                    item.in_place = source.is_some();
-                    item.key.clone_from(&found.key);
-                    item.sighting = Some(sighting.clone());
+            let own_item = |sighting: Sighting| Item {
+                key: sighting.found.key.clone(),
+                tokens: sighting.found.tokens,
+                sighting: Some(sighting.clone()),
+                ..Item::new(client, sighting.found.kind, &sighting.found.name, sighting.found.origin)
+            };
+            let rank = |it: &Sighting, in_place| (in_place, it.owned, it.found.origin == Origin::Local);
+            let is_better = |item: &&mut Item| {
+                item.sighting.as_ref().is_none_or(|old| rank(sighting, source.is_some()) > rank(old, item.in_place))
+            };
+            let unpaired = match source.or(copy).map(|&at| &mut items[at]).filter(is_better) {
+                Some(item) => {
+                    (item.in_place, item.key) = (source.is_some(), found.key.clone());
+                    item.sighting.replace(sighting.clone())
                 }
-                _ => items.push(Item {
-                    key: found.key.clone(),
-                    sighting: Some(sighting.clone()),
-                    tokens: found.tokens,
-                    ..Item::new(client, found.kind, &found.name, found.origin)
-                }),
-            }
+                None => Some(sighting.clone()),
+            };
+            items.extend(unpaired.map(own_item));
         }
         items
     }

@@ -5,6 +5,7 @@
 
 mod all;
 mod approval;
+mod edits;
 mod findings;
 mod inventory;
 mod names;
@@ -21,9 +22,11 @@ mod update;
 
 pub use all::projects_below;
 pub use approval::Startable;
+pub use edits::{Draft, Toggle};
 pub use findings::{Stale, Usage};
 pub use nesting::PlannedLocks;
 pub use resolution::{Draft, Request, Resolution};
+pub use resolution::{Request, Resolution};
 pub use saved::SavedPlan;
 pub use snapshot::Snapshot;
 pub use undo::plan_undo;

@@ -7,6 +7,7 @@ use super::Resolution;
 use super::observe::{Folders, observe};
 use super::portability::unportable;
 use crate::apply::{Batch, Session};
+use crate::clients::adapter;
 use crate::files::{LOCK, map_in_parallel};
 use crate::model::{Address, Blob, Diagnostic, Diagnostics, Entry, Result, Scope, Slot, Subject, Target, Write};
 use crate::plan::{Action, Change, Goal, Observed, Plan, Planner};
@@ -37,6 +38,7 @@ impl Resolution<'_> {
             wanted.entries.retain(|(_, it)| {
                 it.copy_of.is_none() || it.copy_of.as_deref() != sources.get(file.path.as_path()).copied()
             });
+            diagnostics.extend(self.reasons_to_discard(file, wanted));
             let is_first = diagnostics.keep(self.claim(file, wanted, &mut seen)).unwrap_or(false);
             jobs.extend(is_first.then_some((file, &*wanted)));
         }
@@ -69,6 +71,16 @@ impl Resolution<'_> {
         files
     }
 
+    /// An entry in a file that the client discards would be a dead setting, unless an entry mends the file.
+    fn reasons_to_discard(&self, file: &Observed, wanted: &Wanted) -> Vec<Diagnostic> {
+        let (Some(client), Some(document), false) = (file.client, &file.document, wanted.entries.is_empty()) else {
+            return Vec::new();
+        };
+        let faults = adapter(client).faults(&self.snapshot.project, &file.target, document).into_iter();
+        let is_mended = |path: &[String]| wanted.entries.iter().any(|(_, entry)| entry.slot.address.path() == path);
+        faults.filter(|(path, _)| !is_mended(path)).map(|(_, problem)| problem).collect()
+    }
+
     /// Whether `file` is the first to lead to its real place. Links can make two outputs one file.
     fn claim<'a>(
         &self,
@@ -94,8 +106,7 @@ impl Resolution<'_> {
     /// Adds the edited profiles, which are written first, and the lock, which is written last.
     fn add_own_files(&self, plan: &mut Plan, goal: Goal) -> Result<()> {
         let project = &self.snapshot.project;
-        for draft in self.drafts.iter().filter(|draft| draft.before.as_ref().and_then(Blob::text) != Some(&draft.text))
-        {
+        for draft in self.drafts.iter().filter(|draft| draft.is_changed()) {
             let after =
                 Blob { bytes: draft.text.clone().into_bytes().into(), ..draft.before.clone().unwrap_or(Blob::new([])) };
             let path = project.tree().resolve(draft.file)?;

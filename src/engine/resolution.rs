@@ -5,13 +5,11 @@ use std::path::Path;
 use std::sync::atomic::AtomicU64;
 
 use super::untracked::Untracked;
-use super::{Snapshot, approval, nesting};
+use super::{Draft, Snapshot, approval, nesting};
 use crate::clients::{self, Rendered, Setting, adapter, codex};
 use crate::context::{self, Context, Rule, Sighting, World};
-use crate::files::{Ignores, PROFILE, Project};
-use crate::model::{
-    Blob, Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, limits, nearest, secrets,
-};
+use crate::files::{Ignores, PROFILE};
+use crate::model::{Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, nearest, secrets};
 use crate::presets::{self, Layer, Program, Step};
 use crate::profile::{Integration, What};
 use crate::sources::{Definition, Reader, Sources};
@@ -28,24 +26,6 @@ pub struct Request {
     pub trust_codex: bool,
     /// They stand in for the locks of outer projects.
     pub planned_locks: nesting::PlannedLocks,
-}
-
-/// New text for `ctx.kdl` or `ctx.local.kdl`.
-#[derive(Clone, Debug)]
-pub struct Draft {
-    pub file: &'static str,
-    /// The file that the text was made from.
-    pub before: Option<Blob>,
-    pub text: String,
-}
-
-impl Draft {
-    /// The file as it is, or an empty text if there is none.
-    pub fn of(project: &Project, file: &'static str) -> Result<Self> {
-        let (path, before) = project.tree().read(file, limits::PROFILE_BYTES)?;
-        let source = before.clone().map(|blob| crate::files::to_source(blob, &path, file)).transpose()?;
-        Ok(Self { file, before, text: source.map(|source| source.text.clone()).unwrap_or_default() })
-    }
 }
 
 pub struct Resolution<'a> {
@@ -245,6 +225,8 @@ impl Resolution<'_> {
         let estimates = personal || program.budget.is_some();
         for item in &mut context.items {
             item.shortfall = rendered.shortfalls.remove(&item.id);
+            item.carried = rendered.carried.contains(&item.id);
+            item.wanted |= item.carried;
             if item.defined.is_some() && estimates && !item.is_behind_gateway() {
                 let measured = item.found().filter(|_| item.in_place || item.kind == Kind::Server).map(|it| it.tokens);
                 item.tokens = measured.unwrap_or_else(|| adapter(item.client).estimate(item));
@@ -276,14 +258,6 @@ impl Snapshot {
 fn inherit(found: &Found) -> Result<Server> {
     let table = found.table.clone().unwrap_or_default();
     let server = adapter(found.client).read_server(&found.name, &table)?;
-    let is_literal = |value: &str| !value.is_empty() && crate::model::variables::names(value).next().is_none();
-    let mut fields = server.env.iter().chain(&server.headers);
-    if fields.any(|(name, value)| secrets::is_secret_name(name) && is_literal(value))
-        || !secrets::credentials(&table.to_string()).is_empty()
-    {
-        let message = format!("server `{}` holds a literal credential, which ctx would have to copy", found.name);
-        return Err(Diagnostic::error("literal_credential", message)
-            .with_help("replace it with a variable where it is defined"));
-    }
+    secrets::refuse_literals(&server).map_err(|it| it.with_help("replace it with a variable where it is defined"))?;
     Ok(server)
 }

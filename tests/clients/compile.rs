@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use crate::harness::{Claude, Codex, HttpServer, Seen, install_claude_plugin, install_codex_plugin, launches, tiny_mcp};
+use crate::harness::{
+    Claude, Codex, HttpServer, Seen, install_claude_plugin, install_codex_plugin, launches, tiny_mcp,
+};
 use crate::support::Sandbox;
 
 const SECRET: &str = "value-of-the-secret";
@@ -60,9 +62,17 @@ fn one_secret_reaches_each_server_and_no_file() {
 fn every_kind_of_source_is_seen_once() {
     let sandbox = Sandbox::new();
     sandbox.write("CLAUDE.md", "HAND-WRITTEN\n").link("AGENTS.md", "CLAUDE.md");
-    sandbox.write("docs/style.md", "\u{feff}ALWAYS \"\"\" \\n\r\n@parts/more.md\r\n").write("docs/parts/more.md", "IMPORTED\n");
-    sandbox.write("docs/sql.md", "ONLY-FOR-SQL\n").write("db/a.sql", "select 1;\n").write("ai/commands/ship.md", described("ship"));
-    sandbox.write("ai/agents/critic.md", described("critic").replace("---\n\n", "codex:\n  sandbox_mode: read-only\n---\n"));
+    sandbox
+        .write("docs/style.md", "\u{feff}ALWAYS \"\"\" \\n\r\n@parts/more.md\r\n")
+        .write("docs/parts/more.md", "IMPORTED\n");
+    sandbox
+        .write("docs/sql.md", "ONLY-FOR-SQL\n")
+        .write("db/a.sql", "select 1;\n")
+        .write("ai/commands/ship.md", described("ship"));
+    sandbox.write(
+        "ai/agents/critic.md",
+        described("critic").replace("---\n\n", "codex:\n  sandbox_mode: read-only\n---\n"),
+    );
     sandbox.write("ai/skills/pdf/SKILL.md", described("pdf")).write(".agents/skills/lint/SKILL.md", described("lint"));
     apply(
         &sandbox,
@@ -70,7 +80,8 @@ fn every_kind_of_source_is_seen_once() {
          skills \"ai/skills/*\" \".agents/skills/*\"\ncommands \"ai/commands/*.md\"\n",
     );
     for seen in both_everywhere(&sandbox) {
-        let counts = ["HAND-WRITTEN", "ALWAYS \"\"\" \\n", "IMPORTED", "ONLY-FOR-SQL"].map(|it| seen.text.matches(it).count());
+        let counts =
+            ["HAND-WRITTEN", "ALWAYS \"\"\" \\n", "IMPORTED", "ONLY-FOR-SQL"].map(|it| seen.text.matches(it).count());
         assert_eq!(counts, [1, 1, 1, 0], "{}", seen.text);
         assert_eq!([times(&seen.agents, "critic"), times(&seen.skills, "pdf"), times(&seen.skills, "lint")], [1; 3]);
         assert_eq!(seen.warnings, [""; 0]);
@@ -85,7 +96,8 @@ fn every_kind_of_source_is_seen_once() {
 #[ignore = "needs the real clients"]
 fn servers_and_tools_that_are_off_do_not_start_or_show() {
     let sandbox = Sandbox::new();
-    sandbox.write(".mcp.json", json!({ "mcpServers": { "old": { "command": tiny_mcp(), "args": ["old"] } } }).to_string());
+    sandbox
+        .write(".mcp.json", json!({ "mcpServers": { "old": { "command": tiny_mcp(), "args": ["old"] } } }).to_string());
     sandbox.write(".codex/config.toml", format!("[mcp_servers.old]\ncommand = {:?}\nargs = [\"old\"]\n", tiny_mcp()));
     apply(&sandbox, "server my.db {\n command TINY\n deny-tools ping\n}\ndisable server old\n");
     for seen in both_everywhere(&sandbox) {
@@ -98,7 +110,8 @@ fn servers_and_tools_that_are_off_do_not_start_or_show() {
 #[ignore = "needs the real clients"]
 fn claude_takes_sse_a_tool_timeout_and_a_fragment() {
     let (sandbox, remote) = (Sandbox::new(), HttpServer::start());
-    let hook = json!({ "hooks": { "SessionStart": [{ "hooks": [{ "type": "command", "command": "echo FROM-HOOK" }] }] } });
+    let hook =
+        json!({ "hooks": { "SessionStart": [{ "hooks": [{ "type": "command", "command": "echo FROM-HOOK" }] }] } });
     sandbox.write("ai/claude.json", hook.to_string());
     let mute = format!("grep --line-buffered -v tools/call | {}", tiny_mcp());
     let profile = format!(
@@ -118,12 +131,17 @@ fn claude_takes_sse_a_tool_timeout_and_a_fragment() {
 fn off_holds_in_claude_from_a_subfolder_and_a_worktree() {
     let sandbox = Sandbox::new();
     let (kit, noisy) = (install_claude_plugin(&sandbox, "kit@market"), install_claude_plugin(&sandbox, "noisy@market"));
-    for (root, name) in [(&*kit, "keep"), (&kit, "drop"), (&noisy, "loud"), ("~/.claude", "mine"), (".claude", "ours")] {
+    for (root, name) in [(&*kit, "keep"), (&kit, "drop"), (&noisy, "loud"), ("~/.claude", "mine"), (".claude", "ours")]
+    {
         sandbox.write(&format!("{root}/agents/{name}.md"), described(name));
         sandbox.write(&format!("{root}/skills/{name}/SKILL.md"), described(name));
     }
     sandbox.write("~/.claude.json", json!({ "mcpServers": { "mine": { "command": tiny_mcp() } } }).to_string());
-    sandbox.write("CLAUDE.md", "A.\n").write("AGENTS.md", "B.\n").write("~/.claude/rules/old-style.md", "C.\n").commit();
+    sandbox
+        .write("CLAUDE.md", "A.\n")
+        .write("AGENTS.md", "B.\n")
+        .write("~/.claude/rules/old-style.md", "C.\n")
+        .commit();
     sandbox.git(&["worktree", "add", "-q", "../second"]);
     apply(
         &sandbox,
@@ -134,7 +152,10 @@ fn off_holds_in_claude_from_a_subfolder_and_a_worktree() {
         let seen = Claude::new(&sandbox).cwd(cwd).run();
         assert_eq!((seen.servers, seen.memory), (vec![], vec![]), "from {cwd}");
         assert_eq!(seen.agents, ["Plan", "kit:keep"]);
-        assert_eq!(["mine", "ours", "init", "noisy:loud", "kit:keep"].map(|it| times(&seen.skills, it)), [0, 0, 0, 0, 1]);
+        assert_eq!(
+            ["mine", "ours", "init", "noisy:loud", "kit:keep"].map(|it| times(&seen.skills, it)),
+            [0, 0, 0, 0, 1]
+        );
     }
     assert!(launches(&sandbox).is_empty());
 }
@@ -147,10 +168,17 @@ fn personal_choices_reach_claude_by_file_and_codex_by_its_launcher() {
     sandbox.write(&format!("{plugin}/skills/extra/SKILL.md"), described("extra"));
     let user = format!("developer_instructions = 'USERS-OWN'\n[mcp_servers.theirs]\ncommand = {:?}\n", tiny_mcp());
     sandbox.write("~/.codex/config.toml", user + &sandbox.read("~/.codex/config.toml"));
-    sandbox.write("ai/skills/pdf/SKILL.md", described("pdf")).write("team.md", "TEAM\n").write("old.md", "OLD\n").write("me.md", "MINE\n");
+    sandbox
+        .write("ai/skills/pdf/SKILL.md", described("pdf"))
+        .write("team.md", "TEAM\n")
+        .write("old.md", "OLD\n")
+        .write("me.md", "MINE\n");
     let local = "disable server b theirs\ndisable skill pdf\ndisable plugin kit\ndisable memory old.md\nmemory me.md\n";
     sandbox.write("ctx.local.kdl", format!("{local}server c {{\n command {:?}\n}}\n", tiny_mcp()));
-    apply(&sandbox, "server a {\n command TINY\n}\nserver b {\n command TINY\n}\nskills \"ai/skills/*\"\nmemory team.md old.md\n");
+    apply(
+        &sandbox,
+        "server a {\n command TINY\n}\nserver b {\n command TINY\n}\nskills \"ai/skills/*\"\nmemory team.md old.md\n",
+    );
     let launched = Codex::new(&sandbox).cwd("deep").through("ctx run codex --").run();
     assert!(launched.text.contains("USERS-OWN") && launched.warnings.is_empty(), "{:?}", launched.warnings);
     for seen in claude_everywhere(&sandbox).into_iter().chain([launched]) {
@@ -175,7 +203,10 @@ fn the_global_profile_reaches_every_project() {
     sandbox.ctx("check --global").exits(0);
     for seen in [Claude::new(&sandbox).run(), Codex::new(&sandbox).run()] {
         assert_eq!(seen.servers, ["g"]);
-        assert_eq!([times(&seen.agents, "a"), times(&seen.skills, "s"), seen.text.matches("EVERYWHERE").count()], [1; 3]);
+        assert_eq!(
+            [times(&seen.agents, "a"), times(&seen.skills, "s"), seen.text.matches("EVERYWHERE").count()],
+            [1; 3]
+        );
         assert_eq!([times(&seen.skills, "imagegen"), times(&seen.skills, "init")], [0; 2]);
     }
 }

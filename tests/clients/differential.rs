@@ -17,7 +17,8 @@ struct Trial {
 
 impl Trial {
     fn new(mut world: World, client: &'static str) -> Self {
-        let (shared, block, local) = (statements(&mut world, "a"), statements(&mut world, "b"), statements(&mut world, "c"));
+        let (shared, block, local) =
+            (statements(&mut world, "a"), statements(&mut world, "b"), statements(&mut world, "c"));
         world.sandbox.write("ctx.kdl", format!("version 1\nclients {client}\n{shared}profile other {{\n{block}}}\n"));
         if world.chance(50) {
             world.sandbox.write("ctx.local.kdl", local);
@@ -35,7 +36,9 @@ impl Trial {
         let apply = if self.world.chance(40) { "switch other --yes --force" } else { "apply --yes --force" };
         let applied = self.ctx(apply);
         // A settings file that the client would discard, or a clash with the user's own server, is rightly refused.
-        if applied.code == Some(2) && applied.stderr.contains("codex_clash") {
+        if applied.code == Some(2)
+            && ["error[codex_clash]", "error[settings_ignored]"].iter().any(|it| applied.stderr.contains(it))
+        {
             return differences;
         }
         applied.exits(0);
@@ -44,7 +47,8 @@ impl Trial {
             differences.extend(self.compare("under ctx run", true));
         }
         let second = self.ctx("check --personal");
-        differences.extend((second.code != Some(0)).then(|| format!("a second apply would change:\n{}", second.stdout)));
+        differences
+            .extend((second.code != Some(0)).then(|| format!("a second apply would change:\n{}", second.stdout)));
         differences
     }
 
@@ -56,10 +60,13 @@ impl Trial {
         };
         let is_exact = |item: &&Value| item["enforcement"] == "full" || (launcher && item["enforcement"] == "launcher");
         let marks = |keep: &dyn Fn(&&Value) -> bool| items.iter().filter(keep).flat_map(|it| self.marks(it)).collect();
-        let (listed, excused): (BTreeSet<_>, BTreeSet<_>) = (marks(&|it| it["enabled"] == true), marks(&|it| !is_exact(it)));
+        let (listed, excused): (BTreeSet<_>, BTreeSet<_>) =
+            (marks(&|it| it["enabled"] == true), marks(&|it| !is_exact(it)));
         let sent = self.sent(seen);
         let differing = listed.symmetric_difference(&sent).filter(|mark| !excused.contains(*mark));
-        let mut lines: Vec<_> = differing.map(|it| format!("{when}, {it} is {}sent", if sent.contains(it) { "" } else { "not " })).collect();
+        let mut lines: Vec<_> = differing
+            .map(|it| format!("{when}, {it} is {}sent", if sent.contains(it) { "" } else { "not " }))
+            .collect();
         let pending = items.iter().filter(|item| item["pending"] == true && when.starts_with("after"));
         lines.extend(pending.map(|item| format!("{when}, {} {} is still pending", item["kind"], item["name"])));
         lines
@@ -73,20 +80,25 @@ impl Trial {
             // A conditional rule counts as on, and costs nothing at the start.
             ("memory", "claude") if item["tokens"] == 0 => Vec::new(),
             ("memory", "claude") => self.real(key).into_iter().collect(),
-            ("memory", _) => notes(&std::fs::read_to_string(self.world.sandbox.path(item["path"].as_str().unwrap())).unwrap_or_default()),
+            ("memory", _) => {
+                notes(&std::fs::read_to_string(self.real(item["path"].as_str().unwrap()).unwrap()).unwrap())
+            }
+            ("server", "codex") => vec![format!("server {}", key.replace('-', "_"))],
             _ => vec![format!("{kind} {key}")],
         }
     }
 
     fn sent(&self, seen: Seen) -> BTreeSet<String> {
         let named = [("server", seen.servers), ("agent", seen.agents), ("skill", seen.skills)];
-        let named = named.into_iter().flat_map(|(kind, names)| names.into_iter().map(move |name| format!("{kind} {name}")));
+        let named =
+            named.into_iter().flat_map(|(kind, names)| names.into_iter().map(move |name| format!("{kind} {name}")));
         let notes = if self.client == "codex" { notes(&seen.text) } else { Vec::new() };
         named.chain(seen.memory.iter().filter_map(|path| self.real(path))).chain(notes).collect()
     }
 
     fn real(&self, path: &str) -> Option<String> {
-        Some(format!("memory {}", self.world.sandbox.path(path).canonicalize().ok()?.display()))
+        let path = path.replace("$SANDBOX", self.world.sandbox.base.to_str()?);
+        Some(self.world.sandbox.path(&path).canonicalize().ok()?.display().to_string())
     }
 }
 
@@ -107,7 +119,8 @@ fn statements(world: &mut World, folder: &str) -> String {
     let mut lines = Vec::new();
     for _ in 0..world.rng.usize(..7) {
         let (kind, pool) = world.pick(&pools);
-        let (verb, optional) = (world.pick(&["disable", "disable", "enable"]), world.pick(&["", "", " optional=#true"]));
+        let (verb, optional) =
+            (world.pick(&["disable", "disable", "enable"]), world.pick(&["", "", " optional=#true"]));
         lines.push(format!("{verb} {kind} {:?}{}\n", world.pick(&pool), if folder == "a" { optional } else { "" }));
     }
     // Each layer has names of its own, since two sources with one name are an error.

@@ -5,6 +5,7 @@ mod support;
 
 mod apply;
 mod copies;
+mod editing;
 mod personal;
 mod gateway;
 mod relay;

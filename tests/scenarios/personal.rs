@@ -255,3 +255,12 @@ fn a_malformed_file_is_skipped_unless_ctx_must_write_it() {
     sandbox.write(LOCAL_SETTINGS, "{,}").ctx("apply --yes").exits(2).says("settings.local.json:1");
     assert_eq!(sandbox.read(LOCAL_SETTINGS), "{,}");
 }
+
+#[test]
+fn nothing_is_written_into_a_file_that_claude_discards() {
+    let sandbox = Sandbox::with_profile("version 1\ndisable agent Plan\n");
+    sandbox.write(".claude/settings.json", "{\n  \"model\": true\n}\n");
+    sandbox.ctx("apply --yes").exits(2).says(".claude/settings.json:2").says("make it a string");
+    sandbox.write(".claude/settings.json", "{}").write("c.json", r#"{"permissions": {"defaultMode": "yolo"}}"#);
+    sandbox.write("ctx.kdl", "version 1\nsettings claude \"c.json\"\n").ctx("validate").exits(2).says("c.json:1");
+}

@@ -7,8 +7,9 @@ use serde_json::Value;
 use super::{Home, copies, servers, settings, tokens};
 use crate::clients::{Adapter, Render, Search, TableShape};
 use crate::context::{DefinedServer, Item};
+use crate::document::Document;
 use crate::files::Project;
-use crate::model::{Inventory, Kind, Result, Server, Target};
+use crate::model::{Diagnostic, Inventory, KeyPath, Kind, Result, Server, Target};
 use crate::sources::{Body, Definition, Fragment, MEMORY_COPIES};
 
 pub struct Claude;
@@ -47,6 +48,12 @@ impl Adapter for Claude {
 
     fn reads_from_above(&self, path: &str) -> bool {
         path != settings::SHARED
+    }
+
+    fn faults(&self, project: &Project, target: &Target, document: &Document) -> Vec<(KeyPath, Diagnostic)> {
+        let is_settings =
+            *target == settings::personal_file(project) || *target == Target::Project(settings::SHARED.into());
+        if is_settings { settings::faults(document, &project.name(target)) } else { Vec::new() }
     }
 
     fn table_shape(&self) -> &'static TableShape {

@@ -8,6 +8,7 @@ mod nested;
 mod servers;
 pub mod settings;
 pub mod tokens;
+mod validity;
 
 pub use adapter::Claude;
 pub use discover::discover;

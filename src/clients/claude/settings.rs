@@ -1,14 +1,16 @@
 //! Claude Code's settings files: its switches, and `settings` fragments.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Home, copies};
+use super::{Home, copies, validity};
 use crate::clients::{Render, Why, fragment};
 use crate::context::Item;
+use crate::document::Document;
 use crate::files::{Project, slashed};
-use crate::model::{Enforcement, Entry, Kind, Origin, Slot, Target, Verb, key_path};
+use crate::model::{Diagnostic, Enforcement, Entry, KeyPath, Kind, Origin, Slot, Target, Verb, key_path};
 use crate::sources::Fragment;
 
 pub const SHARED: &str = ".claude/settings.json";
@@ -63,7 +65,21 @@ pub fn turn_off(render: &mut Render, item: &Item) {
             let reason = "Claude Code refuses to run a plugin's skill, but goes on listing it";
             render.fall_short(item, Enforcement::Partial, reason, "disable the whole plugin to save its tokens");
         }
-        Kind::Skill => set_key(render, &["skillOverrides", &item.key], json!("off"), why),
+        Kind::Skill => {
+            set_key(render, &["skillOverrides", &item.key], json!("off"), why);
+            let denies_tool = |it: &Arc<Fragment>| {
+                it.document.value()["permissions"]["deny"].as_array().is_some_and(|it| it.contains(&json!("Workflow")))
+            };
+            if item.key == "workflow-authoring" && !render.setting.context.fragments.iter().any(denies_tool) {
+                let reason = "Claude Code then sends this skill's whole text, about 4k tokens, with its Workflow tool";
+                render.fall_short(
+                    item,
+                    Enforcement::Partial,
+                    reason,
+                    "enable it, or deny `Workflow` in a settings fragment",
+                );
+            }
+        }
         Kind::Plugin => switch_plugin(render, item, false),
         Kind::Memory => exclude(render, item, why),
     }
@@ -134,6 +150,7 @@ pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
     if fragment.document.source().path.as_ref() == Some(&render.setting.project.locate(&shared)) {
         return;
     }
+    render.out.diagnostics.extend(faults(&fragment.document, SHARED).into_iter().map(|(_, problem)| problem));
     for entry in fragment::entries(render, fragment, &shared, objection) {
         let taken = !render.is_global() && render.offer(entry.clone());
         // Denials are repeated like any off switch, so that they hold from a subfolder.
@@ -141,6 +158,16 @@ pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
             render.put(Entry { slot: Slot { target: personal.clone(), ..entry.slot }, ..entry });
         }
     }
+}
+
+/// What in `document` would make Claude Code discard the settings file called `file`.
+pub fn faults(document: &Document, file: &str) -> Vec<(KeyPath, Diagnostic)> {
+    let describe = |(path, help): (KeyPath, String)| {
+        let problem = Diagnostic::error("settings_ignored", validity::message(file, &path)).with_help(help);
+        let problem = document.span(&path).iter().fold(problem, |problem, span| problem.at(span, "not a valid value"));
+        (path, problem)
+    };
+    validity::faults(document.value()).into_iter().map(describe).collect()
 }
 
 fn objection(path: &[String], value: &Value) -> Option<(&'static str, &'static str)> {

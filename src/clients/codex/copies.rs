@@ -80,7 +80,10 @@ fn define_skill(render: &mut Render, item: &Item, skill: &Skill) {
         );
     }
     for (path, file) in &skill.files {
-        render.copy(item, skill_file(render.setting.project, &item.name, path), file, file.blob.bytes.clone());
+        // Codex skips a skill that starts with a byte order mark.
+        let unmarked = file.blob.text().and_then(|text| text.strip_prefix('\u{feff}')).filter(|_| path == "SKILL.md");
+        let bytes = unmarked.map_or_else(|| file.blob.bytes.clone(), |text| Vec::from(text).into());
+        render.copy(item, skill_file(render.setting.project, &item.name, path), file, bytes);
     }
     let has_policy = skill.files.iter().any(|(path, _)| path == "agents/openai.yaml");
     if skill.fields.get("disable-model-invocation").is_some_and(|it| *it == true || *it == "true") && !has_policy {

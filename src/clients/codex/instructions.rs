@@ -43,21 +43,29 @@ pub fn define(render: &mut Render) {
         let replaced = render.writes(&target) && (item.origin == Origin::Project || render.is_global());
         !item.is_disabled_by_profile() && !replaced && !wanted.clone().any(|it| it.name == item.name)
     };
-    let kept: Vec<_> = inherited.filter(is_kept).collect();
+    let mut kept: Vec<_> = inherited.filter(is_kept).collect();
+    // Of the projects' strings Codex takes only the nearest.
+    let is_users = |item: &Item| matches!(item.origin, Origin::User | Origin::Managed);
+    let file = |item: &Item| item.path().cloned().filter(|_| !is_users(item));
+    let nearest = kept.iter().filter_map(|item| file(item)).max_by_key(|file| file.components().count());
+    kept.retain(|item| is_users(item) || file(item) == nearest);
+    kept.sort_by_key(|item| !is_users(item));
     let texts = kept.iter().filter_map(|item| inherited_text(item)).chain(sections.iter().map(String::as_str));
     let text = texts.map(|text| text.trim_end().to_owned() + "\n").collect::<Vec<_>>().join("\n");
     let asked_by = wanted.clone().find_map(|item| Some(item.definition()?.span.clone()));
     let why = Why { subject: Subject::item(Verb::Define, Kind::Memory, KEY), asked_by };
     let entry = render.key(&target, key_path(&[KEY]), json!(text), why);
-    let users = kept.into_iter().filter(|item| matches!(item.origin, Origin::User | Origin::Managed));
-    if !render.offer(entry.clone()) && (!differing.is_empty() || users.clone().next().is_some()) {
+    let is_written = render.offer(entry.clone());
+    render.out.carried.extend(kept.iter().map(|item| item.id));
+    if !is_written && (!differing.is_empty() || kept.iter().any(|item| is_users(item))) {
         config::carry(render, entry, None);
         differing.into_iter().for_each(|item| config::needs_launcher(render, item));
-        for item in users {
-            let reason = "the project's developer_instructions replace yours";
-            render.fall_short(item, Enforcement::Launcher, reason, "`ctx run codex` joins the two");
+        for item in kept.iter().filter(|item| !item.loaded()) {
+            let reason = "Codex takes only the nearest developer_instructions";
+            render.fall_short(item, Enforcement::Launcher, reason, "`ctx run codex` joins them");
         }
     }
+    kept.iter().filter(|_| is_written).for_each(|item| config::require_trust(render, item));
     for item in wanted {
         if render.writes(&target) {
             render.note(Subject::item(Verb::Define, Kind::Memory, &item.name));

@@ -9,6 +9,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::variables::{self, Part};
+use super::{Diagnostic, Result, Server};
 pub use document::secrets_in_file;
 pub use shapes::{credentials, find_token, is_secret_flag, is_secret_name};
 
@@ -17,6 +18,19 @@ pub const MASK: &str = "***";
 
 /// Tells whether the profile spells a value out, so that showing it gives nothing away.
 pub type Known<'a> = &'a dyn Fn(&str) -> bool;
+
+/// Fails if `server` spells out a credential, which ctx would have to copy into a file.
+pub fn refuse_literals(server: &Server) -> Result<()> {
+    let transport = serde_json::json!(server.transport);
+    let is_secret = |(name, value): (&String, &String)| {
+        !credentials(value).is_empty() || (is_secret_name(name) && !literals(value).is_empty())
+    };
+    if mask_value(&[], &transport, &|_| true) != transport || server.env.iter().chain(&server.headers).any(is_secret) {
+        let message = format!("server `{}` holds a literal credential, which ctx would have to copy", server.name);
+        return Err(Diagnostic::error("literal_credential", message));
+    }
+    Ok(())
+}
 
 /// `text` without its [`credentials`].
 pub fn mask_text(text: &str) -> Cow<'_, str> {

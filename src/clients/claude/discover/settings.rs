@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use crate::clients::claude::Home;
+use crate::clients::claude::{Home, validity};
 use crate::clients::finder::{Config, Finder};
 use crate::model::Origin;
 
@@ -30,88 +28,13 @@ pub fn read(finder: &Finder, home: Option<&Home>, managed: Option<&Path>) -> Vec
     parsed.filter(|settings| is_accepted(finder, settings)).collect()
 }
 
-#[derive(Clone, Copy)]
-enum Shape {
-    Flag,
-    Text,
-    Number,
-    Table,
-    List,
-    Texts,
-    OneOf(&'static [&'static str]),
-}
-
-/// The keys whose wrong type costs the whole file. `*` stands for each key of a table.
-const CHECKED: &[(&[&str], Shape)] = &[
-    (&["permissions"], Shape::Table),
-    (&["permissions", "allow"], Shape::List),
-    (&["permissions", "ask"], Shape::List),
-    (&["permissions", "deny"], Shape::List),
-    (&["permissions", "additionalDirectories"], Shape::Texts),
-    (
-        &["permissions", "defaultMode"],
-        Shape::OneOf(&["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]),
-    ),
-    (&["skillOverrides"], Shape::Table),
-    (&["skillOverrides", "*"], Shape::OneOf(&["on", "name-only", "user-invocable-only", "off"])),
-    (&["enabledPlugins"], Shape::Table),
-    (&["enabledPlugins", "*"], Shape::Flag),
-    (&["claudeMdExcludes"], Shape::Texts),
-    (&["enabledMcpjsonServers"], Shape::Texts),
-    (&["disabledMcpjsonServers"], Shape::Texts),
-    (&["enableAllProjectMcpServers"], Shape::Flag),
-    (&["disableBundledSkills"], Shape::Flag),
-    (&["disableAllHooks"], Shape::Flag),
-    (&["autoMemoryEnabled"], Shape::Flag),
-    (&["alwaysThinkingEnabled"], Shape::Flag),
-    (&["includeCoAuthoredBy"], Shape::Flag),
-    (&["cleanupPeriodDays"], Shape::Number),
-    (&["apiKeyHelper"], Shape::Text),
-    (&["model"], Shape::Text),
-    (&["outputStyle"], Shape::Text),
-    (&["env"], Shape::Table),
-    (&["sandbox"], Shape::Table),
-    (&["statusLine"], Shape::Table),
-];
-
-impl Shape {
-    fn fits(self, value: &Value) -> bool {
-        match self {
-            Self::Flag => value.is_boolean(),
-            Self::Text => value.is_string(),
-            Self::Number => value.is_number(),
-            Self::Table => value.is_object(),
-            Self::List => value.is_array(),
-            Self::Texts => value.as_array().is_some_and(|members| members.iter().all(Value::is_string)),
-            Self::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
-        }
-    }
-
-    fn wording(self) -> String {
-        match self {
-            Self::Flag => "true or false".to_owned(),
-            Self::Text => "a string".to_owned(),
-            Self::Number => "a number".to_owned(),
-            Self::Table => "an object".to_owned(),
-            Self::List => "a list".to_owned(),
-            Self::Texts => "a list of strings".to_owned(),
-            Self::OneOf(words) => format!("one of {}", words.join(", ")),
-        }
-    }
-}
-
 fn is_accepted(finder: &Finder, settings: &Config) -> bool {
-    let mut accepted = true;
-    for (last, table, shape) in CHECKED.iter().filter_map(|(keys, shape)| keys.split_last().map(|(a, b)| (a, b, shape)))
-    {
-        let checked = settings.entries(table).filter(|(key, _)| *last == "*" || key == last);
-        for (key, _) in checked.filter(|(_, value)| !shape.fits(value)) {
-            let keys = [table, &[key.as_str()]].concat();
-            let message = format!("Claude Code ignores all of {}, because of `{}`", settings.name(), keys.join("."));
-            let help = format!("make it {}, or remove it", shape.wording());
-            finder.warn(settings.problem("settings_ignored", &keys, message).with_help(help));
-            accepted = false;
-        }
+    let faults = validity::faults(settings.get(&[]));
+    for (path, help) in &faults {
+        let keys: Vec<_> = path.iter().map(String::as_str).collect();
+        finder.warn(
+            settings.problem("settings_ignored", &keys, validity::message(&settings.name(), path)).with_help(help),
+        );
     }
-    accepted
+    faults.is_empty()
 }
