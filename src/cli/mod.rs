@@ -15,7 +15,6 @@ mod presets;
 mod run;
 mod serve;
 mod prune;
-mod run;
 mod servers;
 mod toggle;
 mod status;

@@ -25,7 +25,6 @@ pub use approval::Startable;
 pub use edits::{Draft, Toggle};
 pub use findings::{Stale, Usage};
 pub use nesting::PlannedLocks;
-pub use resolution::{Draft, Request, Resolution};
 pub use resolution::{Request, Resolution};
 pub use saved::SavedPlan;
 pub use snapshot::Snapshot;

@@ -157,17 +157,19 @@ fn an_update_is_shown_field_by_field() {
         "ctx.kdl",
         SERVERS.replace("server-postgres", "server-postgres \"--read-only\"").replace("LOG info", "LOG debug"),
     );
-    insta::assert_snapshot!(sandbox.ctx("check"), @r"
-    error[malformed_lock]: ctx.lock is damaged
-       ╭─[ctx.lock:8:1]
-     8 │ .claude/settings.json /permissions/deny[] disable tool mcp__github__delete_repository e9178df111f6b1c2
-       · ───────────────────────────────────────────────────┬──────────────────────────────────────────────────
-       ·                                                    ╰── not a line that ctx writes
-       ╰────
-      help: restore the lock from git, or delete it: `ctx apply` then adopts what matches the profile
+    insta::assert_snapshot!(sandbox.ctx("check"), @r#"
+    .mcp.json
+      ~ server postgres   args: + "--read-only"                    ctx.kdl:9
+                          env.LOG: "***" → "debug"
+    .codex/config.toml
+      ~ server postgres   args: + "--read-only"                    ctx.kdl:9
+                          env.LOG: "***" → "debug"
 
-    [exit 2]
-    ");
+    Plan: 0 to add, 2 to change, 0 to remove.
+
+    The files differ from the profile: run `ctx apply`, and commit the result.
+    [exit 1]
+    "#);
     sandbox
         .ctx("plan --diff")
         .exits(0)
