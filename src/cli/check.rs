@@ -8,7 +8,7 @@ use super::app::scope;
 use super::converge::warnings;
 use super::{App, Exit, Outcome, console};
 use crate::engine::Request;
-use crate::files::{map_in_parallel, slashed};
+use crate::files::map_in_parallel;
 use crate::model::{Diagnostic, Diagnostics, Result, Severity};
 use crate::plan::Goal;
 use crate::report::check::Verdict;
@@ -74,7 +74,8 @@ fn judge(member: &Member, args: &Args) -> Verdict {
         verdict.text = member.heading() + &verdict.text;
     }
     match args.format {
-        Format::Github => verdict.within(&folder_in_workspace(&member.app).unwrap_or_default()),
+        // GitHub finds an annotation's file from the root of the repository.
+        Format::Github => verdict.within(&member.app.project().map(|it| it.folder()).unwrap_or_default()),
         Format::Text | Format::Json => verdict.within(member.folder()),
     }
 }
@@ -106,12 +107,6 @@ fn text(verdicts: &[Verdict], all: bool) -> String {
         (_, false) => {}
     }
     parts.join("\n")
-}
-
-/// GitHub finds an annotation's file from the root of the repository.
-fn folder_in_workspace(app: &App) -> Option<String> {
-    let project = app.project().ok()?;
-    project.root.strip_prefix(project.checkout()).ok().map(slashed)
 }
 
 /// Outside a job, the summary follows the annotations.

@@ -135,7 +135,12 @@ impl<'a> World<'a> {
             let real = found.real_path();
             let stands_in = matches!(found.absence, Some(Absence::StandsInFor(_)));
             let source = real.filter(|_| !stands_in).and_then(|real| by_source.get(&(found.kind, real)));
-            let is_output = sighting.owned || (found.origin == self.home_of_outputs() && found.kind != Kind::Memory);
+            let is_output = match found.kind {
+                _ if sighting.owned => true,
+                // A section that this project's instructions take over from an outer project's.
+                Kind::Memory => found.origin == Origin::Parent && found.table.is_some(),
+                _ => found.origin == self.home_of_outputs(),
+            };
             let names = [Some(found.name.as_str()), found.name.strip_suffix(".md")].into_iter().flatten();
             let copy = names.filter(|_| is_output).find_map(|name| by_key.get(&(found.kind, name.to_owned())));
             let own_item = |sighting: Sighting| Item {

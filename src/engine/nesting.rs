@@ -7,8 +7,9 @@ use std::sync::Arc;
 use crate::clients::{Rendered, adapter};
 use crate::context::Context;
 use crate::files::{LOCK, Project, read_source};
-use crate::model::{Entry, Target, Verb, limits};
+use crate::model::{Entry, Kind, Target, Verb, limits};
 use crate::plan::wanted_digest;
+use crate::sources::MEMORY_COPIES;
 use crate::state::Ledger;
 
 /// Locks that are planned but not written yet, by their project's root.
@@ -32,6 +33,11 @@ pub fn leave_to_outer_projects(
     }
     let is_above = |entry: &Entry| {
         let (Target::Project(path), Some(client)) = (&entry.slot.target, entry.client) else { return false };
+        if entry.subject.kind == Some(Kind::Memory) && path.starts_with(MEMORY_COPIES) {
+            // Such a copy names its source, and loads under any name.
+            let digests = [wanted_digest(entry)];
+            return outer.iter().flat_map(|ledger| ledger.records.values()).any(|record| record.digests == digests);
+        }
         let nearest = outer.iter().find_map(|ledger| ledger.records.get(&entry.slot));
         adapter(client).reads_from_above(path) && nearest.is_some_and(|record| record.digests == [wanted_digest(entry)])
     };

@@ -15,5 +15,5 @@ pub use parallel::map_in_parallel;
 pub use pattern::Pattern;
 pub use project::{LOCAL_PROFILE, LOCK, PROFILE, Project, Repository};
 pub use read::{read, read_source, slashed, to_source};
-pub use tree::{Tree, join};
+pub use tree::{Tree, join, relative};
 pub use walk::{Match, Walk};

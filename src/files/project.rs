@@ -62,6 +62,11 @@ impl Project {
         self.repository.as_ref().map_or(&self.root, |repository| &repository.checkout)
     }
 
+    /// The project's own path in its checkout. Empty at the root.
+    pub fn folder(&self) -> String {
+        self.root.strip_prefix(self.checkout()).map(slashed).unwrap_or_default()
+    }
+
     /// The root of the main checkout, or of the project outside git.
     pub fn main_checkout(&self) -> &Path {
         self.repository.as_ref().map_or(&self.root, |repository| &repository.main)

@@ -121,3 +121,10 @@ pub fn join(folder: &str, path: &str) -> String {
     let root = if path.starts_with('/') || start.starts_with('/') { "/" } else { "" };
     format!("{root}{}", parts.join("/"))
 }
+
+/// The way from `folder` to `path`, which start at one place: the inverse of [`join`].
+pub fn relative(folder: &str, path: &str) -> String {
+    let parts = |text| str::split(text, '/').filter(|part| !part.is_empty());
+    let common = parts(folder).zip(parts(path)).take_while(|(a, b)| a == b).count();
+    parts(folder).skip(common).map(|_| "..").chain(parts(path).skip(common)).collect::<Vec<_>>().join("/")
+}

@@ -22,8 +22,7 @@ impl<'a> Folder<'a> {
             Base::Checkout { tree, .. } => (tree.clone(), None),
             Base::Project { .. } | Base::Builtin { .. } => (project.tree(), ignores),
         };
-        let prefix = project.root.strip_prefix(project.checkout()).map(slashed).unwrap_or_default();
-        Self { project, base, tree, ignores, prefix }
+        Self { project, base, tree, ignores, prefix: project.folder() }
     }
 
     pub fn pattern(&self, text: &str) -> Pattern {
@@ -96,10 +95,12 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// What rules call the memory file at `path`, which is also the path of its copy.
+    /// What rules call the memory file at `path`: for one in the repository, its path from the project.
     pub fn memory_name(&self, path: &str) -> String {
         if self.is_project() && !path.starts_with("../") && !Path::new(path).is_absolute() {
             path.to_owned()
+        } else if self.is_project() && !self.project.global && !Path::new(path).is_absolute() {
+            crate::files::relative(&self.prefix, &self.name(path))
         } else {
             self.name(path).trim_start_matches(['~', '/']).replace(':', "")
         }

@@ -16,3 +16,5 @@ mod probes;
 mod tokens;
 mod everything;
 mod runtime;
+mod nested;
+mod presets;

@@ -90,3 +90,26 @@ fn all_passes_over_what_is_ignored_linked_or_another_repository() {
     sandbox.ctx("check --all").exits(0).says("2 projects");
     sandbox.ctx("-C a check --all").exits(2).says("no_profile");
 }
+
+#[test]
+fn memory_of_one_name_on_three_levels_is_written_once_each() {
+    for first in ["", "use \"../ctx.kdl\""] {
+        let sandbox = Sandbox::new();
+        for (folder, first) in [(".", ""), ("a", first), ("a/b", first)] {
+            sandbox.write(&format!("{folder}/ctx.kdl"), format!("version 1\n{first}\nmemory \"style.md\"\n"));
+            sandbox.write(&format!("{folder}/style.md"), format!("Style of ({folder}).\n"));
+        }
+        sandbox.ctx("apply --all --yes --trust-codex").exits(0);
+        sandbox.ctx("check --all --personal").exits(0);
+        let config = sandbox.read("a/b/.codex/config.toml");
+        assert_eq!(["(.)", "(a)", "(a/b)"].map(|it| config.matches(it).count()), [1; 3], "{config}");
+        assert_eq!(sandbox.tree().keys().filter(|it| it.contains(".claude/rules/")).count(), 3);
+
+        let list = sandbox.ctx("-C a/b list memory --json").exits(0).json();
+        let items = list["items"].as_array().unwrap();
+        let mut names: Vec<_> = items.iter().map(|it| it["name"].as_str().unwrap()).collect();
+        names.sort_unstable();
+        assert_eq!(names, ["../../style.md", "../style.md", "style.md"].map(|name| [name; 2]).concat());
+        assert!(items.iter().all(|item| item["enabled"] == true && item["pending"] == false), "{list:#}");
+    }
+}

@@ -17,7 +17,7 @@ pub struct Claude;
 impl Adapter for Claude {
     fn discover(&self, search: &Search) -> Inventory {
         let mut inventory = super::discover(search);
-        copies::name_after_sources(&mut inventory);
+        copies::name_after_sources(search.project, &mut inventory);
         inventory
     }
 
@@ -26,6 +26,7 @@ impl Adapter for Claude {
         match target {
             Target::Project(path) => {
                 [servers::PROJECT_FILE, settings::SHARED].contains(&path.as_str())
+                    || (path == settings::LOCAL && project.root != project.checkout())
                     || FOLDERS.iter().any(|folder| path.starts_with(folder))
             }
             Target::Repository(path) => path == settings::LOCAL,

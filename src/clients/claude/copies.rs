@@ -7,11 +7,13 @@ use crate::clients::Render;
 use crate::clients::generated::{always_loaded, file_stem, provenance};
 use crate::context::Item;
 use crate::document::markdown::Markdown;
-use crate::files::Project;
+use crate::files::{Project, join, relative, slashed};
 use crate::model::{Enforcement, Inventory, Kind, Origin, Target};
-use crate::sources::{Body, Definition, File};
+use crate::sources::{Body, Definition, File, MEMORY_COPIES};
 
 const MEMORY: &str = "rules/ctx/";
+/// Stands for `../` in the path of a copy.
+const UP: &str = "_up/";
 
 /// A file below `.claude/`, or below the user's own folder for the global profile.
 pub fn target(project: &Project, path: &str) -> Target {
@@ -23,17 +25,20 @@ pub fn target(project: &Project, path: &str) -> Target {
 }
 
 pub fn memory_copy(project: &Project, name: &str) -> Target {
+    let name = name.replace("../", UP);
     // Claude Code loads no other ending.
     target(project, &format!("{MEMORY}{name}{}", if name.ends_with(".md") { "" } else { ".md" }))
 }
 
 /// Calls each copy of a memory file what its source is called.
-pub fn name_after_sources(inventory: &mut Inventory) {
+pub fn name_after_sources(project: &Project, inventory: &mut Inventory) {
     for found in inventory.items.iter_mut().filter(|found| found.kind == Kind::Memory) {
-        let own = found.name.split_once(&format!("/{MEMORY}")).filter(|_| found.origin != Origin::Parent);
-        if let Some((_, name)) = own {
-            found.name = name.to_owned();
-        }
+        let Some((_, copy)) = found.name.split_once(&format!("/{MEMORY}")) else { continue };
+        let name = copy.replace(UP, "../");
+        found.name = match found.key.split_once(MEMORY_COPIES).filter(|_| found.origin == Origin::Parent) {
+            Some((outer, _)) => relative(&slashed(&project.root), &join(outer, &name)),
+            None => name,
+        };
     }
 }
 

@@ -10,7 +10,7 @@ use crate::clients::{Render, Why, fragment};
 use crate::context::Item;
 use crate::document::Document;
 use crate::files::{Project, slashed};
-use crate::model::{Diagnostic, Enforcement, Entry, KeyPath, Kind, Origin, Slot, Target, Verb, key_path};
+use crate::model::{Diagnostic, Enforcement, Entry, Found, KeyPath, Kind, Origin, Slot, Target, Verb, key_path};
 use crate::sources::Fragment;
 
 pub const SHARED: &str = ".claude/settings.json";
@@ -40,6 +40,25 @@ fn set_key(render: &mut Render, path: &[&str], value: Value, why: Why) {
 }
 
 pub fn turn_off(render: &mut Render, item: &Item) {
+    let (project, start) = (render.setting.project, render.out.entries.len());
+    write_off_switch(render, item);
+    let is_outer = |found: &&Found| {
+        found.origin == Origin::Parent && found.place.as_ref().is_some_and(|it| it.file.starts_with(project.checkout()))
+    };
+    // In the settings that the whole repository shares, it would take the item from the outer project too.
+    if render.is_personal()
+        && project.repository.is_some()
+        && render.namesakes(item.kind, &item.name).iter().any(is_outer)
+    {
+        for (slot, entry) in render.out.entries.split_off(start) {
+            render.put(Entry { slot: Slot { target: Target::Project(LOCAL.into()), ..slot }, ..entry });
+        }
+        let reason = "an outer project's item stays on when Claude Code starts in a subfolder of this one";
+        render.fall_short(item, Enforcement::Partial, reason, "start it in this project's own folder");
+    }
+}
+
+fn write_off_switch(render: &mut Render, item: &Item) {
     let why = Why::switch(item, false);
     // A rule may name a plugin's item that only teammates have.
     let of_plugin = item.origin == Origin::Plugin || (!item.exists() && item.name.contains(':'));

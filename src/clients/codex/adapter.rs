@@ -15,7 +15,7 @@ pub struct Codex;
 impl Adapter for Codex {
     fn discover(&self, search: &Search) -> Inventory {
         let mut inventory = super::discover(search);
-        instructions::split_into_sections(&mut inventory);
+        instructions::split_into_sections(search.project, &mut inventory);
         inventory
     }
 

@@ -10,6 +10,7 @@ use super::{config, copies, tokens};
 use crate::clients::generated::{always_loaded, commentable, provenance};
 use crate::clients::{Render, Why};
 use crate::context::Item;
+use crate::files::{Project, relative};
 use crate::model::{Enforcement, Found, Inventory, Kind, Origin, Subject, Verb, key_path};
 use crate::sources::{Body, Definition, GENERATED};
 
@@ -88,7 +89,10 @@ fn section(render: &mut Render, item: &Item, loaded: &mut HashSet<std::path::Pat
         render.copy(item, copy.clone(), file, format!("<!-- {} -->\n\n{text}\n", provenance(file)).into_bytes());
         pointer(&project.name(&copy), when)
     };
-    Some(format!("{}{}{SECTION_END}\n{text}", section_start(), commentable(&item.name)))
+    // A nested project takes sections over, so a file of the repository goes by its path from the root.
+    let name = if file.in_repository && !render.is_global() { &file.name } else { &item.name };
+    let mark = if file.in_repository { "" } else { OF_PRESET };
+    Some(format!("{}{}{mark}{SECTION_END}\n{text}", section_start(), commentable(name)))
 }
 
 pub fn pointer(path: &str, when: &[String]) -> String {
@@ -100,20 +104,33 @@ fn section_start() -> String {
 }
 
 const SECTION_END: &str = " -->";
+const OF_PRESET: &str = ", in a preset";
 
 /// Turns each string that ctx wrote into one item for each of its sections.
-pub fn split_into_sections(inventory: &mut Inventory) {
+pub fn split_into_sections(project: &Project, inventory: &mut Inventory) {
     let start = section_start();
     let is_ours =
         |found: &mut Found| found.table.as_ref().and_then(Value::as_str).is_some_and(|it| it.contains(&start));
     let strings: Vec<_> = inventory.items.extract_if(.., is_ours).collect();
+    let mut sections: Vec<Found> = Vec::new();
     for mut whole in strings {
         let Some(Value::String(text)) = whole.table.take() else { continue };
         for section in text.split(&start).skip(1) {
-            let name = section.lines().next().unwrap_or_default().trim_end_matches(SECTION_END).to_owned();
+            let name = section.lines().next().unwrap_or_default().trim_end_matches(SECTION_END);
+            let name = match name.strip_suffix(OF_PRESET) {
+                None if whole.origin != Origin::User => relative(&project.folder(), name),
+                of_preset => of_preset.unwrap_or(name).to_owned(),
+            };
             let text = format!("{start}{section}");
             let (tokens, table) = (tokens::memory(&text), Some(text.into()));
-            inventory.items.push(Found { key: name.clone(), name, tokens, table, ..whole.clone() });
+            let found = Found { key: name.clone(), name, tokens, table, ..whole.clone() };
+            // A nested project's string, which comes first, repeats the outer ones. The item is the outer project's.
+            let is_outer = found.origin == Origin::Parent;
+            match is_outer.then(|| sections.iter_mut().find(|it| it.name == found.name)).flatten() {
+                Some(repeat) => *repeat = Found { loaded: repeat.loaded, absence: repeat.absence.take(), ..found },
+                None => sections.push(found),
+            }
         }
     }
+    inventory.items.append(&mut sections);
 }
