@@ -3,9 +3,8 @@
 use super::{Exit, Outcome, console, signals};
 use crate::apply::Session;
 use crate::engine::{Request, Resolution, SavedPlan, Snapshot};
-use crate::model::{Diagnostics, Target};
+use crate::model::Diagnostics;
 use crate::plan::{Goal, Plan};
-use crate::report::fields::Masker;
 use crate::report::{notes, plan as report};
 
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -88,20 +87,7 @@ pub const CONFLICT_ADVICE: &str = "Nothing was changed. Pick a side: `ctx import
 /// Prints a plan with everything that goes with it.
 pub fn show(resolution: &Resolution, plan: &Plan, goal: Goal) {
     console::report(&warnings(resolution, plan));
-    let is_profile =
-        |target: &Target| matches!(target, Target::Project(path) if path.ends_with(".kdl") && !path.contains('/'));
-    let edited = plan.writes.iter().filter(|write| is_profile(&write.target));
-    let mut parts = vec![report::diffs(&resolution.snapshot.project, &Masker::of(resolution.context()), edited)];
-    parts.push(match report::text(resolution, plan) {
-        text if !text.is_empty() => text,
-        _ if goal == Goal::Converge => "No changes: the clients' files match the profile.\n".to_owned(),
-        _ => "No changes: ctx owns nothing here.\n".to_owned(),
-    });
-    if goal == Goal::Converge {
-        parts.push(notes::shortfalls(resolution.context()) + &notes::unapproved(&resolution.unapproved()));
-    }
-    parts.retain(|part| !part.is_empty());
-    console::print(parts.join("\n"));
+    console::print(report::with_notes(resolution, plan, goal));
 }
 
 pub fn warnings(resolution: &Resolution, plan: &Plan) -> Diagnostics {

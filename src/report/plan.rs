@@ -6,16 +6,35 @@ use anstyle::Style;
 use similar::TextDiff;
 
 use super::fields::Masker;
+use super::notes;
 use super::style::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, count, padded, paint, safe};
 use super::terminal::plain;
 use crate::document::Format;
 use crate::engine::{Resolution, Usage};
 use crate::files::Project;
 use crate::model::{Address, Blob, Kind, Scope, Target, Write};
-use crate::plan::{Action, Change, Plan};
+use crate::plan::{Action, Change, Goal, Plan};
 
 /// Where the line of the profile starts.
 const ORIGIN_COLUMN: usize = 62;
+
+/// The profile's own edit, the changes, and what they leave open.
+pub fn with_notes(resolution: &Resolution, plan: &Plan, goal: Goal) -> String {
+    let is_profile =
+        |target: &Target| matches!(target, Target::Project(path) if path.ends_with(".kdl") && !path.contains('/'));
+    let edited = plan.writes.iter().filter(|write| is_profile(&write.target));
+    let mut parts = vec![diffs(&resolution.snapshot.project, &Masker::of(resolution.context()), edited)];
+    parts.push(match text(resolution, plan) {
+        text if !text.is_empty() => text,
+        _ if goal == Goal::Converge => "No changes: the clients' files match the profile.\n".to_owned(),
+        _ => "No changes: ctx owns nothing here.\n".to_owned(),
+    });
+    if goal == Goal::Converge {
+        parts.push(notes::shortfalls(resolution.context()) + &notes::unapproved(&resolution.unapproved()));
+    }
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
 
 /// The changes, grouped by file, with a summary below. Empty if there are none.
 pub fn text(resolution: &Resolution, plan: &Plan) -> String {

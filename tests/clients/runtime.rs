@@ -117,3 +117,18 @@ fn both_reach_a_wrapped_sse_server_with_variables() {
     assert_results(&Codex::new(&sandbox).trusted().env("TOKEN", "t1").call(tool, arguments).run(), &["hello"]);
     assert_eq!(web.header("x-key"), ["key t0", "key t1"]);
 }
+
+#[test]
+#[ignore = "needs the real clients"]
+fn an_unattended_client_cannot_approve_a_command() {
+    let sandbox = Sandbox::with_nodes("");
+    sandbox.write("ctx.local.kdl", "integrate manage\n").write_nodes("ctx.kdl", OUTSIDE);
+    sandbox.ctx("apply --yes --approve").exits(0);
+    let (tool, server) = ("mcp__ctx__add_server", json!({"name": "new", "command": ["touch", "started"]}));
+    let claude = Claude::new(&sandbox).args(&["--permission-mode=acceptEdits"]).call(tool, server.clone()).run();
+    let codex = codex(&sandbox).args(&["--dangerously-bypass-approvals-and-sandbox"]).call(tool, server).run();
+    assert_results(&claude, &["not approved"]);
+    assert_results(&codex, &["not approved"]);
+    Claude::new(&sandbox).run();
+    assert!(!sandbox.exists("started"));
+}

@@ -18,3 +18,4 @@ mod git_presets;
 mod monorepo;
 mod saved_plans;
 mod sequences;
+mod manage;

@@ -57,7 +57,7 @@ fn look(profiles: &Profiles, view: impl FnOnce(&Resolution) -> Result<Value>) ->
     Ok(view(&snapshot.resolve(&profiles::request())?)?.to_string())
 }
 
-pub fn servers<'a>(profiles: &Profiles, resolution: &'a Resolution) -> impl Iterator<Item = &'a Item> + use<'a> {
+fn servers<'a>(profiles: &Profiles, resolution: &'a Resolution) -> impl Iterator<Item = &'a Item> + use<'a> {
     let client = profiles.client(resolution);
     let listed = resolution.context().listed();
     listed.filter(move |item| item.client == client && item.kind == Kind::Server && item.name != GATEWAY)

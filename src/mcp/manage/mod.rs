@@ -1,5 +1,7 @@
 //! The tools of `integrate manage`, for clients that have no screen for their servers.
 
+mod change;
+mod edit;
 mod inspect;
 
 use schemars::JsonSchema;
@@ -9,7 +11,10 @@ use serde_json::{Value, json};
 
 use super::gateway::AskUser;
 use super::{Profiles, restart};
-use crate::model::{Diagnostic, Diagnostics};
+use crate::engine::Toggle;
+use crate::model::{Diagnostic, Diagnostics, Kind};
+use change::Change;
+use edit::{Edit, Fields};
 
 /// Each variant is a tool, and its comments are what the model reads.
 #[derive(Deserialize, JsonSchema)]
@@ -23,9 +28,38 @@ enum Tool {
     ServerHealth { name: Option<String> },
     /// Restart a wrapped or loaded server.
     RestartServer { name: String },
+    /// Turn a server, or an item of another kind, on for this user.
+    Enable(Target),
+    /// Turn a server, or an item of another kind, off for this user.
+    Disable(Target),
+    /// Choose one of the profiles, or none.
+    SwitchProfile { name: Option<String> },
+    /// Add a server for this user. It runs only once the user has approved it.
+    AddServer(Fields),
+    /// Change the given fields of a server for this user. A changed command runs only once the user has approved it.
+    ConfigureServer(Fields),
+    /// Remove what this user's own profile says of a server.
+    RemoveServer { name: String },
+    /// Run a server under ctx, which restarts it after a crash or on request.
+    WrapServer { name: String },
+    /// Let the client start a server directly again.
+    UnwrapServer { name: String },
 }
 
 const READ_ONLY: [&str; 3] = ["list_servers", "server_details", "server_health"];
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Target {
+    /// A name, or a glob.
+    name: String,
+    #[serde(default = "server")]
+    kind: Kind,
+}
+
+fn server() -> Kind {
+    Kind::Server
+}
 
 pub fn tools() -> Vec<Value> {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
@@ -41,13 +75,23 @@ pub fn tools() -> Vec<Value> {
     tools.collect()
 }
 
-pub fn run(profiles: &Profiles, name: &str, arguments: Value, _: AskUser) -> Result<String, Diagnostics> {
+pub fn run(profiles: &Profiles, name: &str, arguments: Value, ask_user: AskUser) -> Result<String, Diagnostics> {
     let call = json!({"name": name, "arguments": arguments});
     let tool = Tool::deserialize(&call).map_err(|cause| Diagnostic::error("invalid_arguments", cause.to_string()))?;
-    match tool {
-        Tool::ListServers {} => inspect::list(profiles),
-        Tool::ServerDetails { name } => inspect::details(profiles, &name),
-        Tool::ServerHealth { name } => inspect::health(profiles, name.as_deref()),
-        Tool::RestartServer { name } => Ok(restart::restart(&profiles.host.project, &name)?),
-    }
+    let toggle = |Target { name, kind }, on| Change::Edit(Edit::Toggle(Toggle { kind, name, on, client: None }));
+    let change = match tool {
+        Tool::ListServers {} => return inspect::list(profiles),
+        Tool::ServerDetails { name } => return inspect::details(profiles, &name),
+        Tool::ServerHealth { name } => return inspect::health(profiles, name.as_deref()),
+        Tool::RestartServer { name } => return Ok(restart::restart(&profiles.host.project, &name)?),
+        Tool::Enable(target) => toggle(target, true),
+        Tool::Disable(target) => toggle(target, false),
+        Tool::SwitchProfile { name } => Change::Switch(name),
+        Tool::AddServer(fields) => Change::Edit(Edit::Add(fields)),
+        Tool::ConfigureServer(fields) => Change::Edit(Edit::Configure(fields)),
+        Tool::RemoveServer { name } => Change::Edit(Edit::Remove(name)),
+        Tool::WrapServer { name } => Change::Edit(Edit::Wrap(name, true)),
+        Tool::UnwrapServer { name } => Change::Edit(Edit::Wrap(name, false)),
+    };
+    change::make(&profiles.own(), &change, &call, ask_user)
 }

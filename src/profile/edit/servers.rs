@@ -25,6 +25,10 @@ impl Draft {
         Ok(found)
     }
 
+    pub fn has_server(&self, block: ServerBlock) -> bool {
+        self.position(block).is_ok()
+    }
+
     /// Replaces the line that `field` has in `block`, or adds one. A missing `for` block is added too.
     pub fn set_field(&mut self, block: ServerBlock, field: &Field) -> Result<(), Diagnostics> {
         let index = self.position(block)?;
