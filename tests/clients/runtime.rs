@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::harness::{Claude, Codex, HttpServer, Seen};
 use crate::support::Sandbox;
-use crate::support::mcp_server::node;
+use crate::support::mcp_server::{command, node};
 
 /// The toolbox lets the scripted model do from outside what a user or a fault would.
 const OUTSIDE: &str = r##"
@@ -120,15 +120,18 @@ fn both_reach_a_wrapped_sse_server_with_variables() {
 
 #[test]
 #[ignore = "needs the real clients"]
-fn an_unattended_client_cannot_approve_a_command() {
-    let sandbox = Sandbox::with_nodes("");
-    sandbox.write("ctx.local.kdl", "integrate manage\n").write_nodes("ctx.kdl", OUTSIDE);
-    sandbox.ctx("apply --yes --approve").exits(0);
-    let (tool, server) = ("mcp__ctx__add_server", json!({"name": "new", "command": ["touch", "started"]}));
-    let claude = Claude::new(&sandbox).args(&["--permission-mode=acceptEdits"]).call(tool, server.clone()).run();
-    let codex = codex(&sandbox).args(&["--dangerously-bypass-approvals-and-sandbox"]).call(tool, server).run();
-    assert_results(&claude, &["not approved"]);
-    assert_results(&codex, &["not approved"]);
-    Claude::new(&sandbox).run();
-    assert!(!sandbox.exists("started"));
+fn only_the_user_approves_a_command_that_the_model_adds() {
+    let sandbox = project();
+    sandbox.write("ctx.local.kdl", "integrate manage\n").ctx("apply --yes").exits(0);
+    let (add, server) =
+        ("mcp__ctx__add_server", json!({"name": "new", "command": command("plain"), "on_demand": true}));
+    let (load, namespace) = ("mcp__ctx__load_namespace", json!({"namespace": "new"}));
+
+    let unattended = codex(&sandbox).args(&["--dangerously-bypass-approvals-and-sandbox"]);
+    let seen = unattended.call(add, server.clone()).call(load, namespace.clone()).run();
+    assert_results(&seen, &["not approved", "no namespace `new`"]);
+    let claude = Claude::new(&sandbox).env("TOKEN", "t0").call(add, server).call(load, namespace);
+    assert_results(&claude.run(), &["not approved", "no namespace `new`"]);
+    let accepting = claude.answering(json!({"action": "accept", "content": {"approve": true}}));
+    assert_results(&accepting.run(), &["+server new", "new__echo"]);
 }

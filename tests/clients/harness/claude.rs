@@ -54,6 +54,7 @@ struct Session {
     child: Child,
     stdout: BufReader<ChildStdout>,
     stderr: std::fs::File,
+    user_answer: Value,
 }
 
 impl Session {
@@ -71,17 +72,33 @@ impl Session {
         command.args(launch.calls.iter().map(|(tool, _)| format!("--allowedTools={tool}"))).args(&launch.args);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone().unwrap()).spawn().unwrap();
-        Self { stdout: BufReader::new(child.stdout.take().unwrap()), child, stderr }
+        Self {
+            stdout: BufReader::new(child.stdout.take().unwrap()),
+            child,
+            stderr,
+            user_answer: launch.user_answer.clone(),
+        }
     }
 
     /// The next message of type `reply`, or null once Claude has ended.
     fn ask(&mut self, message: &Value, reply: &str) -> Value {
         let _ = writeln!(self.child.stdin.as_ref().unwrap(), "{message}");
         let lines = (&mut self.stdout).lines().map_while(Result::ok);
-        lines
-            .filter_map(|line| serde_json::from_str::<Value>(&line).ok())
-            .find(|it| it["type"] == reply)
-            .unwrap_or_default()
+        for said in lines.filter_map(|line| serde_json::from_str::<Value>(&line).ok()) {
+            if said["type"] == reply {
+                return said;
+            }
+            if said["request"]["subtype"] == "elicitation" {
+                let response =
+                    json!({ "subtype": "success", "request_id": said["request_id"], "response": self.user_answer });
+                let _ = writeln!(
+                    self.child.stdin.as_ref().unwrap(),
+                    "{}",
+                    json!({ "type": "control_response", "response": response })
+                );
+            }
+        }
+        Value::Null
     }
 
     fn control(&mut self, subtype: &str) -> Value {

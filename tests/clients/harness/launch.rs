@@ -37,6 +37,8 @@ pub struct Launch<'a, Client> {
     pub(super) prompt: String,
     pub(super) calls: Vec<(String, Value)>,
     env: Vec<(String, String)>,
+    /// What Claude's user answers to a server's question. Codex, without a terminal, answers by itself.
+    pub(super) user_answer: Value,
     launcher: Option<String>,
     client: PhantomData<Client>,
 }
@@ -51,7 +53,9 @@ pub trait Driver: Sized {
 impl<'a, Client: Driver> Launch<'a, Client> {
     pub fn new(sandbox: &'a Sandbox) -> Self {
         let (cwd, prompt) = (sandbox.project.clone(), "hi".to_owned());
-        Self { sandbox, cwd, prompt, args: vec![], calls: vec![], env: vec![], launcher: None, client: PhantomData }
+        let (args, calls, env) = Default::default();
+        let user_answer = serde_json::json!({ "action": "decline" });
+        Self { sandbox, cwd, prompt, args, calls, env, user_answer, launcher: None, client: PhantomData }
     }
 
     /// Starts in this folder, which is created if need be.
@@ -69,6 +73,10 @@ impl<'a, Client: Driver> Launch<'a, Client> {
     pub fn args(mut self, args: &[&str]) -> Self {
         self.args.extend(args.iter().map(|&arg| arg.to_owned()));
         self
+    }
+
+    pub fn answering(self, user_answer: Value) -> Self {
+        Self { user_answer, ..self }
     }
 
     pub fn prompt(self, prompt: &str) -> Self {
