@@ -6,12 +6,14 @@ pub mod codex;
 mod finder;
 mod fragment;
 mod generated;
+mod hook;
 mod render;
 pub mod runtime;
 mod search;
 mod table;
 
 pub use adapter::{Adapter, TableShape};
+pub use hook::is_hook;
 pub use render::{Render, Rendered, Setting, Why, render};
 pub use search::Search;
 
@@ -30,8 +32,11 @@ pub fn owner_of(project: &Project, target: &Target) -> Option<Client> {
     Client::ALL.iter().copied().find(|&client| adapter(client).owns(project, target))
 }
 
-/// How the value in `slot` is spelled, if it is a server's table.
+/// How the value in `slot` is spelled, if it is a table of which ctx owns only some fields.
 pub fn table_shape(slot: &Slot) -> Option<&'static TableShape> {
+    if is_status_line(slot) {
+        return Some(&claude::STATUS_LINE);
+    }
     let Address::Key(path) = &slot.address else { return None };
     let key = match &path[..] {
         [key, _] => key,
@@ -39,4 +44,9 @@ pub fn table_shape(slot: &Slot) -> Option<&'static TableShape> {
         _ => return None,
     };
     Client::ALL.iter().map(|&client| adapter(client).table_shape()).find(|shape| shape.key == key)
+}
+
+/// Whether `slot` holds ctx's status line, which is ctx's only for as long as its command is.
+pub fn is_status_line(slot: &Slot) -> bool {
+    matches!(&slot.address, Address::Key(path) if path == &[claude::STATUS_LINE.key])
 }

@@ -11,8 +11,9 @@ use crate::context::{Context, Defined, DefinedServer, Item};
 use crate::files::Project;
 use crate::model::{
     Absence, Address, Blob, Client, Content, Diagnostic, Diagnostics, Enforcement, Entry, Found, GATEWAY, KeyPath,
-    Kind, Origin, Scope, Shortfall, Slot, Span, Subject, Target, Transport, Verb,
+    Kind, Origin, Scope, Shortfall, Slot, Span, Spanned, Subject, Target, Transport, Verb,
 };
+use crate::profile::Integration;
 use crate::sources::File;
 
 /// What one world wants.
@@ -46,8 +47,8 @@ pub struct Setting<'a> {
     pub is_withheld: &'a dyn Fn(&str) -> bool,
     /// The clients that ignore the project's configuration.
     pub distrustful: &'a [Client],
-    /// `integrate manage`, for which the gateway is wanted even with nothing behind it.
-    pub manage: Option<&'a Span>,
+    /// The pieces that `integrate` asks for. They are personal, so the shared world has none.
+    pub integrations: &'a [Spanned<Integration>],
 }
 
 /// One client's rendering under way.
@@ -135,7 +136,9 @@ impl<'a> Render<'a> {
         let is_committed = self.setting.committed.subjects.contains(&subject);
         let needing = served.filter(|item| item.wanted || item.optional || is_committed);
         let asked_by = needing.filter_map(Item::decision).map(|decision| &decision.span).next();
-        if let Some(span) = asked_by.or(self.setting.manage) {
+        // `integrate manage` wants the gateway even with nothing behind it.
+        let manage = self.integration(Integration::Manage).and_then(|why| why.asked_by);
+        if let Some(span) = asked_by.or(manage.as_ref()) {
             let server = runtime::gateway(&servers, &toolboxes.collect::<Vec<_>>(), self.client, self.is_global());
             adapter.define_server(self, &DefinedServer::plain(server, span), None);
         }
@@ -184,6 +187,12 @@ impl<'a> Render<'a> {
         } else if !sighting.is_unopposed() || (by_rule && sighting.is_turned_on_by_ctx()) {
             adapter.switch(self, item, true);
         }
+    }
+
+    /// Nothing unless the profile asks for `piece`.
+    pub fn integration(&self, piece: Integration) -> Option<Why> {
+        let asked = self.setting.integrations.iter().find(|it| it.value == piece)?;
+        Some(Why { subject: Subject::setting(piece.to_string()), asked_by: Some(asked.span.clone()) })
     }
 
     pub fn is_global(&self) -> bool {

@@ -16,3 +16,10 @@ pub struct Search<'a> {
     /// Files to pass over unread, by absolute path.
     pub skip: &'a (dyn Fn(&Path) -> bool + Sync),
 }
+
+impl<'a> Search<'a> {
+    /// For reading the person's settings files, and no items.
+    pub(super) fn for_settings(project: &'a Project) -> Self {
+        Self { project, scope: Scope::Personal, kinds: &[], skip: &|_| false }
+    }
+}

@@ -101,9 +101,10 @@ impl<'a> Index<'a> {
         };
         let names = || [name.as_str()].into_iter().chain(alias);
         let literals = names().filter_map(|name| self.literals.get(name)).flatten();
-        let is_gateway = item.kind == Kind::Server && item.name == GATEWAY;
+        // The gateway and `/ctx`.
+        let is_reserved = matches!(item.kind, Kind::Server | Kind::Skill) && item.name == GATEWAY;
         let fits = |number: &&usize| rules[**number].kind == item.kind && rules[**number].is_for(item.client);
-        let globs = self.globs.iter().filter(|_| !is_gateway).filter(fits);
+        let globs = self.globs.iter().filter(|_| !is_reserved).filter(fits);
         let globs = globs.filter(|&&number| names().any(|name| rules[number].pattern.matches(name)));
         let mut numbers: Vec<_> = literals.filter(fits).chain(globs).copied().collect();
         numbers.sort_unstable();

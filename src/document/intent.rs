@@ -125,7 +125,8 @@ fn edit_members(array: &mut Vec<Value>, edits: &[&Edit]) {
     let mut present = HashSet::new();
     array.retain(|member| {
         let digest = Digest::of_value(member);
-        let stays = outcomes.get(&digest).is_none_or(|after| after.is_some_and(|it| Digest::of_value(it) == digest));
+        let is_first_set = |after: &Value| Digest::of_value(after) == digest && !present.contains(&digest);
+        let stays = outcomes.get(&digest).is_none_or(|after| after.is_some_and(is_first_set));
         present.extend(stays.then_some(digest));
         stays
     });

@@ -11,7 +11,7 @@ use crate::context::{self, Context, Rule, Sighting, World};
 use crate::files::{Ignores, PROFILE};
 use crate::model::{Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, nearest, secrets};
 use crate::presets::{self, Layer, Program, Step};
-use crate::profile::{Integration, What};
+use crate::profile::What;
 use crate::sources::{Definition, Reader, Sources};
 
 #[derive(Clone, Default)]
@@ -208,7 +208,6 @@ impl Resolution<'_> {
         let mut context = context::resolve(world, &mut self.diagnostics);
         let personal = world.scope == Scope::Personal;
         let approved = if personal { approval::approved(&context, &self.snapshot.saved) } else { HashSet::new() };
-        let manage = program.integrations.iter().find(|it| it.value == Integration::Manage && personal);
         let setting = Setting {
             project: world.project,
             scope: world.scope,
@@ -218,7 +217,7 @@ impl Resolution<'_> {
             approved: &approved,
             is_withheld: &|name| personal && self.snapshot.saved.is_withheld(name),
             distrustful,
-            manage: manage.map(|it| &it.span),
+            integrations: if personal { &program.integrations } else { &[] },
         };
         let mut rendered = clients::render(setting, world.clients);
         self.diagnostics.extend(std::mem::take(&mut rendered.diagnostics));

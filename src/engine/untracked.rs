@@ -1,7 +1,5 @@
 //! Keeping personal and `untracked` outputs out of git.
 
-use std::process::{Command, Stdio};
-
 use serde_json::json;
 
 use super::Resolution;
@@ -31,16 +29,13 @@ impl Untracked {
 
     /// An untracked output takes one person's choices, so git must not track it.
     pub fn tracked_by_git(&self, project: &Project) -> Option<Diagnostic> {
-        if self.0.is_empty() || project.repository.is_none() {
+        if self.0.is_empty() {
             return None;
         }
-        let mut git = Command::new("git");
-        git.args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--", ".mcp.json", ".claude", ".codex", ".agents"]);
-        let listed = git.current_dir(&project.root).stdin(Stdio::null()).output().ok()?.stdout;
-        let listed = String::from_utf8_lossy(&listed);
+        let listed = project.tracked(&[".mcp.json", ".claude", ".codex", ".agents"]);
         let is_output = |path: &&str| crate::clients::owner_of(project, &Target::Project((*path).to_owned())).is_some();
         let (path, written) =
-            listed.split('\0').filter(is_output).find_map(|path| Some((path, self.covering(path)?)))?;
+            listed.iter().map(String::as_str).filter(is_output).find_map(|path| Some((path, self.covering(path)?)))?;
         let problem =
             Diagnostic::error("tracked_output", format!("git tracks {path}, which the profile calls untracked"));
         Some(

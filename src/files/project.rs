@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use super::{Machine, Tree, read_source, slashed};
 use crate::model::{Diagnostic, Result, Target, limits};
@@ -70,6 +71,16 @@ impl Project {
     /// The root of the main checkout, or of the project outside git.
     pub fn main_checkout(&self) -> &Path {
         self.repository.as_ref().map_or(&self.root, |repository| &repository.main)
+    }
+
+    /// The files that git tracks at or below `paths`.
+    pub fn tracked(&self, paths: &[&str]) -> Vec<String> {
+        let mut git = Command::new("git");
+        git.args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--"]).args(paths);
+        let output =
+            self.repository.as_ref().and_then(|_| git.current_dir(&self.root).stdin(Stdio::null()).output().ok());
+        let listed = output.map(|output| output.stdout).unwrap_or_default();
+        String::from_utf8_lossy(&listed).split_terminator('\0').map(str::to_owned).collect()
     }
 
     pub fn tree(&self) -> Tree {

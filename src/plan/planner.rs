@@ -123,11 +123,15 @@ impl Planner<'_> {
         if case.entry.is_none() {
             let kept = self.goal == Goal::Release
                 || (self.goal == Goal::Destroy && states.record.is_some_and(|it| it.adopted));
-            let stays = kept || is_source || states.actual.is_none() || self.held_elsewhere(case.slot).is_some();
+            let taken_over = clients::is_status_line(case.slot) && !states.is_as_last_applied();
+            let stays =
+                kept || taken_over || is_source || states.actual.is_none() || self.held_elsewhere(case.slot).is_some();
             return Some(if stays { Action::Forget } else { settled(Action::Delete) });
         }
         if states.actual.is_none() {
             Some(Action::Create)
+        } else if clients::is_hook(case.slot) && is_repeated(file, &case.slot.address) {
+            Some(Action::Update)
         } else if states.is_as_wanted() {
             Some(Action::Adopt).filter(|_| case.owner != Some(case.scope) || fresh != states.record)
         } else if is_source {
@@ -166,6 +170,12 @@ impl Planner<'_> {
         let ledgers = self.sharing(target).chain([self.personal, self.shared]);
         ledgers.filter_map(|ledger| ledger.scaffolding.get(target)).flat_map(Clone::clone).collect()
     }
+}
+
+/// Whether an array holds this member more than once. Setting the member leaves one.
+fn is_repeated(file: &Observed, address: &Address) -> bool {
+    let members = file.document.as_ref().and_then(|it| it.get(address.path())?.as_array());
+    members.into_iter().flatten().filter(|it| Address::member(address.path().to_vec(), it) == *address).count() > 1
 }
 
 /// The wanted file. Generated text takes the line ends of the file that it replaces; a skill stays an exact copy.

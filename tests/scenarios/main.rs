@@ -19,3 +19,4 @@ mod monorepo;
 mod saved_plans;
 mod sequences;
 mod manage;
+mod integrate;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Home, copies, servers, settings, tokens};
+use super::{Home, copies, integrations, servers, settings, tokens};
 use crate::clients::{Adapter, Render, Search, TableShape};
 use crate::context::{DefinedServer, Item};
 use crate::document::Document;
@@ -93,5 +93,6 @@ impl Adapter for Claude {
 
     fn finish(&self, render: &mut Render) {
         copies::memory(render);
+        integrations::add(render);
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Home, config, copies, instructions, servers, tokens};
+use super::{Home, config, copies, instructions, integrations, servers, tokens};
 use crate::clients::{Adapter, Render, Search, TableShape};
 use crate::context::{DefinedServer, Item};
 use crate::document::inline_toml;
@@ -22,7 +22,7 @@ impl Adapter for Codex {
     fn owns(&self, project: &Project, target: &Target) -> bool {
         match target {
             Target::Project(path) => {
-                path == config::PROJECT_FILE
+                [config::PROJECT_FILE, integrations::PROJECT_HOOKS].contains(&path.as_str())
                     || [".codex/agents/", ".codex/memory/", copies::SKILLS]
                         .iter()
                         .any(|folder| path.starts_with(folder))
@@ -84,6 +84,7 @@ impl Adapter for Codex {
 
     fn finish(&self, render: &mut Render) {
         instructions::define(render);
+        integrations::add(render);
     }
 
     /// One flag for each top-level key, because Codex splits a key at its dots and a second flag replaces the first.

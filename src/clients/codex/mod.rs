@@ -6,6 +6,7 @@ mod copies;
 mod discover;
 mod home;
 mod instructions;
+mod integrations;
 mod servers;
 pub mod tokens;
 

@@ -52,6 +52,9 @@ pub fn discover(search: &Search) -> Inventory {
     });
     session.finder.finish(items)
 }
+    let (managed, settings) = (managed(&finder), settings::read(&finder, home.as_ref(), managed(&finder)));
+    let state = State::read(&finder, home.as_ref());
+    let session = Session { finder, home, managed, settings, state };
 
 fn items(session: &Session) -> Vec<Found> {
     let plugins = plugins::find(session);
@@ -67,6 +70,15 @@ fn items(session: &Session) -> Vec<Found> {
         });
     }
     items
+}
+
+/// The settings of a personal search, from the weakest to the strongest.
+pub fn settings_files(finder: &Finder) -> Vec<Config> {
+    settings::read(finder, Some(&Home::of(&finder.project.machine)), managed(finder))
+}
+
+fn managed(finder: &Finder) -> Option<&'static Path> {
+    (finder.is_personal() && !finder.project.global).then(|| Path::new(MANAGED))
 }
 
 /// What Claude knows before it looks for items. Whatever lies outside the search's scope is missing.

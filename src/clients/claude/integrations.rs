@@ -1,0 +1,89 @@
+//! ctx's own pieces in Claude Code: the status line, the hook and `/ctx`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{Home, discover, servers, settings};
+use crate::clients::finder::{Config, Finder};
+use crate::clients::{Render, Search, TableShape, Why, hook};
+use crate::files::Project;
+use crate::model::{Address, Blob, Client, Content, Diagnostic, Entry, Slot, Target, key_path};
+use crate::profile::Integration;
+
+const STATUS_COMMAND: &str = "ctx statusline";
+const SLASH_COMMAND: &str = include_str!("slash_command.md");
+
+/// ctx owns the command alone, so that a `padding` beside it is no drift.
+pub const STATUS_LINE: TableShape = TableShape { key: "statusLine", fields: &["type", "command"], normalise: |_| {} };
+
+pub fn add(render: &mut Render) {
+    let search = Search::for_settings(render.setting.project);
+    let files = std::cell::LazyCell::new(|| discover::settings_files(&Finder::new(&search, Client::Claude)));
+    let target = settings::personal_file(render.setting.project);
+    if let Some(why) = render.integration(Integration::StatusLine) {
+        status_line(render, &target, &files, why);
+    }
+    if let Some(why) = render.integration(Integration::Hook).filter(|_| !hook::runs_anyway(render, &target, &files)) {
+        hook::add(render, &target, why);
+    }
+    if let Some(why) = render.integration(Integration::SlashCommand) {
+        slash_command(render, why);
+    }
+}
+
+fn status_line(render: &mut Render, target: &Target, files: &[Config], why: Why) {
+    let key = STATUS_LINE.key;
+    let own_file = render.setting.project.locate(target);
+    let lines = files.iter().map(|file| (file.name(), file.get(&[key]), file.path == own_file));
+    let fragments = render.setting.context.fragments.iter().filter(|it| it.client == Client::Claude);
+    let planned = fragments.map(|it| (it.document.source().name.as_str(), &it.document.value()[key], false));
+    let is_ours = |line: &serde_json::Value| line["command"] == STATUS_COMMAND;
+    // The last one is the strongest.
+    let lines: Vec<_> = planned.chain(lines).filter(|(_, line, _)| !line.is_null()).collect();
+    match lines.iter().rfind(|(_, line, in_own_file)| !(*in_own_file && is_ours(line))) {
+        None => {
+            let line = json!({ "type": "command", "command": STATUS_COMMAND });
+            render.put(render.key(target, key_path(&[key]), line, why));
+        }
+        Some((_, line, _)) if line["command"].as_str().is_some_and(|it| it.contains(STATUS_COMMAND)) => {}
+        Some((file, ..)) => {
+            let help = format!(
+                "to show ctx in that line too, add this to its script, where $input is what it read from stdin:\n\
+                 printf '%s' \"$input\" | {STATUS_COMMAND}"
+            );
+            let note = Diagnostic::note("own_status_line", format!("{file} has a status line, which stays as it is"));
+            let note = why.asked_by.iter().fold(note, |note, span| note.at(span, "not added"));
+            render.out.diagnostics.push(note.with_help(help));
+        }
+    }
+}
+
+fn slash_command(render: &mut Render, Why { subject, asked_by }: Why) {
+    let project = render.setting.project;
+    let target = if project.global {
+        Target::User(Home::of(&project.machine).dir.join("commands").join("ctx.md"))
+    } else {
+        Target::Project(".claude/commands/ctx.md".into())
+    };
+    render.put(Entry {
+        slot: Slot { target, address: Address::File },
+        content: Content::File(Blob::new(SLASH_COMMAND)),
+        subject,
+        client: Some(Client::Claude),
+        asked_by,
+        copy_of: None,
+    });
+}
+
+/// The files and folders that change when Claude Code gains or loses an item.
+pub fn landmarks(project: &Project) -> Vec<PathBuf> {
+    let home = Home::of(&project.machine);
+    let folders = [home.dir.clone(), project.root.join(".claude")];
+    let inner = ["settings.json", "CLAUDE.md", "agents", "skills", "commands", "rules"];
+    let mut paths: Vec<_> = folders.iter().flat_map(|folder| inner.map(|name| folder.join(name))).collect();
+    paths.extend([servers::PROJECT_FILE, "CLAUDE.md"].map(|name| project.root.join(name)));
+    paths.push(project.locate(&settings::personal_file(project)));
+    paths.extend([home.dir.join("plugins").join("installed_plugins.json"), home.state_file]);
+    paths
+}

@@ -1,0 +1,33 @@
+//! The hook that runs when a session starts. Both clients spell it the same way.
+
+use serde_json::{Value, json};
+
+use super::finder::{Config, members};
+use super::{Render, Why};
+use crate::model::{Address, Slot, Target, key_path};
+
+const COMMAND: &str = "ctx hook";
+const EVENT: &[&str] = &["hooks", "SessionStart"];
+
+fn group() -> Value {
+    json!({ "hooks": [{ "type": "command", "command": COMMAND, "timeout": 10 }] })
+}
+
+/// Whether `slot` holds ctx's own hook.
+pub fn is_hook(slot: &Slot) -> bool {
+    slot.address.path() == EVENT && slot.address == Address::member(key_path(EVENT), &group())
+}
+
+/// Whether one of `files` runs the hook already, other than through ctx's own entry in `target`.
+pub(super) fn runs_anyway(render: &Render, target: &Target, files: &[Config]) -> bool {
+    let own_file = render.setting.project.locate(target);
+    let runs_it = |group: &Value| members(&group["hooks"]).iter().any(|hook| hook["command"] == COMMAND);
+    files.iter().any(|file| {
+        let is_own = |found: &Value| file.path == own_file && *found == group();
+        members(file.get(EVENT)).iter().any(|found| runs_it(found) && !is_own(found))
+    })
+}
+
+pub(super) fn add(render: &mut Render, target: &Target, why: Why) {
+    render.put(render.member(target, key_path(EVENT), group(), why));
+}
