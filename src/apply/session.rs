@@ -65,6 +65,12 @@ impl Session {
         Ok(session)
     }
 
+    /// Nothing while another run has a session, or an interrupted one awaits its rollback.
+    pub fn begin_if_idle(project: &Project) -> Option<Self> {
+        let lock = open_lock(project).ok().filter(|lock| !interrupted(project) && lock.try_lock().is_ok())?;
+        Some(Self { recovered: false, took_back: false, project: project.clone(), _lock: lock })
+    }
+
     fn recover(&mut self, history: &History) -> Result<()> {
         self.recovered = history.repair(&self.project)?;
         if !history.pending().exists() {

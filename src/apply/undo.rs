@@ -100,6 +100,9 @@ fn revert_saved(mut now: Saved, before: &Saved, after: &Saved) -> Saved {
     }
     revert_ledger(&mut now.ledger, &before.ledger, &after.ledger, OnConflict::Keep);
     revert(&mut now.approvals, &before.approvals, &after.approvals, OnConflict::Keep);
+    if now.applied_rules == after.applied_rules {
+        now.applied_rules.clone_from(&before.applied_rules);
+    }
     if now.active_profile == after.active_profile {
         now.active_profile.clone_from(&before.active_profile);
     }

@@ -3,11 +3,13 @@
 mod all;
 mod app;
 mod apply;
+mod caller;
 mod check;
 mod console;
 mod converge;
 mod destroy;
 mod doctor;
+mod hook;
 mod list;
 mod plan;
 mod restart;
@@ -18,6 +20,7 @@ mod prune;
 mod servers;
 mod toggle;
 mod status;
+mod statusline;
 mod switch;
 mod signals;
 mod undo;
@@ -92,6 +95,10 @@ enum Command {
     Wrap(wrap::Args),
     /// Remove what ctx created, and leave what it adopted
     Destroy(destroy::Args),
+    /// Print the status line, for the folder that Claude Code names on stdin
+    Statusline,
+    /// Tell a starting client what needs attention
+    Hook,
 }
 
 pub fn main() -> ExitCode {
@@ -121,6 +128,8 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Remove(what) => servers::remove(app, &what),
         Command::Prune(args) => prune::run(app, &args),
         Command::Switch(args) => switch::run(app, &args),
+        Command::Statusline => statusline::run(app),
+        Command::Hook => hook::run(app),
         Command::Run(args) => run::run(app, &args),
         Command::Undo(args) => undo::run(app, &args),
         Command::Doctor(args) => doctor::run(app, &args),

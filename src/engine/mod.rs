@@ -6,7 +6,9 @@
 mod all;
 mod approval;
 mod edits;
+mod catch_up;
 mod findings;
+mod inputs;
 mod inventory;
 mod names;
 mod nesting;
@@ -26,6 +28,8 @@ pub use edits::{Draft, Toggle};
 pub use findings::{Stale, Usage};
 pub use nesting::PlannedLocks;
 pub use resolution::{Request, Resolution};
+pub use inputs::fixed_inputs;
+pub use resolution::{Draft, Request, Resolution};
 pub use saved::SavedPlan;
 pub use snapshot::Snapshot;
 pub use undo::plan_undo;

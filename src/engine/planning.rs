@@ -116,6 +116,7 @@ impl Resolution<'_> {
         if goal == Goal::Converge {
             plan.shared.pins.clone_from(&self.program.shared_pins);
             plan.personal.pins.clone_from(&self.program.personal_pins);
+            plan.rules = self.personal.as_ref().map(|_| self.disabling_rules()).unwrap_or_default();
         }
         let (path, before) = self.snapshot.lock_file.clone();
         let text = (plan.shared != Default::default()).then(|| plan.shared.to_lock());
@@ -136,7 +137,7 @@ impl Resolution<'_> {
 
     /// What the person's state is to become, if that differs from what it is.
     pub fn saved_after(&self, plan: &Plan) -> Option<Saved> {
-        let saved = Saved { ledger: plan.personal.clone(), ..self.snapshot.saved.clone() };
+        let saved = Saved { ledger: plan.personal.clone(), applied_rules: plan.rules.clone(), ..self.snapshot.saved.clone() };
         (self.snapshot.is_personal() && saved != self.snapshot.personal.saved).then_some(saved)
     }
 

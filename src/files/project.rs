@@ -39,9 +39,8 @@ impl Project {
         let start = dunce::canonicalize(start).map_err(|cause| Diagnostic::io("enter", start.display(), &cause))?;
         let repository = Repository::find(&start);
         let checkout = repository.as_ref().map(|repository| repository.checkout.as_path());
-        let has_profile = |folder: &&Path| [PROFILE, LOCAL_PROFILE].iter().any(|name| folder.join(name).exists());
         let mut within = start.ancestors().take_while(|folder| checkout.is_none_or(|root| folder.starts_with(root)));
-        let root = within.find(has_profile).or(checkout).unwrap_or(&start).to_owned();
+        let root = within.find(|folder| has_profile(folder)).or(checkout).unwrap_or(&start).to_owned();
         Ok(Self { root, repository, global: false, machine })
     }
 
@@ -56,6 +55,10 @@ impl Project {
         folders
             .filter(|folder| folder.join(PROFILE).exists())
             .map(|folder| Self { root: folder.into(), ..self.clone() })
+    }
+
+    pub fn has_profile(&self) -> bool {
+        has_profile(&self.root)
     }
 
     /// The root of this checkout, or of the project outside git.
@@ -165,6 +168,10 @@ impl Repository {
         roots.insert(0, self.main.clone());
         roots
     }
+}
+
+fn has_profile(folder: &Path) -> bool {
+    [PROFILE, LOCAL_PROFILE].iter().any(|name| folder.join(name).exists())
 }
 
 /// Follows one of git's one-line files that name another path.

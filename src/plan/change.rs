@@ -1,6 +1,8 @@
 //! A plan: what would change, entry by entry and file by file.
 
-use crate::model::{Address, Client, Content, Scope, Slot, Span, Subject, Write};
+use std::collections::BTreeSet;
+
+use crate::model::{Address, Client, Content, Digest, Scope, Slot, Span, Subject, Write};
 use crate::state::Ledger;
 
 #[derive(
@@ -49,6 +51,8 @@ pub struct Plan {
     /// The ledgers once it is applied.
     pub shared: Ledger,
     pub personal: Ledger,
+    /// The `disable` rules that count as applied then.
+    pub rules: BTreeSet<Digest>,
 }
 
 /// Joins the plans of single files.

@@ -9,6 +9,7 @@ pub mod items;
 pub mod json;
 pub mod notes;
 pub mod plan;
+pub mod session;
 pub mod status;
 pub mod style;
 pub mod terminal;

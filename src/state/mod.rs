@@ -3,9 +3,11 @@
 mod folder;
 mod ledger;
 mod lock;
+mod memo;
 mod personal;
 mod words;
 
 pub use folder::Folder;
 pub use ledger::{Ledger, Pin, PinKey, Record};
+pub use memo::remembered;
 pub use personal::{Personal, Saved};

@@ -1,6 +1,6 @@
 //! One person's ownership, choices and approvals in one checkout.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,9 @@ pub struct Saved {
     pub active_profile: Option<String>,
     /// The full digest of each approved definition, by its name.
     pub approvals: BTreeMap<String, String>,
+    /// The `disable` rules of the last apply.
+    #[serde(default)]
+    pub applied_rules: BTreeSet<Digest>,
 }
 
 /// Stands in an approval for a definition that a model has asked for. No client gets it until the user approves it.

@@ -20,3 +20,4 @@ mod saved_plans;
 mod sequences;
 mod manage;
 mod integrate;
+mod session;

@@ -10,12 +10,11 @@ mod claude;
 mod codex;
 mod launch;
 mod network;
-mod plugins;
 mod servers;
 mod web;
 
 pub use claude::Claude;
 pub use codex::Codex;
 pub use launch::Seen;
-pub use plugins::{install_claude_plugin, install_codex_plugin};
+pub use crate::support::plugins::{install_claude_plugin, install_codex_plugin};
 pub use servers::{HttpServer, Launched, launches, tiny_mcp};

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use super::Sandbox;
 
 /// Installs and enables `name@market` for the user. Returns the folder for its `agents/`, `skills/` and `.mcp.json`.
 pub fn install_claude_plugin(sandbox: &Sandbox, id: &str) -> String {
