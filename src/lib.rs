@@ -17,4 +17,5 @@ pub mod apply;
 pub mod engine;
 pub mod report;
 pub mod mcp;
+pub mod tui;
 pub mod cli;

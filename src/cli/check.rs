@@ -5,7 +5,6 @@ use std::path::Path;
 
 use super::all::{self, Member};
 use super::app::scope;
-use super::converge::warnings;
 use super::{App, Exit, Outcome, console};
 use crate::engine::Request;
 use crate::files::map_in_parallel;
@@ -87,7 +86,7 @@ fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
     let plan = resolution.plan(Goal::Converge, false)?;
     let mut problems = Diagnostics::default();
     let unnamed = if args.strict { resolution.unnamed_items() } else { Vec::new() };
-    for problem in warnings(&resolution, &plan).into_iter().chain(unnamed) {
+    for problem in resolution.warnings(&plan).into_iter().chain(unnamed) {
         let fails = problem.code == "over_budget" || (args.strict && problem.severity == Severity::Warning);
         problems.push(if fails { problem.with_severity(Severity::Error) } else { problem });
     }

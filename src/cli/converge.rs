@@ -86,12 +86,6 @@ pub const CONFLICT_ADVICE: &str = "Nothing was changed. Pick a side: `ctx import
 
 /// Prints a plan with everything that goes with it.
 pub fn show(resolution: &Resolution, plan: &Plan, goal: Goal) {
-    console::report(&warnings(resolution, plan));
+    console::report(&resolution.warnings(plan));
     console::print(report::with_notes(resolution, plan, goal));
-}
-
-pub fn warnings(resolution: &Resolution, plan: &Plan) -> Diagnostics {
-    let mut warnings = resolution.diagnostics.clone();
-    warnings.extend(resolution.ignored_outputs(plan).into_iter().chain(resolution.over_budget()));
-    warnings
 }

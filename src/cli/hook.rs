@@ -20,7 +20,8 @@ pub fn run(app: &App) -> Outcome {
     let lines = projects.flat_map(|it| notices(&it).unwrap_or_else(|problems| vec![session::failure(&it, &problems)]));
     let notice = lines.map(|line| format!("ctx: {line}")).collect::<Vec<_>>().join("\n");
     if !notice.is_empty() {
-        let context = json!({ "hookEventName": "SessionStart", "additionalContext": format!("{notice} ({FOR_THE_MODEL})") });
+        let context =
+            json!({ "hookEventName": "SessionStart", "additionalContext": format!("{notice} ({FOR_THE_MODEL})") });
         console::print(format!("{}\n", json!({ "systemMessage": notice, "hookSpecificOutput": context })));
     }
     Ok(Exit::Done)

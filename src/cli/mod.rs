@@ -23,6 +23,7 @@ mod status;
 mod statusline;
 mod switch;
 mod signals;
+mod ui;
 mod undo;
 mod update;
 mod validate;
@@ -32,7 +33,7 @@ mod wrap;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use app::{App, Exit, Outcome};
 
@@ -44,7 +45,7 @@ pub struct Cli {
     #[command(flatten)]
     common: app::Common,
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
@@ -61,6 +62,8 @@ enum Command {
     Update(update::Args),
     /// List the built-in presets, or show one
     Presets(presets::Args),
+    /// Browse and switch items in a terminal interface, as a bare `ctx` does
+    Ui,
     /// List everything that the clients load, with its source, state and cost
     List(list::Args),
     /// Sum up what is on, and what needs attention
@@ -103,6 +106,10 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let Cli { common, command } = Cli::parse();
+    let Some(command) = command.or_else(|| ui::has_terminal().then_some(Command::Ui)) else {
+        console::print(Cli::command().render_help().ansi().to_string());
+        return ExitCode::SUCCESS;
+    };
     let outcome = App::new(common).map_err(Into::into).and_then(|app| dispatch(&app, command));
     let exit = outcome.unwrap_or_else(|problems| {
         console::report(&problems);
@@ -130,6 +137,7 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Switch(args) => switch::run(app, &args),
         Command::Statusline => statusline::run(app),
         Command::Hook => hook::run(app),
+        Command::Ui => ui::run(app),
         Command::Run(args) => run::run(app, &args),
         Command::Undo(args) => undo::run(app, &args),
         Command::Doctor(args) => doctor::run(app, &args),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::app::scope;
-use super::converge::{show, warnings};
+use super::converge::show;
 use super::{App, Exit, Outcome, all, console};
 use crate::engine::{Resolution, SavedPlan};
 use crate::model::{Diagnostics, Result};
@@ -46,7 +46,7 @@ fn plan(app: &App, args: &Args) -> Outcome {
             SavedPlan::of(resolution, plan).write(&app.directory.join(file), &file.to_string_lossy())?;
         }
         if args.json {
-            let part = json::Plan::of(resolution, plan, &member.blame(&warnings(resolution, plan)));
+            let part = json::Plan::of(resolution, plan, &member.blame(&resolution.warnings(plan)));
             whole.add(member.folder(), part);
             return Ok(());
         }

@@ -1,6 +1,5 @@
 //! `ctx status`
 
-use super::converge::warnings;
 use super::{App, Exit, Outcome, console};
 use crate::model::Scope;
 use crate::plan::Goal;
@@ -18,7 +17,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&app.request())?;
     let plan = resolution.plan(Goal::Converge, false)?;
-    let problems = warnings(&resolution, &plan);
+    let problems = resolution.warnings(&plan);
     let status = Status::of(&resolution, &plan, &problems);
     if args.json {
         console::print(json::to_text(&status));

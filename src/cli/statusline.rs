@@ -14,7 +14,8 @@ pub fn run(app: &App) -> Outcome {
     if let Some(project) = caller::project(app) {
         let mut inputs = engine::fixed_inputs(&project);
         // These paths also tell one home or `CLAUDE_CONFIG_DIR` from another.
-        let memo = app.machine.cache_dir().join("statusline").join(Digest::of(format!("{inputs:?}").as_bytes()).to_string());
+        let memo =
+            app.machine.cache_dir().join("statusline").join(Digest::of(format!("{inputs:?}").as_bytes()).to_string());
         let work = || {
             let line = line(project, &mut inputs).unwrap_or_else(|problems| {
                 inputs.extend(problems.iter().filter_map(|problem| problem.span()?.source.path.clone()));

@@ -42,14 +42,16 @@ impl Resolution<'_> {
         let digests = digests(&self.context().rules);
         let is_due = |item: &&Item| {
             let rule = item.decision().and_then(|decision| decision.rule);
-            item.origin == Origin::Plugin && rule.is_some_and(|it| self.snapshot.saved.applied_rules.contains(&digests[it]))
+            item.origin == Origin::Plugin
+                && rule.is_some_and(|it| self.snapshot.saved.applied_rules.contains(&digests[it]))
         };
         let due = self.context().items.iter().filter(is_due);
         let due: HashSet<_> = due.map(|item| Subject::item(Verb::Disable, item.kind, &item.name)).collect();
         let mut changes: Vec<_> = new.clone().filter(|change| due.contains(&change.subject)).collect();
         // A file that this creates must stay out of git.
         let files: HashSet<_> = changes.iter().map(|change| change.file.as_str()).collect();
-        let hides_one = |it: &&Change| it.subject.verb == Verb::Ignore && files.iter().any(|file| file.ends_with(&it.subject.name));
+        let hides_one =
+            |it: &&Change| it.subject.verb == Verb::Ignore && files.iter().any(|file| file.ends_with(&it.subject.name));
         changes.extend(new.filter(hides_one));
         changes
     }

@@ -4,7 +4,8 @@ use super::Resolution;
 use super::observe::observe;
 use crate::context::{Item, Rule};
 use crate::files::{PROFILE, Project};
-use crate::model::{Address, Client, Diagnostic, Kind, Origin, Span, Target, nearest};
+use crate::model::{Address, Client, Diagnostic, Diagnostics, Kind, Origin, Span, Target, nearest};
+use crate::plan::Plan;
 use crate::presets::{Layer, Program};
 
 /// One client's estimate in tokens.
@@ -72,6 +73,13 @@ impl Resolution<'_> {
             Some(position.iter().fold(problem.in_file(file), |problem, span| problem.at(span, "made by hand")))
         };
         unnamed.filter_map(warning).collect()
+    }
+
+    /// Every warning and note that goes with `plan`.
+    pub fn warnings(&self, plan: &Plan) -> Diagnostics {
+        let mut warnings = self.diagnostics.clone();
+        warnings.extend(self.ignored_outputs(plan).into_iter().chain(self.over_budget()));
+        warnings
     }
 
     pub fn stale_rules(&self) -> Vec<Stale<'_>> {

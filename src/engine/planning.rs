@@ -137,7 +137,8 @@ impl Resolution<'_> {
 
     /// What the person's state is to become, if that differs from what it is.
     pub fn saved_after(&self, plan: &Plan) -> Option<Saved> {
-        let saved = Saved { ledger: plan.personal.clone(), applied_rules: plan.rules.clone(), ..self.snapshot.saved.clone() };
+        let saved =
+            Saved { ledger: plan.personal.clone(), applied_rules: plan.rules.clone(), ..self.snapshot.saved.clone() };
         (self.snapshot.is_personal() && saved != self.snapshot.personal.saved).then_some(saved)
     }
 

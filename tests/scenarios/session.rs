@@ -99,7 +99,8 @@ fn both_are_silent_outside_a_project_and_survive_any_input() {
 #[test]
 fn an_input_that_never_ends_is_not_waited_for() {
     let sandbox = applied();
-    let mut child = sandbox.command(CTX).arg("statusline").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        sandbox.command(CTX).arg("statusline").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let _open = child.stdin.take();
     assert!(child.wait_with_output().unwrap().stdout.starts_with("ctx · ".as_bytes()));
 }
@@ -118,7 +119,10 @@ fn a_broken_profile_is_one_mark_and_one_line() {
 fn neither_fetches_a_preset() {
     let sandbox = Sandbox::new();
     sandbox.write("preset.kdl", "disable agent Plan\n").commit();
-    sandbox.write("ctx.kdl", format!("version 1\nuse \"file://{}\" path=\"preset.kdl\"\n", ctx::files::slashed(&sandbox.project)));
+    sandbox.write(
+        "ctx.kdl",
+        format!("version 1\nuse \"file://{}\" path=\"preset.kdl\"\n", ctx::files::slashed(&sandbox.project)),
+    );
     call(&sandbox, "statusline").says("✗");
     call(&sandbox, "hook").says("ctx plan");
     sandbox.ctx("plan").exits(0).says("disable agent Plan");

@@ -13,8 +13,8 @@ mod network;
 mod servers;
 mod web;
 
+pub use crate::support::plugins::{install_claude_plugin, install_codex_plugin};
 pub use claude::Claude;
 pub use codex::Codex;
 pub use launch::Seen;
-pub use crate::support::plugins::{install_claude_plugin, install_codex_plugin};
 pub use servers::{HttpServer, Launched, launches, tiny_mcp};

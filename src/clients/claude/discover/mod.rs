@@ -40,7 +40,7 @@ pub fn discover(search: &Search) -> Inventory {
         return Inventory::default();
     }
     let home = finder.sees_home().then(|| Home::of(&search.project.machine));
-    let managed = (finder.is_personal() && !search.project.global).then(|| Path::new(MANAGED));
+    let managed = managed(&finder);
     let settings = settings::read(&finder, home.as_ref(), managed);
     let session = Session { finder, home, managed, settings, state: OnceLock::new() };
     let items = thread::scope(|scope| {
@@ -52,9 +52,6 @@ pub fn discover(search: &Search) -> Inventory {
     });
     session.finder.finish(items)
 }
-    let (managed, settings) = (managed(&finder), settings::read(&finder, home.as_ref(), managed(&finder)));
-    let state = State::read(&finder, home.as_ref());
-    let session = Session { finder, home, managed, settings, state };
 
 fn items(session: &Session) -> Vec<Found> {
     let plugins = plugins::find(session);

@@ -1,0 +1,76 @@
+//! Items as the interface lists them: one row for all the clients that have it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::context::{Context, Item};
+use crate::model::{Enforcement, Kind, Origin};
+
+/// By kind, source and name.
+pub struct Rows<'a>(Vec<Row<'a>>);
+
+pub struct Row<'a> {
+    /// Never empty.
+    pub items: Vec<&'a Item>,
+    /// What it costs while on, in the client where that is most. A plugin costs what its contents do.
+    pub tokens: u64,
+    /// A client takes it in place of a namesake.
+    pub overrides: bool,
+}
+
+impl<'a> Rows<'a> {
+    pub fn of(context: &'a Context) -> Self {
+        let mut grouped: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let mut contents: HashMap<_, u64> = HashMap::new();
+        let mut winners = Vec::new();
+        for item in context.listed() {
+            grouped.entry((item.kind, item.origin, item.name.as_str())).or_default().push(item);
+            if let Some(plugin) =
+                item.found().and_then(|it| it.parent.as_deref()).filter(|_| item.origin == Origin::Plugin)
+            {
+                *contents.entry((item.client, plugin)).or_default() += u64::from(item.tokens);
+            }
+            winners.extend(item.overridden_by().map(|origin| (item.kind, origin, item.name.as_str())));
+        }
+        let cost =
+            |item: &&Item| contents.get(&(item.client, item.name.as_str())).copied().unwrap_or(item.tokens.into());
+        let row = |(key, items): (_, Vec<_>)| Row {
+            tokens: items.iter().map(cost).max().unwrap_or(0),
+            overrides: winners.contains(&key),
+            items,
+        };
+        Self(grouped.into_iter().map(row).collect())
+    }
+
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Row<'a>> {
+        self.0.iter().filter(move |row| row.item().kind == kind)
+    }
+}
+
+impl<'a> Row<'a> {
+    /// The first client's.
+    pub fn item(&self) -> &'a Item {
+        self.items[0]
+    }
+
+    /// Whether any client is to have it.
+    pub fn is_on(&self) -> bool {
+        self.items.iter().any(|item| item.wanted)
+    }
+
+    /// Whether an apply changes it.
+    pub fn is_pending(&self) -> bool {
+        self.items.iter().any(|item| item.pending())
+    }
+
+    /// The weakest among the clients.
+    pub fn enforcement(&self) -> Enforcement {
+        self.items.iter().map(|item| item.enforcement()).max().unwrap_or(Enforcement::Full)
+    }
+
+    /// Whether each of `words`, in lower case, is in its name, source or description.
+    pub fn matches(&self, words: &str) -> bool {
+        let item = self.item();
+        let text = format!("{} {} {}", item.name, item.origin, item.description()).to_lowercase();
+        words.split_whitespace().all(|word| text.contains(word))
+    }
+}

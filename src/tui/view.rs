@@ -1,0 +1,95 @@
+//! Where the user is in the interface. None of it bears on a plan.
+
+use std::cmp::Reverse;
+
+use ansi_to_tui::IntoText;
+use ratatui::text::Text;
+use ratatui::widgets::TableState;
+
+use super::rows::{Row, Rows};
+use crate::files::{LOCAL_PROFILE, PROFILE};
+use crate::model::{Diagnostic, Kind};
+use crate::report::diagnostics::render;
+
+#[derive(Default)]
+pub struct View {
+    pub mode: Mode,
+    /// An index into [`Kind::ALL`].
+    pub panel: usize,
+    /// Each panel keeps its place.
+    pub places: [Place; Kind::ALL.len()],
+    pub filter: String,
+    pub by_cost: bool,
+    /// Toggles go to `ctx.local.kdl`.
+    pub personal: bool,
+    pub is_unsaved: bool,
+    /// Shown in place of the keys, until the next one.
+    pub message: Option<String>,
+}
+
+#[derive(Default)]
+pub enum Mode {
+    #[default]
+    Browse,
+    Filter,
+    /// The list of profiles, with its cursor.
+    Profiles(TableState),
+    Help,
+    Read(Page),
+    /// A plan that Enter applies.
+    Review(Page),
+}
+
+/// Drawing brings both back into range.
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    pub cursor: usize,
+    /// The first row in sight.
+    pub top: usize,
+}
+
+/// A text that scrolls.
+pub struct Page {
+    pub title: &'static str,
+    pub text: Text<'static>,
+    /// The first line in sight.
+    pub top: usize,
+}
+
+impl View {
+    pub fn kind(&self) -> Kind {
+        Kind::ALL[self.panel]
+    }
+
+    pub fn file(&self) -> &'static str {
+        if self.personal { LOCAL_PROFILE } else { PROFILE }
+    }
+
+    /// The rows of `kind` that pass the filter, in the chosen order.
+    pub fn listed<'r, 'a>(&self, rows: &'r Rows<'a>, kind: Kind) -> Vec<&'r Row<'a>> {
+        let words = self.filter.to_lowercase();
+        let mut listed: Vec<_> = rows.of_kind(kind).filter(|row| words.is_empty() || row.matches(&words)).collect();
+        if self.by_cost {
+            listed.sort_by_key(|row| Reverse(row.tokens));
+        }
+        listed
+    }
+
+    pub fn selected<'r, 'a>(&self, rows: &'r Rows<'a>) -> Option<&'r Row<'a>> {
+        self.listed(rows, self.kind()).get(self.places[self.panel].cursor).copied()
+    }
+}
+
+impl Page {
+    /// `report` has the colours of the command line.
+    pub fn new(title: &'static str, report: &str) -> Self {
+        let report = report.replace('\t', "    ");
+        Self { title, text: report.into_text().unwrap_or_default(), top: 0 }
+    }
+
+    pub fn of_problems(title: &'static str, problems: &[Diagnostic]) -> Self {
+        let mut sorted: Vec<_> = problems.iter().collect();
+        sorted.sort_by_key(|problem| problem.severity);
+        Self::new(title, &sorted.into_iter().map(|problem| render(problem, true) + "\n").collect::<String>())
+    }
+}
