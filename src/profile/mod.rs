@@ -7,3 +7,5 @@ pub mod vocabulary;
 
 pub use decode::{Inputs, Role, parse};
 pub use types::*;
+
+pub use crate::document::kdl::format;

@@ -51,7 +51,12 @@ pub fn parse(source: &Arc<Source>, role: Role, inputs: &Inputs, diagnostics: &mu
     decoder.require_version(&nodes);
     decoder.keep_valid(&mut nodes, None);
     let profile = decoder.profile(&nodes);
+    decoder.find_tokens();
     decoder.problems.sort_by_key(|problem| problem.span().map(|span| span.range.start));
+    if decoder.problems.len() >= limits::PROBLEMS {
+        let message = format!("{} may have more problems than these {}", source.name, limits::PROBLEMS);
+        decoder.problems.push(Diagnostic::note("too_many_problems", message).in_file(&source.name));
+    }
     diagnostics.extend(decoder.problems);
     profile
 }
@@ -86,10 +91,14 @@ impl Decoder<'_> {
         Diagnostic::error(code, message).at(&self.span(range), label)
     }
 
-    /// Records `problem`. It replaces a call for quotes in the same place, which was made without knowing the word.
+    /// Records `problem`. It replaces advice on how to quote the same text, which was given without knowing the word.
     fn report(&mut self, problem: Diagnostic) {
         if self.problems.len() < limits::PROBLEMS {
-            self.problems.retain(|earlier| earlier.code != "needs_quotes" || earlier.span() != problem.span());
+            let end = |it: &Diagnostic| it.span().map(|span| span.range.end);
+            let is_about_value = matches!(problem.code, "needs_quotes" | "invalid_value" | "invalid_path");
+            let is_about_quotes = |it: &Diagnostic| matches!(it.code, "needs_quotes" | "invalid_escape");
+            self.problems
+                .retain(|earlier| !(is_about_value && is_about_quotes(earlier) && end(earlier) == end(&problem)));
             self.problems.push(problem);
         }
     }
@@ -97,7 +106,8 @@ impl Decoder<'_> {
     /// Whether an error in `range` could explain why something is missing there.
     fn has_error_in(&self, range: &Range<usize>) -> bool {
         let errors = self.problems.iter().filter(|problem| problem.severity == Severity::Error);
-        errors.filter_map(Diagnostic::span).any(|span| range.contains(&span.range.start))
+        self.problems.len() >= limits::PROBLEMS
+            || errors.filter_map(Diagnostic::span).any(|it| range.contains(&it.range.start))
     }
 
     /// Whether `name` is new to `seen`. A repeat is reported as a second `what`.

@@ -1,8 +1,9 @@
 //! What is inside strings: paths, globs, URLs, commands and variable references.
 
-use super::{Decoder, is_plain_name};
+use super::{Decoder, Role, is_plain_name};
 use crate::document::kdl::{self, Node, Value};
 use crate::model::Diagnostic;
+use crate::model::secrets::find_token;
 use crate::model::variables::{self, Part};
 
 const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ash", "fish", "cmd", "pwsh", "powershell"];
@@ -116,6 +117,23 @@ impl Decoder<'_> {
         }
         let words: Vec<_> = program.text.split_whitespace().map(kdl::word).collect();
         Some(self.rewrite(problem, &program.range, &words.join(" ")))
+    }
+
+    /// Reports credentials of a known shape in a file that others get to read. Comments count too.
+    pub(super) fn find_tokens(&mut self) {
+        let mut done = 0;
+        while matches!(self.role, Role::Project | Role::Preset)
+            && let Some(token) = find_token(&self.source.text[done..])
+        {
+            let range = done + token.start..done + token.end;
+            let problem =
+                self.error("secret_in_profile", "a shared profile holds a credential", &range, "looks like a token");
+            self.report(
+                problem
+                    .with_help("write `${NAME}` and export that variable; revoke the token if it was ever committed"),
+            );
+            done = range.end;
+        }
     }
 
     /// A raw string is the way to say that text which looks like a mistake is meant.
