@@ -5,7 +5,7 @@ const MIB: u64 = 1024 * 1024;
 /// A profile or preset.
 pub const PROFILE_BYTES: u64 = MIB;
 /// Blocks within blocks in a profile.
-pub const PROFILE_DEPTH: usize = 8;
+pub const PROFILE_DEPTH: usize = 16;
 /// Any other file.
 pub const FILE_BYTES: u64 = 64 * MIB;
 /// All the sources of one project together.

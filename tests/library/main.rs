@@ -11,3 +11,7 @@ mod front_matter;
 mod git_presets;
 mod presets;
 mod editors;
+mod language;
+mod gallery;
+mod fmt;
+mod profile_edits;

@@ -97,7 +97,7 @@ fn multi_line(written: &str) -> Option<Mistake> {
 fn escapes(inside: &str) -> Option<Mistake> {
     let (start, after) = inside.split_once('\\')?;
     let is_drive = matches!(start.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':'] | [.., b' ' | b'=', b'A'..=b'Z', b':']);
-    let is_path = (is_drive || matches!(start, "." | ".." | "~")) && after.starts_with(char::is_alphanumeric);
+    let is_path = (is_drive || matches!(start, "." | ".." | "~")) && after.starts_with(['n', 'r', 't', 'b', 'f', 's']);
     let label = match has_bad_escape(inside) {
         true => "holds an escape that does not exist",
         false if is_path => r"in this path, `\n`, `\t` and the like would be control characters",

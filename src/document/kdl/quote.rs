@@ -31,7 +31,9 @@ fn escaped(text: &str) -> String {
     let mut quoted = String::from('"');
     for c in text.chars() {
         match c {
-            '"' | '\\' | '\n' | '\r' | '\t' => quoted.extend(c.escape_default()),
+            '"' | '\\' => quoted.extend(c.escape_default()),
+            // `C:\n` and `.\t` would be taken for Windows paths.
+            '\n' | '\r' | '\t' if !quoted.ends_with([':', '.', '~']) => quoted.extend(c.escape_default()),
             _ if needs_escape(c) => quoted.extend(c.escape_unicode()),
             _ => quoted.push(c),
         }

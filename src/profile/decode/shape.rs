@@ -2,7 +2,7 @@
 
 use super::suggest::closest;
 use super::{Decoder, Seen, for_example};
-use crate::document::kdl::{self, Literal, Node, Property};
+use crate::document::kdl::{self, Literal, Node, Property, Value};
 use crate::model::Diagnostic;
 use crate::profile::vocabulary::{self, Last, TOP, Type, Word, one_of};
 
@@ -65,10 +65,30 @@ impl Decoder<'_> {
             node.arguments.truncate(word.arguments.len());
             valid = !word.arguments.is_empty();
         }
+        for value in node.arguments.iter().skip(word.arguments.len().saturating_sub(1)) {
+            valid &= self.passes(self.bad_list_member(value, word));
+        }
         for (index, value) in node.arguments.iter_mut().enumerate() {
             valid &= word.argument(index).is_some_and(|field| self.check_value(value, field));
         }
         valid
+    }
+
+    /// A bare word that would pass as one more name in a list, but was hardly meant as one.
+    fn bad_list_member(&self, value: &Value, word: &Word) -> Option<Diagnostic> {
+        let Value { text, range, .. } = value;
+        if word.last != Last::OneOrMore || self.written(range) != text {
+            return None;
+        }
+        if word.property(text).is_some_and(|field| field.kind == Type::Boolean) {
+            let problem =
+                self.error("missing_value", format!("`{text}` needs a value"), range, "would be read as a name");
+            return Some(self.rewrite(problem, range, &format!("{text}=#true")));
+        }
+        (text.contains(',') && !text.contains('{')).then(|| {
+            let problem = self.error("unexpected_comma", "spaces separate values", range, "would be read as one name");
+            self.rewrite(problem, range, &text.replace(',', " "))
+        })
     }
 
     fn missing_argument(&self, node: &Node, word: &Word) -> Option<Diagnostic> {
