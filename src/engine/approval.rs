@@ -26,8 +26,8 @@ impl Resolution<'_> {
     }
 
     /// The clients that ignore the project's configuration until the user trusts it.
-    pub fn distrustful(&self) -> &[Client] {
-        &self.snapshot.inherited(&self.program.clients).distrustful
+    pub fn distrustful(&self) -> Vec<Client> {
+        self.program.clients.iter().flat_map(|&client| &self.snapshot.inherited(client).distrustful).copied().collect()
     }
 
     /// What awaits the user's approval. The shared world knows of none.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Snapshot;
 use crate::clients::{Search, adapter, claude};
 use crate::context::{Rule, Sighting};
-use crate::model::{Address, Client, Diagnostics, Found, Kind, Origin, Place, Scope, Slot};
+use crate::model::{Address, Client, Diagnostics, Found, Inventory, Kind, Origin, Place, Scope, Slot};
 use crate::state::Ledger;
 
 /// What the personal world finds.
@@ -49,22 +49,17 @@ impl Snapshot {
         sightings
     }
 
-    /// Everything that the clients would load here, from any source.
-    pub(super) fn inherited(&self, clients: &[Client]) -> &Inherited {
-        self.inherited.get_or_init(|| {
+    /// Everything that `client` would load here, from any source.
+    pub(super) fn inherited(&self, client: Client) -> &Inherited {
+        self.inherited[client as usize].get_or_init(|| {
             let owned = self.places([&self.lock, &self.personal.saved.ledger]);
             let shared_with_others = self.personal.others.iter().flat_map(|ledger| ledger.records.keys());
             let held =
                 shared_with_others.filter(|slot| !slot.target.is_in_project()).map(|it| self.place(it)).collect();
             let search = Search { project: &self.project, scope: Scope::Personal, kinds: Kind::ALL, skip: &|_| false };
-            let mut inherited = Inherited { sightings: vec![], problems: Diagnostics::default(), distrustful: vec![] };
-            for &client in clients {
-                let inventory = adapter(client).discover(&search);
-                inherited.sightings.extend(inventory.items.into_iter().map(|found| sight(found, &owned, &held)));
-                inherited.problems.extend(inventory.problems);
-                inherited.distrustful.extend(inventory.distrustful);
-            }
-            inherited
+            let Inventory { items, problems, distrustful } = adapter(client).discover(&search);
+            let sightings = items.into_iter().map(|found| sight(found, &owned, &held)).collect();
+            Inherited { sightings, problems, distrustful }
         })
     }
 

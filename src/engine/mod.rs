@@ -20,6 +20,7 @@ mod saved;
 mod snapshot;
 mod undo;
 mod untracked;
+mod validation;
 mod update;
 
 pub use all::projects_below;

@@ -186,15 +186,16 @@ impl Resolution<'_> {
 
     fn personal_world(&mut self, world: World, program: &Program, request: &Request) {
         let snapshot = self.snapshot;
-        let inherited = snapshot.inherited(world.clients);
-        self.diagnostics.extend(inherited.problems.iter().cloned());
-        let mut sightings = inherited.sightings.clone();
+        let inherited = || world.clients.iter().map(|&client| snapshot.inherited(client));
+        self.diagnostics.extend(inherited().flat_map(|it| it.problems.iter()).cloned());
+        let mut sightings: Vec<_> = inherited().flat_map(|it| &it.sightings).cloned().collect();
         if world.clients.contains(&Client::Claude) {
             sightings.extend(snapshot.nested_memory(&Rule::all_in(world.project, world.steps), &sightings));
         }
         let trust = codex::trust_entry(world.project);
         let trusted = request.trust_codex || snapshot.saved.ledger.records.keys().any(|slot| *slot == trust.slot);
-        let distrustful: Vec<_> = inherited.distrustful.iter().copied().filter(|_| !request.trust_codex).collect();
+        let distrustful: Vec<_> =
+            inherited().flat_map(|it| &it.distrustful).copied().filter(|_| !request.trust_codex).collect();
         let (context, mut rendered) = self.run(&World { sightings: &sightings, ..world }, program, &distrustful);
         rendered.entries.extend(trusted.then(|| (trust.slot.clone(), trust)));
         let ignored = self.ignore_entries(&rendered, program);

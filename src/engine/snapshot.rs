@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::inventory::Inherited;
 use crate::clients;
 use crate::files::{LOCK, Project, to_source};
-use crate::model::{Blob, Diagnostic, Diagnostics, Scope, limits};
+use crate::model::{Blob, Client, Diagnostic, Diagnostics, Scope, limits};
 use crate::state::{Ledger, Personal, Saved};
 
 pub struct Snapshot {
@@ -21,7 +21,7 @@ pub struct Snapshot {
     /// The person's choices as they are to be: change the active profile or the approvals here, then resolve.
     pub saved: Saved,
     /// Kept, so that a front end can resolve again and again without looking at the home each time.
-    pub(super) inherited: OnceLock<Inherited>,
+    pub(super) inherited: [OnceLock<Inherited>; Client::ALL.len()],
 }
 
 impl Snapshot {
@@ -41,7 +41,7 @@ impl Snapshot {
         }
         let personal = if scope == Scope::Personal { Personal::open(&project)? } else { Personal::default() };
         let saved = personal.saved.clone();
-        Ok(Self { project, scope, lock, lock_file: (path, blob), personal, saved, inherited: OnceLock::new() })
+        Ok(Self { project, scope, lock, lock_file: (path, blob), personal, saved, inherited: Default::default() })
     }
 
     pub fn is_personal(&self) -> bool {
