@@ -18,4 +18,5 @@ pub mod engine;
 pub mod report;
 pub mod mcp;
 pub mod tui;
+pub mod lsp;
 pub mod cli;

@@ -5,12 +5,15 @@ mod app;
 mod apply;
 mod caller;
 mod check;
+mod completions;
 mod console;
 mod converge;
 mod destroy;
 mod doctor;
 mod hook;
 mod list;
+mod lsp;
+mod man;
 mod plan;
 mod restart;
 mod presets;
@@ -102,9 +105,16 @@ enum Command {
     Statusline,
     /// Tell a starting client what needs attention
     Hook,
+    /// Serve diagnostics, completion and hover to an editor, over stdio
+    Lsp(lsp::Args),
+    /// Print the script that makes a shell complete commands and item names
+    Completions(completions::Args),
+    /// Write the manual pages
+    Man(man::Args),
 }
 
 pub fn main() -> ExitCode {
+    completions::answer_shell();
     let Cli { common, command } = Cli::parse();
     let Some(command) = command.or_else(|| ui::has_terminal().then_some(Command::Ui)) else {
         console::print(Cli::command().render_help().ansi().to_string());
@@ -145,5 +155,8 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Serve(args) => serve::run(app, &args),
         Command::Wrap(args) => wrap::run(app, &args),
         Command::Destroy(args) => destroy::run(app, &args),
+        Command::Lsp(_) => lsp::run(app),
+        Command::Completions(args) => completions::run(&args),
+        Command::Man(args) => man::run(&args),
     }
 }

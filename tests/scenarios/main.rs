@@ -21,3 +21,5 @@ mod sequences;
 mod manage;
 mod integrate;
 mod session;
+mod lsp;
+mod shells;

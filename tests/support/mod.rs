@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
 pub mod plugins;
+pub mod editor;
 pub mod upstream;
 pub mod mcp_client;
 pub mod mcp_server;

@@ -1,0 +1,100 @@
+//! What the language expects at one place of a buffer.
+
+use super::tokens::{self, Node, Token};
+use crate::model::Kind;
+use crate::profile::vocabulary::{self, Field, Word};
+
+pub struct Cursor {
+    pub offset: usize,
+    /// The token under it, or an empty one between tokens.
+    pub token: Token,
+    pub expects: Expects,
+    node: Node,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Expects {
+    Name,
+    /// The argument with this index, or else a property.
+    Argument(usize),
+    /// The name of a property that has its `=` already.
+    Key,
+    /// A property's value.
+    Value,
+}
+
+/// What a token refers to outside the vocabulary.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Subject {
+    /// A name or a glob over names.
+    Items(Kind),
+    /// A path or glob that defines items.
+    Sources,
+    /// Any other path.
+    File,
+    Preset,
+}
+
+impl Cursor {
+    /// Nothing inside a comment.
+    pub fn at(text: &str, offset: usize) -> Option<Self> {
+        let node = tokens::nodes(text).find(|node| node.end >= offset)?;
+        if node.comments.iter().any(|comment| comment.contains(&offset)) {
+            return None;
+        }
+        let (before, rest) = node.tokens.split_at(node.tokens.partition_point(|token| token.range.end < offset));
+        let start = |token: &Token| token.key.as_ref().map_or(token.range.start, |(_, start)| *start);
+        let token = rest.first().filter(|token| start(token) <= offset).cloned();
+        let token = token.unwrap_or(Token { range: offset..offset, ..Token::default() });
+        let expects = match token.key {
+            _ if before.is_empty() => Expects::Name,
+            Some(_) if offset < token.range.start => Expects::Key,
+            Some(_) => Expects::Value,
+            None => Expects::Argument(before[1..].iter().filter(|it| it.key.is_none()).count()),
+        };
+        Some(Self { offset, token, expects, node })
+    }
+
+    /// The words that a node here can start with.
+    pub fn words(&self) -> &'static [&'static Word] {
+        vocabulary::words_in(self.node.parents.iter().map(String::as_str))
+    }
+
+    pub fn word(&self) -> Option<&'static Word> {
+        vocabulary::find(self.words(), &self.node.tokens.first()?.text)
+    }
+
+    pub fn field(&self) -> Option<&'static Field> {
+        match self.expects {
+            Expects::Name => None,
+            Expects::Argument(index) => self.word()?.argument(index),
+            Expects::Key | Expects::Value => self.word()?.property(&self.token.key.as_ref()?.0),
+        }
+    }
+
+    pub fn subject(&self) -> Option<Subject> {
+        let Expects::Argument(index) = self.expects else { return None };
+        match (self.word()?.name, index) {
+            ("enable" | "disable", 1..) => self.first_argument()?.parse().ok().map(Subject::Items),
+            ("server" | "toolbox", 0) => Some(Subject::Items(Kind::Server)),
+            ("memory" | "agents" | "skills" | "commands", _) => Some(Subject::Sources),
+            ("settings", 1) | ("untracked", _) => Some(Subject::File),
+            ("use", 0) => Some(Subject::Preset),
+            _ => None,
+        }
+    }
+
+    pub fn has_property(&self, name: &str) -> bool {
+        self.node.tokens.iter().filter_map(|token| token.key.as_ref()).any(|(key, _)| key == name)
+    }
+
+    /// The node without its block, as it stands in `text`.
+    pub fn head<'a>(&self, text: &'a str) -> &'a str {
+        let ends = self.node.tokens.first().zip(self.node.tokens.last());
+        ends.map_or("", |(first, last)| &text[first.range.start..last.range.end])
+    }
+
+    fn first_argument(&self) -> Option<&str> {
+        self.node.tokens.iter().skip(1).find(|token| token.key.is_none()).map(|token| token.text.as_str())
+    }
+}

@@ -1,0 +1,15 @@
+//! The language server: an editor's questions about a profile, answered by the engine.
+
+mod analysis;
+mod buffer;
+mod completion;
+mod cursor;
+mod definition;
+mod diagnostics;
+mod hover;
+mod server;
+mod tokens;
+mod uri;
+mod workspace;
+
+pub use server::serve;
