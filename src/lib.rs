@@ -15,6 +15,7 @@ pub mod clients;
 pub mod plan;
 pub mod apply;
 pub mod engine;
+pub mod adopt;
 pub mod report;
 pub mod mcp;
 pub mod tui;

@@ -11,6 +11,8 @@ mod converge;
 mod destroy;
 mod doctor;
 mod hook;
+mod import;
+mod init;
 mod list;
 mod lsp;
 mod man;
@@ -53,6 +55,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a first profile from what the project has
+    Init(init::Args),
+    /// Take what was made or edited by hand into the profile and its sources
+    Import(import::Args),
     /// Report every problem in the profile
     Validate(validate::Args),
     /// Show what an apply would change
@@ -130,6 +136,8 @@ pub fn main() -> ExitCode {
 
 fn dispatch(app: &App, command: Command) -> Outcome {
     match command {
+        Command::Init(args) => init::run(app, &args),
+        Command::Import(args) => import::run(app, &args),
         Command::Validate(args) => validate::run(app, &args),
         Command::Plan(args) => plan::run(app, &args),
         Command::Apply(args) => apply::run(app, &args),

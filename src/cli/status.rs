@@ -1,6 +1,7 @@
 //! `ctx status`
 
 use super::{App, Exit, Outcome, console};
+use crate::adopt;
 use crate::model::Scope;
 use crate::plan::Goal;
 use crate::report::json;
@@ -17,7 +18,8 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&app.request())?;
     let plan = resolution.plan(Goal::Converge, false)?;
-    let problems = resolution.warnings(&plan);
+    let mut problems = resolution.warnings(&plan);
+    problems.extend(adopt::hints(&resolution));
     let status = Status::of(&resolution, &plan, &problems);
     if args.json {
         console::print(json::to_text(&status));

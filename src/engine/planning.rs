@@ -103,9 +103,10 @@ impl Resolution<'_> {
         Err(Diagnostic::error("same_file", message).in_file(&file.name).with_help("remove the link"))
     }
 
-    /// Adds the edited profiles, which are written first, and the lock, which is written last.
+    /// Adds the edited profiles and sources, which are written first, and the lock, which is written last.
     fn add_own_files(&self, plan: &mut Plan, goal: Goal) -> Result<()> {
         let project = &self.snapshot.project;
+        plan.writes.splice(..0, self.rewrites.iter().cloned());
         for draft in self.drafts.iter().filter(|draft| draft.is_changed()) {
             let after =
                 Blob { bytes: draft.text.clone().into_bytes().into(), ..draft.before.clone().unwrap_or(Blob::new([])) };

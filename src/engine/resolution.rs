@@ -9,7 +9,7 @@ use super::{Draft, Snapshot, approval, nesting};
 use crate::clients::{self, Rendered, Setting, adapter, codex};
 use crate::context::{self, Context, Rule, Sighting, World};
 use crate::files::{Ignores, PROFILE};
-use crate::model::{Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, nearest, secrets};
+use crate::model::{Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, Write, nearest, secrets};
 use crate::presets::{self, Layer, Program, Step};
 use crate::profile::What;
 use crate::sources::{Definition, Reader, Sources};
@@ -20,6 +20,8 @@ pub struct Request {
     pub presets: presets::Options,
     /// Profile edits that are not written yet. A plan writes them along with its outputs.
     pub drafts: Vec<Draft>,
+    /// The same for source files.
+    pub rewrites: Vec<Write>,
     /// Look at every item of the repository, not only at the kinds that the profile speaks of.
     pub whole_repository: bool,
     /// Mark the project as trusted in the user's Codex config.
@@ -40,6 +42,7 @@ pub struct Resolution<'a> {
     pub diagnostics: Diagnostics,
     pub(super) sources: Sources,
     pub(super) drafts: Vec<Draft>,
+    pub rewrites: Vec<Write>,
     planned_locks: nesting::PlannedLocks,
     pub(super) ignores: Ignores,
     pub(super) untracked: Untracked,
@@ -61,6 +64,7 @@ impl Snapshot {
             diagnostics,
             sources: Sources::default(),
             drafts: request.drafts.clone(),
+            rewrites: request.rewrites.clone(),
             planned_locks: request.planned_locks.clone(),
             ignores: Ignores::of(&self.project),
         };
@@ -141,6 +145,7 @@ impl Resolution<'_> {
             ignores: &self.ignores,
             is_untracked: &|path| self.untracked.covers(path),
             is_owned: &|definition| snapshot.owns_copy(definition),
+            rewrites: &request.rewrites,
             bytes_read: AtomicU64::new(0),
         };
         let sources = reader.read(&steps, &mut self.diagnostics);

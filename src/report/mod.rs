@@ -1,5 +1,6 @@
 //! Results as text, JSON or annotations.
 
+pub mod adoption;
 pub mod check;
 pub mod diagnostics;
 mod excerpt;

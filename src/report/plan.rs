@@ -22,7 +22,10 @@ const ORIGIN_COLUMN: usize = 62;
 pub fn with_notes(resolution: &Resolution, plan: &Plan, goal: Goal) -> String {
     let is_profile =
         |target: &Target| matches!(target, Target::Project(path) if path.ends_with(".kdl") && !path.contains('/'));
-    let edited = plan.writes.iter().filter(|write| is_profile(&write.target));
+    let edited = plan
+        .writes
+        .iter()
+        .filter(|write| is_profile(&write.target) || resolution.rewrites.iter().any(|it| it.path == write.path));
     let mut parts = vec![diffs(&resolution.snapshot.project, &Masker::of(resolution.context()), edited)];
     parts.push(match text(resolution, plan) {
         text if !text.is_empty() => text,

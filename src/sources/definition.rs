@@ -46,6 +46,9 @@ pub enum Body {
     /// An agent in Codex's own TOML.
     NativeAgent {
         text: String,
+        instructions: String,
+        /// Whether Codex keeps it from writing.
+        is_sandboxed: bool,
     },
     Skill(Skill),
     /// `path` is its place below the client's folder of commands.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::File;
 use crate::files::{Ignores, Match, Pattern, Project, Tree, Walk, join, slashed, to_source};
-use crate::model::{Blob, Diagnostic, Result, limits};
+use crate::model::{Blob, Diagnostic, Result, Write, limits};
 use crate::presets::Base;
 
 pub struct Folder<'a> {
@@ -12,17 +12,18 @@ pub struct Folder<'a> {
     base: &'a Base,
     tree: Tree,
     ignores: Option<&'a Ignores>,
+    rewrites: &'a [Write],
     /// The project's own path in its repository.
     prefix: String,
 }
 
 impl<'a> Folder<'a> {
-    pub fn new(project: &'a Project, base: &'a Base, ignores: Option<&'a Ignores>) -> Self {
+    pub fn new(project: &'a Project, base: &'a Base, ignores: Option<&'a Ignores>, rewrites: &'a [Write]) -> Self {
         let (tree, ignores) = match base {
             Base::Checkout { tree, .. } => (tree.clone(), None),
             Base::Project { .. } | Base::Builtin { .. } => (project.tree(), ignores),
         };
-        Self { project, base, tree, ignores, prefix: project.folder() }
+        Self { project, base, tree, ignores, rewrites, prefix: project.folder() }
     }
 
     pub fn pattern(&self, text: &str) -> Pattern {
@@ -50,13 +51,20 @@ impl<'a> Folder<'a> {
                 let matches = self.matching(&Pattern::for_paths(folder, "**"))?;
                 Ok(matches.into_iter().filter(|it| !it.is_folder).collect())
             }
-            _ => self.walk().files_below(folder),
+            _ => {
+                let mut files = self.walk().files_below(folder)?;
+                for write in self.rewrites.iter().filter(|write| write.before.is_none()) {
+                    let inner = write.path.strip_prefix(self.tree.resolve(folder)?).ok();
+                    files.extend(inner.map(|inner| Match { path: join(folder, &slashed(inner)), is_folder: false }));
+                }
+                Ok(files)
+            }
         }
     }
 
     /// The same folder, with ignored files in view.
     pub fn with_ignored(&self) -> Self {
-        Self::new(self.project, self.base, None)
+        Self::new(self.project, self.base, None, self.rewrites)
     }
 
     pub fn is_ignored(&self, path: &str) -> bool {
@@ -73,6 +81,8 @@ impl<'a> Folder<'a> {
             Base::Builtin { files } => (None, files.iter().find(|it| it.0 == path).map(|it| Blob::new(it.1))),
             _ => self.tree.read(path, limits::FILE_BYTES).map(|(real, blob)| (Some(real), blob))?,
         };
+        let rewrite = self.rewrites.iter().find(|write| Some(&write.path) == real.as_ref());
+        let blob = rewrite.map_or(blob, |write| write.after.clone());
         Ok(blob.map(|blob| File { name: self.name(path), real, in_repository: self.is_project(), blob }))
     }
 

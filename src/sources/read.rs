@@ -9,7 +9,7 @@ use super::{Agent, Body, Definition, File, Fragment, MEMORY_COPIES, Memory, Skil
 use crate::document::markdown::Markdown;
 use crate::document::{Document, Format};
 use crate::files::{Ignores, Match, Pattern, Project, join, map_in_parallel, to_source};
-use crate::model::{Client, Diagnostic, Diagnostics, Kind, Result, Source, Spanned, limits, nearest};
+use crate::model::{Client, Diagnostic, Diagnostics, Kind, Result, Source, Spanned, Write, limits, nearest};
 use crate::presets::{Layer, Step};
 use crate::profile::{self, SourceKind, What};
 
@@ -29,6 +29,8 @@ pub struct Reader<'a> {
     pub is_untracked: &'a (dyn Fn(&str) -> bool + Sync),
     /// Whether the definition's file is a copy that ctx owns.
     pub is_owned: &'a (dyn Fn(&Definition) -> bool + Sync),
+    /// Files that count as written already.
+    pub rewrites: &'a [Write],
     pub bytes_read: AtomicU64,
 }
 
@@ -47,7 +49,7 @@ impl Reader<'_> {
         for step in steps {
             // A person's own files are ignored by git as a rule.
             let committed = matches!(step.layer, Layer::Shared | Layer::Block { local: false, .. });
-            let folder = || Folder::new(self.project, &step.base, committed.then_some(self.ignores));
+            let folder = || Folder::new(self.project, &step.base, committed.then_some(self.ignores), self.rewrites);
             let (mut definitions, mut fragment, client) = (Vec::new(), None, step.statement.client);
             match (&step.statement.what, client) {
                 (What::Sources(node), _) => {
@@ -142,7 +144,6 @@ impl Job<'_> {
     fn definition(&self, kind: Kind, name: String, description: String, file: File, body: Body) -> Definition {
         let client = match body {
             Body::Command { .. } => Some(Client::Claude),
-            Body::NativeAgent { .. } => Some(Client::Codex),
             _ => self.client,
         };
         Definition { kind, name, description, file, body, span: self.written.span.clone(), client }
@@ -167,16 +168,17 @@ fn agent(job: &Job, file: File) -> Result<Definition> {
 }
 
 fn native_agent(job: &Job, file: File) -> Result<Definition> {
-    if job.client != Some(Client::Codex) {
+    if job.client.is_none() {
         return Err(Diagnostic::error("native_agent", format!("only Codex reads a TOML agent such as {}", file.name))
-            .with_help("add `client=codex`"));
+            .with_help("add `client=codex`; a second line with `client=claude` gives Claude Code a translation"));
     }
     let text = clean_text(&file)?;
     let document = Document::parse(Format::Toml, Source::new(&file.name, file.real.clone(), &text))?;
     let help = "Codex needs `name`, `description` and `developer_instructions`";
     let field = |key| required(document.value()[key].as_str().map(str::to_owned), key, &file, help);
-    let (name, description, _) = (field("name")?, field("description")?, field("developer_instructions")?);
-    Ok(job.definition(Kind::Agent, name, description, file, Body::NativeAgent { text }))
+    let (name, description, instructions) = (field("name")?, field("description")?, field("developer_instructions")?);
+    let is_sandboxed = document.value()["sandbox_mode"] == "read-only";
+    Ok(job.definition(Kind::Agent, name, description, file, Body::NativeAgent { text, instructions, is_sandboxed }))
 }
 
 fn required(value: Option<String>, key: &str, file: &File, help: &str) -> Result<String> {

@@ -23,3 +23,5 @@ mod integrate;
 mod session;
 mod lsp;
 mod shells;
+mod import;
+mod init;

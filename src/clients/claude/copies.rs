@@ -62,7 +62,19 @@ pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
                 );
             }
         }
-        Body::Memory { .. } | Body::NativeAgent { .. } => return,
+        Body::NativeAgent { instructions, is_sandboxed, .. } => {
+            let limits = if *is_sandboxed { "disallowedTools: Edit, Write, NotebookEdit\n" } else { "" };
+            let (name, description) = (json!(item.name), json!(definition.description));
+            let text =
+                format!("---\nname: {name}\ndescription: {description}\n{limits}---\n\n{}\n", instructions.trim());
+            let path = format!("agents/{}.md", file_stem(&item.name));
+            render.copy(item, target(project, &path), file, signed(&text, &Markdown::parse(&text), file));
+            if *is_sandboxed {
+                let reason = "Claude Code has no read-only sandbox for one agent, so its shell commands can write";
+                render.fall_short(item, Enforcement::Partial, reason, "write it in Markdown, with a list of `tools`");
+            }
+        }
+        Body::Memory { .. } => return,
     }
     let outranks = |origin| origin == Origin::Managed || (origin == Origin::User && item.kind == Kind::Skill);
     let rivals = render.namesakes(item.kind, &item.name);
@@ -103,7 +115,7 @@ pub fn memory(render: &mut Render) {
 /// `text` with a comment that names its source, where the model's listing does not show it.
 fn signed(text: &str, markdown: &Markdown, source: &File) -> Vec<u8> {
     let signed = match markdown.front.as_ref().and(text.split_once('\n')) {
-        Some((fence, rest)) => format!("{fence}\n# {}\n{rest}", provenance(source)),
+        Some((fence, rest)) => format!("{fence}\n# {}\n{}\n", provenance(source), rest.trim_end()),
         None => format!("{}\n\n<!-- {} -->\n", text.trim_end(), provenance(source)),
     };
     signed.into_bytes()

@@ -30,7 +30,7 @@ pub fn skill_file(project: &Project, skill: &str, path: &str) -> Target {
 pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
     let text = match &definition.body {
         Body::Agent(agent) => translate(render, item, definition, agent),
-        Body::NativeAgent { text } => text.clone(),
+        Body::NativeAgent { text, .. } => text.clone(),
         Body::Skill(skill) => return define_skill(render, item, skill),
         Body::Memory { .. } | Body::Command { .. } => return,
     };

@@ -106,6 +106,15 @@ fn section_start() -> String {
 const SECTION_END: &str = " -->";
 const OF_PRESET: &str = ", in a preset";
 
+/// The name and text of each section. What stands before the first comes first, without a name.
+pub fn sections(text: &str) -> Vec<(&str, &str)> {
+    let start = section_start();
+    let mut parts = text.split(&start);
+    let before = parts.next().map(|text| ("", text));
+    let named = parts.map(|part| part.split_once('\n').unwrap_or((part, "")));
+    before.into_iter().chain(named.map(|(head, text)| (head.trim_end().trim_end_matches(SECTION_END), text))).collect()
+}
+
 /// Turns each string that ctx wrote into one item for each of its sections.
 pub fn split_into_sections(project: &Project, inventory: &mut Inventory) {
     let start = section_start();
@@ -115,13 +124,12 @@ pub fn split_into_sections(project: &Project, inventory: &mut Inventory) {
     let mut sections: Vec<Found> = Vec::new();
     for mut whole in strings {
         let Some(Value::String(text)) = whole.table.take() else { continue };
-        for section in text.split(&start).skip(1) {
-            let name = section.lines().next().unwrap_or_default().trim_end_matches(SECTION_END);
+        for (name, section) in self::sections(&text).into_iter().skip(1) {
+            let text = format!("{start}{name}{SECTION_END}\n{section}");
             let name = match name.strip_suffix(OF_PRESET) {
                 None if whole.origin != Origin::User => relative(&project.folder(), name),
                 of_preset => of_preset.unwrap_or(name).to_owned(),
             };
-            let text = format!("{start}{section}");
             let (tokens, table) = (tokens::memory(&text), Some(text.into()));
             let found = Found { key: name.clone(), name, tokens, table, ..whole.clone() };
             // A nested project's string, which comes first, repeats the outer ones. The item is the outer project's.

@@ -11,6 +11,7 @@ mod servers;
 pub mod tokens;
 
 pub use adapter::Codex;
-pub use config::trust_entry;
+pub use config::{PROJECT_FILE, trust_entry, user_file};
 pub use discover::discover;
 pub use home::Home;
+pub use instructions::sections;

@@ -1,0 +1,245 @@
+//! Taking the edits of generated files back into their sources.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+
+use super::refusal;
+use super::transfer::{Hunk, lines, patched, transfer};
+use crate::clients::codex;
+use crate::document::markdown::Markdown;
+use crate::document::{self, Document, Format, Scaffolding};
+use crate::engine::Resolution;
+use crate::files::{self, Ignores, Project, Walk, slashed, to_source};
+use crate::model::{Address, Blob, Client, Diagnostic, Edit, Result, Slot, Target, Write, limits, secrets};
+use crate::plan::Change;
+use crate::sources::{Body, Definition, File, Import, Memory};
+
+/// The source files as they are to become.
+pub struct Rewrites<'a> {
+    resolution: &'a Resolution<'a>,
+    project: &'a Project,
+    /// Each source file by its name, with the definition that it is part of.
+    sources: HashMap<&'a str, (&'a Definition, &'a File)>,
+    hunks: BTreeMap<PathBuf, Vec<Hunk>>,
+    whole: BTreeMap<PathBuf, Blob>,
+}
+
+impl<'a> Rewrites<'a> {
+    pub fn new(resolution: &'a Resolution<'a>) -> Self {
+        let definitions = resolution.context().items.iter().filter_map(|item| item.definition());
+        let sources =
+            definitions.flat_map(|it| it.files().into_iter().map(move |file| (file.name.as_str(), (it, file))));
+        let project = &resolution.snapshot.project;
+        Self { resolution, project, sources: sources.collect(), hunks: BTreeMap::new(), whole: BTreeMap::new() }
+    }
+
+    /// Takes the edits of a whole file.
+    pub fn take_copy(&mut self, change: &Change, generated: &Blob, edited: &Blob) -> Result<()> {
+        let source = change.copy_of.as_deref().and_then(|name| self.sources.get(name).copied());
+        let (definition, file) = source.ok_or_else(|| refusal(change, "it has no source file"))?;
+        let path = editable(change, file)?;
+        if matches!(definition.body, Body::Skill(_)) {
+            return self.replace(path, Blob { private: file.blob.private, ..edited.clone() });
+        }
+        let text = |blob: &Blob| to_source(blob.clone(), path, &change.file);
+        let (generated, edited) = (text(generated)?, text(edited)?);
+        match &definition.body {
+            Body::Agent(agent) if change.client == Some(Client::Codex) => {
+                let parse = |source| Document::parse(Format::Toml, source);
+                self.take_translation(
+                    change,
+                    definition,
+                    &agent.markdown,
+                    parse(generated)?.value(),
+                    parse(edited)?.value(),
+                )
+            }
+            _ => self.take_text(change, definition, &generated.text, &edited.text),
+        }
+    }
+
+    /// Takes the edits of Codex's `developer_instructions`, which has a section for each memory file.
+    pub fn take_instructions(&mut self, change: &Change, generated: &str, edited: &str) -> Result<()> {
+        let edited = edited.replace("\r\n", "\n");
+        let (old, new) = (codex::sections(generated), codex::sections(&edited));
+        let names = |sections: &[(&str, &str)]| sections.iter().map(|it| it.0.to_owned()).collect::<Vec<_>>();
+        if names(&old) != names(&new) || old[0].1.trim() != new[0].1.trim() {
+            let help = "move that text into a file that a `memory` line names, then run `ctx apply --force`";
+            return Err(refusal(change, "it holds text that belongs to no memory file").with_help(help));
+        }
+        for ((name, old), (_, new)) in old.into_iter().zip(new).filter(|(old, new)| old.1.trim() != new.1.trim()) {
+            let &(definition, _) = self.sources.get(name).ok_or_else(|| from_preset(change))?;
+            self.take_text(change, definition, old, new)?;
+        }
+        Ok(())
+    }
+
+    /// Takes the new `value` of a key that a `settings` fragment sets.
+    pub fn take_setting(&mut self, change: &Change, value: &Value) -> Result<()> {
+        let mut fragments = self.resolution.context().fragments.iter().map(|fragment| fragment.document.source());
+        let source = fragments.find(|source| Some(&source.name) == change.copy_of.as_ref());
+        let is_ours = |path: &&Path| path.starts_with(self.project.checkout());
+        let path =
+            source.and_then(|source| source.path.as_deref()).filter(is_ours).ok_or_else(|| from_preset(change))?;
+        let is_secret = change.slot.address.path().last().is_some_and(|key| secrets::is_secret_name(key));
+        if (is_secret && value.is_string()) || !secrets::credentials(&value.to_string()).is_empty() {
+            return Err(holds_credential(change));
+        }
+        let (old, name) = (self.whole.remove(path).map_or_else(|| self.read(path), Ok)?, self.project.display(path));
+        let format = Format::of(&change.slot.target);
+        let document = Document::parse(format, to_source(old.clone(), path, &name)?)?;
+        let address = change.slot.address.clone();
+        let edit = Edit { before: document.at(&address).cloned(), after: Some(value.clone()), address };
+        let text = document::edit(format, &name, Some(&document), &[edit], &mut Scaffolding::default())?;
+        self.replace(path, Blob { bytes: text.unwrap_or_default().into_bytes().into(), ..old })
+    }
+
+    /// Takes the files that were added to the copies of skills.
+    pub fn take_added_files(&mut self) -> Result<()> {
+        let Resolution { snapshot, shared_entries, personal_entries, .. } = self.resolution;
+        let is_owned =
+            |slot: &_| snapshot.lock.records.contains_key(slot) || snapshot.saved.ledger.records.contains_key(slot);
+        let ignores = Ignores::of(self.project);
+        for entry in shared_entries.entries.values().chain(personal_entries.entries.values()) {
+            let Some(&(definition, file)) = entry.copy_of.as_deref().and_then(|name| self.sources.get(name)) else {
+                continue;
+            };
+            let is_main = matches!(definition.body, Body::Skill(_)) && file.name == definition.file.name;
+            let source = file.real.as_deref().and_then(Path::parent).filter(|_| is_main && file.in_repository);
+            let Some(source) = source.filter(|_| is_owned(&entry.slot)) else { continue };
+            let (tree, main) = self.project.tree_of(&entry.slot.target);
+            let folder = files::join(&main, "..");
+            for found in (Walk { tree: &tree, ignores: None }).files_below(&folder)? {
+                let path = source.join(found.path[folder.len()..].trim_start_matches('/'));
+                let target = if self.project.global {
+                    Target::User(tree.locate(&found.path))
+                } else {
+                    Target::Project(found.path.clone())
+                };
+                if !is_owned(&Slot { target, address: Address::File }) && !path.exists() && !ignores.ignores(&path) {
+                    tree.read(&found.path, limits::FILE_BYTES)?.1.map_or(Ok(()), |blob| self.replace(&path, blob))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn into_writes(mut self) -> Result<Vec<Write>> {
+        for (path, hunks) in std::mem::take(&mut self.hunks) {
+            let old = self.read(&path)?;
+            let text = patched(old.text().unwrap_or_default(), hunks).ok_or_else(|| self.collision(&path))?;
+            self.replace(&path, Blob { bytes: text.into_bytes().into(), ..old })?;
+        }
+        let write = |(path, after): (&PathBuf, &Blob)| {
+            let before = files::read(path, &self.project.display(path), limits::FILE_BYTES)?;
+            let inner = path.strip_prefix(&self.project.root).map(slashed);
+            let target = inner.map_or_else(|_| Target::User(path.clone()), Target::Project);
+            Ok(Write::whole(target, path.clone(), before, Some(after.clone())))
+        };
+        self.whole.iter().map(write).collect()
+    }
+
+    fn take_text(&mut self, change: &Change, definition: &Definition, generated: &str, edited: &str) -> Result<()> {
+        let mut paths = vec![editable(change, &definition.file)?];
+        if let Body::Memory { memory, .. } = &definition.body {
+            add_imports(memory, &mut paths);
+        }
+        let blobs = paths.iter().map(|path| self.read(path)).collect::<Result<Vec<_>>>()?;
+        let texts: Vec<_> = blobs.iter().map(|blob| blob.text().unwrap_or_default()).collect();
+        let hunks = transfer(generated, edited, &texts)
+            .ok_or_else(|| refusal(change, &format!("it changes lines that {} does not have", definition.file.name)))?;
+        for (at, hunk) in hunks {
+            if hunk.lines.iter().any(|line| secrets::find_token(line).is_some()) {
+                return Err(holds_credential(change));
+            }
+            self.hunks.entry(paths[at].to_owned()).or_default().push(hunk);
+        }
+        Ok(())
+    }
+
+    /// Takes the edits of an agent that was translated for Codex. Codex's own keys go under `codex:`.
+    fn take_translation(
+        &mut self,
+        change: &Change,
+        definition: &Definition,
+        markdown: &Markdown,
+        old: &Value,
+        new: &Value,
+    ) -> Result<()> {
+        const BODY: &str = "developer_instructions";
+        let was = markdown.fields.get("codex").and_then(Value::as_object).cloned().unwrap_or_default();
+        let is_own = |key: &String| was.contains_key(key) || !["name", "description", BODY].contains(&key.as_str());
+        let fields = new.as_object().into_iter().flatten();
+        let own: Map<_, _> = fields.filter(|(key, _)| is_own(key)).map(|(key, it)| (key.clone(), it.clone())).collect();
+        let differs = |key: &str| old[key] != new[key] && !was.contains_key(key);
+        if differs("name") {
+            return Err(refusal(change, "it renames the agent"));
+        }
+        let mut entries = Vec::new();
+        if differs("description") {
+            entries.push(("description", vec![format!("description: {}", new["description"])]));
+        }
+        if own != was {
+            let keys = own.iter().map(|(key, value)| format!("  {key}: {value}"));
+            entries.push(("codex", (!own.is_empty()).then(|| "codex:".to_owned()).into_iter().chain(keys).collect()));
+        }
+        let (path, source) = (editable(change, &definition.file)?, definition.file.blob.text().unwrap_or_default());
+        for (key, lines) in entries {
+            self.hunks.entry(path.to_owned()).or_default().push(front_matter_entry(source, key, lines));
+        }
+        let body = |table: &Value| table[BODY].as_str().unwrap_or_default().to_owned();
+        if differs(BODY) { self.take_text(change, definition, &body(old), &body(new)) } else { Ok(()) }
+    }
+
+    fn replace(&mut self, path: &Path, blob: Blob) -> Result<()> {
+        let earlier = self.whole.insert(path.to_owned(), blob.clone());
+        if earlier.is_some_and(|it| it.digest() != blob.digest()) { Err(self.collision(path)) } else { Ok(()) }
+    }
+
+    fn read(&self, path: &Path) -> Result<Blob> {
+        Ok(files::read(path, &self.project.display(path), limits::FILE_BYTES)?.unwrap_or(Blob::new([])))
+    }
+
+    fn collision(&self, path: &Path) -> Diagnostic {
+        let name = self.project.display(path);
+        Diagnostic::error("cannot_import", format!("two copies of {name} were edited in different ways"))
+            .in_file(&name)
+            .with_help(format!("put what you want into {name}, then run `ctx apply --force`"))
+    }
+}
+
+fn editable<'a>(change: &Change, file: &'a File) -> Result<&'a Path> {
+    file.real.as_deref().filter(|_| file.in_repository).ok_or_else(|| from_preset(change))
+}
+
+fn from_preset(change: &Change) -> Diagnostic {
+    refusal(change, "it comes from a preset outside this repository")
+        .with_help("change the preset, or define your own in ctx.kdl; `ctx apply --force` drops the edit")
+}
+
+fn holds_credential(change: &Change) -> Diagnostic {
+    refusal(change, "the edit holds a credential").with_help("take the credential out, then run `ctx import` again")
+}
+
+fn add_imports<'a>(memory: &'a Memory, paths: &mut Vec<&'a Path>) {
+    for (_, import) in &memory.imports {
+        if let Import::File(imported) = import {
+            paths.extend(imported.real.as_deref());
+            add_imports(imported, paths);
+        }
+    }
+}
+
+/// Puts `new` in place of the entry `key` of the front matter of `source`, or else at its end. Comments stay.
+fn front_matter_entry(source: &str, key: &str, mut new: Vec<String>) -> Hunk {
+    let lines = lines(source);
+    let fence = (1..lines.len()).find(|&at| lines[at].trim_end() == "---").unwrap_or(lines.len());
+    let start = (1..fence).find(|&at| lines[at].split_once(':').is_some_and(|it| it.0 == key)).unwrap_or(fence);
+    let end = (start + 1..fence).find(|&at| lines[at].starts_with(|c: char| !c.is_whitespace())).unwrap_or(fence);
+    new.extend(
+        lines[start..end].iter().filter(|line| line.trim_start().starts_with("# ")).map(|&line| line.to_owned()),
+    );
+    Hunk { range: start..end, lines: new }
+}

@@ -1,0 +1,218 @@
+//! `memory`, `agents`, `skills` and `commands` nodes for the files that the clients read in place.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use super::overlap;
+use super::proposal::{Node, Section};
+use super::{Adopter, Notes};
+use crate::document::kdl::quote;
+use crate::files::{join, slashed};
+use crate::model::{Address, Client, Found, Kind};
+use crate::profile::SourceKind;
+use crate::sources::MEMORY_COPIES;
+
+/// The items of one client that one pattern can name.
+struct Group<'a> {
+    client: Client,
+    kind: SourceKind,
+    /// Nothing for a lone file, and where the folder holds more than these.
+    glob: Option<String>,
+    members: Vec<Member<'a>>,
+}
+
+struct Member<'a> {
+    found: &'a Found,
+    path: String,
+}
+
+/// How an item stands with the other client.
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    /// It reads the very same file.
+    Common,
+    /// It is to get a copy.
+    Offered,
+    /// It has its own, or is not to have it.
+    Apart,
+}
+
+pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
+    let mut nodes = Vec::new();
+    let mut named = HashSet::new();
+    let mut groups = groups(adopter, notes);
+    // Files before links to them, so that a common pattern names the files.
+    groups.sort_by_key(|it| (it.kind as u8, it.members.iter().any(|member| member.found.link_target.is_some())));
+    for group in &groups {
+        let key = |member: &Member| (group.client, member.found.real_path().map(Path::to_owned));
+        if group.members.iter().all(|member| named.contains(&key(member))) {
+            continue;
+        }
+        let other = adopter.other_than(group.client);
+        let Some(other) = other.filter(|_| group.kind != SourceKind::Commands) else {
+            nodes.extend(group.nodes(None));
+            continue;
+        };
+        let standings = group.standings(adopter, other, notes);
+        if standings.iter().all(|&standing| standing == Standing::Common) {
+            named.extend(group.members.iter().map(|member| (other, key(member).1)));
+            nodes.extend(group.nodes(None));
+        } else {
+            nodes.extend(group.between_clients(other, &standings));
+        }
+    }
+    nodes
+}
+
+fn groups<'a>(adopter: &'a Adopter, notes: &mut Notes) -> Vec<Group<'a>> {
+    let Adopter { survey, clients, is_new, .. } = adopter;
+    let mut folders: IndexMap<_, Vec<_>> = IndexMap::new();
+    for (&client, kind) in clients.iter().flat_map(|it| [Kind::Memory, Kind::Agent, Kind::Skill].map(|kind| (it, kind)))
+    {
+        for found in survey.of_kind(client, kind).filter(|found| found.parent.is_none()) {
+            match &found.place {
+                Some(place) if place.address == Address::File => {
+                    let (kind, folder) = home_of(found.kind, &place.file);
+                    folders.entry((client, kind, folder)).or_default().push((found, place.file.as_path()));
+                }
+                _ if is_new(found) => notes.leave(label(found), "Codex's config defines it, and not a file of its own"),
+                _ => {}
+            }
+        }
+    }
+    let mut groups = Vec::new();
+    for ((client, kind, folder), mut files) in folders {
+        // A glob passes over it too.
+        files.retain(|(_, file)| kind == SourceKind::Memory || !file.ends_with("README.md"));
+        let all = files.len();
+        files.retain(|(found, file)| is_new(found) && !slashed(file).contains(MEMORY_COPIES));
+        let (private, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, file)| survey.is_private(file));
+        for (found, _) in private {
+            notes.leave(label(found), "git ignores it, so teammates lack it; name it in ctx.local.kdl");
+        }
+        let start = adopter.written_path(folder);
+        let path = |file: &Path| {
+            let named = if kind == SourceKind::Skills { file.parent().unwrap_or(file) } else { file };
+            join(&start, &slashed(named.strip_prefix(folder).unwrap_or(named)))
+        };
+        let members: Vec<_> = files.iter().map(|&(found, file)| Member { found, path: path(file) }).collect();
+        let is_lone = files.iter().any(|(_, file)| *file == folder);
+        let glob = (!is_lone && members.len() == all).then(|| glob(client, kind, &start, &members));
+        groups.push(Group { client, kind, glob, members });
+    }
+    groups
+}
+
+/// The kind of node for `file`, and the client's folder that holds it, or else the file itself.
+fn home_of(kind: Kind, file: &Path) -> (SourceKind, &Path) {
+    let names: &[_] = match kind {
+        Kind::Memory => &[("rules", SourceKind::Memory)],
+        Kind::Agent => &[("agents", SourceKind::Agents)],
+        _ => &[("skills", SourceKind::Skills), ("commands", SourceKind::Commands)],
+    };
+    let holders =
+        || file.ancestors().skip(1).filter_map(|it| Some((names.iter().find(|(name, _)| it.ends_with(name))?.1, it)));
+    let is_clients = |folder: &Path| {
+        folder.parent().is_some_and(|parent| [".claude", ".codex", ".agents"].iter().any(|it| parent.ends_with(it)))
+    };
+    let nearest = || holders().next().filter(|_| kind != Kind::Memory);
+    holders().find(|(_, folder)| is_clients(folder)).or_else(nearest).unwrap_or((names[0].1, file))
+}
+
+fn glob(client: Client, kind: SourceKind, folder: &str, members: &[Member]) -> String {
+    let is_nested = members.iter().any(|member| member.path[folder.len()..].matches('/').count() > 1);
+    let files = match (kind, client) {
+        (SourceKind::Skills, _) if is_nested => "SKILL.md",
+        (SourceKind::Skills, _) => "*",
+        (SourceKind::Agents, Client::Codex) => "*.toml",
+        _ => "*.md",
+    };
+    format!("{folder}/{}{files}", if is_nested { "**/" } else { "" })
+}
+
+fn label(found: &Found) -> String {
+    format!("{} {}", found.kind, found.name)
+}
+
+impl Group<'_> {
+    fn standings(&self, adopter: &Adopter, other: Client, notes: &mut Notes) -> Vec<Standing> {
+        let kind = self.members[0].found.kind;
+        let theirs: Vec<_> = adopter.survey.of_kind(other, kind).collect();
+        let files: HashSet<_> = theirs.iter().filter_map(|found| found.real_path()).collect();
+        let by_name: HashMap<_, _> = theirs.iter().flat_map(|&it| names(it).map(move |name| (name, it))).collect();
+        let known = (adopter.share && kind == Kind::Memory).then(|| overlap::Known::of(&theirs));
+        let mut standing = |found: &Found| {
+            if found.real_path().is_some_and(|file| files.contains(file)) {
+                return Standing::Common;
+            }
+            let is_off = found.switches.last().is_some_and(|switch| !switch.on);
+            if !adopter.share || is_off {
+                return Standing::Apart;
+            }
+            if let Some(known) = &known {
+                return if known.lacks(found, adopter.survey, other, notes) {
+                    Standing::Offered
+                } else {
+                    Standing::Apart
+                };
+            }
+            let Some(namesake) = names(found).find_map(|name| by_name.get(&name)) else { return Standing::Offered };
+            if !overlap::same_text(found, namesake) {
+                notes.rivals.insert(label(found));
+            }
+            Standing::Apart
+        };
+        self.members.iter().map(|member| standing(member.found)).collect()
+    }
+
+    /// The nodes where the profile has another client too.
+    fn between_clients(&self, other: Client, standings: &[Standing]) -> Vec<Node> {
+        let offered = self.members.iter().zip(standings).filter(|(_, standing)| **standing == Standing::Offered);
+        let offer = |(member, _): (&Member, _)| Node {
+            gives: Some(other),
+            loss: Some(label(member.found)),
+            ..self.node(&member.path, Some(other))
+        };
+        let offers: Vec<_> = offered.map(offer).collect();
+        let (own, gives) = (self.nodes(Some(self.client)), (!offers.is_empty()).then_some(other));
+        let for_all = |client, fallback| Node {
+            gives,
+            fallback,
+            ..self.node(self.glob.as_ref().unwrap_or(&self.members[0].path), client)
+        };
+        if standings.contains(&Standing::Apart) || (self.glob.is_none() && self.members.len() > 1) {
+            [own, offers].concat()
+        } else if (self.kind, self.client) == (SourceKind::Agents, Client::Codex) {
+            // An agent in TOML is translated only where a node names the client that gets it.
+            [own, vec![for_all(Some(other), offers)]].concat()
+        } else {
+            vec![for_all(None, [own, offers].concat())]
+        }
+    }
+
+    /// The glob, which gives way to a path for each member.
+    fn nodes(&self, client: Option<Client>) -> Vec<Node> {
+        let client =
+            client.or(((self.kind, self.client) == (SourceKind::Agents, Client::Codex)).then_some(self.client));
+        let single = |member: &Member| Node { loss: Some(label(member.found)), ..self.node(&member.path, client) };
+        let fallback = self.members.iter().map(single).collect();
+        match &self.glob {
+            Some(glob) => vec![Node { fallback, ..self.node(glob, client) }],
+            None => fallback,
+        }
+    }
+
+    fn node(&self, pattern: &str, client: Option<Client>) -> Node {
+        let section = if self.kind == SourceKind::Memory { Section::Memory } else { Section::Sources };
+        Node { word: Some(self.kind.to_string()), client, ..Node::new(section, quote(pattern)) }
+    }
+}
+
+/// Its name, and that of the file or folder which a copy would take.
+fn names(found: &Found) -> impl Iterator<Item = PathBuf> + use<> {
+    let file = found.place.as_ref().map(|place| place.file.as_path()).filter(|file| file.ends_with("SKILL.md"));
+    let folder = file.and_then(|file| file.parent()?.file_name()).map(PathBuf::from);
+    [PathBuf::from(&found.name)].into_iter().chain(folder)
+}

@@ -1,0 +1,455 @@
+//! `ctx init`: safe to try, and safe to leave.
+
+use insta::assert_snapshot;
+
+use crate::support::Sandbox;
+
+pub const AGENT: &str = "---\nname: critic\ndescription: Finds faults\n---\n\nRead the diff.\nSay what is wrong.\n";
+pub const SKILL: &str = "---\nname: pdf\ndescription: Reads PDFs\nargument-hint: FILE\n---\nOpen it.\n";
+const NATIVE_AGENT: &str =
+    "name = \"scout\"\ndescription = \"Looks around\"\ndeveloper_instructions = \"Map the code.\"\n";
+const MCP_JSON: &str = r#"{
+  "mcpServers": {
+    "docs": { "type": "http", "url": "https://example.com/mcp", "headers": { "Authorization": "Bearer ${DOCS}" } },
+    "db": { "command": "db-mcp", "args": ["--read-only"], "env": { "DB": "${DB}" }, "alwaysLoad": true },
+    "feed": { "type": "sse", "url": "https://example.com/sse" }
+  }
+}
+"#;
+const CONFIG_TOML: &str = r#"model = "o3" # for now
+mcp_servers.docs.url = "https://example.com/mcp"
+mcp_servers.docs.bearer_token_env_var = "DOCS"
+
+[mcp_servers.db]
+command = "db-mcp"
+env_vars = ["DB"]
+startup_timeout_ms = 1500
+tools.query.approval_mode = "approve"
+
+[mcp_servers.old]
+command = "old-mcp"
+enabled = false
+"#;
+const FILES: [(&str, &str); 10] = [
+    (".mcp.json", MCP_JSON),
+    (".codex/config.toml", CONFIG_TOML),
+    (".claude/settings.json", r#"{ "permissions": { "deny": ["Agent(Explore)", "WebFetch"] } }"#),
+    ("CLAUDE.md", "Use tabs.\n"),
+    ("AGENTS.md", "Run the tests.\n"),
+    (".claude/rules/règles de style.md", "Be brief.\n"),
+    (".claude/agents/critic.md", AGENT),
+    (".codex/agents/scout.toml", NATIVE_AGENT),
+    (".claude/skills/pdf/SKILL.md", SKILL),
+    (".claude/commands/git/ship.md", "Ship it.\n"),
+];
+
+fn project(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (path, text) in files {
+        sandbox.write(path, text);
+    }
+    sandbox
+}
+
+/// The promise of `init`, from the plan to `destroy`. Returns the profile.
+#[track_caller]
+fn adopts_and_leaves(sandbox: &Sandbox) -> String {
+    let before = sandbox.tree();
+    sandbox.ctx("init").exits(0);
+    let plan = sandbox.ctx("plan --shared --json").exits(0);
+    assert!(plan.json()["changes"].as_array().unwrap().iter().all(|it| it["action"] == "adopt"), "{plan}");
+    sandbox.ctx("apply --yes").exits(0);
+    let applied = sandbox.tree();
+    assert!(before.iter().all(|(name, bytes)| applied.get(name) == Some(bytes)), "apply changed a file");
+    sandbox.ctx("check").exits(0);
+    sandbox.ctx("import --yes").exits(0).says("Nothing to import");
+    leaves(sandbox, &before)
+}
+
+/// The same with `--share`.
+#[track_caller]
+fn shares_and_leaves(sandbox: &Sandbox) -> String {
+    let before = sandbox.tree();
+    sandbox.ctx("init --share").exits(0);
+    sandbox.ctx("apply --yes").exits(0);
+    assert_eq!(sandbox.ctx("plan --json").exits(0).json()["changes"], serde_json::json!([]));
+    sandbox.ctx("check").exits(0);
+    sandbox.ctx("import --yes").exits(0).says("Nothing to import");
+    leaves(sandbox, &before)
+}
+
+#[track_caller]
+fn leaves(sandbox: &Sandbox, before: &std::collections::BTreeMap<String, Vec<u8>>) -> String {
+    sandbox.ctx("destroy --yes").exits(0);
+    let profile = sandbox.read("ctx.kdl");
+    std::fs::remove_file(sandbox.path("ctx.kdl")).unwrap();
+    let after = sandbox.tree();
+    let differing: Vec<_> = before.keys().chain(after.keys()).filter(|it| before.get(*it) != after.get(*it)).collect();
+    assert!(differing.is_empty(), "destroy left {differing:?}");
+    profile
+}
+
+#[test]
+fn the_profile_says_what_each_client_has() {
+    let sandbox = project(&FILES);
+    assert_snapshot!(adopts_and_leaves(&sandbox), @r#"
+    // What coding agents load in this project. After an edit, run `ctx apply`.
+    version 1
+    clients claude codex
+
+    // MCP servers
+    server docs {
+        url "https://example.com/mcp"
+        header Authorization "Bearer ${DOCS}"
+    }
+    server db {
+        env DB "${DB}"
+        for claude {
+            command db-mcp "--read-only"
+            extra alwaysLoad #true
+        }
+        for codex {
+            command db-mcp
+            timeout startup=1.5
+        }
+    }
+    server feed client=claude {
+        url "https://example.com/sse" transport=sse
+    }
+    server old client=codex {
+        command old-mcp
+    }
+
+    // Instructions
+    memory "CLAUDE.md" ".claude/rules/*.md" client=claude
+    memory "AGENTS.md" client=codex
+
+    // Agents, skills and commands. Their files stay where they are.
+    agents ".claude/agents/*.md" client=claude
+    agents ".codex/agents/*.toml" client=codex
+    skills ".claude/skills/*" client=claude
+    commands ".claude/commands/**/*.md"
+
+    // Switches. The last rule that matches decides.
+    disable agent Explore client=claude
+    disable server old client=codex
+    "#);
+    assert_snapshot!(sandbox.ctx("init"), @r"
+    Wrote ctx.kdl for Claude Code and Codex: 4 servers, 3 memory files, 2 agents, 2 skills, 2 rules.
+
+    Not taken:
+      .claude/settings.json: permissions, hooks and other settings work where they are
+
+    Next: `ctx plan` shows what `ctx apply` does. It takes charge of what is there. Then commit ctx.kdl and what the apply writes.
+    [exit 0]
+    ");
+    sandbox.ctx("fmt --check").exits(0);
+}
+
+#[test]
+fn the_way_files_are_saved_does_not_matter() {
+    let expected = adopts_and_leaves(&project(&FILES));
+    let ways: [fn(&str) -> String; 3] =
+        [|text| text.replace('\n', "\r\n"), |text| text.trim_end().to_owned(), |text| format!("\u{feff}{text}")];
+    for way in ways {
+        let sandbox = Sandbox::new();
+        for (path, text) in FILES {
+            sandbox.write(path, way(text));
+        }
+        assert_eq!(adopts_and_leaves(&sandbox), expected);
+        shares_and_leaves(&sandbox);
+    }
+}
+
+#[test]
+fn empty_files_hold_nothing() {
+    let sandbox = project(&FILES.map(|(path, _)| (path, "")));
+    assert!(!adopts_and_leaves(&sandbox).contains("\nserver"));
+    shares_and_leaves(&sandbox);
+}
+
+#[test]
+fn sharing_gives_each_client_what_it_lacks() {
+    let sandbox = project(&FILES);
+    assert_snapshot!(shares_and_leaves(&sandbox), @r#"
+    // What coding agents load in this project. After an edit, run `ctx apply`.
+    version 1
+    clients claude codex
+
+    // MCP servers
+    server docs {
+        url "https://example.com/mcp"
+        header Authorization "Bearer ${DOCS}"
+    }
+    server db {
+        env DB "${DB}"
+        for claude {
+            command db-mcp "--read-only"
+            extra alwaysLoad #true
+        }
+        for codex {
+            command db-mcp
+            timeout startup=1.5
+        }
+    }
+    server feed client=claude {
+        url "https://example.com/sse" transport=sse
+    }
+    server old client=codex {
+        command old-mcp
+    }
+
+    // Instructions
+    memory "CLAUDE.md" ".claude/rules/*.md" "AGENTS.md"
+
+    // Agents, skills and commands. Their files stay where they are.
+    agents ".claude/agents/*.md"
+    agents ".codex/agents/*.toml" client=codex
+    agents ".codex/agents/*.toml" client=claude
+    skills ".claude/skills/*"
+    commands ".claude/commands/**/*.md"
+
+    // Switches. The last rule that matches decides.
+    disable agent Explore client=claude
+    disable server old client=codex
+    "#);
+    assert_snapshot!(sandbox.ctx("init --share"), @r"
+    Wrote ctx.kdl for Claude Code and Codex: 4 servers, 3 memory files, 2 agents, 2 skills, 2 rules.
+
+    Different in each client, so both are kept:
+      server db
+
+    Not taken:
+      server feed: not for Codex, as Codex cannot express the SSE transport, which server `feed` needs; with `wrap` it can have the server
+      .claude/settings.json: permissions, hooks and other settings work where they are
+
+    Next: `ctx plan` shows what `ctx apply` does. It gives each client what it lacks. Then commit ctx.kdl and what the apply writes.
+    [exit 0]
+    ");
+    sandbox.ctx("apply --yes").exits(0);
+    assert!(sandbox.read(".codex/config.toml").contains("Use tabs."));
+    assert!(sandbox.read(".claude/rules/ctx/AGENTS.md").contains("Run the tests."));
+    assert!(sandbox.read(".claude/agents/scout.md").ends_with("description: \"Looks around\"\n---\n\nMap the code.\n"));
+    assert!(sandbox.read(".codex/agents/critic.toml").contains("Read the diff."));
+    assert_eq!(sandbox.read(".agents/skills/pdf/SKILL.md"), SKILL);
+    assert!(sandbox.json(".mcp.json")["mcpServers"].get("old").is_none());
+}
+
+#[test]
+fn sharing_repeats_no_instructions() {
+    let common = "Use tabs.\nRun the tests.\nBe brief.\nAsk first.\n";
+    for claude in ["@AGENTS.md\n", "# Claude\n\nSee AGENTS.md.\n", common, &format!("{common}Plan first.\n")] {
+        let sandbox = project(&[("AGENTS.md", common), ("CLAUDE.md", claude)]);
+        sandbox.ctx("init --share").exits(0);
+        sandbox.ctx("apply --yes").exits(0);
+        assert!(!sandbox.exists(".codex/config.toml"), "{claude}");
+        assert_eq!(sandbox.exists(".claude/rules/ctx/AGENTS.md"), claude.contains("See"), "{claude}");
+    }
+}
+
+#[test]
+fn sharing_keeps_both_of_two_namesakes() {
+    let other = SKILL.replace("Open", "Print");
+    let sandbox = project(&[
+        (".claude/skills/pdf/SKILL.md", SKILL),
+        (".agents/skills/pdf/SKILL.md", &other),
+        (".agents/skills/csv/SKILL.md", &SKILL.replace("pdf", "csv")),
+        (".codex/config.toml", "developer_instructions = \"Mine.\"\n"),
+        ("CLAUDE.md", "Use tabs.\n"),
+    ]);
+    shares_and_leaves(&sandbox);
+    sandbox.ctx("init --share").says("both are kept:\n  skill pdf").says("would replace the developer_instructions");
+    sandbox.ctx("apply --yes").exits(0);
+    assert_eq!(sandbox.read(".claude/skills/pdf/SKILL.md"), SKILL);
+    assert_eq!(sandbox.read(".agents/skills/pdf/SKILL.md"), other);
+    assert!(sandbox.exists(".claude/skills/csv/SKILL.md"));
+}
+
+#[test]
+fn an_empty_project_gets_examples_that_work() {
+    let sandbox = Sandbox::without_git();
+    let profile = adopts_and_leaves(&sandbox);
+    let (head, examples) = profile.split_once("// Uncomment what you need.").unwrap();
+    sandbox.write("ctx.kdl", head.to_owned() + &examples.replace("\n// ", "\n"));
+    sandbox
+        .write("docs/conventions/a.md", "A\n")
+        .write("ai/agents/critic.md", AGENT)
+        .write("ai/skills/pdf/SKILL.md", SKILL);
+    sandbox.ctx("validate").exits(0);
+}
+
+#[test]
+fn personal_settings_stay_as_they_are() {
+    let sandbox = project(&FILES);
+    sandbox.write(".claude/settings.local.json", "{}");
+    sandbox.ctx("init").exits(0).says(".claude/settings.local.json: personal");
+    sandbox.ctx("apply --yes").exits(0);
+    assert_eq!(sandbox.read(".claude/settings.local.json"), "{}");
+}
+
+#[test]
+fn a_profile_is_never_overwritten() {
+    let sandbox = Sandbox::with_profile("mine");
+    sandbox.ctx("init").exits(2).says("profile_exists");
+    assert_eq!(sandbox.read("ctx.kdl"), "mine");
+}
+
+#[test]
+fn json_that_claude_discards_is_an_error_with_its_position() {
+    for (text, cause) in [("{\n  // mine\n}", "comment"), ("{\n  \"a\": 1,\n}", "comma"), ("{}\n}", "brace")] {
+        for file in [".mcp.json", ".claude/settings.json"] {
+            let sandbox = project(&[(file, text)]);
+            sandbox.ctx("init").exits(2).says(&format!("{file}:2:")).says(cause);
+            assert!(!sandbox.exists("ctx.kdl"));
+        }
+    }
+}
+
+#[test]
+fn ignored_outputs_are_untracked_and_ignored_sources_stay_out() {
+    let sandbox = project(&FILES);
+    sandbox.write(".gitignore", ".agents/\n.mcp.json\n.claude/agents/mine.md\n");
+    sandbox.write(".claude/agents/mine.md", AGENT.replace("critic", "mine"));
+    sandbox.ctx("init --share").exits(0).says("agent mine: git ignores it");
+    assert!(sandbox.read("ctx.kdl").contains("untracked \".mcp.json\" \".agents/**\"\n"));
+    sandbox.ctx("apply --yes").exits(0);
+    sandbox.commit();
+    sandbox.git(&["clean", "-fdxq"]);
+    sandbox.ctx("check").exits(0);
+}
+
+#[test]
+fn what_the_language_refuses_is_left_and_named() {
+    let sandbox = project(&[
+        (
+            ".mcp.json",
+            r#"{ "mcpServers": { "ctx": { "command": "a" }, "live": { "type": "ws", "url": "wss://a.test" } } }"#,
+        ),
+        (".claude/agents/critic.md", AGENT),
+        (".claude/agents/notes.md", "No agent.\n"),
+    ]);
+    assert!(adopts_and_leaves(&sandbox).contains("agents \".claude/agents/critic.md\"\n"));
+    sandbox.ctx("init").says("server ctx: the name `ctx` is reserved").says("server live: ");
+}
+
+#[test]
+fn credentials_reach_neither_the_profile_nor_the_screen() {
+    let sandbox = project(&[(
+        ".mcp.json",
+        r#"{ "mcpServers": {
+            "env": { "command": "a", "env": { "API_KEY": "hush", "DB_URL": "pg://me:hush@db", "MODE": "fast" } },
+            "args": { "command": "a", "args": ["--token", "hush", "--api-key=hush", "${PASSWORD:-x}"] },
+            "web": { "type": "http", "url": "https://a.test/?api_key=hush", "oauth": { "clientSecret": "hush" },
+                     "headers": { "Authorization": "Bearer hush", "X-Api-Key": "${KEY:-hush}" } },
+            "path": { "type": "http", "url": "https://a.test/s/hush4Fq9Zk2Lm7Xv1Bn5Rt8Yw3/mcp" },
+            "clean": { "command": "a", "env": { "TOKEN": "${TOKEN}", "MAX_TOKENS": "100" } }
+        } }"#,
+    )]);
+    let profile = adopts_and_leaves(&sandbox);
+    assert!(!profile.contains("hush"));
+    assert_snapshot!(profile, @r##"
+    // What coding agents load in this project. After an edit, run `ctx apply`.
+    version 1
+    clients claude
+
+    // MCP servers
+    // It holds a credential. Export API_KEY and DB_URL, uncomment it, then run `ctx apply --force`.
+    // server env {
+    //     command a
+    //     env API_KEY "${API_KEY}"
+    //     env DB_URL "${DB_URL}"
+    //     env MODE "fast"
+    // }
+    // It holds a credential. Export ARGS_TOKEN and ARGS_TOKEN_2, uncomment it, then run `ctx apply --force`.
+    // server args {
+    //     command a "--token" "${ARGS_TOKEN}" "--api-key=${ARGS_TOKEN_2}" "${PASSWORD:-x}"
+    // }
+    // It holds a credential. Export WEB_TOKEN and WEB_API_KEY and WEB_TOKEN_2 and WEB_CLIENTSECRET, uncomment it, then run `ctx apply --force`.
+    // server web {
+    //     url "https://a.test/?api_key=${WEB_TOKEN_2}"
+    //     header Authorization "Bearer ${WEB_TOKEN}"
+    //     header X-Api-Key "${WEB_API_KEY}"
+    //     extra oauth json=#"{"clientSecret":"${WEB_CLIENTSECRET}"}"#
+    // }
+    // It holds a credential. Export PATH_TOKEN, uncomment it, then run `ctx apply --force`.
+    // server path {
+    //     url "https://a.test/s/${PATH_TOKEN}/mcp"
+    // }
+    server clean {
+        command a
+        env TOKEN "${TOKEN}"
+        env MAX_TOKENS "100"
+    }
+    "##);
+    sandbox.ctx("init --share").exits(0).never_says("hush").says("server env: export API_KEY, DB_URL");
+    sandbox.write("ctx.kdl", profile.replace("// server", "server").replace("//     ", "").replace("// }", "}"));
+    sandbox.ctx("plan --diff").exits(0).never_says("hush");
+}
+
+#[test]
+fn the_global_profile_adopts_the_home() {
+    let sandbox = project(&[
+        ("~/.claude.json", r#"{ "numStartups": 3, "mcpServers": { "db": { "command": "db-mcp" } } }"#),
+        ("~/.claude/settings.json", r#"{ "enabledPlugins": { "tools@market": true } }"#),
+        ("~/.claude/CLAUDE.md", "Use tabs.\n"),
+        ("~/.claude/agents/critic.md", AGENT),
+        ("~/.codex/config.toml", "[mcp_servers.db]\ncommand = \"db-mcp\"\n"),
+        ("~/.agents/skills/pdf/SKILL.md", SKILL),
+    ]);
+    sandbox.ctx("init --global").exits(0);
+    assert_snapshot!(sandbox.read("~/.config/ctx/ctx.kdl"), @r#"
+    // What your coding agents load everywhere. After an edit, run `ctx apply --global`.
+    version 1
+    clients claude codex
+
+    // MCP servers
+    server db {
+        command db-mcp
+    }
+
+    // Instructions
+    memory "~/.claude/CLAUDE.md" client=claude
+
+    // Agents, skills and commands. Their files stay where they are.
+    agents "~/.claude/agents/*.md" client=claude
+    skills "~/.agents/skills/*" client=codex
+
+    // Switches. The last rule that matches decides.
+    enable plugin "tools@market" client=claude
+    "#);
+    let plan = sandbox.ctx("plan --global --json").json();
+    assert_eq!(plan["changes"].as_array().unwrap().iter().map(|it| &it["action"]).collect::<Vec<_>>(), ["adopt"; 2]);
+    sandbox.ctx("undo --global --yes").exits(0);
+    sandbox.ctx("init --global --share").exits(0);
+    sandbox.ctx("apply --global --yes").exits(0);
+    assert_eq!(sandbox.read("~/.claude/skills/pdf/SKILL.md"), SKILL);
+    sandbox.write("~/.claude/skills/pdf/SKILL.md", format!("{SKILL}More.\n"));
+    sandbox.write("~/.codex/config.toml", sandbox.read("~/.codex/config.toml").replace("db-mcp", "db2"));
+    sandbox.ctx("import --global --yes").exits(0);
+    assert!(sandbox.read("~/.agents/skills/pdf/SKILL.md").ends_with("More.\n"));
+    assert_eq!(sandbox.json("~/.claude.json")["mcpServers"]["db"]["command"], "db2");
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs $CTX_CORPUS"]
+fn every_corpus_project_is_adopted_shared_and_left() {
+    let corpus = std::env::var_os("CTX_CORPUS").expect("CTX_CORPUS names the unpacked corpus");
+    let (mut adopted, mut refused) = (0, 0);
+    for original in std::path::Path::new(&corpus).read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        println!("{}", original.display());
+        let sandbox = Sandbox::new();
+        sandbox.run(sandbox.command("cp").arg("-a").arg(original.join(".")).arg(".")).exits(0);
+        sandbox.commit();
+        let servers = std::fs::read(sandbox.path(".mcp.json"));
+        if servers.is_ok_and(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).is_err()) {
+            sandbox.ctx("init").exits(2).says("invalid_json").says(".mcp.json:30:1");
+            refused += 1;
+        } else {
+            adopts_and_leaves(&sandbox);
+            shares_and_leaves(&sandbox);
+            adopted += 1;
+        }
+    }
+    assert_eq!((adopted, refused), (31, 1));
+}
