@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Item;
+use super::{Item, Sighting};
 use crate::model::{Absence, GATEWAY, Kind};
 
 pub(super) fn settle(items: &mut [Item]) {
@@ -35,10 +35,13 @@ fn settle_stand_ins(items: &mut [Item]) {
         let item = &items[at];
         let Some(sighting) = item.sighting.as_ref().filter(|_| !item.is_disabled_by_profile()) else { continue };
         let Some(Absence::StandsInFor(names)) = &sighting.found.absence else { continue };
-        let is_rival = |it: &&Item| it.kind == item.kind && it.exists() && names.contains(&it.name);
-        let rivals = || items.iter().filter(is_rival).filter(|rival| !rival.parent_off);
+        let namesakes = || items.iter().filter(|it| it.kind == item.kind && names.contains(&it.name) && !it.parent_off);
+        let is_replaced =
+            |rival: &Item| namesakes().any(|it| it.name == rival.name && it.defined.is_some() && it.wanted);
+        let rivals = || namesakes().filter(|it| it.sighting.is_some() && (it.defined.is_some() || !is_replaced(it)));
         let comes_on = !item.parent_off && !rivals().any(|rival| rival.wanted) && sighting.is_unopposed();
-        let held_back = comes_on && rivals().any(Item::is_disabled_by_profile) && item.decision().is_none();
+        let is_turned_off = |it: &Item| it.is_disabled_by_profile() && it.sighting.iter().all(Sighting::is_unopposed);
+        let held_back = comes_on && rivals().any(is_turned_off) && item.decision().is_none();
         (items[at].held_back, items[at].wanted) = (held_back, comes_on && !held_back);
     }
 }

@@ -79,6 +79,9 @@ impl Trial {
             ("plugin", _) => Vec::new(),
             // A conditional rule counts as on, and costs nothing at the start.
             ("memory", "claude") if item["tokens"] == 0 => Vec::new(),
+            ("memory", "claude") if key == "auto-memory" => {
+                self.real(item["path"].as_str().unwrap()).into_iter().collect()
+            }
             ("memory", "claude") => self.real(key).into_iter().collect(),
             ("memory", _) => {
                 notes(&std::fs::read_to_string(self.real(item["path"].as_str().unwrap()).unwrap()).unwrap())
@@ -159,7 +162,7 @@ fn assert_agreement(seeds: std::ops::Range<u64>, generate: fn(u64) -> World, cli
 #[test]
 #[ignore = "needs the real clients"]
 fn claude_agrees_with_the_list() {
-    assert_agreement(seeds(1000..1060), World::for_claude, "claude");
+    assert_agreement(seeds(1000..1064), World::for_claude, "claude");
 }
 
 #[test]

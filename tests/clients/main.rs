@@ -13,6 +13,7 @@ mod corners;
 mod differential;
 mod discovery;
 mod probes;
+mod readme;
 mod tokens;
 mod everything;
 mod runtime;

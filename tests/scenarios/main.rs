@@ -6,6 +6,7 @@ mod support;
 mod apply;
 mod copies;
 mod editing;
+mod manual;
 mod personal;
 mod gateway;
 mod relay;

@@ -7,6 +7,8 @@ pub mod upstream;
 pub mod mcp_client;
 pub mod mcp_server;
 
+pub mod repository;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -39,9 +39,11 @@ pub fn define(render: &mut Render) {
     if sections.is_empty() && differing.is_empty() {
         return;
     }
+    let is_committed = render.items().any(|item| item.kind == Kind::Memory && render.is_committed(Verb::Define, item));
     // What was written by hand in the very file is a conflict, not something to build on.
     let is_kept = |item: &&Item| {
-        let replaced = render.writes(&target) && (item.origin == Origin::Project || render.is_global());
+        let replaced =
+            (render.writes(&target) || is_committed) && (item.origin == Origin::Project || render.is_global());
         !item.is_disabled_by_profile() && !replaced && !wanted.clone().any(|it| it.name == item.name)
     };
     let mut kept: Vec<_> = inherited.filter(is_kept).collect();

@@ -1,28 +1,15 @@
 //! The schema and the reference part of the manual, made from the vocabulary. `UPDATE=1` rewrites them.
 
-use std::fs;
-use std::path::Path;
-
 use ctx::model::Source;
 use ctx::profile::edit::quote;
 use ctx::profile::vocabulary::{Field, Last, TOP, Type, Word};
 use ctx::profile::{self, Inputs, Role};
 
 use super::parse_as;
+use crate::support::repository::{assert_current, read};
 
 const MARKER: &str =
     "<!-- The rest is generated from src/profile/vocabulary: UPDATE=1 cargo test --test library reference -->\n";
-
-fn read(path: &str) -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap_or_default()
-}
-
-fn assert_current(path: &str, wanted: &str) {
-    if std::env::var_os("UPDATE").is_some() {
-        fs::write(Path::new(env!("CARGO_MANIFEST_DIR")).join(path), wanted).unwrap();
-    }
-    assert!(read(path) == wanted, "{path} is out of date; run this test with UPDATE=1");
-}
 
 #[test]
 fn the_manual_is_current() {
