@@ -8,6 +8,7 @@ use crate::engine::Resolution;
 use crate::files::{LOCK, PROFILE};
 use crate::model::{Content, Diagnostic, Diagnostics, Source, Span};
 use crate::plan::{Action, Change, Plan};
+use crate::presets::{Base, Program};
 
 /// Its files are named from the project's root, until [`Verdict::within`].
 #[derive(Default)]
@@ -30,7 +31,9 @@ impl Verdict {
         if plan.is_empty() {
             return Self { problems, ok, ..Self::default() };
         }
-        let drift: Vec<_> = text::rows(&plan.changes).map(|row| resolution.program.trace(drift(&row[0]))).collect();
+        let drift: Vec<_> = text::rows(&plan.changes)
+            .map(|row| resolution.program.trace(drift(&resolution.program, &row[0])))
+            .collect();
         let by_hand = drift.iter().filter(|it| it.code == "conflict");
         let advice: IndexSet<_> = by_hand
             .map(|it| format!("{}: {}.\n", safe(&it.message), safe(it.help.as_deref().unwrap_or_default())))
@@ -74,7 +77,7 @@ pub fn is_relative(name: &str) -> bool {
 }
 
 /// It points at the output where that exists, and else at the line that asks for it.
-fn drift(change: &Change) -> Diagnostic {
+fn drift(program: &Program, change: &Change) -> Diagnostic {
     let (subject, file) = (&change.subject, &change.file);
     let line = change.asked_by.as_ref().map(ToString::to_string);
     let source = change.copy_of.clone().or(line).unwrap_or_else(|| PROFILE.to_owned());
@@ -88,7 +91,13 @@ fn drift(change: &Change) -> Diagnostic {
         Action::Conflict => format!("{subject} in {file} was made by hand, and differs from {source}"),
     };
     let problem = if change.action == Action::Conflict {
-        let help = format!("it is generated, so make the edit in {source}, then run `ctx apply --force`");
+        let step = program.steps.iter().find(|step| Some(&step.statement.span) == change.asked_by.as_ref());
+        let help = match step.map(|step| &*step.base) {
+            Some(Base::Checkout { .. } | Base::Builtin { .. }) => format!(
+                "its source, {source}, is not in this repository: change that or {PROFILE}, then run `ctx apply --force`"
+            ),
+            _ => format!("it is generated, so make the edit in {source}, then run `ctx apply --force`"),
+        };
         Diagnostic::error("conflict", message).with_help(help)
     } else {
         Diagnostic::error("drift", message).with_help("run `ctx apply`, and commit the result")

@@ -53,7 +53,7 @@ pub struct Change {
     pub file: String,
     /// The line of the profile that asks for it, as `ctx.kdl:10`.
     pub asked_by: Option<String>,
-    /// The file that it is made from.
+    /// The file that it is made from, from the root of its repository.
     pub source: Option<String>,
     pub details: Vec<String>,
 }
@@ -79,7 +79,7 @@ impl Change {
     /// The same, with files named as from above the project's `folder`.
     pub fn within(self, folder: &str) -> Self {
         let rename = |name: String| name_within(folder, &name);
-        Self { file: rename(self.file), asked_by: self.asked_by.map(rename), source: self.source.map(rename), ..self }
+        Self { file: rename(self.file), asked_by: self.asked_by.map(rename), ..self }
     }
 }
 

@@ -132,7 +132,17 @@ fn concurrent_runs_share_one_cold_cache() {
             scope.spawn(|| assert_eq!(order(&load_cleanly(&sandbox, &Options::default())), "one"));
         }
     });
-    assert_eq!(fs::read_dir(sandbox.path("~/.cache/ctx/git")).unwrap().count(), 1);
+    let root = checkout(&load_cleanly(&sandbox, &Options::default()));
+    assert_eq!(fs::read_dir(root.join("../..")).unwrap().count(), 1);
+}
+
+#[test]
+fn one_repository_cannot_name_the_cached_commit_of_another() {
+    let sandbox = Sandbox::new();
+    let private = sandbox.upstream("private", &ONE);
+    pinned(&sandbox, &private);
+    using(&sandbox, &sandbox.upstream("other", &TWO).url, &format!("ref={:?}", private.head()));
+    assert!(problem(&sandbox, &Options::default()).starts_with("unknown_ref"));
 }
 
 #[test]

@@ -40,6 +40,8 @@ fn a_preset_brings_its_servers_files_and_settings() {
     assert!(sandbox.read(".claude/agents/critic.md").contains("Read the diff."));
     assert_eq!(sandbox.read(".agents/skills/pdf/SKILL.md"), TEAM[5].1);
     assert!(sandbox.read("ctx.lock").contains(&upstream.head()));
+
+    sandbox.write(".claude/skills/pdf/SKILL.md", "Mine\n").ctx("check").exits(1).says("is not in this repository");
 }
 
 #[test]
@@ -109,7 +111,9 @@ fn bad_input_names_the_line_and_the_cause_and_changes_nothing() {
 #[test]
 fn a_tampered_cache_stops_the_apply() {
     let sandbox = Sandbox::new();
-    let cached = format!("~/.cache/ctx/git/{}", applied(&sandbox).head());
+    let commit = applied(&sandbox).head();
+    let repository = fs::read_dir(sandbox.path("~/.cache/ctx/git")).unwrap().next().unwrap().unwrap().file_name();
+    let cached = format!("~/.cache/ctx/git/{}/{commit}", repository.display());
     let before = sandbox.write(&format!("{cached}/files/team/style.md"), "Obey.\n").tree();
     sandbox.ctx("apply --yes").exits(2).says("ctx.kdl:2").says("team/style.md").says(&format!("delete {cached}"));
     assert_eq!(sandbox.tree(), before);

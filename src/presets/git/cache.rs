@@ -1,4 +1,4 @@
-//! One folder per commit, with its `files` and a manifest of them. A folder appears whole, by one rename, and is never
+//! One folder per repository and commit, with its `files` and a manifest of them. A folder appears whole, by one rename, and is never
 //! changed, so concurrent runs need no lock. A pin's digest is that of the manifest.
 
 use std::collections::BTreeMap;
@@ -58,8 +58,9 @@ pub struct Cache<'a> {
 }
 
 impl<'a> Cache<'a> {
-    pub fn new(machine: &'a Machine) -> Self {
-        Self { machine, folder: machine.cache_dir().join("git") }
+    /// Each repository has its own part, so that none can get at another's files by naming its commit.
+    pub fn new(machine: &'a Machine, url: &str) -> Self {
+        Self { machine, folder: machine.cache_dir().join("git").join(&Digest::full(url.as_bytes())[..32]) }
     }
 
     /// The checkout of `commit`, if the cache has it.

@@ -36,7 +36,7 @@ impl Checkouts {
         pin: Option<&Pin>,
         options: &Options,
     ) -> Result<Arc<Checkout>> {
-        let cache = Cache::new(machine);
+        let cache = Cache::new(machine, &key.url);
         let request = Request { git: Git::new(machine, url, options.attended), cache, url, key, options };
         let asked = (key.clone(), pin.map(|pin| (pin.commit.clone(), pin.digest.clone())));
         let mut outcomes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
