@@ -65,6 +65,10 @@ impl Span {
         &self.source.text[self.range.clone()]
     }
 
+    pub fn holds(&self, other: &Self) -> bool {
+        self.source.name == other.source.name && self.range.contains(&other.range.start)
+    }
+
     pub fn line(&self) -> usize {
         self.source.line_at(self.range.start).0
     }

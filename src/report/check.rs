@@ -91,7 +91,7 @@ fn drift(program: &Program, change: &Change) -> Diagnostic {
         Action::Conflict => format!("{subject} in {file} was made by hand, and differs from {source}"),
     };
     let problem = if change.action == Action::Conflict {
-        let step = program.steps.iter().find(|step| Some(&step.statement.span) == change.asked_by.as_ref());
+        let step = program.steps.iter().find(|step| change.asked_by.iter().any(|it| step.statement.span.holds(it)));
         let help = match step.map(|step| &*step.base) {
             Some(Base::Checkout { .. } | Base::Builtin { .. }) => format!(
                 "its source, {source}, is not in this repository: change that or {PROFILE}, then run `ctx apply --force`"

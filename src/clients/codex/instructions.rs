@@ -134,10 +134,14 @@ pub fn split_into_sections(project: &Project, inventory: &mut Inventory) {
             };
             let (tokens, table) = (tokens::memory(&text), Some(text.into()));
             let found = Found { key: name.clone(), name, tokens, table, ..whole.clone() };
-            // A nested project's string, which comes first, repeats the outer ones. The item is the outer project's.
+            // A nested project's string, which comes first, repeats the outer ones. The item is the nearest parent's.
             let is_outer = found.origin == Origin::Parent;
-            match is_outer.then(|| sections.iter_mut().find(|it| it.name == found.name)).flatten() {
-                Some(repeat) => *repeat = Found { loaded: repeat.loaded, absence: repeat.absence.take(), ..found },
+            match is_outer.then(|| sections.iter().position(|it| it.name == found.name)).flatten() {
+                Some(at) if sections[at].origin == Origin::Parent => {}
+                Some(at) => {
+                    let Found { loaded, absence, .. } = sections.remove(at);
+                    sections.push(Found { loaded, absence, ..found });
+                }
                 None => sections.push(found),
             }
         }
