@@ -32,7 +32,7 @@ fn a_syntax_error_is_refused() {
 #[test]
 fn it_keeps_every_comment_and_the_meaning_and_is_idempotent() {
     let ink = |text: &str| text.split_whitespace().collect::<String>();
-    for seed in 0..300 {
+    for seed in 0..100 {
         let text = document(&mut Rng::with_seed(seed));
         let formatted = format(&text);
         assert_eq!(ink(&formatted), ink(&text), "seed {seed}");

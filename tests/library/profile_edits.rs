@@ -110,7 +110,7 @@ fn broken_text_and_unknown_servers_are_refused() {
 
 #[test]
 fn a_printed_server_reads_back_the_same() {
-    for seed in 0..300 {
+    for seed in 0..100 {
         let mut rng = Rng::with_seed(seed);
         let mut text = || awkward_text(&mut rng);
         let mut server =

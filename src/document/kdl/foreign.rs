@@ -76,7 +76,7 @@ impl Scan<'_> {
             }
             _ => return own,
         };
-        let message = format!("no `{}` follows the name of a node", self.written(&(end - 1..end)));
+        let message = format!("a node takes no `{}` after its name", self.written(&(end - 1..end)));
         let problem = self.error("unexpected_separator", message, &(end - 1..end), "remove this");
         let touches = self.rest.first().is_some_and(|next| next.range.start == end && next.kind != Kind::Newline);
         let problem = self.with_fix(problem, &(own.range.end..end), if touches { " " } else { "" });

@@ -8,7 +8,7 @@ use super::tokens::{KEYWORDS, Kind};
 /// What is wrong with a token.
 pub struct Mistake {
     pub code: &'static str,
-    pub message: String,
+    pub message: &'static str,
     pub label: &'static str,
     /// Valid KDL to go on with.
     pub meant: String,
@@ -17,8 +17,8 @@ pub struct Mistake {
 }
 
 impl Mistake {
-    fn new(code: &'static str, message: impl Into<String>, label: &'static str, meant: String) -> Self {
-        Self { code, message: message.into(), label, meant, help: None }
+    fn new(code: &'static str, message: &'static str, label: &'static str, meant: String) -> Self {
+        Self { code, message, label, meant, help: None }
     }
 
     fn unsure(self, help: &'static str) -> Self {
@@ -57,7 +57,7 @@ fn bare(written: &str) -> Option<Mistake> {
         None if is_not_text(written) && !is_number(written) => "starts like a number, but is none",
         None => return None,
     };
-    Some(Mistake::new("needs_quotes", format!("`{written}` needs quotes"), label, quote(written)))
+    Some(Mistake::new("needs_quotes", "this value needs quotes", label, quote(written)))
 }
 
 fn is_number(written: &str) -> bool {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::literals::{is_not_text, mistake};
 use super::quote;
 use super::tokens::{Kind, Token, tokens};
+use crate::model::secrets::is_secret_name;
 use crate::model::{Diagnostic, Source, limits};
 
 /// One top-level node.
@@ -116,11 +117,14 @@ impl<'a> Scan<'a> {
             return self.stray(token);
         }
         let after_mark = self.written(&previous).ends_with(['[', ',', ':', '=']) || self.written(&previous) == "/-";
-        if previous.end == token.range.start && !after_mark {
-            let problem = self.error("missing_space", "two values touch", &token.range, "no space before this");
-            self.report(problem.with_help(r#"put a space between them, or write `\"` for a quote inside a string"#));
+        if previous.end != token.range.start || after_mark {
+            return self.entry(token);
         }
-        self.entry(token);
+        let problem = self.error("missing_space", "two values touch", &token.range, "no space before this");
+        self.report(problem.with_help(r#"put a space between them, or write `\"` for a quote inside a string"#));
+        while self.rest.first().is_some_and(|next| next.range.start == self.last.end && next.kind.is_value()) {
+            self.take_if(Kind::is_value);
+        }
     }
 
     fn entry(&mut self, first: &Token) {
@@ -161,12 +165,13 @@ impl<'a> Scan<'a> {
         self.emit("", "}", &(self.last.start..self.last.start));
     }
 
-    /// Something follows a block on its line. It is read as the next node.
+    /// Drops the values that follow a block on its line.
     fn after_block(&mut self) {
-        let Some(next) = self.rest.first().filter(|it| it.kind.is_value() && self.written(&self.last) == "}") else {
-            return;
-        };
-        let problem = self.error("invalid_syntax", "a node ends with its block", &next.range, "follows a `}`");
+        let was_closed = self.written(&self.last) == "}";
+        let Some(first) = self.take_if(|next| was_closed && next.is_value()) else { return };
+        while self.take_if(|next| next.is_value() || next == Kind::Equals).is_some() {}
+        let range = first.range.start..self.last.end;
+        let problem = self.error("invalid_syntax", "a node ends with its block", &range, "follows the `}`");
         self.report(problem.with_help("start a new line, or move arguments and properties before the `{`"));
     }
 
@@ -214,11 +219,17 @@ impl<'a> Scan<'a> {
         let written = self.written(&token.range);
         let Some(mistake) = mistake(token.kind, written) else { return self.emit(before, written, &token.range) };
         let problem = self.error(mistake.code, mistake.message, &token.range, mistake.label);
-        self.report(match mistake.help {
-            Some(help) => problem.with_help(help),
-            None => {
-                self.with_fix(problem, &token.range, &mistake.meant).with_help(format!("write `{}`", mistake.meant))
-            }
+        let label = self.piece.origins.last().map_or("", |it| self.written(it).trim_matches('"'));
+        let help = match mistake.help {
+            Some(help) => help.to_owned(),
+            None if is_secret_name(label) => r##"put it in double quotes, or in #"…"# if it holds a backslash"##.into(),
+            None => format!("write `{}`", mistake.meant),
+        };
+        let problem = problem.with_help(help);
+        self.report(if mistake.help.is_none() {
+            self.with_fix(problem, &token.range, &mistake.meant)
+        } else {
+            problem
         });
         self.emit(before, &mistake.meant, &token.range);
     }

@@ -86,7 +86,8 @@ impl Decoder<'_> {
             return Some(self.rewrite(problem, range, &format!("{text}=#true")));
         }
         (text.contains(',') && !text.contains('{')).then(|| {
-            let problem = self.error("unexpected_comma", "spaces separate values", range, "would be read as one name");
+            let problem =
+                self.error("unexpected_comma", "commas do not separate values", range, "would be read as one name");
             self.rewrite(problem, range, &text.replace(',', " "))
         })
     }

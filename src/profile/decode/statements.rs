@@ -52,9 +52,10 @@ impl Decoder<'_> {
                 "a personal file",
                 "move it to ctx.kdl: it decides what is committed, which must be the same for everybody",
             ),
-            ("input", Role::Project | Role::Local | Role::Global) => {
-                ("a file that is not a preset", "write the value itself, or `${NAME}` for an environment variable")
-            }
+            ("input", Role::Project | Role::Local | Role::Global) => (
+                "a project's or a person's profile",
+                "write the value itself, or `${NAME}` for an environment variable",
+            ),
             _ => return None,
         };
         Some(

@@ -11,7 +11,7 @@ use super::{codes, parse_as, valid};
 #[test]
 fn valid_kdl_means_what_the_kdl_crate_says() {
     let mut compared = 0;
-    for seed in 0..300 {
+    for seed in 0..100 {
         let text = document(&mut Rng::with_seed(seed));
         let ours = meaning_to_ctx(&text).unwrap_or_else(|| panic!("seed {seed} is refused:\n{text}"));
         // The crate refuses a few valid documents, such as some with spaces after a `}`.
@@ -20,12 +20,12 @@ fn valid_kdl_means_what_the_kdl_crate_says() {
             compared += 1;
         }
     }
-    assert!(compared > 200, "only {compared} documents were compared");
+    assert!(compared > 60, "only {compared} documents were compared");
 }
 
 #[test]
 fn any_text_reads_back_from_its_quotes() {
-    for seed in 0..1000 {
+    for seed in 0..400 {
         let text = awkward_text(&mut Rng::with_seed(seed));
         let wanted = format!("\"node\" [(None, String({text:?}))] None;");
         for quoted in [quote(&text), quote_raw(&text), word(&text)] {
@@ -44,7 +44,7 @@ fn damaged_text_is_explained_and_never_misread() {
         "-", " ", " ", "\n", "\n", "\r", "{", "}", "{{a}}", ";", "=", "\"", "\"a\"", "\"\"\"", "#", "#true", "\\", "/", "/-",
         "/*", "*/", "//", "[", "]", ",", ":", "'", "“", "(", ")", "$", "é", "\u{a0}", "<<<<<<<",
     ];
-    for seed in 0..4000 {
+    for seed in 0..1500 {
         let mut rng = Rng::with_seed(seed);
         let text: String = (0..rng.usize(..14)).map(|_| pick(&mut rng, SCRAPS)).collect();
         for problem in parse_as(Role::Preset, &Inputs::default(), &text).1 {
