@@ -19,7 +19,8 @@ pub fn observe(project: &Project, target: &Target, is_document: bool) -> Result<
     let document = source.map(|source| Document::parse(Format::of(target), source?)).transpose()?;
     let client = owner_of(project, target);
     let client_lock = client.and_then(|client| adapter(client).lock_of(project, target));
-    Ok(Observed { target: target.clone(), name, client, path, blob, document, client_lock })
+    let is_link = blob.is_some() && path != tree.locate(&relative) && tree.locate(&relative).is_symlink();
+    Ok(Observed { target: target.clone(), name, client, path, is_link, blob, document, client_lock })
 }
 
 /// Checks that the folders of new files can be made, looking at each once.

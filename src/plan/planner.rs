@@ -28,6 +28,8 @@ pub struct Observed {
     pub client: Option<Client>,
     /// With links resolved.
     pub path: PathBuf,
+    /// Whether the file itself, and not only a folder above it, is a link.
+    pub is_link: bool,
     pub blob: Option<Blob>,
     pub document: Option<Document>,
     pub client_lock: Option<PathBuf>,
@@ -124,8 +126,9 @@ impl Planner<'_> {
             let kept = self.goal == Goal::Release
                 || (self.goal == Goal::Destroy && states.record.is_some_and(|it| it.adopted));
             let taken_over = clients::is_status_line(case.slot) && !states.is_as_last_applied();
-            let stays =
-                kept || taken_over || is_source || states.actual.is_none() || self.held_elsewhere(case.slot).is_some();
+            // ctx makes no links, and a lock must not get at another file through one.
+            let is_foreign = is_source || taken_over || (case.slot.address == Address::File && file.is_link);
+            let stays = kept || is_foreign || states.actual.is_none() || self.held_elsewhere(case.slot).is_some();
             return Some(if stays { Action::Forget } else { settled(Action::Delete) });
         }
         if states.actual.is_none() {

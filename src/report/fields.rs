@@ -7,7 +7,7 @@ use similar::{Algorithm, DiffTag, TextDiff};
 
 use super::style::{safe, shortened};
 use crate::context::Context;
-use crate::model::secrets::{mask_document, mask_value};
+use crate::model::secrets::{is_secret_name, mask_document, mask_value};
 use crate::model::{Address, Content, Kind, Verb};
 use crate::plan::{Action, Change};
 
@@ -19,7 +19,8 @@ pub struct Masker<'a>(HashSet<&'a str>);
 impl<'a> Masker<'a> {
     pub fn of(context: &'a Context) -> Self {
         let fields = context.items.iter().filter_map(|item| item.server()).map(|defined| &defined.fields);
-        Self(fields.flat_map(|it| it.env.values().chain(it.headers.values())).map(|value| value.as_str()).collect())
+        let open = fields.flat_map(|it| it.env.iter().chain(&it.headers)).filter(|(name, _)| !is_secret_name(name));
+        Self(open.map(|(_, value)| value.as_str()).collect())
     }
 
     pub fn value(&self, path: &[String], value: &Value) -> Value {

@@ -175,7 +175,7 @@ pub fn diffs<'a>(project: &Project, masker: &Masker, writes: impl IntoIterator<I
             Some(if is_document {
                 masker.document(&text)
             } else {
-                crate::model::secrets::mask_text(&text).into_owned()
+                crate::model::secrets::mask_file(&name, &text).into_owned()
             })
         };
         let Some((old, new)) = text(&write.before).zip(text(&write.after)) else {

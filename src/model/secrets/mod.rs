@@ -37,6 +37,11 @@ pub fn mask_text(text: &str) -> Cow<'_, str> {
     mask(text, &credentials(text))
 }
 
+/// The text of the file `name`, without what an excerpt of it would hide.
+pub fn mask_file<'a>(name: &str, text: &'a str) -> Cow<'a, str> {
+    mask(text, &secrets_in_file(name, text))
+}
+
 /// The text of a client's JSON or TOML file, masked as by [`mask_value`]. It may be malformed, and keeps its lines.
 pub fn mask_document(text: &str, known: Known) -> String {
     mask(text, &document::secrets_in_document(text, known)).into_owned()
