@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod concurrency;
 mod harness;
 mod world;
 

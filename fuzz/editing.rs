@@ -1,0 +1,71 @@
+//! What the two editor targets share: an edit chosen by the input, and a second parser's verdict on the result.
+
+use ctx::document::{self, Document, Format, Scaffolding};
+use ctx::model::{Address, Digest, Edit, Source};
+use serde_json::{Value, json};
+
+/// The bytes at the start of an input that choose the edit. The document follows.
+const CHOICES: usize = 6;
+
+pub fn check(format: Format, input: &[u8], parse: impl Fn(&str) -> Option<Value>) {
+    let Some((choices, Ok(text))) = input.split_at_checked(CHOICES).map(|(a, b)| (a, str::from_utf8(b))) else {
+        return;
+    };
+    let read = |text: &str| Document::parse(format, Source::new("file", None, text));
+    let parse = |text: &str| parse(text.trim_start_matches('\u{feff}'));
+    let (Ok(document), Some(mut expected @ Value::Object(_))) = (read(text), parse(text)) else { return };
+    let Some(edit) = choose(&mut expected, choices) else { return };
+    let mut notes = Scaffolding::new();
+    let edited = match document::edit(format, "file", Some(&document), std::slice::from_ref(&edit), &mut notes) {
+        Err(problem) if problem.code == "too_deep" => return,
+        result => result.unwrap().expect("a file that ctx did not create stays"),
+    };
+    let actual = parse(&edited).unwrap_or_else(|| panic!("{edit:?} gives the malformed {edited:?}"));
+    assert_eq!(meaning(actual), meaning(expected), "{edit:?} gives {edited:?}");
+    if edit.before.is_none() {
+        let inverse = Edit { address: edit.address, before: edit.after, after: None };
+        let restored = document::edit(format, "file", Some(&read(&edited).unwrap()), &[inverse], &mut notes);
+        assert_eq!(restored.unwrap().as_deref(), Some(text), "by way of {edited:?}");
+    }
+}
+
+/// Makes an edit to `value`, and returns it.
+fn choose(mut value: &mut Value, choices: &[u8]) -> Option<Edit> {
+    let values = [json!("\"é\\\n'''"), json!(true), json!([1, "a"]), json!({"a b": {"c": []}, "d": 1.5})];
+    let new = values[usize::from(choices[0]) % values.len()].clone();
+    let removes = choices[1] % 2 == 0;
+    let mut path = Vec::new();
+    for &choice in &choices[2..] {
+        let choice = usize::from(choice);
+        if let Value::Array(members) = value {
+            let member = if removes { members.get(choice % members.len().max(1))?.clone() } else { new };
+            let is_member = |it: &Value| Digest::of_value(it) == Digest::of_value(&member);
+            let (address, before) = (Address::member(path, &member), members.iter().find(|it| is_member(it)).cloned());
+            members.retain(|it| !is_member(it));
+            members.extend((!removes).then(|| member.clone()));
+            return (removes || before.is_none()).then(|| Edit {
+                address,
+                before,
+                after: (!removes).then_some(member),
+            });
+        }
+        let fields = value.as_object_mut()?;
+        let key = fields.keys().nth(choice % 128 % (fields.len() + 1)).cloned().unwrap_or("new.key".to_owned());
+        path.push(key.clone());
+        if choice >= 128 || !fields.get(&key).is_some_and(|it| it.is_object() || it.is_array()) {
+            let before = if removes { Some(fields.remove(&key)?) } else { fields.insert(key, new.clone()) };
+            return Some(Edit { address: Address::Key(path), before, after: (!removes).then_some(new) });
+        }
+        value = &mut fields[&key];
+    }
+    None
+}
+
+/// Leaves out empty tables, since TOML has some that exist only through their entries.
+fn meaning(value: Value) -> Digest {
+    fn prune(value: Value) -> Value {
+        let Value::Object(fields) = value else { return value };
+        fields.into_iter().map(|(key, it)| (key, prune(it))).filter(|(_, it)| *it != json!({})).collect()
+    }
+    Digest::of_value(&prune(value))
+}

@@ -1,0 +1,17 @@
+#![no_main]
+
+use ctx::model::{Diagnostics, Source};
+use ctx::profile::{self, Inputs, Role};
+use ctx::report::{diagnostics, terminal};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let source = Source::new("ctx.kdl", None, text);
+    for role in [Role::Project, Role::Preset] {
+        let mut problems = Diagnostics::default();
+        profile::parse(&source, role, &Inputs::default(), &mut problems);
+        for problem in problems.iter().take(3) {
+            let report = diagnostics::render(problem, false);
+            assert_eq!(terminal::plain(&report), report);
+        }
+    }
+});
