@@ -41,7 +41,10 @@ class Client:
 
     def __init__(self, command: list[str], home: Path) -> None:
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, cwd=home, env=environment(home))
+        # lazy-mcp logs every call, and must not pay for a slow terminal.
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=home, env=environment(home)
+        )
         assert self.process.stdin and self.process.stdout
         self.stdin, self.stdout = self.process.stdin, self.process.stdout
         self.last_id = 0
