@@ -20,3 +20,5 @@ mod everything;
 mod runtime;
 mod nested;
 mod presets;
+mod integrations;
+mod terminal;

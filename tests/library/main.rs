@@ -15,3 +15,4 @@ mod language;
 mod gallery;
 mod fmt;
 mod profile_edits;
+mod interface;

@@ -1,5 +1,8 @@
 //! `integrate`: ctx's own pieces in the clients.
 
+use std::collections::BTreeSet;
+
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
@@ -109,4 +112,27 @@ fn a_glob_leaves_the_slash_command_alone() {
     sandbox.ctx("apply --yes").exits(0);
     sandbox.ctx("check --personal").exits(0);
     assert!(sandbox.json(LOCAL)["skillOverrides"]["ctx"].is_null());
+}
+
+#[test]
+fn the_slash_command_is_allowed_exactly_what_it_runs() {
+    let sandbox = Sandbox::with_profile(ALL);
+    sandbox.ctx("apply --yes").exits(0);
+    let text = sandbox.read(".claude/commands/ctx.md");
+    let commands = |pattern: &str| -> BTreeSet<String> {
+        Regex::new(pattern).unwrap().captures_iter(&text).map(|found| found[1].to_owned()).collect()
+    };
+    let allowed = commands(r"Bash\(([^)]*)\)");
+    let needed = commands(r"`(ctx \w+ ?)").into_iter().map(|it| if it.ends_with(' ') { it + "*" } else { it });
+    assert_eq!(allowed, needed.collect());
+    for command in allowed {
+        sandbox.ctx(&format!("{} --help", command[4..].trim_end_matches('*'))).exits(0).never_says("--approve");
+    }
+}
+
+#[test]
+fn without_a_terminal_bare_ctx_prints_help_and_ui_says_what_to_use() {
+    let sandbox = Sandbox::new();
+    sandbox.ctx("").exits(0).says("Usage: ctx");
+    sandbox.ctx("ui").exits(2).says("no_terminal");
 }

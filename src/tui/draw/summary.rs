@@ -26,7 +26,7 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &View, resolution: &Resolution,
     let block = panel()
         .title(title(["ctx ".bold(), folder.into()]))
         .title(state.right_aligned())
-        .title_bottom(title(separated(usage.iter().map(estimate).collect())).right_aligned());
+        .title_bottom(title(separated(usage.iter().map(|it| estimate(resolution, it)).collect())).right_aligned());
     let [tabs, cost] = block.inner(area).layout(&Layout::vertical([Length(2), Length(1)]));
     frame.render_widget(block, area);
     for (&kind, &cell) in Kind::ALL.iter().zip(Layout::horizontal([Fill(1); Kind::ALL.len()]).split(tabs).iter()) {
@@ -39,8 +39,9 @@ fn separated(parts: Vec<Span>) -> impl Iterator<Item = Span> {
     parts.into_iter().flat_map(|part| [" · ".dark_gray(), part]).skip(1)
 }
 
-fn estimate(&Usage { client, now, after }: &Usage) -> Span<'static> {
-    if now == after {
+fn estimate(resolution: &Resolution, &Usage { client, now, after }: &Usage) -> Span<'static> {
+    // A copy is measured now and estimated for later, so the two can differ a little with nothing to apply.
+    if !resolution.context().listed().any(|item| item.client == client && item.pending()) || now == after {
         format!("{} {}", client.title(), tokens(now)).into()
     } else {
         format!("{} {} → {}", client.title(), tokens(now), tokens(after)).yellow()

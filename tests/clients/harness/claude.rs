@@ -69,7 +69,8 @@ impl Session {
             "--input-format=stream-json",
             "--output-format=stream-json",
         ]);
-        command.args(launch.calls.iter().map(|(tool, _)| format!("--allowedTools={tool}"))).args(&launch.args);
+        let allowed = launch.calls.iter().filter(|_| launch.allows_calls);
+        command.args(allowed.map(|(tool, _)| format!("--allowedTools={tool}"))).args(&launch.args);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone().unwrap()).spawn().unwrap();
         Self {

@@ -36,6 +36,7 @@ pub struct Launch<'a, Client> {
     pub(super) args: Vec<String>,
     pub(super) prompt: String,
     pub(super) calls: Vec<(String, Value)>,
+    pub(super) allows_calls: bool,
     env: Vec<(String, String)>,
     /// What Claude's user answers to a server's question. Codex, without a terminal, answers by itself.
     pub(super) user_answer: Value,
@@ -55,7 +56,18 @@ impl<'a, Client: Driver> Launch<'a, Client> {
         let (cwd, prompt) = (sandbox.project.clone(), "hi".to_owned());
         let (args, calls, env) = Default::default();
         let user_answer = serde_json::json!({ "action": "decline" });
-        Self { sandbox, cwd, prompt, args, calls, env, user_answer, launcher: None, client: PhantomData }
+        Self {
+            sandbox,
+            cwd,
+            prompt,
+            args,
+            calls,
+            env,
+            user_answer,
+            allows_calls: true,
+            launcher: None,
+            client: PhantomData,
+        }
     }
 
     /// Starts in this folder, which is created if need be.
@@ -92,6 +104,11 @@ impl<'a, Client: Driver> Launch<'a, Client> {
     pub fn call(mut self, tool: &str, arguments: Value) -> Self {
         self.calls.push((tool.to_owned(), arguments));
         self
+    }
+
+    /// Leaves it to Claude's settings and commands whether those calls are allowed.
+    pub fn without_permissions(self) -> Self {
+        Self { allows_calls: false, ..self }
     }
 
     #[track_caller]

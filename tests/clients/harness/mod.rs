@@ -11,6 +11,7 @@ mod codex;
 mod launch;
 mod network;
 mod servers;
+mod tmux;
 mod web;
 
 pub use crate::support::plugins::{install_claude_plugin, install_codex_plugin};
@@ -18,3 +19,4 @@ pub use claude::Claude;
 pub use codex::Codex;
 pub use launch::Seen;
 pub use servers::{HttpServer, Launched, launches, tiny_mcp};
+pub use tmux::Tmux;
