@@ -97,7 +97,9 @@ impl Snapshot {
     }
 
     fn preset_options(&self, request: &Request) -> presets::Options {
-        let drafts = request.drafts.iter().map(|draft| (self.project.root.join(draft.file), draft.text.clone()));
+        // An untouched draft of a missing file must not count as that file.
+        let changed = request.drafts.iter().filter(|draft| draft.is_changed());
+        let drafts = changed.map(|draft| (self.project.root.join(draft.file), draft.text.clone()));
         let mut options = presets::Options { scope: self.scope, ..request.presets.clone() };
         options.drafts.extend(drafts);
         presets::Options { pins: self.lock.pins.clone(), personal_pins: self.saved.ledger.pins.clone(), ..options }
