@@ -39,21 +39,24 @@ pub fn run(Args { shell }: &Args) -> Outcome {
 /// If a shell is asking, answers it and exits.
 pub fn answer_shell() {
     if std::env::var_os(VARIABLE).is_some() {
-        CompleteEnv::with_factory(|| with_names(Cli::command())).var(VARIABLE).complete();
+        CompleteEnv::with_factory(|| with_names(Cli::command(), "")).var(VARIABLE).complete();
     }
 }
 
-fn with_names(command: Command) -> Command {
-    let name = command.get_name().to_owned();
-    let complete = |argument: Arg| match (name.as_str(), argument.get_id().as_str()) {
-        ("why" | "enable" | "disable" | "remove" | "restart", "name" | "names") => {
+/// Adds the names to `command`, which is `path` on the line, and to the commands below it.
+fn with_names(command: Command, path: &str) -> Command {
+    let complete = |argument: Arg| match (path.trim_start(), argument.get_id().as_str()) {
+        ("why" | "enable" | "disable" | "remove server" | "restart", "name" | "names") => {
             argument.add(ArgValueCandidates::new(|| look_up(items)))
         }
         ("switch", "profile") => argument.add(ArgValueCandidates::new(|| look_up(blocks))),
         ("presets", "name") => argument.add(ArgValueCandidates::new(presets)),
         _ => argument,
     };
-    command.mut_args(complete).mut_subcommands(with_names)
+    command.mut_args(complete).mut_subcommands(|inner| {
+        let path = format!("{path} {}", inner.get_name());
+        with_names(inner, &path)
+    })
 }
 
 /// Resolves the project that the line so far names. A shell has no room for errors, so any of them means no names.

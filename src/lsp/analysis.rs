@@ -81,10 +81,10 @@ impl Known {
         self.contexts.iter().flat_map(Context::listed).filter(move |item| item.kind == kind)
     }
 
-    /// The items that the token at `cursor` names or defines. It goes by the text, since positions may have moved.
+    /// The items that the entry at `cursor` names or defines. It goes by the text, since positions may have moved.
     pub fn items_at(&self, buffer: &Buffer, cursor: &Cursor) -> Option<Vec<&Item>> {
-        let (head, text) = (cursor.head(&buffer.source.text), &cursor.token.text);
-        let written = &buffer.source.text[cursor.token.range.clone()];
+        let (head, text) = (cursor.head(&buffer.source.text), &cursor.entry.text);
+        let written = &buffer.source.text[cursor.entry.range.clone()];
         match cursor.subject() {
             Some(Subject::Items(kind)) => {
                 let is_ruled = |context: &Context, item: &Item| {

@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use lsp_types::{Position, TextDocumentItem, TextEdit, Uri};
 
-use super::{tokens, uri};
+use super::nodes::nodes;
+use super::uri;
 use crate::files::{LOCAL_PROFILE, Machine, PROFILE, Project, Tree};
 use crate::model::{Source, Span, limits};
+use crate::profile;
 use crate::profile::vocabulary::{self, TOP};
 
 pub struct Buffer {
@@ -54,9 +56,8 @@ impl Buffer {
 
     /// Whether it is another program's KDL, which editors send too: no node at its top is a word of the language.
     pub fn is_foreign(&self) -> bool {
-        let top = tokens::nodes(&self.source.text).filter(|node| node.parents.is_empty());
-        let mut names = top.filter_map(|node| node.tokens.into_iter().next());
-        !self.is_profile && names.all(|name| vocabulary::find(TOP, &name.text).is_none())
+        let mut top = nodes(&self.source.text).filter(|node| node.parents.is_empty());
+        !self.is_profile && !top.any(|node| node.name().is_some_and(|name| vocabulary::find(TOP, name).is_some()))
     }
 
     pub fn holds(&self, span: &Span) -> bool {
@@ -79,6 +80,14 @@ impl Buffer {
             units <= position.character as usize
         });
         start + before.map(char::len_utf8).sum::<usize>()
+    }
+
+    /// Nothing while it has a syntax error, which the diagnostics show.
+    pub fn formatting(&self) -> Option<Vec<TextEdit>> {
+        let text = &self.source.text;
+        (!self.is_too_large() && !self.is_foreign()).then_some(())?;
+        let formatted = profile::format(&self.source).ok()?;
+        Some(Vec::from_iter((formatted != *text).then(|| self.edit(0..text.len(), formatted))))
     }
 
     pub fn range(&self, range: Range<usize>) -> lsp_types::Range {

@@ -16,7 +16,7 @@ use crate::profile::vocabulary::{Field, Type, Word};
 use crate::report::style::{self, safe};
 
 pub fn complete(buffer: &Buffer, known: &Known, cursor: &Cursor) -> Vec<CompletionItem> {
-    let written = &buffer.source.text[cursor.token.range.clone()];
+    let written = &buffer.source.text[cursor.entry.range.clone()];
     let is_quoted = written.contains('"');
     let keywords = match cursor.expects {
         Expects::Name => cursor.words().iter().map(|it| word(it)).collect(),
@@ -33,17 +33,17 @@ pub fn complete(buffer: &Buffer, known: &Known, cursor: &Cursor) -> Vec<Completi
     names.into_iter().chain(keywords).map(|it| with_edit(it, buffer, cursor)).collect()
 }
 
-/// Replaces the token, in quotes where KDL needs them. Quotes that are there stay, so that the editor filters by
+/// Replaces the entry, in quotes where KDL needs them. Quotes that are there stay, so that the editor filters by
 /// what is inside them.
-fn with_edit(item: CompletionItem, buffer: &Buffer, Cursor { token, offset, .. }: &Cursor) -> CompletionItem {
-    let (label, start) = (&item.label, token.range.start);
-    let end = if token.unclosed { *offset } else { token.range.end };
-    let quote = if token.unclosed && item.kind != Some(Icon::FOLDER) { "\"" } else { "" };
-    let is_inside = buffer.source.text[token.range.clone()].starts_with('"') && *offset > start;
+fn with_edit(item: CompletionItem, buffer: &Buffer, Cursor { entry, offset, .. }: &Cursor) -> CompletionItem {
+    let (label, start) = (&item.label, entry.range.start);
+    let end = if entry.unclosed { *offset } else { entry.range.end };
+    let quote = if entry.unclosed && item.kind != Some(Icon::FOLDER) { "\"" } else { "" };
+    let is_inside = buffer.source.text[entry.range.clone()].starts_with('"') && *offset > start;
     let edit = match item.kind {
         Some(Icon::PROPERTY | Icon::CONSTANT) => buffer.edit(start..end, label.clone()),
         _ if is_inside && kdl::quote(label) == format!("\"{label}\"") => {
-            buffer.edit(start + 1..(end - usize::from(!token.unclosed)).max(*offset), format!("{label}{quote}"))
+            buffer.edit(start + 1..(end - usize::from(!entry.unclosed)).max(*offset), format!("{label}{quote}"))
         }
         _ => buffer.edit(start..end, kdl::word(label)),
     };
@@ -100,7 +100,7 @@ fn presets() -> impl Iterator<Item = CompletionItem> {
 /// The folders, and the files with this ending, in the folder that is typed so far.
 fn paths(buffer: &Buffer, cursor: &Cursor, ending: &str) -> Vec<CompletionItem> {
     let Some(tree) = buffer.tree() else { return Vec::new() };
-    let text = &cursor.token.text;
+    let text = &cursor.entry.text;
     let (folder, name) = text.split_at(text.rfind('/').map_or(0, |slash| slash + 1));
     let pattern = Pattern::for_paths(folder, if name.starts_with('.') { ".*" } else { "*" });
     let matches = Walk { tree: &tree, ignores: None }.matching(&pattern).unwrap_or_default();

@@ -1,13 +1,13 @@
 //! What the language expects at one place of a buffer.
 
-use super::tokens::{self, Node, Token};
+use super::nodes::{Entry, Node, nodes};
 use crate::model::Kind;
 use crate::profile::vocabulary::{self, Field, Word};
 
 pub struct Cursor {
     pub offset: usize,
-    /// The token under it, or an empty one between tokens.
-    pub token: Token,
+    /// The entry under it, or an empty one between entries.
+    pub entry: Entry,
     pub expects: Expects,
     node: Node,
 }
@@ -23,7 +23,7 @@ pub enum Expects {
     Value,
 }
 
-/// What a token refers to outside the vocabulary.
+/// What an entry refers to outside the vocabulary.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Subject {
     /// A name or a glob over names.
@@ -38,21 +38,20 @@ pub enum Subject {
 impl Cursor {
     /// Nothing inside a comment.
     pub fn at(text: &str, offset: usize) -> Option<Self> {
-        let node = tokens::nodes(text).find(|node| node.end >= offset)?;
+        let node = nodes(text).find(|node| node.end >= offset)?;
         if node.comments.iter().any(|comment| comment.contains(&offset)) {
             return None;
         }
-        let (before, rest) = node.tokens.split_at(node.tokens.partition_point(|token| token.range.end < offset));
-        let start = |token: &Token| token.key.as_ref().map_or(token.range.start, |(_, start)| *start);
-        let token = rest.first().filter(|token| start(token) <= offset).cloned();
-        let token = token.unwrap_or(Token { range: offset..offset, ..Token::default() });
-        let expects = match token.key {
+        let (before, rest) = node.entries.split_at(node.entries.partition_point(|entry| entry.range.end < offset));
+        let entry = rest.first().filter(|entry| entry.start() <= offset).cloned();
+        let entry = entry.unwrap_or(Entry { range: offset..offset, ..Entry::default() });
+        let expects = match entry.key {
             _ if before.is_empty() => Expects::Name,
-            Some(_) if offset < token.range.start => Expects::Key,
+            Some(_) if offset < entry.range.start => Expects::Key,
             Some(_) => Expects::Value,
             None => Expects::Argument(before[1..].iter().filter(|it| it.key.is_none()).count()),
         };
-        Some(Self { offset, token, expects, node })
+        Some(Self { offset, entry, expects, node })
     }
 
     /// The words that a node here can start with.
@@ -61,14 +60,14 @@ impl Cursor {
     }
 
     pub fn word(&self) -> Option<&'static Word> {
-        vocabulary::find(self.words(), &self.node.tokens.first()?.text)
+        vocabulary::find(self.words(), self.node.name()?)
     }
 
     pub fn field(&self) -> Option<&'static Field> {
         match self.expects {
             Expects::Name => None,
             Expects::Argument(index) => self.word()?.argument(index),
-            Expects::Key | Expects::Value => self.word()?.property(&self.token.key.as_ref()?.0),
+            Expects::Key | Expects::Value => self.word()?.property(&self.entry.key.as_ref()?.0),
         }
     }
 
@@ -85,16 +84,16 @@ impl Cursor {
     }
 
     pub fn has_property(&self, name: &str) -> bool {
-        self.node.tokens.iter().filter_map(|token| token.key.as_ref()).any(|(key, _)| key == name)
+        self.node.entries.iter().filter_map(|entry| entry.key.as_ref()).any(|(key, _)| key == name)
     }
 
     /// The node without its block, as it stands in `text`.
     pub fn head<'a>(&self, text: &'a str) -> &'a str {
-        let ends = self.node.tokens.first().zip(self.node.tokens.last());
+        let ends = self.node.entries.first().zip(self.node.entries.last());
         ends.map_or("", |(first, last)| &text[first.range.start..last.range.end])
     }
 
     fn first_argument(&self) -> Option<&str> {
-        self.node.tokens.iter().skip(1).find(|token| token.key.is_none()).map(|token| token.text.as_str())
+        self.node.entries.iter().skip(1).find(|entry| entry.key.is_none()).map(|entry| entry.text.as_str())
     }
 }

@@ -1,4 +1,4 @@
-//! The files behind the token under the cursor: a preset, sources, or wherever an item is defined.
+//! The files behind the entry under the cursor: a preset, sources, or wherever an item is defined.
 
 use std::path::Path;
 
@@ -41,7 +41,7 @@ fn fetched(buffer: &Buffer, known: &Known, cursor: &Cursor) -> Option<Location> 
 }
 
 fn beside(buffer: &Buffer, cursor: &Cursor) -> Option<Location> {
-    start_of(&buffer.tree()?.resolve(&join("", &cursor.token.text)).ok().filter(|path| path.is_file())?)
+    start_of(&buffer.tree()?.resolve(&join("", &cursor.entry.text)).ok().filter(|path| path.is_file())?)
 }
 
 fn start_of(file: &Path) -> Option<Location> {

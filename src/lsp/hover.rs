@@ -1,4 +1,4 @@
-//! What the token under the cursor means, and what the items behind it cost.
+//! What the entry under the cursor means, and what the items behind it cost.
 
 use std::cmp::Reverse;
 
@@ -19,12 +19,11 @@ use crate::report::style::{self, count, safe};
 const LARGEST: usize = 8;
 
 pub fn hover(buffer: &Buffer, known: &Known, cursor: &Cursor) -> Option<Hover> {
-    let (word, token) = (cursor.word()?, &cursor.token);
-    let start = token.key.as_ref().map_or(token.range.start, |(_, start)| *start);
-    (start < token.range.end).then_some(())?;
+    let (word, entry) = (cursor.word()?, &cursor.entry);
+    let range = Some(entry.start()..entry.range.end).filter(|range| !range.is_empty())?;
     let text = match (cursor.expects, cursor.subject()) {
         (Expects::Name, _) => manual(word),
-        (_, Some(Subject::Preset)) if let Some(name) = token.text.strip_prefix("builtin:") => {
+        (_, Some(Subject::Preset)) if let Some(name) = entry.text.strip_prefix("builtin:") => {
             fenced("kdl", builtin::find(name).ok()?.text)
         }
         _ => match known.items_at(buffer, cursor).zip(buffer.project.as_ref()) {
@@ -35,7 +34,7 @@ pub fn hover(buffer: &Buffer, known: &Known, cursor: &Cursor) -> Option<Hover> {
     let estimate = (word.name == "budget" && known.program.budget.is_some())
         .then(|| format!("\n\nThe shared context is about {} tokens.", style::tokens(known.shared_tokens)));
     let contents = HoverContents::Markup(markdown(text + &estimate.unwrap_or_default()));
-    Some(Hover { contents, range: Some(buffer.range(start..token.range.end)) })
+    Some(Hover { contents, range: Some(buffer.range(range)) })
 }
 
 pub fn markdown(value: String) -> MarkupContent {

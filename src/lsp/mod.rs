@@ -7,8 +7,8 @@ mod cursor;
 mod definition;
 mod diagnostics;
 mod hover;
+mod nodes;
 mod server;
-mod tokens;
 mod uri;
 mod workspace;
 

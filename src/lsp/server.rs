@@ -5,7 +5,9 @@ use lsp_types::notification::{
     DidChangeTextDocument, DidCloseTextDocument, DidOpenTextDocument, DidSaveTextDocument, Exit,
     Notification as Notice, PublishDiagnostics,
 };
-use lsp_types::request::{CodeActionRequest, Completion, GotoDefinition, HoverRequest, Request as Question};
+use lsp_types::request::{
+    CodeActionRequest, Completion, Formatting, GotoDefinition, HoverRequest, Request as Question,
+};
 use lsp_types::{PublishDiagnosticsParams, TextDocumentPositionParams, TextDocumentSyncKind};
 use serde_json::{Value, json};
 
@@ -46,6 +48,7 @@ fn capabilities() -> Value {
         "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::FULL, "save": true },
         "completionProvider": { "triggerCharacters": ["\"", "=", "/", ":"] },
         "codeActionProvider": { "codeActionKinds": ["quickfix"] },
+        "documentFormattingProvider": true,
         "hoverProvider": true,
         "definitionProvider": true,
     })
@@ -111,6 +114,9 @@ impl Server {
                 let buffer = workspace.buffers.get(&asked.text_document.uri)?;
                 Some(diagnostics::fixes(buffer, &workspace.problems(buffer), asked.range))
             }),
+            Formatting::METHOD => {
+                respond::<Formatting>(request, |asked| workspace.buffers.get(&asked.text_document.uri)?.formatting())
+            }
             method => Response::new_err(request.id, ErrorCode::MethodNotFound as i32, format!("ctx has no {method}")),
         };
         self.send(response);

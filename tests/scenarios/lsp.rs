@@ -229,6 +229,18 @@ fn a_git_preset_is_never_fetched_but_opens_once_it_is_cached() {
 }
 
 #[test]
+fn formatting_keeps_comments_and_line_ends_and_leaves_the_rest_alone() {
+    let sandbox = shop();
+    let mut editor = editing(&sandbox, "version   1\r\nserver a {\r\ncommand a // 😀");
+    assert_eq!(editor.ask("formatting"), Value::Null);
+    let edits = editor.write("version   1\r\nserver a {\r\ncommand a\r\n} // 😀").ask("formatting");
+    let formatted = editor.edited(&edits[0]);
+    assert_eq!(formatted, "version 1\r\nserver a {\r\n    command a\r\n} // 😀\r\n");
+    assert_eq!(editor.write(&formatted).ask("formatting"), json!([]));
+    assert_eq!(editor.open("project/layout.kdl", "layout   wide").ask("formatting"), Value::Null);
+}
+
+#[test]
 fn every_prefix_of_a_profile_gets_answers() {
     let text = "\u{feff}version 1\r\n/-a /* /* é */ */ b=\\ // c\n#\"x\"# \"\"\"\n😀\\\"\"\"\" =\"\\é\" ;use \"é\"{with k=#\"é\"#}}";
     let sandbox = shop();
@@ -273,6 +285,6 @@ fn neovim_edits_a_profile() {
     definition: docs/sql.md
     ");
     assert_snapshot!(format!("{:?}", sandbox.read("ctx.kdl")), @r#"
-    "version 1\r\n/* é😀 */ memory   \"docs/sql.md\"\r\ndisable agent planner\r\n"
+    "version 1\r\n/* é😀 */ memory \"docs/sql.md\"\r\ndisable agent planner\r\n"
     "#);
 }

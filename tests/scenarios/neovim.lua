@@ -30,6 +30,8 @@ local function edit()
   vim.lsp.util.apply_text_edits({ planner.textEdit }, vim.api.nvim_get_current_buf(), "utf-16")
   say("hover:", ask("hover", 3, 16).contents.value:match("about %d+ tokens"))
   say("definition:", vim.fn.fnamemodify(vim.uri_to_fname(ask("definition", 2, 26)[1].uri), ":."))
+  local edits = ask("formatting", 1, 0, { options = { tabSize = 4, insertSpaces = true } })
+  vim.lsp.util.apply_text_edits(edits, vim.api.nvim_get_current_buf(), "utf-16")
   vim.cmd("silent write")
 end
 

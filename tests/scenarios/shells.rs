@@ -22,6 +22,8 @@ fn bash_completes_commands_and_the_names_here() {
     assert_eq!(tab(&sandbox, "ctx vali", "vali"), "validate");
     assert_eq!(tab(&sandbox, "ctx why se", "se"), "server");
     assert_eq!(tab(&sandbox, "ctx why server ", ""), "wiki");
+    assert_eq!(tab(&sandbox, "ctx disable --local mcp notes w", "w"), "wiki");
+    assert_eq!(tab(&sandbox, "ctx remove server w", "w"), "wiki");
     assert_eq!(tab(&sandbox, "ctx restart w", "w"), "wiki");
     assert_eq!(tab(&sandbox, r"ctx -C my\ app why server a", "a"), "api");
     assert_eq!(tab(&sandbox, "ctx why skill git:", ""), "push");

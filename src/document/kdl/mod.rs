@@ -11,7 +11,7 @@ mod quote;
 mod read;
 mod scan;
 mod splice;
-mod tokens;
+pub mod tokens;
 
 pub use format::format;
 pub use node::{Block, Literal, Node, Property, Value};
