@@ -30,7 +30,14 @@ pub fn complete(buffer: &Buffer, known: &Known, cursor: &Cursor) -> Vec<Completi
         Some(Subject::Sources | Subject::File) if !cursor.has_property("from") => paths(buffer, cursor, ""),
         _ => Vec::new(),
     };
-    names.into_iter().chain(keywords).map(|it| with_edit(it, buffer, cursor)).collect()
+    // Some editors filter only by what follows the last `:`.
+    let group = cursor.entry.text.rsplit_once(':').map_or("", |(group, _)| group);
+    names
+        .into_iter()
+        .filter(|it| it.label.starts_with(group))
+        .chain(keywords)
+        .map(|it| with_edit(it, buffer, cursor))
+        .collect()
 }
 
 /// Replaces the entry, in quotes where KDL needs them. Quotes that are there stay, so that the editor filters by

@@ -139,6 +139,7 @@ fn names_complete_even_if_the_buffer_never_parsed() {
     assert_eq!(editor.completed("disable skill \"git:¦\r\n", "git:*"), "disable skill \"git:*\"\r\n");
     assert_eq!(editor.completed("use \"b¦x\" // a", "builtin:lean"), "use \"builtin:lean\" // a");
     assert_eq!(editor.completed("use \"./¦\"", "./team.kdl"), "use \"./team.kdl\"");
+    assert_eq!(editor.offers("disable skill \"git:¦"), ["git:*", "git:push"]);
     assert_eq!(editor.offers("memory \"docs/¦"), ["docs/sql.md", "docs/style guide.md"]);
     assert_eq!(editor.offers("memory \"../¦"), [""; 0]);
     editor.write("version 1\nuse \"./team.kdl\"\n").problems(PROFILE);
@@ -284,7 +285,5 @@ fn neovim_edits_a_profile() {
     hover: about 13 tokens
     definition: docs/sql.md
     ");
-    assert_snapshot!(format!("{:?}", sandbox.read("ctx.kdl")), @r#"
-    "version 1\r\n/* é😀 */ memory \"docs/sql.md\"\r\ndisable agent planner\r\n"
-    "#);
+    assert_eq!(sandbox.read("ctx.kdl"), "version 1\r\n/* é😀 */ memory \"docs/sql.md\"\r\ndisable agent planner\r\n");
 }
