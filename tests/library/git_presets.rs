@@ -91,7 +91,8 @@ fn a_personal_pin_never_decides_what_is_committed() {
 
 #[test]
 fn any_change_to_the_cache_is_noticed() {
-    let changes: [(&str, fn(PathBuf)); 4] = [
+    type Change = fn(PathBuf);
+    let changes: [(&str, Change); 4] = [
         ("ctx.kdl", |root| fs::write(root.join("ctx.kdl"), TWO[0].1).unwrap()),
         ("ctx.kdl", |root| fs::remove_file(root.join("ctx.kdl")).unwrap()),
         ("extra.md", |root| fs::write(root.join("extra.md"), "").unwrap()),
