@@ -22,3 +22,4 @@ mod nested;
 mod presets;
 mod integrations;
 mod terminal;
+mod adopt;

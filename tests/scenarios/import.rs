@@ -125,8 +125,6 @@ fn switches_and_deleted_servers_become_rules() {
     disable plugin "tools@market" client=claude
     disable server db client=codex
     disable server db client=claude
-
-    disable server db client=codex
     "#);
 }
 

@@ -138,9 +138,13 @@ fn the_profile_says_what_each_client_has() {
     Wrote ctx.kdl for Claude Code and Codex: 4 servers, 3 memory files, 2 agents, 2 skills, 2 rules.
 
     Not taken:
-      .claude/settings.json: permissions, hooks and other settings work where they are
+      .claude/settings.json: permissions, hooks and plugins work where they are
 
-    Next: `ctx plan` shows what `ctx apply` does. It takes charge of what is there. Then commit ctx.kdl and what the apply writes.
+    Next:
+      ctx plan     shows what would change
+      ctx apply    takes charge of what is there
+      ctx destroy  takes that back
+    Then commit ctx.kdl and what the apply writes.
     [exit 0]
     ");
     sandbox.ctx("fmt --check").exits(0);
@@ -220,10 +224,14 @@ fn sharing_gives_each_client_what_it_lacks() {
       server db
 
     Not taken:
-      server feed: not for Codex, as Codex cannot express the SSE transport, which server `feed` needs; with `wrap` it can have the server
-      .claude/settings.json: permissions, hooks and other settings work where they are
+      server feed: not for Codex, as Codex cannot express the SSE transport without `wrap`
+      .claude/settings.json: permissions, hooks and plugins work where they are
 
-    Next: `ctx plan` shows what `ctx apply` does. It gives each client what it lacks. Then commit ctx.kdl and what the apply writes.
+    Next:
+      ctx plan     shows what would change
+      ctx apply    gives each client what it lacks
+      ctx destroy  takes that back
+    Then commit ctx.kdl and what the apply writes.
     [exit 0]
     ");
     sandbox.ctx("apply --yes").exits(0);
@@ -353,18 +361,18 @@ fn credentials_reach_neither_the_profile_nor_the_screen() {
     clients claude
 
     // MCP servers
-    // It holds a credential. Export API_KEY and DB_URL, uncomment it, then run `ctx apply --force`.
+    // It holds a credential. Export API_KEY, DB_URL, uncomment it, then run `ctx apply --force`.
     // server env {
     //     command a
     //     env API_KEY "${API_KEY}"
     //     env DB_URL "${DB_URL}"
     //     env MODE "fast"
     // }
-    // It holds a credential. Export ARGS_TOKEN and ARGS_TOKEN_2, uncomment it, then run `ctx apply --force`.
+    // It holds a credential. Export ARGS_TOKEN, ARGS_TOKEN_2, uncomment it, then run `ctx apply --force`.
     // server args {
     //     command a "--token" "${ARGS_TOKEN}" "--api-key=${ARGS_TOKEN_2}" "${PASSWORD:-x}"
     // }
-    // It holds a credential. Export WEB_TOKEN and WEB_API_KEY and WEB_TOKEN_2 and WEB_CLIENTSECRET, uncomment it, then run `ctx apply --force`.
+    // It holds a credential. Export WEB_TOKEN, WEB_API_KEY, WEB_TOKEN_2, WEB_CLIENTSECRET, uncomment it, then run `ctx apply --force`.
     // server web {
     //     url "https://a.test/?api_key=${WEB_TOKEN_2}"
     //     header Authorization "Bearer ${WEB_TOKEN}"
@@ -413,9 +421,6 @@ fn the_global_profile_adopts_the_home() {
     // Agents, skills and commands. Their files stay where they are.
     agents "~/.claude/agents/*.md" client=claude
     skills "~/.agents/skills/*" client=codex
-
-    // Switches. The last rule that matches decides.
-    enable plugin "tools@market" client=claude
     "#);
     let plan = sandbox.ctx("plan --global --json").json();
     assert_eq!(plan["changes"].as_array().unwrap().iter().map(|it| &it["action"]).collect::<Vec<_>>(), ["adopt"; 2]);
