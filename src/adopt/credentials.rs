@@ -90,15 +90,9 @@ fn masked(key: &str, text: &str, by_looks: bool) -> String {
     let hidden = secrets::mask_value(&path, &text.into(), &|_| false);
     let hidden = hidden.as_str().unwrap_or_default();
     let words = hidden.split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c));
-    words.filter(|word| by_looks && looks_random(word)).fold(hidden.to_owned(), |text, word| text.replace(word, MASK))
-}
-
-fn looks_random(word: &str) -> bool {
-    let is_mixed = |part: &str| {
-        let switches = part.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).count();
-        part.len() >= 12 && switches >= 4
-    };
-    word.len() >= 24 && word.split(['-', '_']).any(is_mixed)
+    words
+        .filter(|word| by_looks && secrets::looks_random(word))
+        .fold(hidden.to_owned(), |text, word| text.replace(word, MASK))
 }
 
 fn has_scheme(header: &str) -> bool {

@@ -121,10 +121,11 @@ impl Resolution<'_> {
         }
         let (path, before) = self.snapshot.lock_file.clone();
         let text = (plan.shared != Default::default()).then(|| plan.shared.to_lock());
-        let old = before.as_ref().map(Blob::normalised);
-        let old =
-            old.as_deref().map(|bytes| bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end());
-        if old == text.as_ref().map(|text| text.as_bytes().trim_ascii_end()) {
+        // Editors add marks and white space that mean nothing.
+        let lines = |text: &str| {
+            Vec::from_iter(text.trim_start_matches('\u{feff}').trim_end().lines().map(|it| it.trim_end().to_owned()))
+        };
+        if before.as_ref().map(|old| lines(old.text().unwrap_or_default())) == text.as_deref().map(lines) {
             return Ok(());
         }
         let after =

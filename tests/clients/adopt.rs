@@ -15,11 +15,16 @@ fn after_sharing_both_clients_see_everything_once() {
     let sandbox = Sandbox::new();
     sandbox.write(".mcp.json", json!({ "mcpServers": { "first": { "command": tiny_mcp() } } }).to_string());
     sandbox.write(".codex/config.toml", format!("[mcp_servers.second]\ncommand = {:?}\n", tiny_mcp()));
-    sandbox.write("CLAUDE.md", "FROM-CLAUDE\n").write(".claude/rules/a.md", "FROM-RULE\n").write("AGENTS.md", "FROM-CODEX\n");
+    sandbox
+        .write("CLAUDE.md", "FROM-CLAUDE\n")
+        .write(".claude/rules/a.md", "FROM-RULE\n")
+        .write("AGENTS.md", "FROM-CODEX\n");
     sandbox.write(".claude/agents/critic.md", described("critic"));
     let scout = "name = \"scout\"\ndescription = \"Use: when \\\"lost\\\"\"\nsandbox_mode = \"read-only\"\ndeveloper_instructions = \"Look.\"\n";
     sandbox.write(".codex/agents/scout.toml", scout);
-    sandbox.write(".claude/skills/pdf/SKILL.md", described("pdf")).write(".agents/skills/csv/SKILL.md", described("csv"));
+    sandbox
+        .write(".claude/skills/pdf/SKILL.md", described("pdf"))
+        .write(".agents/skills/csv/SKILL.md", described("csv"));
     sandbox.ctx("init --share").exits(0);
     sandbox.ctx("apply --yes --trust-codex").exits(0);
     for seen in [Claude::new(&sandbox).run(), Codex::new(&sandbox).run()] {

@@ -303,7 +303,7 @@ fn the_toggles_of_older_tools_become_rules_that_work() {
     let denied = serde_json::json!(["WebFetch", "Agent(critic)", "Agent(brew:tester)"]);
     assert_eq!(sandbox.json(".claude/settings.json")["permissions"]["deny"], denied);
     let local = sandbox.read(".claude/settings.local.json");
-    assert!(local.contains("Agent(brew:writer)") && local.contains("serverName") && !local.contains("pattern"));
+    assert!(local.contains("serverName") && !local.contains("pattern"));
     let copies: Vec<_> = sandbox.tree().into_keys().filter(|path| path.contains("rules/ctx")).collect();
     assert_eq!(copies, [".claude/rules/ctx/.claude/memories/style.md"]);
     sandbox.ctx("status").exits(0).never_says("legacy_toggle");

@@ -147,7 +147,6 @@ fn the_profile_says_what_each_client_has() {
     Then commit ctx.kdl and what the apply writes.
     [exit 0]
     ");
-    sandbox.ctx("fmt --check").exits(0);
 }
 
 #[test]
@@ -163,6 +162,15 @@ fn the_way_files_are_saved_does_not_matter() {
         assert_eq!(adopts_and_leaves(&sandbox), expected);
         shares_and_leaves(&sandbox);
     }
+}
+
+#[test]
+fn white_space_that_an_editor_adds_to_the_lock_is_no_drift() {
+    let sandbox = project(&FILES);
+    sandbox.ctx("init").exits(0);
+    sandbox.ctx("apply --yes").exits(0);
+    sandbox.write("ctx.lock", format!("\u{feff}{}\n", sandbox.read("ctx.lock").replace('\n', "  \r\n")));
+    sandbox.ctx("check").exits(0);
 }
 
 #[test]

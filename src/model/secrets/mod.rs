@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::variables::{self, Part};
 use super::{Diagnostic, Result, Server};
 pub use document::secrets_in_file;
-pub use shapes::{credentials, find_token, is_secret_flag, is_secret_name};
+pub use shapes::{credentials, find_token, is_secret_flag, is_secret_name, looks_random};
 
 /// What stands in for a secret.
 pub const MASK: &str = "***";

@@ -37,10 +37,20 @@ pub fn find_token(text: &str) -> Option<Range<usize>> {
     tokens(text).next()
 }
 
-/// Tokens of known shapes, passwords in URLs, and what follows `api_key=`, `--token` or `Bearer`. In order.
+/// Tokens of known shapes, passwords and keys in URLs, and what follows `api_key=`, `--token` or `Bearer`. In order.
 pub fn credentials(text: &str) -> Vec<Range<usize>> {
     let values = url_passwords(text).chain(named_values(text));
-    united(values.flat_map(|it| shifted(literals(&text[it.clone()]), it.start)).chain(tokens(text)).collect())
+    let values = values.flat_map(|it| shifted(literals(&text[it.clone()]), it.start));
+    united(values.chain(tokens(text)).chain(url_keys(text)).collect())
+}
+
+/// Whether `word` is long, and mixes letters and digits as no name does.
+pub fn looks_random(word: &str) -> bool {
+    let is_mixed = |part: &str| {
+        let runs = part.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).count();
+        part.len() >= 12 && runs >= 4
+    };
+    word.len() >= 24 && word.split(['-', '_']).any(is_mixed)
 }
 
 /// Whether a variable, header, flag or key of this name holds a secret.
@@ -147,6 +157,19 @@ fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
             None => (user.len() >= 20).then_some(start..start + user.len()),
         }
     })
+}
+
+/// Some hosts put the key into the path. A word in one case is more likely a commit or an id.
+fn url_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut done = 0;
+    let is_key =
+        |word: &str| looks_random(word) && word.contains(char::is_uppercase) && word.contains(char::is_lowercase);
+    let urls = text.match_indices("https://").filter_map(move |(start, _)| {
+        let end = (start >= done).then(|| value_end(text, start, ""))?;
+        done = end;
+        Some((start, &text[start..end]))
+    });
+    urls.flat_map(move |(start, url)| shifted(runs(url).filter(|run| is_key(&url[run.clone()])).collect(), start))
 }
 
 fn named_values(text: &str) -> impl Iterator<Item = Range<usize>> {
