@@ -78,8 +78,7 @@ impl Finder<'_> {
     fn memories(&mut self) {
         let folder = self.dir.join("memories");
         let (items, name) = (&self.resolution.context().items, self.project.display(&folder));
-        let named: HashSet<_> =
-            items.iter().filter_map(|item| Some(item.definition()?.file.real.as_deref()?)).collect();
+        let named: HashSet<_> = items.iter().filter_map(|item| item.definition()?.file.real.as_deref()).collect();
         let files = self.matching(&folder, "**/*.md");
         let is_new = |file: &&PathBuf| dunce::canonicalize(file).is_ok_and(|real| !named.contains(real.as_path()));
         let new: Vec<_> = files.iter().filter(is_new).map(|it| (self.project.display(it), self.scope_of(it))).collect();
