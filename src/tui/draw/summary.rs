@@ -20,7 +20,7 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &View, resolution: &Resolution,
     state.extend(view.is_unsaved.then(|| "unsaved".yellow().bold()));
     state.extend(resolution.program.sources.is_empty().then(|| "no ctx.kdl yet".into()));
     state.extend(snapshot.saved.active_profile.as_ref().map(|name| format!("profile {}", safe(name)).magenta()));
-    let state = (!state.is_empty()).then(|| title(separated(state))).unwrap_or_default();
+    let state = if state.is_empty() { Line::default() } else { title(separated(state)) };
     let room = usize::from(area.width).saturating_sub(state.width() + 10);
     let folder = shortened(&safe(snapshot.project.machine.display(&snapshot.project.root)), room);
     let block = panel()
