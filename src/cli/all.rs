@@ -39,8 +39,7 @@ pub fn plan_each(
         let mut plan = || {
             let snapshot = member.app.snapshot(scope)?;
             let request = Request { planned_locks: planned_locks.clone(), ..member.app.request() };
-            let resolution = snapshot.resolve(&request)?.require_profile()?;
-            let plan = resolution.plan(Goal::Converge, false)?;
+            let (resolution, plan) = snapshot.plan(&request, Goal::Converge, false)?;
             visit(member, &resolution, &plan)?;
             planned_locks.insert(snapshot.project.root.clone(), plan.shared.into());
             Ok(())

@@ -81,9 +81,8 @@ fn judge(member: &Member, args: &Args) -> Verdict {
 
 fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
     let snapshot = app.snapshot(scope(!args.personal))?;
-    let resolution =
-        snapshot.resolve(&Request { whole_repository: args.strict, ..app.request() })?.require_profile()?;
-    let plan = resolution.plan(Goal::Converge, false)?;
+    let request = Request { whole_repository: args.strict, ..app.request() };
+    let (resolution, plan) = snapshot.plan(&request, Goal::Converge, false)?;
     let mut problems = Diagnostics::default();
     let unnamed = if args.strict { resolution.unnamed_items() } else { Vec::new() };
     for problem in resolution.warnings(&plan).into_iter().chain(unnamed) {

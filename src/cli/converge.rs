@@ -36,12 +36,11 @@ impl Convergence {
 
     pub fn run(mut self) -> Outcome {
         self.ask_for_approval()?;
-        let resolution = self.snapshot.resolve(&self.request)?;
-        let resolution = if self.goal == Goal::Converge { resolution.require_profile()? } else { resolution };
+        let (resolution, mut plan) = self.snapshot.plan(&self.request, self.goal, self.consent.force)?;
         if let Some(reviewed) = &self.reviewed {
             reviewed.require_same(&resolution, &resolution.plan(self.goal, false)?)?;
         }
-        let mut plan = resolution.plan(self.goal, self.consent.force)?;
+
         show(&resolution, &plan, self.goal);
         if plan.has_conflicts() {
             if self.consent.yes || !console::is_attended() || !console::confirm("Overwrite what was edited by hand?")? {

@@ -54,6 +54,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Write a first profile from what the project has
     Init(init::Args),

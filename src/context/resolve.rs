@@ -205,7 +205,8 @@ impl<'a> World<'a> {
             decisions.push((rule.step, decision));
         }
         decisions.sort_by_key(|(step, _)| *step);
-        item.decisions = decisions.into_iter().map(|(_, decision)| decision).collect();
+        item.decisions = Vec::with_capacity(decisions.len());
+        item.decisions.extend(decisions.into_iter().map(|(_, decision)| decision));
         item.optional = item.decision().and_then(|it| it.rule).is_some_and(|rule| rules[rule].optional);
     }
 

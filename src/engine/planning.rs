@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use super::Resolution;
 use super::observe::{Folders, observe};
 use super::portability::unportable;
+use super::{Request, Resolution, Snapshot};
 use crate::apply::{Batch, Session};
 use crate::clients::adapter;
-use crate::files::{LOCK, map_in_parallel};
+use crate::files::{LOCK, map_alongside, map_in_parallel};
 use crate::model::{Address, Blob, Diagnostic, Diagnostics, Entry, Result, Scope, Slot, Subject, Target, Write};
 use crate::plan::{Action, Change, Goal, Observed, Plan, Planner};
 use crate::state::Saved;
@@ -20,16 +20,43 @@ struct Wanted<'a> {
     is_document: bool,
 }
 
+/// Files that have been read already, and whether as documents.
+type Read<'a> = HashMap<&'a Target, (bool, Result<Observed>)>;
+
+impl Snapshot {
+    /// Resolves and plans in one go, which lets the files that ctx owns be read in the meantime.
+    pub fn plan(&self, request: &Request, goal: Goal, force: bool) -> Result<(Resolution<'_>, Plan), Diagnostics> {
+        let owned = Vec::from_iter(self.owned_files());
+        let read = |(target, it): &(&Target, Wanted)| (it.is_document, observe(&self.project, target, it.is_document));
+        let (resolution, files) = map_alongside(|| self.resolve(request), &owned, read);
+        let resolution = if goal == Goal::Converge { resolution?.require_profile()? } else { resolution? };
+        let plan = resolution.plan_from(owned.iter().map(|(target, _)| *target).zip(files).collect(), goal, force)?;
+        Ok((resolution, plan))
+    }
+
+    fn owned_files(&self) -> BTreeMap<&Target, Wanted<'_>> {
+        let mut files: BTreeMap<_, Wanted> = BTreeMap::new();
+        for slot in self.lock.records.keys().chain(self.saved.ledger.records.keys()) {
+            files.entry(&slot.target).or_default().is_document |= slot.address != Address::File;
+        }
+        files
+    }
+}
+
 impl Resolution<'_> {
     /// Compares the entries with the files. With `force` the profile wins every conflict.
     pub fn plan(&self, goal: Goal, force: bool) -> Result<Plan, Diagnostics> {
+        self.plan_from(Read::new(), goal, force)
+    }
+
+    fn plan_from(&self, read: Read, goal: Goal, force: bool) -> Result<Plan, Diagnostics> {
         let (snapshot, sources) = (self.snapshot, Self::source_paths(&self.sources));
         let mut diagnostics = Diagnostics::default();
         let mut wanted: Vec<_> = self.wanted(goal).into_iter().collect();
         diagnostics.extend(unportable(wanted.iter().filter_map(|(_, it)| Some(it.entries.first()?.1))));
         diagnostics.check()?;
-        let observed = map_in_parallel(&wanted, |(target, it)| observe(&snapshot.project, target, it.is_document));
-        let observed: Vec<_> = observed.into_iter().filter_map(|result| diagnostics.keep(result)).collect();
+        let observed = self.observe(&wanted, read).filter_map(|result| diagnostics.keep(result));
+        let observed: Vec<_> = observed.collect();
         diagnostics.check()?;
         let mut seen = HashMap::new();
         let mut jobs = Vec::new();
@@ -55,8 +82,17 @@ impl Resolution<'_> {
         diagnostics.check().map(|()| plan)
     }
 
+    /// Each of the `wanted` files, in order.
+    fn observe(&self, wanted: &[(&Target, Wanted)], mut read: Read) -> impl Iterator<Item = Result<Observed>> {
+        let fresh = map_in_parallel(wanted, |(target, it)| {
+            let is_read = read.get(target).is_some_and(|(as_document, _)| *as_document == it.is_document);
+            (!is_read).then(|| observe(&self.snapshot.project, target, it.is_document))
+        });
+        wanted.iter().zip(fresh).filter_map(move |((target, _), fresh)| fresh.or_else(|| Some(read.remove(*target)?.1)))
+    }
+
     fn wanted(&self, goal: Goal) -> BTreeMap<&Target, Wanted<'_>> {
-        let mut files: BTreeMap<_, Wanted> = BTreeMap::new();
+        let mut files = self.snapshot.owned_files();
         let worlds = [(Scope::Shared, &self.shared_entries), (Scope::Personal, &self.personal_entries)];
         for (scope, rendered) in worlds.into_iter().filter(|_| goal == Goal::Converge) {
             for entry in rendered.entries.values().filter(|entry| !rendered.inherited.contains(&entry.slot)) {
@@ -65,9 +101,7 @@ impl Resolution<'_> {
                 file.is_document |= entry.slot.address != Address::File;
             }
         }
-        for slot in self.snapshot.lock.records.keys().chain(self.snapshot.saved.ledger.records.keys()) {
-            files.entry(&slot.target).or_default().is_document |= slot.address != Address::File;
-        }
+
         files
     }
 

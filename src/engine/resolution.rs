@@ -180,8 +180,8 @@ impl Resolution<'_> {
         let kinds: Vec<_> = Kind::ALL.iter().copied().filter(|kind| everything || named.contains(kind)).collect();
         let (project, ignores, untracked) = (world.project, &self.ignores, &self.untracked);
         let is_private = |path: &Path| {
-            path.is_file()
-                && (ignores.ignores(path) || ignores.excludes(path) || untracked.covers(&project.display(path)))
+            (ignores.ignores(path) || ignores.excludes(path) || untracked.covers(&project.display(path)))
+                && path.is_file()
         };
         let mut problems = Diagnostics::default();
         let sources = Self::source_paths(world.sources);
@@ -235,7 +235,11 @@ impl Resolution<'_> {
             item.carried = rendered.carried.contains(&item.id);
             item.wanted |= item.carried;
             if item.defined.is_some() && estimates && !item.is_behind_gateway() {
-                let measured = item.found().filter(|_| item.in_place || item.kind == Kind::Server).map(|it| it.tokens);
+                let is_current = |found: &&Found| match item.kind {
+                    Kind::Agent | Kind::Skill => found.description == item.description(),
+                    kind => item.in_place || kind == Kind::Server,
+                };
+                let measured = item.found().filter(is_current).map(|found| found.tokens);
                 item.tokens = measured.unwrap_or_else(|| adapter(item.client).estimate(item));
             }
         }

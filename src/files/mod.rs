@@ -11,9 +11,9 @@ mod walk;
 
 pub use ignores::{EXCLUDE_FILE, Ignores, exclude_line};
 pub use machine::Machine;
-pub use parallel::map_in_parallel;
+pub use parallel::{map_alongside, map_in_parallel};
 pub use pattern::Pattern;
 pub use project::{LOCAL_PROFILE, LOCK, PROFILE, Project, Repository};
-pub use read::{read, read_source, slashed, to_source};
+pub use read::{not_utf8, read, read_source, slashed, to_source};
 pub use tree::{Tree, join, relative};
 pub use walk::{Match, Walk};

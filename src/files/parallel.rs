@@ -1,9 +1,38 @@
+use std::sync::Once;
+
 use rayon::prelude::*;
 
 /// Below this many jobs, starting threads costs more than it saves.
 const WORTH_THREADS: usize = 96;
+/// The jobs are too short for more.
+const MOST_THREADS: usize = 8;
+
+/// Whether threads pay for so many jobs. The first time that they do, the calling thread joins the pool: each further
+/// thread costs a start and a heap of its own.
+fn start_threads_for(jobs: usize) -> bool {
+    static POOL: Once = Once::new();
+    let is_worth_it = jobs >= WORTH_THREADS;
+    if is_worth_it {
+        POOL.call_once(|| {
+            // A second thread is there for the jobs of other callers.
+            let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, MOST_THREADS));
+            rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global().ok();
+        });
+    }
+    is_worth_it
+}
 
 /// Maps `jobs` in order, on all cores if there are many.
 pub fn map_in_parallel<T: Sync, R: Send>(jobs: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
-    if jobs.len() < WORTH_THREADS { jobs.iter().map(work).collect() } else { jobs.par_iter().map(work).collect() }
+    if start_threads_for(jobs.len()) { jobs.par_iter().map(work).collect() } else { jobs.iter().map(work).collect() }
+}
+
+/// Runs `main` and, beside it, `aside` on each of `jobs`.
+pub fn map_alongside<M: Send, T: Sync, R: Send>(
+    main: impl FnOnce() -> M + Send,
+    jobs: &[T],
+    aside: impl Fn(&T) -> R + Sync + Send,
+) -> (M, Vec<R>) {
+    let map = || map_in_parallel(jobs, aside);
+    if start_threads_for(jobs.len()) { rayon::join(main, map) } else { (main(), map()) }
 }

@@ -20,14 +20,17 @@ pub fn read_source(path: &Path, name: &str, limit: u64) -> Result<Option<Arc<Sou
 }
 
 pub fn to_source(blob: Blob, path: &Path, name: &str) -> Result<Arc<Source>> {
-    let text = String::from_utf8(Arc::unwrap_or_clone(blob.bytes)).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = valid.split(|&byte| byte == b'\n').count();
-        Diagnostic::error("not_utf8", format!("{name} is not UTF-8 text (line {line})"))
-            .in_file(name)
-            .with_help("save the file as UTF-8")
-    })?;
+    let text = String::from_utf8(Arc::unwrap_or_clone(blob.bytes))
+        .map_err(|error| not_utf8(name, &error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
     Ok(Source::new(name, Some(path.to_owned()), text))
+}
+
+/// The error for a file that is text only as far as `valid` goes.
+pub fn not_utf8(name: &str, valid: &[u8]) -> Diagnostic {
+    let line = valid.split(|&byte| byte == b'\n').count();
+    Diagnostic::error("not_utf8", format!("{name} is not UTF-8 text (line {line})"))
+        .in_file(name)
+        .with_help("save the file as UTF-8")
 }
 
 pub(super) fn read_opened(opened: io::Result<File>, name: &str, limit: u64) -> Result<Option<Blob>> {

@@ -49,8 +49,11 @@ impl Tree {
 
     /// Where `relative` really is, whether or not it exists yet.
     pub fn resolve(&self, relative: &str) -> Result<PathBuf> {
-        let name = self.name(relative);
-        let real = follow(&self.locate(relative), 0).map_err(|cause| Diagnostic::io("follow", &name, &cause))?;
+        let (name, path) = (self.name(relative), self.locate(relative));
+        if self.is_plainly_inside(&path) && platform::has_no_links(&path) {
+            return Ok(path.components().collect());
+        }
+        let real = follow(&path, 0).map_err(|cause| Diagnostic::io("follow", &name, &cause))?;
         if self.holds(&real) {
             return Ok(real);
         }
@@ -70,11 +73,15 @@ impl Tree {
         real.strip_prefix(edge).is_ok_and(|rest| !rest.iter().any(|part| part.eq_ignore_ascii_case(".git")))
     }
 
+    fn is_plainly_inside(&self, path: &Path) -> bool {
+        self.holds(path) && !path.components().any(|part| part == Component::ParentDir)
+    }
+
     /// Where `relative` really is, and its content if it exists.
     pub fn read(&self, relative: &str, limit: u64) -> Result<(PathBuf, Option<Blob>)> {
         let path = self.locate(relative);
-        let plain = self.holds(&path) && !path.components().any(|part| part == Component::ParentDir);
-        let (real, opened) = match plain.then(|| platform::open_unless_linked(&path)).flatten() {
+        let (real, opened) = match self.is_plainly_inside(&path).then(|| platform::open_unless_linked(&path)).flatten()
+        {
             Some(opened) => (path, opened),
             None => {
                 let real = self.resolve(relative)?;

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Address, Client, Content, Digest, Scope, Slot, Span, Subject, Write};
-use crate::state::Ledger;
+use crate::document::Scaffolding;
+use crate::model::{Address, Client, Content, Digest, Scope, Slot, Span, Subject, Target, Write};
+use crate::state::{Ledger, Record};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, strum::Display, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
@@ -55,18 +56,30 @@ pub struct Plan {
     pub rules: BTreeSet<Digest>,
 }
 
-/// Joins the plans of single files.
-impl FromIterator<Self> for Plan {
-    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
-        let mut plan = Self::default();
+/// One file's share of a plan.
+#[derive(Default)]
+pub struct Part {
+    pub(super) changes: Vec<Change>,
+    pub(super) write: Option<Box<Write>>,
+    pub(super) records: Vec<(Scope, Slot, Record)>,
+    pub(super) scaffolding: Option<(Scope, Target, Scaffolding)>,
+}
+
+impl FromIterator<Part> for Plan {
+    fn from_iter<I: IntoIterator<Item = Part>>(parts: I) -> Self {
+        let (mut plan, mut shared, mut personal) = (Self::default(), Vec::new(), Vec::new());
         for part in parts {
             plan.changes.extend(part.changes);
-            plan.writes.extend(part.writes);
-            for (whole, part) in [(&mut plan.shared, part.shared), (&mut plan.personal, part.personal)] {
-                whole.records.extend(part.records);
-                whole.scaffolding.extend(part.scaffolding);
+            plan.writes.extend(part.write.map(|write| *write));
+            for (scope, slot, record) in part.records {
+                if scope == Scope::Shared { &mut shared } else { &mut personal }.push((slot, record));
+            }
+            if let Some((scope, target, scaffolding)) = part.scaffolding {
+                let ledger = if scope == Scope::Shared { &mut plan.shared } else { &mut plan.personal };
+                ledger.scaffolding.insert(target, scaffolding);
             }
         }
+        (plan.shared.records, plan.personal.records) = (shared.into_iter().collect(), personal.into_iter().collect());
         // Documents before copies, since servers and switches matter most to a reviewer.
         plan.changes.sort_by_key(|it| (it.scope, it.client.is_none(), it.slot.address == Address::File, it.client));
         plan

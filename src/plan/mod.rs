@@ -4,6 +4,6 @@ mod change;
 mod compare;
 mod planner;
 
-pub use change::{Action, Change, Plan};
+pub use change::{Action, Change, Part, Plan};
 pub use compare::wanted_digest;
 pub use planner::{Goal, Observed, Planner};

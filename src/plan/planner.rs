@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::compare::{Comparison, wanted_digest};
-use super::{Action, Change, Plan};
+use super::{Action, Change, Part};
 use crate::clients;
 use crate::document::{self, Document, Format, Scaffolding};
 use crate::model::{Address, Blob, Client, Content, Edit, Entry, Kind, Result, Scope, Slot, Target, Write};
@@ -59,8 +59,8 @@ struct Case<'a> {
 
 impl Planner<'_> {
     /// The plan for one file, given all the entries that are wanted in it.
-    pub fn plan(&self, file: &Observed, wanted: &[(Scope, &Entry)]) -> Result<Plan> {
-        let mut plan = Plan::default();
+    pub fn plan(&self, file: &Observed, wanted: &[(Scope, &Entry)]) -> Result<Part> {
+        let mut plan = Part { records: Vec::with_capacity(wanted.len()), ..Part::default() };
         let (mut edits, mut replacement) = (Vec::new(), None);
         for case in self.cases(file, wanted) {
             let fresh = case.entry.map(|entry| self.record(&case, entry));
@@ -71,9 +71,9 @@ impl Planner<'_> {
                     _ => edits.extend(case.states.edits(&case.slot.address)),
                 }
             }
-            let ledger = if case.scope == Scope::Shared { &mut plan.shared } else { &mut plan.personal };
+
             let record = if action == Some(Action::Conflict) { case.states.record.cloned() } else { fresh };
-            ledger.records.extend(record.map(|record| (case.slot.clone(), record)));
+            plan.records.extend(record.map(|record| (case.scope, case.slot.clone(), record)));
             plan.changes.extend(action.and_then(|action| change(file, &case, action)));
         }
         let mut scaffolding = self.scaffolding(&file.target);
@@ -86,11 +86,9 @@ impl Planner<'_> {
                     ..file.blob.clone().unwrap_or(new_file(file))
                 }));
         }
-        let keeper = [&mut plan.shared, &mut plan.personal].into_iter().find(|ledger| !ledger.records.is_empty());
-        if let Some(ledger) = keeper.filter(|_| !scaffolding.is_empty()) {
-            ledger.scaffolding.insert(file.target.clone(), scaffolding);
-        }
-        plan.writes.extend(replacement.map(|after| write(file, after, edits)));
+        let keeper = plan.records.iter().map(|(scope, ..)| *scope).min().filter(|_| !scaffolding.is_empty());
+        plan.scaffolding = keeper.map(|scope| (scope, file.target.clone(), scaffolding));
+        plan.write = replacement.map(|after| Box::new(write(file, after, edits)));
         Ok(plan)
     }
 

@@ -34,6 +34,21 @@ pub fn chmod(path: &Path, mode: u32) -> io::Result<()> {
     std::fs::set_permissions(path, PermissionsExt::from_mode(mode))
 }
 
+/// Whether the system can vouch, in one call, that no link lies on the way to `path`.
+#[cfg(target_os = "linux")]
+pub fn has_no_links(path: &Path) -> bool {
+    let (flags, resolve) = (OFlags::PATH | OFlags::CLOEXEC, rustix::fs::ResolveFlags::NO_SYMLINKS);
+    matches!(
+        rustix::fs::openat2(rustix::fs::CWD, path, flags, Mode::empty(), resolve),
+        Ok(_) | Err(rustix::io::Errno::NOENT)
+    )
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn has_no_links(_: &Path) -> bool {
+    false
+}
+
 pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.permissions().mode() & 0o100 != 0
 }

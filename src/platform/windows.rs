@@ -16,6 +16,10 @@ pub fn chmod(_: &Path, _: u32) -> io::Result<()> {
     Ok(())
 }
 
+pub fn has_no_links(_: &Path) -> bool {
+    false
+}
+
 pub fn is_executable(_: &Metadata) -> bool {
     false
 }

@@ -48,8 +48,10 @@ pub fn text(resolution: &Resolution, plan: &Plan) -> String {
         let mark = if personal { paint(DIM, " (personal)") } else { String::new() };
         let _ = writeln!(out, "{}{mark}", paint(BOLD, safe(heading(&group[0]))));
         let rows: Vec<_> = rows(group).collect();
-        let subjects = rows.iter().map(|row| style::width(&safe(&row[0].subject))).filter(|&it| it <= 36).max();
-        rows.into_iter().for_each(|row| write_row(&mut out, row, subjects.unwrap_or(0), &masker));
+        for alike in rows.chunk_by(|a, b| a[0].subject.kind == b[0].subject.kind) {
+            let subjects = alike.iter().map(|row| style::width(&safe(&row[0].subject))).filter(|&it| it <= 36).max();
+            alike.iter().for_each(|row| write_row(&mut out, row, subjects.unwrap_or(0), &masker));
+        }
     }
     if !out.is_empty() {
         let _ = writeln!(out, "\n{} {}.{}", paint(BOLD, "Plan:"), totals(plan, "to "), context(&resolution.usage()));

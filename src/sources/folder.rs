@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::File;
-use crate::files::{Ignores, Match, Pattern, Project, Tree, Walk, join, slashed, to_source};
+use crate::files::{Ignores, Match, Pattern, Project, Tree, Walk, join, not_utf8, slashed};
 use crate::model::{Blob, Diagnostic, Result, Write, limits};
 use crate::presets::Base;
 
@@ -123,7 +123,7 @@ impl<'a> Folder<'a> {
 
 /// The text of `file`, with LF line ends and no byte order mark.
 pub fn clean_text(file: &File) -> Result<String> {
-    let source =
-        to_source(Blob::new(file.blob.normalised()), file.real.as_deref().unwrap_or(Path::new("")), &file.name)?;
-    Ok(source.text.trim_start_matches('\u{feff}').to_owned())
+    let bytes = file.blob.normalised();
+    let text = str::from_utf8(&bytes).map_err(|error| not_utf8(&file.name, &bytes[..error.valid_up_to()]))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }

@@ -132,7 +132,7 @@ pub fn split_into_sections(project: &Project, inventory: &mut Inventory) {
                 None if whole.origin != Origin::User => relative(&project.folder(), name),
                 of_preset => of_preset.unwrap_or(name).to_owned(),
             };
-            let (tokens, table) = (tokens::memory(&text), Some(text.into()));
+            let (tokens, table) = (tokens::memory(section.trim_end()), Some(text.into()));
             let found = Found { key: name.clone(), name, tokens, table, ..whole.clone() };
             // A nested project's string, which comes first, repeats the outer ones. The item is the nearest parent's.
             let is_outer = found.origin == Origin::Parent;

@@ -123,15 +123,14 @@ fn verify(folder: &Path, commit: &str) -> Result<Checkout, String> {
             return Err(path);
         }
     }
-    let listed: Vec<_> = manifest.files.iter().collect();
-    let changed = files::map_in_parallel(&listed, |&(path, (digest, executable))| {
+    // On one thread: one that waits for others takes up the next project, which would want the lock that it holds.
+    for (path, (digest, executable)) in &manifest.files {
         let same = |blob: Blob| {
             Digest::full(&blob.bytes) == *digest && blob.executable == (*executable && platform::HAS_MODES)
         };
-        (!read(&root.join(path)).is_some_and(same)).then_some(path)
-    });
-    if let Some(path) = changed.into_iter().flatten().next() {
-        return Err(path.clone());
+        if !read(&root.join(path)).is_some_and(same) {
+            return Err(path.clone());
+        }
     }
     let pin = Pin { commit: commit.to_owned(), digest: Digest::full(&text.bytes) };
     Ok(Checkout { root, pin, left_out: manifest.left_out })
