@@ -49,7 +49,7 @@ fn the_profiles_and_command_lines_are_valid() {
     for page in pages() {
         for block in blocks().captures_iter(&read(&page)) {
             // The reference shows each word alone, and has a test of its own.
-            if &block[2] == "kdl" && !(page.ends_with("language.md") && !block[4].starts_with("version")) {
+            if &block[2] == "kdl" && (!page.ends_with("language.md") || block[4].starts_with("version")) {
                 let problems = |role| {
                     let mut problems = Diagnostics::default();
                     profile::parse(&Source::new(&page, None, &block[4]), role, &Inputs::default(), &mut problems);

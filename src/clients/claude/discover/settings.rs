@@ -33,7 +33,7 @@ fn is_accepted(finder: &Finder, settings: &Config) -> bool {
     for (path, help) in &faults {
         let keys: Vec<_> = path.iter().map(String::as_str).collect();
         finder.warn(
-            settings.problem("settings_ignored", &keys, validity::message(&settings.name(), path)).with_help(help),
+            settings.problem("settings_ignored", &keys, validity::message(settings.name(), path)).with_help(help),
         );
     }
     faults.is_empty()
