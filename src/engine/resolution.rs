@@ -53,6 +53,16 @@ impl Snapshot {
     pub fn resolve(&self, request: &Request) -> Result<Resolution<'_>, Diagnostics> {
         let mut diagnostics = Diagnostics::default();
         let program = presets::load(&self.project, &self.preset_options(request), &mut diagnostics);
+        self.resolve_loaded(program, diagnostics, request)
+    }
+
+    /// `diagnostics` are those from loading `program`.
+    pub(super) fn resolve_loaded(
+        &self,
+        program: Program,
+        diagnostics: Diagnostics,
+        request: &Request,
+    ) -> Result<Resolution<'_>, Diagnostics> {
         let mut resolution = Resolution {
             snapshot: self,
             untracked: Untracked::new(&program.untracked),
