@@ -38,7 +38,8 @@ def by_size(seed: int) -> None:
         for count in COUNTS:
             named = jobs(place, count, seed)
             times = place.milliseconds(list(named.values()), rounds=1)
-            columns.append([f"{ms:.1f} ms, {place.peak_mib(job):.0f} MiB" for ms, job in zip(times, named.values())])
+            peaks = map(place.peak_mib, named.values())
+            columns.append([f"{ms:.1f} ms, {mib:.0f} MiB" for ms, mib in zip(times, peaks, strict=True)])
     print_table(["Command", *(f"{count} of each" for count in COUNTS)], [*zip(named, *columns, strict=True)])
 
 
