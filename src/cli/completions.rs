@@ -39,7 +39,13 @@ pub fn run(Args { shell }: &Args) -> Outcome {
 /// If a shell is asking, answers it and exits.
 pub fn answer_shell() {
     if std::env::var_os(VARIABLE).is_some() {
-        CompleteEnv::with_factory(|| with_names(Cli::command(), "")).var(VARIABLE).complete();
+        let command = || {
+            // A subcommand gets its arguments only when it is built.
+            let mut command = Cli::command();
+            command.build();
+            with_names(command, "")
+        };
+        CompleteEnv::with_factory(command).var(VARIABLE).complete();
     }
 }
 
