@@ -10,6 +10,7 @@ mod console;
 mod converge;
 mod destroy;
 mod doctor;
+mod fmt;
 mod hook;
 mod import;
 mod init;
@@ -62,6 +63,8 @@ enum Command {
     Import(import::Args),
     /// Report every problem in the profile
     Validate(validate::Args),
+    /// Tidy the layout of the profile, and keep its comments
+    Fmt(fmt::Args),
     /// Show what an apply would change
     Plan(plan::Args),
     /// Make the clients' files match the profile
@@ -140,6 +143,7 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Init(args) => init::run(app, &args),
         Command::Import(args) => import::run(app, &args),
         Command::Validate(args) => validate::run(app, &args),
+        Command::Fmt(args) => fmt::run(app, &args),
         Command::Plan(args) => plan::run(app, &args),
         Command::Apply(args) => apply::run(app, &args),
         Command::Check(args) => check::run(app, &args),

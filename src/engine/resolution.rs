@@ -8,7 +8,7 @@ use super::untracked::Untracked;
 use super::{Draft, Snapshot, approval, nesting};
 use crate::clients::{self, Rendered, Setting, adapter, codex};
 use crate::context::{self, Context, Rule, Sighting, World};
-use crate::files::{Ignores, PROFILE};
+use crate::files::{Ignores, PROFILE, Project};
 use crate::model::{Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, Write, nearest, secrets};
 use crate::presets::{self, Layer, Program, Step};
 use crate::profile::What;
@@ -124,15 +124,7 @@ impl Resolution<'_> {
 
     /// For the commands that make no sense without a profile.
     pub fn require_profile(self) -> Result<Self> {
-        let project = &self.snapshot.project;
-        if self.program.sources.is_empty() {
-            let message = format!("there is no {PROFILE} in {} or above", project.machine.display(&project.root));
-            let flag = if project.global { " --global" } else { "" };
-            return Err(
-                Diagnostic::error("no_profile", message).with_help(format!("run `ctx init{flag}` to write one"))
-            );
-        }
-        Ok(self)
+        if self.program.sources.is_empty() { Err(no_profile(&self.snapshot.project)) } else { Ok(self) }
     }
 
     /// Each source file by its real path, with its name.
@@ -273,6 +265,12 @@ impl Snapshot {
             .map(|(slot, _)| self.project.tree_of(&slot.target))
             .any(|(tree, path)| tree.resolve(&path).ok() == definition.file.real)
     }
+}
+
+pub(super) fn no_profile(project: &Project) -> Diagnostic {
+    let message = format!("there is no {PROFILE} in {} or above", project.machine.display(&project.root));
+    let flag = if project.global { " --global" } else { "" };
+    Diagnostic::error("no_profile", message).with_help(format!("run `ctx init{flag}` to write one"))
 }
 
 /// An inherited server, as the base of a personal one.

@@ -14,6 +14,7 @@ use crate::plan::{Action, Change};
 const VALUE_COLUMNS: usize = 100;
 
 /// The `env` and header values that the profile spells out, so that showing them gives nothing away.
+#[derive(Default)]
 pub struct Masker<'a>(HashSet<&'a str>);
 
 impl<'a> Masker<'a> {

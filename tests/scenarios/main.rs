@@ -14,6 +14,7 @@ mod remote;
 mod toolbox;
 mod wrap;
 mod doctor;
+mod formatting;
 mod gate;
 mod git_presets;
 mod monorepo;
