@@ -42,6 +42,8 @@ pub fn scan(source: &Arc<Source>) -> (Vec<Piece>, Vec<Diagnostic>) {
         if scan.take(Kind::Close).is_some() {
             let problem = scan.error("unmatched_brace", "this `}` closes nothing", &token.range, "no block is open");
             scan.report(problem.with_help("remove it, or add the `{` that is missing above"));
+            // A row of them is one mistake.
+            while scan.take(Kind::Close).is_some() {}
         } else {
             scan.node(0);
             pieces.extend(Some(std::mem::take(&mut scan.piece)).filter(|piece| !piece.origins.is_empty()));
