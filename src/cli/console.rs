@@ -69,6 +69,8 @@ pub fn ask(question: &str) -> Result<String> {
     aside(format!("{question} "));
     let mut answer = String::new();
     io::stdin().read_line(&mut answer).map_err(|cause| Diagnostic::io("read", "the answer", &cause))?;
+    // The end of input leaves the cursor behind the question.
+    aside(if answer.ends_with('\n') { "" } else { "\n" });
     Ok(answer.trim().to_lowercase())
 }
 

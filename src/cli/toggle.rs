@@ -38,29 +38,37 @@ pub fn run(app: &App, args: &Args, on: bool) -> Outcome {
     let (session, snapshot) = app.begin(Scope::Personal)?;
     let resolution = snapshot.resolve(&app.request())?;
     let mut draft = args.file.draft(&snapshot.project)?;
+    let mut unmatched = Vec::new();
     for typed in &args.names {
-        let typed =
-            if args.kind == Kind::Memory { as_memory_name(app, &snapshot.project, typed) } else { typed.clone() };
-        let toggle =
-            Toggle { kind: args.kind, name: resolution.whole_name(args.kind, &typed)?, on, client: args.client };
-        if resolution.items_called(args.kind, &toggle.name).is_err() {
-            console::tell(&format!("No {} here matches `{}`: the rule waits for one.", args.kind, toggle.name));
-        }
+        let file = (args.kind == Kind::Memory).then(|| as_memory_name(app, &snapshot.project, typed)).flatten();
+        let name = file.map_or_else(|| resolution.whole_name(args.kind, typed), Ok)?;
+        let toggle = Toggle { kind: args.kind, name, on, client: args.client };
         let items = resolution.items_called(args.kind, &toggle.name).unwrap_or_default();
         let last = items.iter().filter_map(|item| item.decision()).find(|it| it.on != on && draft.is_overruled_by(it));
         if let Some(decision) = last {
             console::tell(&format!("For you, {} comes later and still decides {}.", decision.span, toggle.name));
         }
         draft = resolution.toggle(draft, &toggle)?;
+        unmatched.extend(items.is_empty().then_some(toggle.name));
     }
     drop(resolution);
-    Convergence::new((session, snapshot), Request { drafts: vec![draft], ..app.request() }, args.consent).run()
+    let request = Request { drafts: vec![draft], ..app.request() };
+    if !unmatched.is_empty() {
+        // A memory file in a subfolder is found only once a rule names it.
+        let edited = snapshot.resolve(&request)?;
+        for stale in
+            edited.stale_rules().iter().filter(|it| it.rule.kind == args.kind && unmatched.contains(&it.rule.written))
+        {
+            console::tell(&format!("No {} here matches `{}`: the rule waits for one.", args.kind, *stale.rule.written));
+        }
+    }
+    Convergence::new((session, snapshot), request, args.consent).run()
 }
 
 /// A shell expands `~` and completes paths from the current folder, but a rule starts at the project or at `~/`.
-fn as_memory_name(app: &App, project: &Project, typed: &str) -> String {
+fn as_memory_name(app: &App, project: &Project, typed: &str) -> Option<String> {
     let path =
         dunce::canonicalize(&app.directory).map(|folder| crate::files::join(&crate::files::slashed(&folder), typed));
     let path = path.ok().map(std::path::PathBuf::from).filter(|path| path.is_file() || typed.starts_with('/'));
-    path.map_or_else(|| typed.to_owned(), |path| project.display(&path))
+    path.map(|path| project.display(&path))
 }

@@ -100,3 +100,12 @@ fn the_global_profile_is_created_too() {
     assert_eq!(sandbox.json("~/.claude/settings.json"), json!({ "permissions": { "deny": ["Agent(Explore)"] } }));
     assert!(sandbox.tree().is_empty());
 }
+
+#[test]
+fn a_memory_file_in_a_subfolder_is_taken_as_typed() {
+    let sandbox = Sandbox::with_nodes("");
+    sandbox.write("a/CLAUDE.md", "Below.\n").write("CLAUDE.md", "Above.\n");
+    sandbox.ctx("-C a disable memory CLAUDE.md --yes").exits(0).never_says("waits");
+    assert!(sandbox.read(".claude/settings.local.json").contains("/a/CLAUDE.md"));
+    sandbox.ctx("disable server elsewhere --yes").exits(0).says("the rule waits for one");
+}
