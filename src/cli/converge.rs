@@ -44,7 +44,7 @@ impl Convergence {
         show(&resolution, &plan, self.goal);
         if plan.has_conflicts() {
             if self.consent.yes || !console::is_attended() || !console::confirm("Overwrite what was edited by hand?")? {
-                console::aside(CONFLICT_ADVICE);
+                console::aside(if self.goal == Goal::Converge { CONFLICT_ADVICE } else { DESTROY_ADVICE });
                 return Ok(Exit::Differences);
             }
             plan = resolution.plan(self.goal, true)?;
@@ -82,6 +82,9 @@ impl Convergence {
 
 pub const CONFLICT_ADVICE: &str = "Nothing was changed. Pick a side: `ctx import` takes the edits into the profile, \
                                and `--force` overwrites them.\n";
+
+const DESTROY_ADVICE: &str =
+    "Nothing was changed. `--force` removes what was edited too, and `--keep` leaves every file as it is.\n";
 
 /// Prints a plan with everything that goes with it.
 pub fn show(resolution: &Resolution, plan: &Plan, goal: Goal) {

@@ -62,6 +62,9 @@ pub trait Adapter: Sync {
     /// Adds the entries that several items make up together.
     fn finish(&self, _render: &mut Render) {}
 
+    /// Settles what the client turns on or off by itself, once the others among `items` are as wanted.
+    fn foresee(&self, _items: &mut [Item]) {}
+
     /// The arguments that carry `overrides` for one run.
     fn launch_args(&self, _overrides: &Map<String, Value>) -> Vec<String> {
         Vec::new()

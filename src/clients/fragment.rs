@@ -9,6 +9,10 @@ use crate::sources::Fragment;
 /// Why a client's fragment may not hold the value at a path, with what to do instead.
 pub type Objection = fn(&[String], &Value) -> Option<(&'static str, &'static str)>;
 
+/// The keys of the arrays whose order is their meaning, such as a command's words. Each is one leaf.
+const SEQUENCES: &[&str] =
+    &["args", "command", "fallbackModel", "notify", "project_doc_fallback_filenames", "status_line", "terminal_title"];
+
 /// The entries that put `fragment` into `target`. What it may not hold is reported and left out.
 pub fn entries(render: &mut Render, fragment: &Fragment, target: &Target, objection: Objection) -> Vec<Entry> {
     let mut leaves = Vec::new();
@@ -45,7 +49,7 @@ fn collect<'a>(path: KeyPath, value: &'a Value, leaves: &mut Vec<Leaf<'a>>) {
                 collect([&path[..], std::slice::from_ref(key)].concat(), field, leaves);
             }
         }
-        Value::Array(members) => {
+        Value::Array(members) if path.last().is_none_or(|key| !SEQUENCES.contains(&key.as_str())) => {
             leaves.extend(members.iter().map(|value| Leaf { path: path.clone(), value, is_member: true }))
         }
         _ => leaves.push(Leaf { path, value, is_member: false }),

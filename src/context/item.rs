@@ -30,7 +30,7 @@ pub struct Item {
     pub optional: bool,
     /// Whether it is to be on: as decided, or else as it would be without ctx.
     pub wanted: bool,
-    /// No rule names it, but it would come on in place of something that a rule turns off.
+    /// No rule turns it off, but it would load in place of something that is off, or beside its on-demand self.
     pub held_back: bool,
     /// The plugin that holds it is off, or the memory file that imports it.
     pub parent_off: bool,
@@ -137,7 +137,11 @@ impl Item {
 
     /// Whether the gateway serves it, so that the client's files do not name it.
     pub fn is_behind_gateway(&self) -> bool {
-        matches!(self.defined, Some(Defined::Toolbox(_))) || self.server().is_some_and(|it| it.server.on_demand)
+        matches!(self.defined, Some(Defined::Toolbox(_))) || self.is_on_demand()
+    }
+
+    pub fn is_on_demand(&self) -> bool {
+        self.server().is_some_and(|it| it.server.on_demand)
     }
 
     pub fn decision(&self) -> Option<&Decision> {
@@ -145,7 +149,7 @@ impl Item {
     }
 
     pub fn is_enabled_by_profile(&self) -> bool {
-        self.decision().is_some_and(|decision| decision.on)
+        !self.held_back && self.decision().is_some_and(|decision| decision.on)
     }
 
     pub fn is_disabled_by_profile(&self) -> bool {

@@ -23,10 +23,21 @@ pub(super) fn settle(items: &mut [Item]) {
             (None, None) => false,
         };
     }
+    leave_to_gateway(items);
     // Plugins decide which stand-ins there are, and those decide which imports.
     follow_parents(items, Kind::Plugin);
     settle_stand_ins(items);
     follow_parents(items, Kind::Memory);
+}
+
+/// An on-demand server has no entry that would shadow a namesake, so the client would still start that.
+fn leave_to_gateway(items: &mut [Item]) {
+    let served: HashSet<_> = items.iter().filter(|item| item.is_on_demand()).map(|item| item.name.clone()).collect();
+    let direct =
+        items.iter_mut().filter(|it| it.kind == Kind::Server && it.defined.is_none() && it.foreign().is_some());
+    for item in direct.filter(|item| served.contains(&item.name)) {
+        (item.held_back, item.wanted) = (true, false);
+    }
 }
 
 /// What no rule matches is left as it is, so a stand-in does not come on when a rule turns its rivals off.

@@ -101,7 +101,10 @@ impl<'a> World<'a> {
         let namesakes = inherited.clone().filter(|it| it.client == client && it.name == *node.name);
         if let Some(found) = namesakes.max_by_key(|it| (it.absence.is_none(), it.loaded)) {
             let base = (self.inherit)(found).map_err(|problem| problem.at(&node.name.span, "extended here"))?;
-            return DefinedServer::build(Some(DefinedServer::plain(base, span)), node, span, client).map(Some);
+            let defined = DefinedServer::build(Some(DefinedServer::plain(base, span)), node, span, client)?;
+            let takes_its_place = found.origin == self.home_of_outputs() && defined.server.name == found.key;
+            let overwrites = self.project.global && takes_its_place && !defined.server.on_demand;
+            return if overwrites { Err(overwrites_base(node)) } else { Ok(Some(defined)) };
         }
         let earlier =
             self.steps.iter().take_while(|it| !std::ptr::eq(**it, step)).filter_map(|it| match &it.statement.what {
@@ -143,6 +146,8 @@ impl<'a> World<'a> {
             };
             let names = [Some(found.name.as_str()), found.name.strip_suffix(".md")].into_iter().flatten();
             let copy = names.filter(|_| is_output).find_map(|name| by_key.get(&(found.kind, name.to_owned())));
+            // No entry of the gateway's takes the place of one made by hand.
+            let copy = copy.filter(|&&at| sighting.owned || !items[at].is_on_demand());
             let own_item = |sighting: Sighting| Item {
                 key: sighting.found.key.clone(),
                 tokens: sighting.found.tokens,
@@ -223,6 +228,13 @@ impl<'a> World<'a> {
                 || (item.kind == Kind::Server && servers.contains(item.name.as_str()));
         }
     }
+}
+
+/// The first apply would leave nothing to extend, and nothing to go back to.
+fn overwrites_base(node: &ServerNode) -> Diagnostic {
+    Diagnostic::error("overwrites_base", format!("this would overwrite the only definition of server `{}`", *node.name))
+        .at(&node.name.span, "defined by hand in the file that this profile writes")
+        .with_help("remove this node, run `ctx import --global`, and change the server that it adds to this profile")
 }
 
 /// An item for each literal name that matches nothing here, since a teammate may have it.

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use super::Snapshot;
 use crate::clients::{Search, adapter, claude};
 use crate::context::{Rule, Sighting};
-use crate::model::{Address, Client, Diagnostics, Found, Inventory, Kind, Origin, Place, Scope, Slot};
+use crate::model::{Address, Client, Diagnostics, Found, Inventory, Kind, Origin, Place, Scope, Slot, Switch};
 use crate::state::Ledger;
 
 /// What the personal world finds.
 pub struct Inherited {
     pub sightings: Vec<Sighting>,
+    pub awaited: Vec<Sighting>,
     pub problems: Diagnostics,
     pub distrustful: Vec<Client>,
 }
@@ -57,9 +58,9 @@ impl Snapshot {
             let held =
                 shared_with_others.filter(|slot| !slot.target.is_in_project()).map(|it| self.place(it)).collect();
             let search = Search { project: &self.project, scope: Scope::Personal, kinds: Kind::ALL, skip: &|_| false };
-            let Inventory { items, problems, distrustful } = adapter(client).discover(&search);
-            let sightings = items.into_iter().map(|found| sight(found, &owned, &held)).collect();
-            Inherited { sightings, problems, distrustful }
+            let Inventory { items, awaited, problems, distrustful } = adapter(client).discover(&search);
+            let sight_all = |all: Vec<Found>| all.into_iter().map(|found| sight(found, &owned, &held)).collect();
+            Inherited { sightings: sight_all(items), awaited: sight_all(awaited), problems, distrustful }
         })
     }
 
@@ -91,9 +92,16 @@ impl Snapshot {
 /// `held` are the places that another checkout wants too, so that they stay whatever this one decides.
 fn sight(found: Found, owned: &HashSet<Place>, held: &HashSet<Place>) -> Sighting {
     let stays = |place: &Place| !owned.contains(place) || held.contains(place);
+    // A stub is a whole table of ctx's that only says "off".
+    let is_in_stub = |switch: &Switch| match &switch.place.address {
+        Address::Key(path) if !switch.on && path.len() > 1 => {
+            !stays(&Place { file: switch.place.file.clone(), address: Address::Key(path[..path.len() - 1].to_vec()) })
+        }
+        _ => false,
+    };
     Sighting {
         owned: found.origin != Origin::Plugin && found.place.as_ref().is_some_and(|place| owned.contains(place)),
-        foreign_switches: found.switches.iter().filter(|switch| stays(&switch.place)).cloned().collect(),
+        foreign_switches: found.switches.iter().filter(|it| stays(&it.place) && !is_in_stub(it)).cloned().collect(),
         found: Arc::new(found),
     }
 }

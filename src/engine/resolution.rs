@@ -79,8 +79,8 @@ impl Snapshot {
             ignores: Ignores::of(&self.project),
         };
         resolution.fill(&program, request);
-        resolution.diagnostics =
-            std::mem::take(&mut resolution.diagnostics).into_iter().map(|it| program.trace(it)).collect();
+        let problems = std::mem::take(&mut resolution.diagnostics).into_iter();
+        resolution.diagnostics = problems.filter(|it| !program.may_explain(it)).map(|it| program.trace(it)).collect();
         resolution.program = program;
         resolution.diagnostics.deduplicate();
         resolution.diagnostics.check().map(|()| resolution)
@@ -176,9 +176,16 @@ impl Resolution<'_> {
     }
 
     fn committed_items(&mut self, world: &World, everything: bool) -> Vec<Sighting> {
-        let rule_kind = |step: &&Step| if let What::Rule(rule) = &step.statement.what { Some(rule.kind) } else { None };
+        let switched_kind = |step: &&Step| match &step.statement.what {
+            What::Rule(rule) => Some(rule.kind),
+            What::Server(node) => {
+                let mut blocks = node.overrides.iter().map(|(_, fields)| fields).chain([&node.fields]);
+                blocks.any(|fields| fields.on_demand == Some(true)).then_some(Kind::Server)
+            }
+            _ => None,
+        };
         let defined = world.sources.definitions[..world.steps.len()].iter().flatten().map(|definition| definition.kind);
-        let named: HashSet<_> = world.steps.iter().filter_map(rule_kind).chain(defined).collect();
+        let named: HashSet<_> = world.steps.iter().filter_map(switched_kind).chain(defined).collect();
         let kinds: Vec<_> = Kind::ALL.iter().copied().filter(|kind| everything || named.contains(kind)).collect();
         let (project, ignores, untracked) = (world.project, &self.ignores, &self.untracked);
         let is_private = |path: &Path| {
@@ -218,6 +225,8 @@ impl Resolution<'_> {
         let mut context = context::resolve(world, &mut self.diagnostics);
         let personal = world.scope == Scope::Personal;
         let approved = if personal { approval::approved(&context, &self.snapshot.saved) } else { HashSet::new() };
+        let inherited = world.clients.iter().filter(|_| personal).map(|&client| self.snapshot.inherited(client));
+        let awaited: Vec<_> = inherited.flat_map(|it| &it.awaited).collect();
         let setting = Setting {
             project: world.project,
             scope: world.scope,
@@ -227,6 +236,7 @@ impl Resolution<'_> {
             approved: &approved,
             is_withheld: &|name| personal && self.snapshot.saved.is_withheld(name),
             distrustful,
+            awaited: &awaited,
             integrations: if personal { &program.integrations } else { &[] },
         };
         let mut rendered = clients::render(setting, world.clients);
@@ -245,6 +255,7 @@ impl Resolution<'_> {
                 item.tokens = measured.unwrap_or_else(|| adapter(item.client).estimate(item));
             }
         }
+        world.clients.iter().for_each(|&client| adapter(client).foresee(&mut context.items));
         nesting::leave_to_outer_projects(
             world.project,
             &self.planned_locks,

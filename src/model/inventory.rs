@@ -9,6 +9,8 @@ use super::{Address, Client, Diagnostics, Kind, Origin};
 #[derive(Clone, Debug, Default)]
 pub struct Inventory {
     pub items: Vec<Found>,
+    /// The names that settings switch, whether or not there is such an item.
+    pub awaited: Vec<Found>,
     /// Warnings about what was unreadable or malformed, and so skipped.
     pub problems: Diagnostics,
     /// The clients that ignore this project's configuration until the user trusts the folder.

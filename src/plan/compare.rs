@@ -25,6 +25,15 @@ impl Comparison<'_> {
         keys
     }
 
+    /// Leaves out the fields of the table at `address` that go as entries of their own, such as an off switch.
+    pub fn overlook<'a>(&mut self, address: &Address, leaving: impl Iterator<Item = &'a Address>) {
+        let Some(Content::Value(Value::Object(table))) = &mut self.actual else { return };
+        for (field, _) in leaving.filter_map(|it| it.path().split_last()).filter(|(_, above)| *above == address.path())
+        {
+            table.shift_remove(field);
+        }
+    }
+
     fn recorded_keys(&self) -> &[String] {
         self.record.map_or(&[], |record| &record.extra_keys)
     }

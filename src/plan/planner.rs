@@ -112,7 +112,12 @@ impl Planner<'_> {
             let slots = ledger.records.range(&first..).map(|(slot, _)| slot).take_while(|it| it.target == file.target);
             cases.extend(slots.filter(|slot| seen.insert(&slot.address)).map(|slot| case(scope, slot, None)));
         }
-        cases.extend(wanted.iter().map(|&(scope, entry)| case(scope, &entry.slot, Some(entry))));
+        let leaving: Vec<_> = cases.iter().map(|case| case.slot).collect();
+        for &(scope, entry) in wanted {
+            let mut case = case(scope, &entry.slot, Some(entry));
+            case.states.overlook(&entry.slot.address, leaving.iter().map(|slot| &slot.address));
+            cases.push(case);
+        }
         cases
     }
 

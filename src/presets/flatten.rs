@@ -64,7 +64,9 @@ struct Waiting {
 
 impl Flattener<'_> {
     fn profile(&mut self, scope: Scope) {
-        let Some(file) = self.diagnostics.keep(self.reader.profile(scope)).flatten() else { return };
+        let file = self.reader.profile(scope);
+        self.program.has_gaps |= file.is_err();
+        let Some(file) = self.diagnostics.keep(file).flatten() else { return };
         let mut profile = profile::parse(&file.source, file.role, &Inputs::default(), self.diagnostics);
         let local = scope == Scope::Personal;
         if !local {
@@ -116,6 +118,7 @@ impl Flattener<'_> {
                 self.program.steps.push(Step { statement, layer: layer.clone(), base });
             }),
         };
+        self.program.has_gaps |= done.is_err();
         self.diagnostics.keep(done);
     }
 

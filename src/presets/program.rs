@@ -26,9 +26,16 @@ pub struct Program {
     pub sources: Vec<Arc<Source>>,
     /// For each preset that is not one of the project's files, by its name, the project's line that leads to it.
     pub used_at: BTreeMap<String, Span>,
+    /// A profile or preset could not be read, so there may be more steps than these.
+    pub has_gaps: bool,
 }
 
 impl Program {
+    /// Whether `problem` is about a name that an unread file may define.
+    pub fn may_explain(&self, problem: &Diagnostic) -> bool {
+        self.has_gaps && ["nothing_to_extend", "unknown_name", "unknown_profile"].contains(&problem.code)
+    }
+
     /// Where `problem` lies in somebody else's preset, adds the line of the project that brings that in.
     pub fn trace(&self, problem: Diagnostic) -> Diagnostic {
         let line = problem.labels.iter().find_map(|label| self.used_at.get(&label.span.source.name));

@@ -7,6 +7,7 @@ mod apply;
 mod copies;
 mod editing;
 mod manual;
+mod overlaps;
 mod personal;
 mod gateway;
 mod relay;

@@ -4,10 +4,10 @@ use serde_json::{Map, Value};
 
 use super::{Home, config, copies, instructions, integrations, servers, tokens};
 use crate::clients::{Adapter, Render, Search, TableShape};
-use crate::context::{DefinedServer, Item};
+use crate::context::{DefinedServer, Item, Sighting};
 use crate::document::inline_toml;
 use crate::files::Project;
-use crate::model::{Inventory, Kind, Result, Server, Target};
+use crate::model::{Client, Inventory, Kind, Origin, Result, Server, Target};
 use crate::sources::{Body, Definition, Fragment};
 
 pub struct Codex;
@@ -85,6 +85,17 @@ impl Adapter for Codex {
     fn finish(&self, render: &mut Render) {
         instructions::define(render);
         integrations::add(render);
+    }
+
+    /// Codex offers its built-in agents only beside a custom one.
+    fn foresee(&self, items: &mut [Item]) {
+        let agents = items.iter_mut().filter(|item| item.client == Client::Codex && item.kind == Kind::Agent);
+        let (builtin, mut custom): (Vec<_>, Vec<_>) = agents.partition(|item| item.origin == Origin::Builtin);
+        custom.retain(|item| item.tokens_after() > 0);
+        for agent in builtin.into_iter().filter(|agent| !agent.is_disabled_by_profile()) {
+            let is_offered = !custom.is_empty() && custom.iter().all(|it| it.name != agent.name);
+            agent.wanted = is_offered && agent.sighting.iter().all(Sighting::is_unopposed);
+        }
     }
 
     /// One flag for each top-level key, because Codex splits a key at its dots and a second flag replaces the first.

@@ -119,7 +119,7 @@ impl<'a> Finder<'a> {
         let mut problems = Diagnostics::default();
         problems.extend(found);
         problems.deduplicate();
-        Inventory { items, problems, distrustful: Vec::new() }
+        Inventory { items, problems, ..Inventory::default() }
     }
 }
 

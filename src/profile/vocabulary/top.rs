@@ -123,7 +123,8 @@ static SETTINGS: Word = Word {
     ..Word::new(
         "settings",
         "A fragment of a client's own settings, such as permissions or hooks. ctx owns each leaf key and array member \
-         of it. It may not set what the language has words for.",
+         of it, and a whole array where the order matters, as in `notify`. It may not set what the language has words \
+         for.",
         r#"settings claude "ai/claude.json""#,
     )
 };

@@ -2,6 +2,7 @@
 
 mod agents;
 mod auto_memory;
+mod awaited;
 mod builtin;
 mod excludes;
 mod memory;
@@ -50,7 +51,8 @@ pub fn discover(search: &Search) -> Inventory {
         }
         items(&session)
     });
-    session.finder.finish(items)
+    let awaited = awaited::find(&session);
+    Inventory { awaited, ..session.finder.finish(items) }
 }
 
 fn items(session: &Session) -> Vec<Found> {

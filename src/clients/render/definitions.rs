@@ -1,0 +1,70 @@
+//! What the profile defines, and the gateway that serves some of it.
+
+use std::collections::HashMap;
+
+use super::Render;
+use crate::clients::{Adapter, runtime};
+use crate::context::{Defined, DefinedServer, Item};
+use crate::model::{Diagnostic, GATEWAY, Kind, Subject, Transport, Verb};
+use crate::profile::Integration;
+
+impl Render<'_> {
+    pub(super) fn define(&mut self, adapter: &dyn Adapter, item: &Item) {
+        match &item.defined {
+            Some(Defined::Server(defined)) if defined.server.on_demand || (self.setting.is_withheld)(&item.name) => {}
+            Some(Defined::Server(defined)) if defined.server.wrap => {
+                let server = runtime::wrapped(&defined.server, self.client);
+                adapter.define_server(self, &DefinedServer { server, ..DefinedServer::clone(defined) }, Some(item));
+            }
+            Some(Defined::Server(defined)) => {
+                self.out.diagnostics.extend(relative_program(defined));
+                adapter.define_server(self, defined, Some(item));
+            }
+            Some(Defined::Source(definition)) if !item.in_place => adapter.define_source(self, item, definition),
+            Some(Defined::Source(_) | Defined::Toolbox(_)) | None => {}
+        }
+    }
+
+    pub(super) fn gateway(&mut self, adapter: &dyn Adapter) {
+        // Those that are off count too, so that the entry stays the same when a person switches them.
+        let served = self.items().filter(|item| item.is_behind_gateway());
+        let servers: Vec<_> = served.clone().filter_map(Item::server).map(|it| &it.server).collect();
+        let toolboxes = served.clone().filter_map(|item| match &item.defined {
+            Some(Defined::Toolbox(toolbox)) => Some(&**toolbox),
+            _ => None,
+        });
+        let subject = (self.client, Subject::item(Verb::Define, Kind::Server, GATEWAY));
+        let is_committed = self.setting.committed.subjects.contains(&subject);
+        let needing = served.filter(|item| item.wanted || item.optional || is_committed);
+        let asked_by = needing.filter_map(Item::decision).map(|decision| &decision.span).next();
+        // `integrate manage` wants the gateway even with nothing behind it.
+        let manage = self.integration(Integration::Manage).and_then(|why| why.asked_by);
+        if let Some(span) = asked_by.or(manage.as_ref()) {
+            let server = runtime::gateway(&servers, &toolboxes.collect::<Vec<_>>(), self.client, self.is_global());
+            adapter.define_server(self, &DefinedServer::plain(server, span), None);
+        }
+    }
+
+    /// With `name`, two servers can ask for one table.
+    pub(super) fn refuse_shared_keys(&mut self) {
+        let mut seen = HashMap::new();
+        for item in self.items().filter(|item| item.wanted && !item.is_behind_gateway()) {
+            let Some(defined) = item.server() else { continue };
+            let Some((first, span)) = seen.insert(&defined.server.name, (&item.name, &defined.span)) else { continue };
+            let (client, key) = (self.client.title(), &defined.server.name);
+            let message = format!("servers `{first}` and `{}` are both called `{key}` in {client}", item.name);
+            let problem = Diagnostic::error("duplicate_name", message).at(&defined.span, "defined here");
+            self.out.diagnostics.push(problem.at(span, "and here").with_help("give one of them another `name`"));
+        }
+    }
+}
+
+fn relative_program(defined: &DefinedServer) -> Option<Diagnostic> {
+    let Transport::Stdio { program, .. } = &defined.server.transport else { return None };
+    let is_absolute = program.starts_with(['/', '\\', '$', '~']) || program.get(1..2) == Some(":");
+    (program.contains(['/', '\\']) && !is_absolute).then(|| {
+        Diagnostic::warning("relative_program", format!("`{program}` is not found when a client starts in a subfolder"))
+            .at(defined.transport_span(), "relative to wherever the client starts")
+            .with_help("add `wrap` to the server, which starts it from the project's root")
+    })
+}

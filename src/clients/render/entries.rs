@@ -1,0 +1,97 @@
+//! Making entries, and giving each to the world that writes its file.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Render;
+use crate::context::{DefinedServer, Item};
+use crate::model::{Address, Blob, Content, Diagnostic, Entry, KeyPath, Kind, Slot, Span, Subject, Target, Verb};
+use crate::sources::File;
+
+impl Render<'_> {
+    /// Whether this world writes `target`. The personal one leaves committed files alone.
+    pub fn writes(&self, target: &Target) -> bool {
+        match target {
+            Target::Project(path) => (self.setting.is_untracked)(path) == self.is_personal(),
+            _ => true,
+        }
+    }
+
+    /// Takes `entry` if this world writes its file. If not, it tells whether another world sees to it.
+    pub fn offer(&mut self, entry: Entry) -> bool {
+        if !self.writes(&entry.slot.target) {
+            let committed = self.setting.committed.entries.get(&entry.slot);
+            return !self.is_personal() || committed.is_some_and(|committed| committed.content == entry.content);
+        }
+        self.put(entry);
+        true
+    }
+
+    pub fn put(&mut self, entry: Entry) {
+        self.note(entry.subject.clone());
+        self.out.entries.insert(entry.slot.clone(), entry);
+    }
+
+    /// Records that this world's entries do `subject`, for the other world to ask.
+    pub fn note(&mut self, subject: Subject) {
+        if !self.is_personal() {
+            self.out.subjects.insert((self.client, subject));
+        }
+    }
+
+    /// A whole file made from `source`. One that the team does not have is personal, wherever it lies.
+    pub fn copy(&mut self, item: &Item, target: Target, source: &File, bytes: impl Into<Arc<Vec<u8>>>) {
+        let blob =
+            Blob { bytes: bytes.into(), executable: source.blob.executable && item.kind == Kind::Skill, ..source.blob };
+        let entry = Entry {
+            slot: Slot { target, address: Address::File },
+            content: Content::File(blob),
+            subject: Subject::item(Verb::Define, item.kind, &item.name),
+            client: Some(self.client),
+            asked_by: item.definition().map(|definition| definition.span.clone()),
+            copy_of: Some(source.name.clone()),
+        };
+        if let Some(other) = self.out.entries.get(&entry.slot) {
+            let (file, first) = (self.setting.project.name(&entry.slot.target), &other.subject);
+            let problem =
+                Diagnostic::error("duplicate_name", format!("{first} and {} both go to {file}", entry.subject));
+            let problem = entry.asked_by.iter().fold(problem, |problem, span| problem.at(span, "defined here"));
+            self.out.diagnostics.push(problem.with_help("rename one of them"));
+        } else if self.writes(&entry.slot.target) || (self.is_personal() && !self.is_committed(Verb::Define, item)) {
+            self.put(entry);
+        }
+    }
+
+    pub fn key(&self, target: &Target, path: KeyPath, value: Value, why: Why) -> Entry {
+        self.entry(target, Address::Key(path), value, why)
+    }
+
+    pub fn member(&self, target: &Target, path: KeyPath, value: Value, why: Why) -> Entry {
+        self.entry(target, Address::member(path, &value), value, why)
+    }
+
+    fn entry(&self, target: &Target, address: Address, value: Value, Why { subject, asked_by }: Why) -> Entry {
+        let slot = Slot { target: target.clone(), address };
+        Entry { slot, content: Content::Value(value), subject, client: Some(self.client), asked_by, copy_of: None }
+    }
+}
+
+/// What an entry is about, and which line asked for it.
+#[derive(Clone)]
+pub struct Why {
+    pub subject: Subject,
+    pub asked_by: Option<Span>,
+}
+
+impl Why {
+    pub fn switch(item: &Item, on: bool) -> Self {
+        let subject = Subject::item(if on { Verb::Enable } else { Verb::Disable }, item.kind, &item.name);
+        Self { subject, asked_by: item.decision().map(|decision| decision.span.clone()) }
+    }
+
+    pub fn server(verb: Verb, defined: &DefinedServer, item: Option<&Item>) -> Self {
+        let name = item.map_or(&defined.server.name, |item| &item.name);
+        Self { subject: Subject::item(verb, Kind::Server, name), asked_by: Some(defined.span.clone()) }
+    }
+}
