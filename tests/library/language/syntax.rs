@@ -80,8 +80,13 @@ fn what_would_overflow_or_stall_the_parser_never_reaches_it() {
 }
 
 #[test]
+fn a_row_of_stray_braces_is_one_mistake() {
+    assert_eq!(codes("version 1\n}}}"), ["unmatched_brace"]);
+}
+
+#[test]
 fn a_flood_of_problems_is_cut_short() {
-    for flood in ["}".repeat(30_000), "nonsense\n".repeat(300)] {
+    for flood in ["}\n".repeat(30_000), "nonsense\n".repeat(300)] {
         let codes = codes(&flood);
         assert_eq!((codes.len(), codes.last()), (limits::PROBLEMS + 1, Some(&"too_many_problems")));
     }
