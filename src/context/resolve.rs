@@ -48,6 +48,7 @@ pub fn resolve(world: &World, diagnostics: &mut Diagnostics) -> Context {
             own.push(item);
         }
         outcome::settle(&mut own);
+        items.reserve_exact(own.len());
         items.append(&mut own);
     }
     items.iter_mut().enumerate().for_each(|(id, item)| item.id = id);

@@ -2,14 +2,17 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::observe::{Folders, observe};
 use super::portability::unportable;
 use super::{Request, Resolution, Snapshot};
 use crate::apply::{Batch, Session};
 use crate::clients::adapter;
-use crate::files::{LOCK, map_alongside, map_in_parallel};
-use crate::model::{Address, Blob, Diagnostic, Diagnostics, Entry, Result, Scope, Slot, Subject, Target, Write};
+use crate::files::{LOCK, map_in_parallel, side_by_side};
+use crate::model::{
+    Address, Blob, Content, Diagnostic, Diagnostics, Entry, Result, Scope, Slot, Subject, Target, Write,
+};
 use crate::plan::{Action, Change, Goal, Observed, Plan, Planner};
 use crate::state::Saved;
 
@@ -20,17 +23,31 @@ struct Wanted<'a> {
     is_document: bool,
 }
 
-/// Files that have been read already, and whether as documents.
-type Read<'a> = HashMap<&'a Target, (bool, Result<Observed>)>;
+impl Wanted<'_> {
+    /// Most copies are as wanted, and need not be held twice.
+    fn share_bytes(&self, mut file: Observed) -> Box<Observed> {
+        if let ([(_, Entry { content: Content::File(wanted), .. })], Some(actual)) = (&self.entries[..], &mut file.blob)
+            && wanted.bytes == actual.bytes
+        {
+            actual.bytes = Arc::clone(&wanted.bytes);
+        }
+        Box::new(file)
+    }
+}
+
+/// The documents that have been read already.
+type Read<'a> = HashMap<&'a Target, Result<Box<Observed>>>;
 
 impl Snapshot {
-    /// Resolves and plans in one go, which lets the files that ctx owns be read in the meantime.
+    /// Resolves and plans in one go, which lets the documents that ctx writes in be parsed in the meantime.
     pub fn plan(&self, request: &Request, goal: Goal, force: bool) -> Result<(Resolution<'_>, Plan), Diagnostics> {
-        let owned = Vec::from_iter(self.owned_files());
-        let read = |(target, it): &(&Target, Wanted)| (it.is_document, observe(&self.project, target, it.is_document));
-        let (resolution, files) = map_alongside(|| self.resolve(request), &owned, read);
+        let documents = || -> Read {
+            let targets = self.owned_files().into_iter().filter(|(_, it)| it.is_document).map(|(target, _)| target);
+            targets.map(|target| (target, observe(&self.project, target, true).map(Box::new))).collect()
+        };
+        let (resolution, read) = side_by_side(self.lock.records.len(), || self.resolve(request), documents);
         let resolution = if goal == Goal::Converge { resolution?.require_profile()? } else { resolution? };
-        let plan = resolution.plan_from(owned.iter().map(|(target, _)| *target).zip(files).collect(), goal, force)?;
+        let plan = resolution.plan_from(read, goal, force)?;
         Ok((resolution, plan))
     }
 
@@ -83,12 +100,12 @@ impl Resolution<'_> {
     }
 
     /// Each of the `wanted` files, in order.
-    fn observe(&self, wanted: &[(&Target, Wanted)], mut read: Read) -> impl Iterator<Item = Result<Observed>> {
+    fn observe(&self, wanted: &[(&Target, Wanted)], mut read: Read) -> impl Iterator<Item = Result<Box<Observed>>> {
         let fresh = map_in_parallel(wanted, |(target, it)| {
-            let is_read = read.get(target).is_some_and(|(as_document, _)| *as_document == it.is_document);
-            (!is_read).then(|| observe(&self.snapshot.project, target, it.is_document))
+            let observe = || observe(&self.snapshot.project, target, it.is_document).map(|file| it.share_bytes(file));
+            (!read.contains_key(target)).then(observe)
         });
-        wanted.iter().zip(fresh).filter_map(move |((target, _), fresh)| fresh.or_else(|| Some(read.remove(*target)?.1)))
+        wanted.iter().zip(fresh).filter_map(move |((target, _), fresh)| fresh.or_else(|| read.remove(*target)))
     }
 
     fn wanted(&self, goal: Goal) -> BTreeMap<&Target, Wanted<'_>> {

@@ -11,7 +11,7 @@ mod walk;
 
 pub use ignores::{EXCLUDE_FILE, Ignores, exclude_line};
 pub use machine::Machine;
-pub use parallel::{map_alongside, map_in_parallel};
+pub use parallel::{map_in_parallel, side_by_side};
 pub use pattern::Pattern;
 pub use project::{LOCAL_PROFILE, LOCK, PROFILE, Project, Repository};
 pub use read::{not_utf8, read, read_source, slashed, to_source};

@@ -27,12 +27,11 @@ pub fn map_in_parallel<T: Sync, R: Send>(jobs: &[T], work: impl Fn(&T) -> R + Sy
     if start_threads_for(jobs.len()) { jobs.par_iter().map(work).collect() } else { jobs.iter().map(work).collect() }
 }
 
-/// Runs `main` and, beside it, `aside` on each of `jobs`.
-pub fn map_alongside<M: Send, T: Sync, R: Send>(
-    main: impl FnOnce() -> M + Send,
-    jobs: &[T],
-    aside: impl Fn(&T) -> R + Sync + Send,
-) -> (M, Vec<R>) {
-    let map = || map_in_parallel(jobs, aside);
-    if start_threads_for(jobs.len()) { rayon::join(main, map) } else { (main(), map()) }
+/// Runs both, at the same time if they amount to so many `jobs`.
+pub fn side_by_side<A: Send, B: Send>(
+    jobs: usize,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if start_threads_for(jobs) { rayon::join(a, b) } else { (a(), b()) }
 }

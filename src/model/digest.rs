@@ -13,38 +13,74 @@ pub struct Digest(u64);
 
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
-        Self(Sha256::digest(bytes).iter().take(8).fold(0, |digest, &byte| digest << 8 | u64::from(byte)))
+        Self::finish(Sha256::new_with_prefix(bytes))
+    }
+
+    fn finish(hasher: Sha256) -> Self {
+        Self(hasher.finalize().iter().take(8).fold(0, |digest, &byte| digest << 8 | u64::from(byte)))
     }
 
     /// The same for values that mean the same, whatever their key order, number spelling or line ends.
     pub fn of_value(value: &Value) -> Self {
-        Self::of(canonical(value).to_string().as_bytes())
+        Self::finish(fed(value))
     }
 
     /// Like [`Digest::of_value`], as a whole SHA-256.
     pub fn full_of_value(value: &Value) -> String {
-        Self::full(canonical(value).to_string().as_bytes())
+        hex(fed(value))
     }
 
     /// A whole SHA-256, as `sha256sum` prints it.
     pub fn full(bytes: &[u8]) -> String {
-        Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+        hex(Sha256::new_with_prefix(bytes))
     }
 }
 
-fn canonical(value: &Value) -> Value {
+fn hex(hasher: Sha256) -> String {
+    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn fed(value: &Value) -> Sha256 {
+    let mut hasher = Sha256::new();
+    feed(&mut hasher, value);
+    hasher
+}
+
+/// Locks hold these digests, so what is fed here is part of their format: a tag and a length, then the content.
+fn feed(hasher: &mut Sha256, value: &Value) {
     match value {
-        Value::String(text) => text.replace("\r\n", "\n").into(),
-        Value::Number(number) => number.as_f64().filter(|it| it.abs() < 9e15).map_or(value.clone(), Value::from),
-        Value::Array(members) => members.iter().map(canonical).collect(),
-        Value::Object(fields) => {
-            let mut fields: serde_json::Map<_, _> =
-                fields.iter().map(|(key, it)| (key.clone(), canonical(it))).collect();
-            fields.sort_keys();
-            fields.into()
+        Value::Null => head(hasher, b'n', 0),
+        Value::Bool(flag) => head(hasher, b'b', usize::from(*flag)),
+        Value::Number(number) => match number.as_f64().filter(|it| it.abs() < 9e15) {
+            Some(exact) => feed_text(hasher, b'#', &exact.to_string()),
+            None => feed_text(hasher, b'#', &number.to_string()),
+        },
+        Value::String(text) if text.contains('\r') => feed_text(hasher, b's', &text.replace("\r\n", "\n")),
+        Value::String(text) => feed_text(hasher, b's', text),
+        Value::Array(members) => {
+            head(hasher, b'[', members.len());
+            members.iter().for_each(|member| feed(hasher, member));
         }
-        Value::Null | Value::Bool(_) => value.clone(),
+        Value::Object(fields) => {
+            head(hasher, b'{', fields.len());
+            let mut fields = Vec::from_iter(fields);
+            fields.sort_unstable_by_key(|(key, _)| *key);
+            for (key, field) in fields {
+                feed_text(hasher, b'k', key);
+                feed(hasher, field);
+            }
+        }
     }
+}
+
+fn feed_text(hasher: &mut Sha256, tag: u8, text: &str) {
+    head(hasher, tag, text.len());
+    hasher.update(text);
+}
+
+fn head(hasher: &mut Sha256, tag: u8, length: usize) {
+    hasher.update([tag]);
+    hasher.update((length as u64).to_le_bytes());
 }
 
 impl fmt::Display for Digest {

@@ -119,8 +119,8 @@ impl Comparison<'_> {
 
 /// The digest that the lock holds of `entry` once it is applied.
 pub fn wanted_digest(entry: &Entry) -> Digest {
-    let states =
-        Comparison { wanted: Some(&entry.content), record: None, actual: None, shape: table_shape(&entry.slot) };
+    let Some(shape) = table_shape(&entry.slot) else { return digest(&entry.content) };
+    let states = Comparison { wanted: Some(&entry.content), record: None, actual: None, shape: Some(shape) };
     digest(&states.view(&entry.content, &states.extra_keys()))
 }
 

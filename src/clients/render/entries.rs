@@ -42,8 +42,9 @@ impl Render<'_> {
 
     /// A whole file made from `source`. One that the team does not have is personal, wherever it lies.
     pub fn copy(&mut self, item: &Item, target: Target, source: &File, bytes: impl Into<Arc<Vec<u8>>>) {
-        let blob =
-            Blob { bytes: bytes.into(), executable: source.blob.executable && item.kind == Kind::Skill, ..source.blob };
+        let mut bytes = bytes.into();
+        Arc::get_mut(&mut bytes).into_iter().for_each(Vec::shrink_to_fit);
+        let blob = Blob { bytes, executable: source.blob.executable && item.kind == Kind::Skill, ..source.blob };
         let entry = Entry {
             slot: Slot { target, address: Address::File },
             content: Content::File(blob),
