@@ -52,7 +52,7 @@ fn settle_stand_ins(items: &mut [Item]) {
         let rivals = || namesakes().filter(|it| it.sighting.is_some() && (it.defined.is_some() || !is_replaced(it)));
         let comes_on = !item.parent_off && !rivals().any(|rival| rival.wanted) && sighting.is_unopposed();
         let is_turned_off = |it: &Item| it.is_disabled_by_profile() && it.sighting.iter().all(Sighting::is_unopposed);
-        let held_back = comes_on && rivals().any(is_turned_off) && item.decision().is_none();
+        let held_back = comes_on && !item.loaded() && rivals().any(is_turned_off) && item.decision().is_none();
         (items[at].held_back, items[at].wanted) = (held_back, comes_on && !held_back);
     }
 }

@@ -124,7 +124,8 @@ fn the_real_playwright_server_starts() {
     let sandbox = Sandbox::new();
     // npx takes a package that the project has, and so needs no network.
     let installed = std::env::var("CTX_PLAYWRIGHT").unwrap();
-    sandbox.run(sandbox.command("cp").args(["-a", &format!("{installed}/."), "."])).exits(0);
+    let parts = ["node_modules", "package.json"].map(|part| format!("{installed}/{part}"));
+    sandbox.run(sandbox.command("cp").arg("-a").args(parts).arg(".")).exits(0);
     apply(&sandbox, "use \"builtin:playwright\"");
     for seen in [Claude::new(&sandbox).run(), Codex::new(&sandbox).run()] {
         assert!(seen.tools.contains(&"mcp__playwright__browser_navigate".into()), "{:?}", seen.warnings);
