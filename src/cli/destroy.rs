@@ -3,6 +3,7 @@
 use super::app::scope;
 use super::converge::{Consent, Convergence};
 use super::{App, Outcome};
+use crate::engine::Request;
 use crate::plan::Goal;
 
 #[derive(clap::Args)]
@@ -19,5 +20,6 @@ pub struct Args {
 
 pub fn run(app: &App, args: &Args) -> Outcome {
     let goal = if args.keep { Goal::Release } else { Goal::Destroy };
-    Convergence { goal, ..Convergence::new(app.begin(scope(args.shared))?, app.request(), args.consent) }.run()
+    let request = Request { only_looks: true, ..app.request() };
+    Convergence { goal, ..Convergence::new(app.begin(scope(args.shared))?, request, args.consent) }.run()
 }

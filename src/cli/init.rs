@@ -12,6 +12,9 @@ pub struct Args {
     /// Also give each client what the other has
     #[arg(long)]
     share: bool,
+    /// Accepted for scripts: init only creates a file, so it never asks
+    #[arg(short, long, hide = true)]
+    yes: bool,
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {

@@ -1,6 +1,7 @@
 //! `ctx list`
 
 use super::{App, Exit, Outcome, console};
+use crate::engine::Request;
 use crate::model::{Client, Kind, Scope};
 use crate::report::{items, json};
 
@@ -18,7 +19,7 @@ pub struct Args {
 
 pub fn run(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
-    let resolution = snapshot.resolve(&app.request())?;
+    let resolution = snapshot.resolve(&Request { only_looks: true, ..app.request() })?;
     let kinds = args.kind.as_ref().map_or(Kind::ALL, std::slice::from_ref);
     let clients = args.client.as_ref().map_or(&resolution.program.clients[..], std::slice::from_ref);
     if args.json {

@@ -1,6 +1,7 @@
 //! `ctx why`
 
 use super::{App, Exit, Outcome, console};
+use crate::engine::Request;
 use crate::model::{Client, Kind, Scope};
 use crate::report::items;
 
@@ -16,7 +17,7 @@ pub struct Args {
 
 pub fn run(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
-    let resolution = snapshot.resolve(&app.request())?;
+    let resolution = snapshot.resolve(&Request { only_looks: true, ..app.request() })?;
     let mut named = resolution.items_called(args.kind, &args.name)?;
     named.retain(|item| args.client.is_none_or(|only| only == item.client));
     if named.iter().any(|item| item.exists()) {

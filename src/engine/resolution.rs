@@ -9,7 +9,9 @@ use super::{Draft, Snapshot, approval, nesting};
 use crate::clients::{self, Rendered, Setting, adapter, codex};
 use crate::context::{self, Context, Rule, Sighting, World};
 use crate::files::{Ignores, PROFILE, Project};
-use crate::model::{Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, Write, nearest, secrets};
+use crate::model::{
+    Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, Severity, Write, nearest, secrets,
+};
 use crate::presets::{self, Layer, Program, Step};
 use crate::profile::What;
 use crate::sources::{Definition, Reader, Sources};
@@ -26,6 +28,8 @@ pub struct Request {
     pub whole_repository: bool,
     /// Mark the project as trusted in the user's Codex config.
     pub trust_codex: bool,
+    /// The entries will not be written, so what a client cannot take is only a warning.
+    pub only_looks: bool,
     /// They stand in for the locks of outer projects.
     pub planned_locks: nesting::PlannedLocks,
 }
@@ -41,6 +45,7 @@ pub struct Resolution<'a> {
     /// Warnings and notes.
     pub diagnostics: Diagnostics,
     pub(super) sources: Sources,
+    only_looks: bool,
     pub(super) drafts: Vec<Draft>,
     pub rewrites: Vec<Write>,
     planned_locks: nesting::PlannedLocks,
@@ -73,6 +78,7 @@ impl Snapshot {
             personal_entries: Rendered::default(),
             diagnostics,
             sources: Sources::default(),
+            only_looks: request.only_looks,
             drafts: request.drafts.clone(),
             rewrites: request.rewrites.clone(),
             planned_locks: request.planned_locks.clone(),
@@ -240,7 +246,11 @@ impl Resolution<'_> {
             integrations: if personal { &program.integrations } else { &[] },
         };
         let mut rendered = clients::render(setting, world.clients);
-        self.diagnostics.extend(std::mem::take(&mut rendered.diagnostics));
+        let worst = if self.only_looks { Severity::Warning } else { Severity::Error };
+        for problem in std::mem::take(&mut rendered.diagnostics) {
+            let severity = problem.severity.max(worst);
+            self.diagnostics.push(problem.with_severity(severity));
+        }
         let estimates = personal || program.budget.is_some();
         for item in &mut context.items {
             item.shortfall = rendered.shortfalls.remove(&item.id);

@@ -161,6 +161,9 @@ fn a_users_codex_server_that_would_merge_is_an_error_for_that_person_only() {
     sandbox.ctx("apply --shared --yes").exits(0);
     sandbox.write("~/.codex/config.toml", "[mcp_servers.private]\ncommand = \"p\"\nenv = { TOKEN = \"hunter2\" }\n");
     sandbox.ctx("plan").exits(2).says("would lend its `env`").never_says("hunter2");
+    sandbox.ctx("list server").exits(0).says("warning[codex_clash]");
+    sandbox.ctx("destroy --yes").exits(0);
+    assert!(!sandbox.exists(".codex"));
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn a_row_of_stray_braces_is_one_mistake() {
 
 #[test]
 fn a_flood_of_problems_is_cut_short() {
-    for flood in ["}\n".repeat(30_000), "nonsense\n".repeat(300)] {
+    for flood in ["a }\n".repeat(30_000), "nonsense\n".repeat(300)] {
         let codes = codes(&flood);
         assert_eq!((codes.len(), codes.last()), (limits::PROBLEMS + 1, Some(&"too_many_problems")));
     }
