@@ -110,6 +110,12 @@ pub(super) fn descend<'a>(value: &'a Value, path: &[String]) -> Option<&'a Value
     path.iter().try_fold(value, |value, key| value.get(key))
 }
 
+pub(super) fn too_many_values(source: &Source, limit: usize) -> Diagnostic {
+    Diagnostic::error("too_large", format!("{} holds more than {limit} values", source.name))
+        .in_file(&source.name)
+        .with_help("remove what is not configuration")
+}
+
 pub(super) fn too_deep(span: &Span) -> Diagnostic {
     Diagnostic::error("too_deep", format!("{} is nested more than {} levels deep", span.source.name, limits::DEPTH))
         .at(span, "past the limit")

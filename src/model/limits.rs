@@ -8,6 +8,9 @@ pub const PROFILE_BYTES: u64 = MIB;
 pub const PROFILE_DEPTH: usize = 16;
 /// Any other file.
 pub const FILE_BYTES: u64 = 64 * MIB;
+/// The values in a JSON or TOML file, each of which takes far more memory than text.
+pub const JSON_VALUES: usize = 3_000_000;
+pub const TOML_VALUES: usize = 1_000_000;
 /// All the sources of one project together.
 pub const SOURCE_BYTES: u64 = 512 * MIB;
 /// The files that one pattern or skill folder yields.

@@ -43,6 +43,14 @@ fn many_large_files_are_refused_together() {
 }
 
 #[test]
+fn a_file_of_countless_small_values_is_refused() {
+    for (file, start, end) in [(".mcp.json", "{\"a\":[", "]}"), (".codex/config.toml", "a=[", "]")] {
+        let text = format!("{start}{}0{end}", "0,".repeat(ctx::model::limits::JSON_VALUES));
+        capped(project().write(file, text)).exits(2).says("too_large").says(file);
+    }
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     for (file, text) in [
         ("ctx.kdl", "a {".repeat(100_000)),
@@ -55,7 +63,7 @@ fn deep_nesting_is_refused() {
         (".codex/config.toml", format!("[{}a]", "a.".repeat(100_000))),
     ] {
         let run = capped(project().write(file, &text)).exits(2).says(file);
-        assert!(run.stderr.len() < 50_000, "{}", &text[..20]);
+        assert!(run.stderr.len() < 1000 * ctx::model::limits::PROBLEMS, "{}", &text[..20]);
     }
 }
 

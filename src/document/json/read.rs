@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use super::Node;
 use super::scan::{marks, trimmed};
 use crate::document::intent::kind;
-use crate::document::parsed::too_deep;
+use crate::document::parsed::{too_deep, too_many_values};
 use crate::document::text::{body_start, next_line, without_line_end};
 use crate::model::{Diagnostic, Result, Source, limits};
 
@@ -21,7 +21,7 @@ pub fn read(source: &Arc<Source>) -> Result<Node> {
         return Ok(root);
     }
     serde_json::from_str::<IgnoredAny>(&text[body_start(text)..]).map_err(|error| explain(source, &error))?;
-    check_depth(source)?;
+    check_limits(source)?;
     if root.is_object(text) {
         return Ok(root);
     }
@@ -31,10 +31,12 @@ pub fn read(source: &Arc<Source>) -> Result<Node> {
         .with_help("write the settings as one object: { \"key\": … }"))
 }
 
-fn check_depth(source: &Arc<Source>) -> Result<()> {
-    let mut depth = 0;
+fn check_limits(source: &Arc<Source>) -> Result<()> {
+    let (mut depth, mut values) = (0, 0);
     for (at, mark) in marks(&source.text, 0..source.text.len()) {
+        values += usize::from(matches!(mark, b'{' | b'[' | b','));
         match mark {
+            _ if values > limits::JSON_VALUES => return Err(too_many_values(source, limits::JSON_VALUES)),
             b'{' | b'[' if depth == limits::DEPTH => return Err(too_deep(&source.span(at..at + 1))),
             b'{' | b'[' => depth += 1,
             b'}' | b']' => depth -= 1,

@@ -6,11 +6,16 @@ use serde_json::{Number, Value};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::document::parsed::too_deep;
+use crate::document::parsed::{too_deep, too_many_values};
 use crate::document::text::line_start;
 use crate::model::{Diagnostic, Result, Source, Span, limits};
 
 pub fn read(source: &Arc<Source>) -> Result<Value> {
+    // The parser keeps every token, so this has to be estimated beforehand.
+    let marks = source.text.bytes().filter(|byte| b",.=[]{}\n".contains(byte));
+    if source.text.len() > limits::TOML_VALUES && marks.count() > limits::TOML_VALUES {
+        return Err(too_many_values(source, limits::TOML_VALUES));
+    }
     let root = DeTable::parse(&source.text).map_err(|error| {
         let span = source.span(error.span().unwrap_or_default());
         if error.message().contains("recurs") { too_deep(&span) } else { invalid(&span, error.message()) }
