@@ -22,7 +22,10 @@ pub fn check(format: Format, input: &[u8], parse: impl Fn(&str) -> Option<Value>
     };
     let actual = parse(&edited).unwrap_or_else(|| panic!("{edit:?} gives the malformed {edited:?}"));
     assert_eq!(meaning(actual), meaning(expected), "{edit:?} gives {edited:?}");
-    if edit.before.is_none() {
+    // `[[sections]]` can hold only tables, so any other member turns them into an inline array for good.
+    let is_other_member = matches!((&edit.address, &edit.after), (Address::Member(..), Some(it)) if !it.is_object());
+    let is_restyled = is_other_member && edited.matches("[[").count() < text.matches("[[").count();
+    if edit.before.is_none() && !is_restyled {
         let inverse = Edit { address: edit.address, before: edit.after, after: None };
         let restored = document::edit(format, "file", Some(&read(&edited).unwrap()), &[inverse], &mut notes);
         assert_eq!(restored.unwrap().as_deref(), Some(text), "by way of {edited:?}");
@@ -61,11 +64,12 @@ fn choose(mut value: &mut Value, choices: &[u8]) -> Option<Edit> {
     None
 }
 
-/// Leaves out empty tables, since TOML has some that exist only through their entries.
+/// Leaves out empty tables and arrays, since TOML has some that exist only through their entries.
 fn meaning(value: Value) -> Digest {
     fn prune(value: Value) -> Value {
         let Value::Object(fields) = value else { return value };
-        fields.into_iter().map(|(key, it)| (key, prune(it))).filter(|(_, it)| *it != json!({})).collect()
+        let fields = fields.into_iter().map(|(key, it)| (key, prune(it)));
+        fields.filter(|(_, it)| *it != json!({}) && *it != json!([])).collect()
     }
     Digest::of_value(&prune(value))
 }

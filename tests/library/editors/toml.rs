@@ -37,6 +37,13 @@ fn parents_and_arrays_of_tables_get_headers() {
 }
 
 #[test]
+fn an_array_of_sections_goes_with_its_last_table_and_turns_inline_for_another_value() {
+    let file = File::new(Toml, "[[l]]\nm = 1\n");
+    assert_eq!(file.edit(&[undo(&push(&["l"], json!({"m": 1})))]).text(), "");
+    assert_eq!(file.edit(&[push(&["l"], json!(true))]).text(), "l = [{ m = 1 }, true]\n");
+}
+
+#[test]
 fn a_table_goes_with_its_scattered_subtables_and_leaves_the_comments_around() {
     let file = File::new(Toml, "[s.a]\nx = 1\n# about t\n[t]\ny = 2 # why\n\n[s.a.tools.z]\nok = true\n");
     assert_eq!(file.edit(&[remove(&["s", "a"])]).text(), "# about t\n[t]\ny = 2 # why\n");
