@@ -80,11 +80,10 @@ impl Planner<'_> {
         if !edits.is_empty() {
             let format = Format::of(&file.target);
             let text = document::edit(format, &file.name, file.document.as_ref(), &edits, &mut scaffolding)?;
-            replacement =
-                Some(text.map(|text| Blob {
-                    bytes: text.into_bytes().into(),
-                    ..file.blob.clone().unwrap_or(new_file(file))
-                }));
+            replacement = Some(text.map(|text| Blob {
+                bytes: text.into_bytes().into(),
+                ..file.blob.clone().unwrap_or_else(|| new_file(file, wanted))
+            }));
         }
         let keeper = plan.records.iter().map(|(scope, ..)| *scope).min().filter(|_| !scaffolding.is_empty());
         plan.scaffolding = keeper.map(|scope| (scope, file.target.clone(), scaffolding));
@@ -194,8 +193,10 @@ fn replace(file: &Observed, entry: &Entry) -> Option<Blob> {
     })
 }
 
-fn new_file(file: &Observed) -> Blob {
-    Blob { private: matches!(file.target, Target::User(_)), ..Blob::new([]) }
+/// A client's file for one person may get that person's secrets.
+fn new_file(file: &Observed, wanted: &[(Scope, &Entry)]) -> Blob {
+    let is_personal = file.client.is_some() && wanted.iter().all(|(scope, _)| *scope == Scope::Personal);
+    Blob { private: is_personal || matches!(file.target, Target::User(_)), ..Blob::new([]) }
 }
 
 fn write(file: &Observed, after: Option<Blob>, edits: Vec<Edit>) -> Write {

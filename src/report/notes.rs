@@ -9,7 +9,7 @@ use super::fields::word;
 use super::style::{BOLD, YELLOW, count, paint, safe, some_of};
 use crate::context::{Context, Defined, Item};
 use crate::engine::Startable;
-use crate::model::secrets::mask_value;
+use crate::model::secrets::{is_secret_name, mask_value};
 use crate::model::{Kind, Server, Transport};
 use crate::plan::{Action, Plan};
 
@@ -58,7 +58,11 @@ pub fn what_it_runs(item: &Item) -> Vec<String> {
         masked.as_array().into_iter().flatten().map(word).collect::<Vec<_>>().join(" ")
     };
     let pairs = |label: &'static str, pairs: &IndexMap<String, String>| {
-        pairs.iter().map(|(key, value)| format!("{label} {key}={value}")).collect::<Vec<_>>()
+        let line = |(key, value): (&String, &String)| {
+            let masked = mask_value(std::slice::from_ref(key), &json!(value), &|_| !is_secret_name(key));
+            format!("{label} {key}={}", masked.as_str().unwrap_or_default())
+        };
+        pairs.iter().map(line).collect::<Vec<_>>()
     };
     match &item.defined {
         Some(Defined::Server(defined)) => {

@@ -24,6 +24,8 @@ pub struct Memory {
     /// The `paths:` of its front matter.
     pub paths: Vec<String>,
     pub imports: Vec<(Range<usize>, Import)>,
+    /// Only its owner can read it, or one of its imports.
+    pub private: bool,
 }
 
 #[derive(Debug)]
@@ -56,7 +58,9 @@ impl Memory {
             Some(Value::String(path)) => vec![path.clone()],
             _ => Vec::new(),
         };
-        Ok(Self { real: file.real.clone(), imports: imports.collect(), text, paths })
+        let imports: Vec<_> = imports.collect();
+        let private = file.blob.private || imports.iter().any(|(_, it)| matches!(it, Import::File(it) if it.private));
+        Ok(Self { real: file.real.clone(), imports, text, paths, private })
     }
 
     /// Nothing for a mention that names no file, such as `@types/node`.

@@ -33,6 +33,8 @@ fn leaves_ordinary_text_alone() {
         "https://example.com:8080/@scope/package?page=2",
         "--token=${TOKEN} --max-tokens=100 --token-file=/run/token --api-key --verbose",
         "use a Bearer token",
+        "Authorization: Bearer ${env:API_KEY}",
+        "--token=${input:api-key} --password=$DB_PASSWORD --api-key=${API_KEY",
         "cannot read token: it is gone",
     ] {
         assert_eq!(mask_text(text), text);
@@ -49,6 +51,8 @@ fn masks_credentials_in_urls_and_arguments() {
         (r#"command serve "--password" "hunter2""#, r#"command serve "--password" "***""#),
         ("X-Api-Key: hunter2", "X-Api-Key: ***"),
         ("sent Bearer hunter2, twice", "sent Bearer ***, twice"),
+        ("Authorization=Bearer hunter2", "Authorization=Bearer ***"),
+        ("--token=$hunter2 --token=$HUNTER2 --token=${T:hunter2}", "--token=*** --token=*** --token=***"),
         ("Host=db;Password=hunter2;Port=1", "Host=db;Password=***;Port=1"),
         ("--token=${TOKEN:-hunter2}", "--token=${TOKEN:-***}"),
     ] {

@@ -2,12 +2,13 @@
 
 use crate::support::Sandbox;
 
-const COMMANDS: [&str; 16] = [
+const COMMANDS: [&str; 21] = [
     "validate",
     "plan",
     "plan --diff",
     "plan --json",
     "plan --out ../plan.json",
+    "check --personal --strict --format github",
     "check --personal --strict",
     "check --format json",
     "check --format github",
@@ -15,10 +16,14 @@ const COMMANDS: [&str; 16] = [
     "list --json",
     "status",
     "why server a",
-    "apply --yes",
+    "why server mine",
+    "apply ../plan.json",
+    "apply --yes --approve",
     "apply --yes --force",
     "undo --yes",
     "disable server a --local --yes",
+    "import --yes",
+    "destroy --yes",
 ];
 
 fn every_output(sandbox: &Sandbox) -> impl Iterator<Item = (&'static str, String)> {
@@ -29,6 +34,12 @@ fn every_output(sandbox: &Sandbox) -> impl Iterator<Item = (&'static str, String
             .map(|file| std::fs::read_to_string(sandbox.path(file)).unwrap_or_default());
         (command, format!("{run}\n{}", kept.concat()))
     })
+}
+
+/// The project's files that hold the secret.
+fn holders(sandbox: &Sandbox) -> Vec<String> {
+    let files = sandbox.tree().into_iter();
+    files.filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains("hunter2")).map(|(file, _)| file).collect()
 }
 
 #[test]
@@ -48,16 +59,69 @@ fn secrets_in_client_files_stay_there() {
         for (command, output) in every_output(&sandbox) {
             assert!(!output.contains("hunter2"), "{command}\n{output}");
         }
+        for init in ["init", "init --share"] {
+            let sandbox = Sandbox::new();
+            sandbox.write(".mcp.json", &json).write(".codex/config.toml", &toml).write("~/.claude.json", &json);
+            sandbox.ctx(init).never_says("hunter2").never_says("Usage:");
+            assert_eq!(holders(&sandbox), [".codex/config.toml", ".mcp.json"]);
+        }
     }
 }
 
 #[test]
 fn a_literal_in_the_local_profile_is_not_shown() {
     let sandbox = Sandbox::with_profile("version 1\n");
-    let server = "server a client=claude { command a \"--token\" hunter2; env API_KEY \"hunter2\"; }";
-    sandbox.write("ctx.local.kdl", format!("version 1\n{server}\n"));
+    let server = "server a client=claude { command a \"--token\" hunter2; env API_KEY \"two hunter2\"; }";
+    let remote = "server b { url \"https://h\"; header Authorization \"Basic hunter2\"; }";
+    sandbox.write("ctx.local.kdl", format!("version 1\n{server}\n{remote}\n"));
     for (command, output) in every_output(&sandbox) {
         assert!(!output.contains("hunter2"), "{command}\n{output}");
+    }
+}
+
+#[test]
+fn a_misspelt_reference_is_shown_but_a_password_with_a_dollar_is_not() {
+    let validate = |value: &str| {
+        let server = format!("server a {{ command a; env API_KEY \"{value}\"; }}");
+        Sandbox::with_nodes("").write_nodes("ctx.local.kdl", server).ctx("validate").says("invalid_variable")
+    };
+    for value in ["${env:API_KEY}", "$API_KEY", "${API_KEY", "Bearer ${ API_KEY }"] {
+        validate(value).says(&format!("env API_KEY \"{value}\""));
+    }
+    validate("pa${hunter2").never_says("hunter2");
+    validate("p-$HUNTER2").never_says("HUNTER2");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_personal_secret_stays_out_of_argument_lists_and_open_files() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::with_nodes("");
+    let chmod = |file, mode| std::fs::set_permissions(sandbox.path(file), PermissionsExt::from_mode(mode)).unwrap();
+    sandbox.write_nodes(
+        "ctx.local.kdl",
+        r#"server plain { command a; env API_KEY hunter2; }
+        server wrapped { command a; wrap; env API_KEY hunter2; }
+        server remote { url "https://h"; header Authorization "Bearer hunter2"; }
+        server open { command a; env MODE fast; }
+        settings claude "s.json"
+        settings codex "s.toml"
+        memory "m.md" client=claude"#,
+    );
+    sandbox.write("s.json", r#"{"env": {"API_KEY": "hunter2"}}"#).write("m.md", "@i.md").write("i.md", "hunter2");
+    sandbox.write("s.toml", "shell_environment_policy.set.API_KEY = 'hunter2'");
+    ["ctx.local.kdl", "s.json", "s.toml", "i.md"].into_iter().for_each(|file| chmod(file, 0o600));
+    sandbox.ctx("apply --yes").exits(0).says("none in Codex: server plain, server wrapped, server remote");
+
+    sandbox.write("~/bin/codex", "#!/bin/sh\necho \"$@\"\n");
+    chmod("~/bin/codex", 0o755);
+    let mut run = sandbox.command(crate::support::CTX);
+    sandbox.run(run.env("PATH", sandbox.path("~/bin")).args(["run", "codex"])).says("fast").never_says("hunter2");
+
+    sandbox.write_nodes("ctx.kdl", "untracked \".codex/config.toml\"").ctx("apply --yes").exits(0);
+    assert_eq!(holders(&sandbox).len(), 7);
+    for file in holders(&sandbox).iter().map(String::as_str).chain(["~/.claude.json"]) {
+        assert_eq!(sandbox.path(file).metadata().unwrap().permissions().mode() & 0o077, 0, "{file}");
     }
 }
 

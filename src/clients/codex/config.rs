@@ -7,7 +7,9 @@ use super::{Home, copies, instructions, servers};
 use crate::clients::{Render, Why, fragment};
 use crate::context::Item;
 use crate::files::{Project, slashed};
-use crate::model::{Address, Client, Content, Enforcement, Entry, Kind, Origin, Slot, Subject, Target, key_path};
+use crate::model::{
+    Address, Client, Content, Diagnostic, Enforcement, Entry, Kind, Origin, Slot, Subject, Target, key_path, secrets,
+};
 use crate::sources::Fragment;
 
 pub const PROJECT_FILE: &str = ".codex/config.toml";
@@ -40,6 +42,22 @@ pub fn set(render: &mut Render, entry: Entry, item: Option<&Item>) {
     }
     if let Some(item) = item {
         require_trust(render, item);
+    }
+}
+
+/// Like [`set`], but never into the flags, which every user of the machine can read.
+pub fn set_secret(render: &mut Render, entry: Entry, item: Option<&Item>) {
+    if render.offer(entry.clone()) {
+        return item.into_iter().for_each(|item| require_trust(render, item));
+    }
+    let reason = "its literal credential would show in the arguments of `ctx run codex`";
+    match item {
+        Some(item) => render.fall_short(item, Enforcement::None, reason, "write `${NAME}` and export that variable"),
+        None => {
+            let problem = Diagnostic::warning("literal_credential", format!("{} is left out: {reason}", entry.subject));
+            let problem = entry.asked_by.iter().fold(problem, |problem, span| problem.at(span, "in this fragment"));
+            render.out.diagnostics.push(problem.with_help("set it in Codex's own config"));
+        }
     }
 }
 
@@ -128,7 +146,11 @@ pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
     }
     let objection = if render.is_global() { has_words } else { objection_in_project };
     for entry in fragment::entries(render, fragment, &target, objection) {
-        set(render, entry, None);
+        let holds_secret = match (&entry.content, entry.slot.address.path()) {
+            (Content::Value(Value::String(value)), [.., key]) => secrets::is_credential(key, value),
+            _ => false,
+        };
+        if holds_secret { set_secret(render, entry, None) } else { set(render, entry, None) }
     }
 }
 

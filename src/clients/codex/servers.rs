@@ -9,7 +9,8 @@ use crate::clients::{Render, TableShape, Why};
 use crate::context::{DefinedServer, Item};
 use crate::model::variables::{self, Part};
 use crate::model::{
-    Content, Diagnostic, Enforcement, Found, Kind, Origin, Result, Server, Span, Spanned, Transport, Verb, key_path,
+    Content, Diagnostic, Enforcement, Found, Kind, Origin, Result, Scope, Server, Span, Spanned, Transport, Verb,
+    key_path, secrets,
 };
 
 pub static SHAPE: TableShape = TableShape {
@@ -69,8 +70,15 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
             let reason = "Codex cannot change the transport of a server that another file defines";
             render.fall_short(item, Enforcement::None, reason, "give yours another name with `for codex { name … }`");
         }
+        None if item.is_some_and(has_personal_secret) => config::set_secret(render, entry, item),
         None => config::set(render, entry, item),
     }
+}
+
+/// What a committed profile spells out is no secret.
+fn has_personal_secret(item: &Item) -> bool {
+    item.decisions.iter().any(|decision| decision.rule.is_none() && decision.layer.scope() == Scope::Personal)
+        && item.server().is_some_and(|defined| secrets::refuse_literals(&defined.server).is_err())
 }
 
 /// Codex merges the user's table into the project's, key by key.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Render;
 use crate::context::{DefinedServer, Item};
 use crate::model::{Address, Blob, Content, Diagnostic, Entry, KeyPath, Kind, Slot, Span, Subject, Target, Verb};
-use crate::sources::File;
+use crate::sources::{Body, File};
 
 impl Render<'_> {
     /// Whether this world writes `target`. The personal one leaves committed files alone.
@@ -44,7 +44,11 @@ impl Render<'_> {
     pub fn copy(&mut self, item: &Item, target: Target, source: &File, bytes: impl Into<Arc<Vec<u8>>>) {
         let mut bytes = bytes.into();
         Arc::get_mut(&mut bytes).into_iter().for_each(Vec::shrink_to_fit);
-        let blob = Blob { bytes, executable: source.blob.executable && item.kind == Kind::Skill, ..source.blob };
+        let private = match item.definition().map(|definition| &definition.body) {
+            Some(Body::Memory { memory, .. }) => memory.private,
+            _ => source.blob.private,
+        };
+        let blob = Blob { bytes, executable: source.blob.executable && item.kind == Kind::Skill, private };
         let entry = Entry {
             slot: Slot { target, address: Address::File },
             content: Content::File(blob),

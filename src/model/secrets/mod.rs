@@ -22,14 +22,17 @@ pub type Known<'a> = &'a dyn Fn(&str) -> bool;
 /// Fails if `server` spells out a credential, which ctx would have to copy into a file.
 pub fn refuse_literals(server: &Server) -> Result<()> {
     let transport = serde_json::json!(server.transport);
-    let is_secret = |(name, value): (&String, &String)| {
-        !credentials(value).is_empty() || (is_secret_name(name) && !literals(value).is_empty())
-    };
+    let is_secret = |(name, value): (&String, &String)| is_credential(name, value);
     if mask_value(&[], &transport, &|_| true) != transport || server.env.iter().chain(&server.headers).any(is_secret) {
         let message = format!("server `{}` holds a literal credential, which ctx would have to copy", server.name);
         return Err(Diagnostic::error("literal_credential", message));
     }
     Ok(())
+}
+
+/// Whether `value`, of a variable, header or key called `name`, spells out a credential.
+pub fn is_credential(name: &str, value: &str) -> bool {
+    !credentials(value).is_empty() || (is_secret_name(name) && !literals(value).is_empty())
 }
 
 /// `text` without its [`credentials`].

@@ -69,10 +69,20 @@ pub fn is_secret_flag(argument: &str) -> bool {
 
 /// Whether `text` gives nothing away, wherever it stands.
 pub(super) fn is_harmless(text: &str) -> bool {
+    let text = text.split_once('$').filter(|(_, rest)| names_variable(rest)).map_or(text, |(before, _)| before);
     let word = text.trim_matches(|c: char| !c.is_alphanumeric());
     ["", "bearer", "basic", "token", "true", "false", "null", "none", "on", "off"]
         .iter()
         .any(|it| it.eq_ignore_ascii_case(word))
+}
+
+/// Whether `text`, after a `$`, is a reference in a shell's or an editor's spelling, or one that lacks a brace.
+fn names_variable(text: &str) -> bool {
+    let inner = text.trim_matches(['{', '}', ' ']);
+    let prefixed = inner.strip_prefix("env:").or(inner.strip_prefix("input:"));
+    let is_braced = text.starts_with('{') && text.ends_with('}');
+    let in_capitals = !inner.contains(char::is_lowercase) && (inner.contains('_') || !inner.contains(char::is_numeric));
+    prefixed.unwrap_or(inner).bytes().all(is_word_byte) && (prefixed.is_some() || is_braced || in_capitals)
 }
 
 /// The words of `snake_case`, `kebab-case` or `camelCase`.
@@ -192,7 +202,7 @@ fn value_after(text: &str, run: Range<usize>) -> Option<Range<usize>> {
     match rest.as_bytes() {
         // A quote that closes the string is not the start of a value.
         [b'=', b'"' | b'\'', b',' | b']' | b'}' | b' ', ..] => None,
-        [b'=', ..] if is_secret_name(name) => Some(value(&rest[1..], "&;")),
+        [b'=', ..] if is_secret_name(name) => Some(value(&rest[1..], "&;")).filter(|it| &text[it.clone()] != "Bearer"),
         [b':', ..] if is_header() && is_secret_name(name) => {
             let start = text.len() - rest[1..].trim_start_matches(' ').len();
             Some(start..text[start..].find(['"', '\'', '\\', '\r', '\n']).map_or(text.len(), |end| start + end))

@@ -143,6 +143,11 @@ impl Decoder<'_> {
 
     pub(super) fn check_references(&mut self, value: &Value) {
         let Some((written, meant)) = bad_reference(&value.text).filter(|_| !self.is_raw(value)) else { return };
+        // A `$` may be part of a password, which the message must not repeat.
+        let at = value.range.start + self.written(&value.range).find(written).unwrap_or(1);
+        let secrets = self.source.secrets();
+        let is_secret = secrets.get(secrets.partition_point(|it| it.end <= at)).is_some_and(|it| it.contains(&at));
+        let (written, meant) = if is_secret { ("$…", None) } else { (written, meant) };
         let problem = self.error(
             "invalid_variable",
             format!("`{written}` is not a variable reference"),
