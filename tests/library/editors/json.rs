@@ -36,6 +36,12 @@ fn an_addition_follows_the_style_of_the_file() {
 }
 
 #[test]
+fn mixed_line_ends_inside_an_empty_object_come_back_as_the_first() {
+    let edited = File::new(Json, "{\n\r\n}\n").edit(&[set(&["a"], json!(1))]);
+    assert_eq!(edited.edit(&[remove(&["a"])]).text(), "{\n\n}\n");
+}
+
+#[test]
 fn a_replacement_changes_only_what_differs() {
     let file = File::new(Json, r#"{"s": {"n": 1.0e1, "args": ["\u00e9",  "old",  "z"]}}"#);
     let edited = file.edit(&[set(&["s"], json!({"args": ["é", "new", "z"], "n": 10}))]);
