@@ -9,24 +9,42 @@ const FLOOD_WINDOW: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Symptoms {
-    output: Vec<u8>,
-    is_cut: bool,
+    /// Apart from the log, which comes in pieces: a line in the middle of a secret would keep it from being masked.
+    garbage: Tail,
+    log: Tail,
     window: Option<Instant>,
     unasked: usize,
 }
 
+/// The end of one stream.
+#[derive(Default)]
+struct Tail {
+    bytes: Vec<u8>,
+    is_cut: bool,
+}
+
+impl Tail {
+    fn push(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+        let excess = self.bytes.len().saturating_sub(KEPT_BYTES);
+        self.bytes.drain(..excess);
+        self.is_cut |= excess > 0;
+    }
+
+    fn text(&self) -> String {
+        String::from_utf8_lossy(if self.is_cut { whole_words(&self.bytes).1 } else { &self.bytes }).into_owned()
+    }
+}
+
 impl Symptoms {
     pub fn note_log(&mut self, output: &[u8]) {
-        self.output.extend_from_slice(output);
-        let excess = self.output.len().saturating_sub(KEPT_BYTES);
-        self.output.drain(..excess);
-        self.is_cut |= excess > 0;
+        self.log.push(output);
     }
 
     pub fn note_garbage(&mut self, line: &[u8]) {
         let start = line.get(..GARBAGE_BYTES).map_or(line, |start| whole_words(start).0);
         if !line.trim_ascii().is_empty() {
-            self.note_log(&[b"not JSON-RPC: ", start, b"\n"].concat());
+            self.garbage.push(&[b"not JSON-RPC: ", start, b"\n"].concat());
         }
     }
 
@@ -40,7 +58,7 @@ impl Symptoms {
     }
 
     pub fn last_output(&self) -> Option<String> {
-        let output = String::from_utf8_lossy(if self.is_cut { whole_words(&self.output).1 } else { &self.output });
+        let output = self.garbage.text() + &self.log.text();
         let output = output.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
         let lines: Vec<_> = output.trim().lines().collect();
         Some(lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n")).filter(|text| !text.is_empty())
