@@ -67,7 +67,7 @@ def measure(editor: Editor, uri: str) -> dict[str, list[float]]:
         "Diagnostics after opening or saving": (opened, clean),
         "Diagnostics after a keystroke, with an error": (typed("disabel server x"), "unknown_node"),
         "Diagnostics after a keystroke, valid": (typed("// a note"), clean),
-        "Completion of skills": ({"id": 2, **message("completion", position=place)}, "plugin-49:skill-7"),
+        "Completion of skills": ({"id": 2, **message("completion", position=place)}, "plugin-0:skill-7"),
         "Hover": ({"id": 3, **message("hover", position=place)}, "tokens"),
     }
     return {title: [editor.milliseconds(*job) for _ in range(RUNS)] for title, job in jobs.items()}

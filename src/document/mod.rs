@@ -1,14 +1,14 @@
 //! JSON, TOML, Markdown and KDL text: read a value with its span, splice one.
 
-pub mod markdown;
 mod compare;
 mod edit;
 mod intent;
 mod json;
+pub mod kdl;
 mod lines;
 mod list;
+pub mod markdown;
 mod parsed;
-pub mod kdl;
 mod scaffolding;
 mod text;
 mod toml;

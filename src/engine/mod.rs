@@ -5,8 +5,8 @@
 
 mod all;
 mod approval;
-mod edits;
 mod catch_up;
+mod edits;
 mod findings;
 mod formatting;
 mod inputs;
@@ -21,8 +21,8 @@ mod saved;
 mod snapshot;
 mod undo;
 mod untracked;
-mod validation;
 mod update;
+mod validation;
 
 pub use all::projects_below;
 pub use approval::Startable;

@@ -14,8 +14,8 @@ pub mod session;
 pub mod status;
 pub mod style;
 pub mod terminal;
-pub mod update;
 pub mod undo;
+pub mod update;
 
 /// After this long, a diff settles for a result that is correct but not the shortest.
 const DIFF_TIME: std::time::Duration = std::time::Duration::from_secs(1);

@@ -1,18 +1,18 @@
 //! Edge cases and seeded property tests, through the library.
 
-#[path = "../support/mod.rs"]
-mod support;
-mod lock;
-mod personal;
-mod secrets;
 mod apply;
 mod discovery;
-mod front_matter;
-mod git_presets;
-mod presets;
 mod editors;
-mod language;
-mod gallery;
 mod fmt;
-mod profile_edits;
+mod front_matter;
+mod gallery;
+mod git_presets;
 mod interface;
+mod language;
+mod lock;
+mod personal;
+mod presets;
+mod profile_edits;
+mod secrets;
+#[path = "../support/mod.rs"]
+mod support;

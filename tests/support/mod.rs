@@ -1,11 +1,11 @@
 //! A throwaway home and project in which tests run the real binary.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
-pub mod plugins;
 pub mod editor;
-pub mod upstream;
 pub mod mcp_client;
 pub mod mcp_server;
+pub mod plugins;
+pub mod upstream;
 
 pub mod repository;
 

@@ -3,8 +3,8 @@
 //! The `kdl` crate parses it, but never sees the text as it was saved. A scan goes first, which explains mistakes in
 //! the words of whoever made them, and hands on what was meant: without comments, and one top-level node at a time.
 
-mod format;
 mod foreign;
+mod format;
 mod literals;
 mod node;
 mod quote;
