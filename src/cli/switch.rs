@@ -31,7 +31,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 
 fn list(app: &App) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
-    let blocks = snapshot.resolve(&app.request())?.require_profile()?.program.blocks;
+    let blocks = snapshot.blocks(&app.request())?;
     for block in &blocks {
         let mark = if snapshot.saved.active_profile.as_ref() == Some(block) { '*' } else { ' ' };
         console::print(format!("{mark} {}\n", safe(&block.value)));

@@ -10,7 +10,7 @@ use crate::clients::{self, Rendered, Setting, adapter, codex};
 use crate::context::{self, Context, Rule, Sighting, World};
 use crate::files::{Ignores, PROFILE, Project};
 use crate::model::{
-    Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, Severity, Write, nearest, secrets,
+    Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, Severity, Spanned, Write, nearest, secrets,
 };
 use crate::presets::{self, Layer, Program, Step};
 use crate::profile::What;
@@ -92,11 +92,19 @@ impl Snapshot {
         resolution.diagnostics.check().map(|()| resolution)
     }
 
+    /// The names of the `profile` blocks.
+    pub fn blocks(&self, request: &Request) -> Result<Vec<Spanned<String>>, Diagnostics> {
+        let mut diagnostics = Diagnostics::default();
+        let program = presets::load(&self.project, &self.preset_options(request), &mut diagnostics);
+        diagnostics.check()?;
+        if program.sources.is_empty() { Err(no_profile(&self.project).into()) } else { Ok(program.blocks) }
+    }
+
     /// Makes the `profile` block called `name` the active one.
     pub fn switch_to(&mut self, name: Option<&str>, request: &Request) -> Result<(), Diagnostics> {
         self.saved.active_profile = None;
         let Some(name) = name else { return Ok(()) };
-        let blocks = self.resolve(request)?.require_profile()?.program.blocks;
+        let blocks = self.blocks(request)?;
         let names: Vec<_> = blocks.iter().map(|block| block.as_str()).collect();
         let help = match nearest(name, names.clone()) {
             _ if names.is_empty() => format!("add `profile {name} {{ … }}` to {PROFILE}"),

@@ -109,3 +109,12 @@ fn a_memory_file_in_a_subfolder_is_taken_as_typed() {
     assert!(sandbox.read(".claude/settings.local.json").contains("/a/CLAUDE.md"));
     sandbox.ctx("disable server elsewhere --yes").exits(0).says("the rule waits for one");
 }
+
+#[test]
+fn a_block_that_does_not_resolve_can_be_listed_and_left() {
+    let sandbox = Sandbox::with_nodes("profile a { memory \"a.md\"; }\nprofile b { disable agent Plan; }\n");
+    sandbox.write("a.md", "Be brief.\n").ctx("switch a --yes").exits(0);
+    std::fs::remove_file(sandbox.path("a.md")).unwrap();
+    assert_eq!(sandbox.ctx("switch").exits(0).stdout, "* a\n  b\n");
+    sandbox.ctx("switch b --yes").exits(0);
+}
