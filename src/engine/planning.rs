@@ -45,8 +45,12 @@ impl Snapshot {
             let targets = self.owned_files().into_iter().filter(|(_, it)| it.is_document).map(|(target, _)| target);
             targets.map(|target| (target, observe(&self.project, target, true).map(Box::new))).collect()
         };
-        let (resolution, read) = side_by_side(self.lock.records.len(), || self.resolve(request), documents);
-        let resolution = if goal == Goal::Converge { resolution?.require_profile()? } else { resolution? };
+        let resolve = || match goal {
+            Goal::Converge => self.resolve(request).and_then(|it| Ok(it.require_profile()?)),
+            Goal::Destroy | Goal::Release => Ok(self.resolve_to_leave(request)),
+        };
+        let (resolution, read) = side_by_side(self.lock.records.len(), resolve, documents);
+        let resolution = resolution?;
         let plan = resolution.plan_from(read, goal, force)?;
         Ok((resolution, plan))
     }

@@ -56,9 +56,24 @@ pub struct Resolution<'a> {
 impl Snapshot {
     /// Fails with every problem that it can find. A project without a profile resolves as an empty one.
     pub fn resolve(&self, request: &Request) -> Result<Resolution<'_>, Diagnostics> {
+        let (program, diagnostics) = self.load(request);
+        self.resolve_loaded(program, diagnostics, request).without_errors()
+    }
+
+    /// For taking ctx's entries away, which needs the profile only to spare its sources. One warning stands for all
+    /// of its errors.
+    pub(super) fn resolve_to_leave(&self, request: &Request) -> Resolution<'_> {
+        let (program, diagnostics) = self.load(request);
+        let mut resolution = self.resolve_loaded(program, diagnostics, request);
+        let warning = Diagnostic::warning("broken_profile", "the profile has errors, so some sources may be unknown")
+            .with_help("if a copy below has become a source since the last apply, mend the profile first");
+        resolution.diagnostics = resolution.diagnostics.has_errors().then_some(warning).into_iter().collect();
+        resolution
+    }
+
+    fn load(&self, request: &Request) -> (Program, Diagnostics) {
         let mut diagnostics = Diagnostics::default();
-        let program = presets::load(&self.project, &self.preset_options(request), &mut diagnostics);
-        self.resolve_loaded(program, diagnostics, request)
+        (presets::load(&self.project, &self.preset_options(request), &mut diagnostics), diagnostics)
     }
 
     /// `diagnostics` are those from loading `program`.
@@ -67,7 +82,7 @@ impl Snapshot {
         program: Program,
         diagnostics: Diagnostics,
         request: &Request,
-    ) -> Result<Resolution<'_>, Diagnostics> {
+    ) -> Resolution<'_> {
         let mut resolution = Resolution {
             snapshot: self,
             untracked: Untracked::new(&program.untracked),
@@ -89,13 +104,12 @@ impl Snapshot {
         resolution.diagnostics = problems.filter(|it| !program.may_explain(it)).map(|it| program.trace(it)).collect();
         resolution.program = program;
         resolution.diagnostics.deduplicate();
-        resolution.diagnostics.check().map(|()| resolution)
+        resolution
     }
 
     /// The names of the `profile` blocks.
     pub fn blocks(&self, request: &Request) -> Result<Vec<Spanned<String>>, Diagnostics> {
-        let mut diagnostics = Diagnostics::default();
-        let program = presets::load(&self.project, &self.preset_options(request), &mut diagnostics);
+        let (program, mut diagnostics) = self.load(request);
         diagnostics.check()?;
         if program.sources.is_empty() { Err(no_profile(&self.project).into()) } else { Ok(program.blocks) }
     }
@@ -134,6 +148,10 @@ impl Resolution<'_> {
     /// The widest world that was asked for.
     pub fn context(&self) -> &Context {
         self.personal.as_ref().unwrap_or(&self.shared)
+    }
+
+    pub(super) fn without_errors(mut self) -> Result<Self, Diagnostics> {
+        self.diagnostics.check().map(|()| self)
     }
 
     /// For the commands that make no sense without a profile.

@@ -16,7 +16,7 @@ impl Snapshot {
         let active = self.saved.active_profile.clone();
         for block in program.blocks.iter().filter(|&block| active.as_ref() != Some(block)) {
             self.saved.active_profile = Some(block.value.clone());
-            match self.resolve_loaded(program.clone(), Diagnostics::default(), request) {
+            match self.resolve_loaded(program.clone(), Diagnostics::default(), request).without_errors() {
                 Ok(mut resolution) => {
                     problems.extend(std::mem::take(&mut resolution.diagnostics));
                     inspect(resolution);

@@ -293,6 +293,15 @@ fn what_means_the_same_is_adopted_and_outlives_destroy() {
 }
 
 #[test]
+fn destroy_needs_no_valid_profile_and_spares_the_sources_that_it_can_read() {
+    let sandbox = Sandbox::with_profile(&format!("{ONE_SERVER}agents \"a.md\" client=claude\n"));
+    sandbox.write("a.md", crate::copies::described("a")).ctx("apply --yes").exits(0);
+    sandbox.write_nodes("ctx.kdl", "agents \".claude/agents/a.md\"\nuse \"./gone.kdl\"\nserver {\n");
+    sandbox.ctx("destroy --yes").exits(0).says("warning[broken_profile]");
+    assert_eq!(Vec::from_iter(sandbox.tree().into_keys()), [".claude/agents/a.md", "a.md", "ctx.kdl"]);
+}
+
+#[test]
 fn destroy_keep_only_drops_the_lock() {
     let sandbox = applied(SERVERS);
     let mut expected = sandbox.tree();
