@@ -45,8 +45,9 @@ impl Machine {
     }
 
     /// Whether programs count on `folder` even when it is empty: the home, a folder in it, or one that a variable names.
+    /// `~/.agents` is no program's own.
     pub fn is_landmark(&self, folder: &Path) -> bool {
-        self.home.starts_with(folder.parent().unwrap_or(folder))
+        (self.home.starts_with(folder.parent().unwrap_or(folder)) && folder != self.home.join(".agents"))
             || self.variables.values().any(|it| folder == Path::new(it))
     }
 

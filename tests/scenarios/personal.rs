@@ -215,7 +215,9 @@ fn the_global_profile_writes_the_users_own_files() {
             .map(|it| json!([it["source"], it["enabled"]]));
         assert_eq!(json!(states), json!([["user", true], ["user", true], ["user", false]]));
     }
+    assert!(sandbox.exists("~/.agents"));
     sandbox.ctx("destroy --global --yes").exits(0);
+    assert!(!sandbox.exists("~/.agents"));
     assert_eq!([sandbox.read("~/.claude.json"), sandbox.read("~/.codex/config.toml")], before);
 }
 
