@@ -145,8 +145,13 @@ impl<'a> World<'a> {
                 Kind::Memory => found.origin == Origin::Parent && found.table.is_some(),
                 _ => found.origin == self.home_of_outputs(),
             };
+            // Codex lays a personal definition over the user's table of that name, and starts one server.
+            let is_merged =
+                (client, found.kind, found.origin) == (Client::Codex, Kind::Server, Origin::User) && found.loaded;
             let names = [Some(found.name.as_str()), found.name.strip_suffix(".md")].into_iter().flatten();
-            let copy = names.filter(|_| is_output).find_map(|name| by_key.get(&(found.kind, name.to_owned())));
+            let copy =
+                names.filter(|_| is_output || is_merged).find_map(|name| by_key.get(&(found.kind, name.to_owned())));
+            let copy = copy.filter(|&&at| is_output || items[at].origin == Origin::Local);
             // No entry of the gateway's takes the place of one made by hand.
             let copy = copy.filter(|&&at| sighting.owned || !items[at].is_on_demand());
             let own_item = |sighting: Sighting| Item {

@@ -54,6 +54,16 @@ fn an_on_demand_server_is_not_also_started_by_the_client() {
 }
 
 #[test]
+fn a_server_that_codex_merges_with_its_extension_is_listed_once() {
+    let sandbox = with_own_server("");
+    sandbox.write_nodes("ctx.local.kdl", "server u extend=#true { wrap; }\n");
+    settle(&sandbox, "");
+    let list = sandbox.ctx("list server --client codex --json").exits(0).json();
+    let items = list["items"].as_array().unwrap().iter().map(|it| json!([it["name"], it["source"], it["enforcement"]]));
+    assert_eq!(Vec::from_iter(items), [json!(["u", "local", "launcher"])]);
+}
+
+#[test]
 fn the_global_profile_never_overwrites_the_server_that_it_extends() {
     let sandbox = with_own_server("");
     let own = || ["~/.claude.json", "~/.codex/config.toml"].map(|file| sandbox.read(file));
