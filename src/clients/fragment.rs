@@ -1,5 +1,7 @@
 //! A `settings` fragment, taken apart into leaf keys and array members.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::{Render, Why};
@@ -13,12 +15,18 @@ pub type Objection = fn(&[String], &Value) -> Option<(&'static str, &'static str
 const SEQUENCES: &[&str] =
     &["args", "command", "fallbackModel", "notify", "project_doc_fallback_filenames", "status_line", "terminal_title"];
 
+/// The sections in which a client adds up the lists of all its files, so that an empty one says nothing.
+const ADDED_UP: &[&str] = &["hooks", "permissions", "sandbox"];
+
 /// The entries that put `fragment` into `target`. What it may not hold is reported and left out.
 pub fn entries(render: &mut Render, fragment: &Fragment, target: &Target, objection: Objection) -> Vec<Entry> {
     let mut leaves = Vec::new();
     collect(Vec::new(), fragment.document.value(), &mut leaves);
     let mut entries = Vec::new();
     for Leaf { path, value, is_member } in leaves {
+        if !is_member && is_empty_list(value) && is_idle(render, &path, objection) {
+            continue;
+        }
         let name = path.join(".");
         let holds_token = secrets::find_token(&value.to_string())
             .map(|_| ("holds a credential", "keep it in the client's personal settings, or in the environment"));
@@ -36,6 +44,25 @@ pub fn entries(render: &mut Render, fragment: &Fragment, target: &Target, object
     entries
 }
 
+fn is_empty_list(value: &Value) -> bool {
+    value.as_array().is_some_and(Vec::is_empty)
+}
+
+/// Whether an empty list at `path` has nothing to say. Elsewhere it means "none", as in `allowedMcpServers`.
+fn is_idle(render: &Render, path: &[String], objection: Objection) -> bool {
+    let fills_it = |fragment: &Arc<Fragment>| {
+        fragment.client == render.client && fragment.document.get(path).is_some_and(|it| !is_empty_list(it))
+    };
+    !is_sequence(path)
+        && (path.first().is_none_or(|section| ADDED_UP.contains(&section.as_str()))
+            || objection(path, &Value::Array(Vec::new())).is_some()
+            || render.setting.context.fragments.iter().any(fills_it))
+}
+
+fn is_sequence(path: &[String]) -> bool {
+    path.last().is_some_and(|key| SEQUENCES.contains(&key.as_str()))
+}
+
 struct Leaf<'a> {
     path: KeyPath,
     value: &'a Value,
@@ -49,7 +76,7 @@ fn collect<'a>(path: KeyPath, value: &'a Value, leaves: &mut Vec<Leaf<'a>>) {
                 collect([&path[..], std::slice::from_ref(key)].concat(), field, leaves);
             }
         }
-        Value::Array(members) if path.last().is_none_or(|key| !SEQUENCES.contains(&key.as_str())) => {
+        Value::Array(members) if !members.is_empty() && !is_sequence(&path) => {
             leaves.extend(members.iter().map(|value| Leaf { path: path.clone(), value, is_member: true }))
         }
         _ => leaves.push(Leaf { path, value, is_member: false }),

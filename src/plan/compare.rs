@@ -25,12 +25,23 @@ impl Comparison<'_> {
         keys
     }
 
-    /// Leaves out the fields of the table at `address` that go as entries of their own, such as an off switch.
+    /// Leaves out the parts of the value at `address` that go as entries of their own: a table's off switch, or all
+    /// the members of a list.
     pub fn overlook<'a>(&mut self, address: &Address, leaving: impl Iterator<Item = &'a Address>) {
-        let Some(Content::Value(Value::Object(table))) = &mut self.actual else { return };
-        for (field, _) in leaving.filter_map(|it| it.path().split_last()).filter(|(_, above)| *above == address.path())
-        {
-            table.shift_remove(field);
+        match (address, &mut self.actual) {
+            (_, Some(Content::Value(Value::Object(table)))) => {
+                let fields = leaving.filter_map(|it| it.path().split_last());
+                for (field, _) in fields.filter(|(_, above)| *above == address.path()) {
+                    table.shift_remove(field);
+                }
+            }
+            (Address::Key(path), Some(Content::Value(Value::Array(members)))) if !members.is_empty() => {
+                let leaving: Vec<_> = leaving.collect();
+                if members.iter().all(|member| leaving.contains(&&Address::member(path.clone(), member))) {
+                    self.actual = None;
+                }
+            }
+            _ => {}
         }
     }
 

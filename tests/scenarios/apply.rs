@@ -387,6 +387,25 @@ fn a_fragment_is_owned_by_leaf_and_member() {
 }
 
 #[test]
+fn an_empty_list_in_a_fragment_is_written_where_it_means_none() {
+    let sandbox = Sandbox::with_nodes("settings claude \"c.json\"\nsettings codex \"c.toml\"\n");
+    let idle = r#""permissions": {"deny": [], "allow": []}, "claudeMdExcludes": []"#;
+    for list in [json!([]), json!(["a"]), json!([]), json!(["a", "b"]), json!([])] {
+        sandbox.write("c.json", format!(r#"{{"availableModels": {list}, {idle}}}"#));
+        sandbox.write("c.toml", format!("project_root_markers = {list}\n")).ctx("apply --yes").exits(0);
+        sandbox.ctx("check --personal").exits(0);
+        assert_eq!(sandbox.json(".claude/settings.json"), json!({ "availableModels": list }));
+        let config: serde_json::Value = toml::from_str(&sandbox.read(".codex/config.toml")).unwrap();
+        assert_eq!(config, json!({ "project_root_markers": list }));
+    }
+    sandbox.write("more.json", r#"{"availableModels": ["c"]}"#);
+    sandbox.write("ctx.kdl", sandbox.read("ctx.kdl") + "settings claude \"more.json\"\n").ctx("apply --yes").exits(0);
+    assert_eq!(sandbox.json(".claude/settings.json"), json!({ "availableModels": ["c"] }));
+    sandbox.ctx("destroy --yes").exits(0);
+    assert!(!sandbox.exists(".claude") && !sandbox.exists(".codex"));
+}
+
+#[test]
 fn a_fragment_may_not_set_what_is_dead_or_has_words() {
     let sandbox = Sandbox::with_profile("version 1\nsettings claude \"c.json\"\nsettings codex \"c.toml\"\n");
     sandbox.write("c.json", "{\n  \"skillOverrides\": {\"a\": \"off\"}\n}").write("c.toml", "notify = [\"x\"]\n");
