@@ -34,6 +34,13 @@ pub struct Request {
     pub planned_locks: nesting::PlannedLocks,
 }
 
+impl Request {
+    /// For a client, an editor or a shell that is waiting for the answer.
+    pub fn without_fetching() -> Self {
+        Self { presets: presets::Options { fetch: presets::Fetch::Never, ..Default::default() }, ..Self::default() }
+    }
+}
+
 pub struct Resolution<'a> {
     pub snapshot: &'a Snapshot,
     pub program: Program,
@@ -315,9 +322,9 @@ impl Snapshot {
 }
 
 pub(super) fn no_profile(project: &Project) -> Diagnostic {
-    let message = format!("there is no {PROFILE} in {} or above", project.machine.display(&project.root));
-    let flag = if project.global { " --global" } else { "" };
-    Diagnostic::error("no_profile", message).with_help(format!("run `ctx init{flag}` to write one"))
+    let above = if project.global { "" } else { " or above" };
+    let message = format!("there is no {PROFILE} in {}{above}", project.machine.display(&project.root));
+    Diagnostic::error("no_profile", message).with_help(format!("run `ctx init{}` to write one", project.flag()))
 }
 
 /// An inherited server, as the base of a personal one.

@@ -57,6 +57,11 @@ impl Project {
             .map(|folder| Self { root: folder.into(), ..self.clone() })
     }
 
+    /// What a command in a hint needs in order to reach this profile.
+    pub fn flag(&self) -> &'static str {
+        if self.global { " --global" } else { "" }
+    }
+
     pub fn has_profile(&self) -> bool {
         has_profile(&self.root)
     }
