@@ -141,7 +141,7 @@ impl Snapshot {
         Ok(())
     }
 
-    fn preset_options(&self, request: &Request) -> presets::Options {
+    pub(super) fn preset_options(&self, request: &Request) -> presets::Options {
         // An untouched draft of a missing file must not count as that file.
         let changed = request.drafts.iter().filter(|draft| draft.is_changed());
         let drafts = changed.map(|draft| (self.project.root.join(draft.file), draft.text.clone()));
@@ -174,15 +174,10 @@ impl Resolution<'_> {
 
     fn fill(&mut self, program: &Program, request: &Request) {
         let snapshot = self.snapshot;
-        let layer =
-            |wanted: &dyn Fn(&Layer) -> bool| program.steps.iter().filter(|it| wanted(&it.layer)).collect::<Vec<_>>();
-        let active = snapshot.saved.active_profile.as_ref().filter(|_| snapshot.is_personal());
-        let steps = layer(&|layer| match layer {
-            Layer::Shared | Layer::Local => true,
-            Layer::Block { name, .. } => active == Some(name),
-        });
+        let steps: Vec<_> = program.steps.iter().filter(|step| snapshot.is_active(step)).collect();
         let committed = steps.iter().take_while(|step| step.layer == Layer::Shared && !snapshot.project.global).count();
-        let blocks = layer(&|layer| matches!(layer, Layer::Block { local: false, .. }));
+        let blocks: Vec<_> =
+            program.steps.iter().filter(|step| matches!(step.layer, Layer::Block { local: false, .. })).collect();
         let reader = Reader {
             project: &snapshot.project,
             ignores: &self.ignores,
@@ -328,7 +323,7 @@ pub(super) fn no_profile(project: &Project) -> Diagnostic {
 }
 
 /// An inherited server, as the base of a personal one.
-fn inherit(found: &Found) -> Result<Server> {
+pub(super) fn inherit(found: &Found) -> Result<Server> {
     let table = found.table.clone().unwrap_or_default();
     let server = adapter(found.client).read_server(&found.name, &table)?;
     secrets::refuse_literals(&server).map_err(|it| it.with_help("replace it with a variable where it is defined"))?;
