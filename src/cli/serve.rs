@@ -18,9 +18,8 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let host = host(app)?;
-    let profiles = Profiles { global: app.global, client: args.client, host: host.clone() };
-    serve(|client| Gateway::start(profiles, host, client))?;
+    let profiles = Profiles { global: app.global, client: args.client, host: host(app)? };
+    serve(|client| Gateway::start(profiles, client))?;
     Ok(Exit::Done)
 }
 

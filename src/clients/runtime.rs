@@ -16,7 +16,9 @@ const STATE_VARIABLE: &str = "XDG_STATE_HOME";
 /// Where the gateway finds the user's profile and the clients' own files.
 const FOLDER_VARIABLES: [&str; 5] =
     [STATE_VARIABLE, "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"];
-const PROXY_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "NO_PROXY", "https_proxy", "no_proxy"];
+/// How ctx reaches a URL from a company's network.
+const NETWORK_VARIABLES: [&str; 6] =
+    ["HTTPS_PROXY", "NO_PROXY", "https_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 
 /// The stdio server that `client` gets for a server with `wrap`.
 pub fn wrapped(server: &Server, client: Client) -> Server {
@@ -95,8 +97,8 @@ fn reference(name: &str) -> String {
 }
 
 fn needed_by(server: &Server) -> impl Iterator<Item = &str> {
-    let proxies = PROXY_VARIABLES.into_iter().filter(|_| server.is_remote());
-    server.templates().flat_map(variables::names).chain(proxies)
+    let network = NETWORK_VARIABLES.into_iter().filter(|_| server.is_remote());
+    server.templates().flat_map(variables::names).chain(network)
 }
 
 /// Codex hands a server only the variables that are named. Claude Code hands over all of them, and would turn a

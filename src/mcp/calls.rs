@@ -1,12 +1,13 @@
 //! The requests that ctx has sent to one peer. Whoever takes a call out of the table answers it, so each gets one answer.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::mpsc;
 use std::time::Instant;
 
-use serde_json::json;
 use serde_json::value::to_raw_value;
 
-use super::message::{CANCELLED, Id, Message, SERVER_FAILED};
+use super::message::{Id, Message};
+use super::protocol::{self, CANCELLED};
 
 pub type Reply = Box<dyn FnOnce(Message) + Send>;
 
@@ -28,12 +29,12 @@ impl Call {
     }
 
     pub fn fail(self, cause: &str) {
-        self.answer(Message::error(None, SERVER_FAILED, cause));
+        self.answer(Message::failure(None, cause));
     }
 
     /// Tells the peer that nobody waits for this call any more.
     pub fn cancellation(&self, reason: &str) -> Message {
-        Message::call(CANCELLED, json!({"requestId": self.number, "reason": reason}))
+        protocol::cancellation(self.number, reason)
     }
 }
 
@@ -54,7 +55,7 @@ impl Calls {
     }
 
     pub fn is_open(&self, request: &Message) -> bool {
-        number(request).is_some_and(|number| self.open.contains_key(&number))
+        request.number().is_some_and(|number| self.open.contains_key(&number))
     }
 
     pub fn has(&self, asker: &str) -> bool {
@@ -62,7 +63,7 @@ impl Calls {
     }
 
     pub fn take(&mut self, answer: &Message) -> Option<Call> {
-        self.open.remove(&number(answer)?)
+        self.open.remove(&answer.number()?)
     }
 
     pub fn take_all(&mut self, wanted: impl Fn(&Call) -> bool) -> Vec<Call> {
@@ -70,19 +71,25 @@ impl Calls {
     }
 
     pub fn take_except(&mut self, requests: &[Message]) -> Vec<Call> {
-        let kept: HashSet<_> = requests.iter().filter_map(number).collect();
+        let kept: HashSet<_> = requests.iter().filter_map(Message::number).collect();
         self.take_all(|call| !kept.contains(&call.number))
     }
 
-    /// Drops the call that `asker` cancels, and words the cancellation for the peer.
-    pub fn cancel(&mut self, asker: &str, cancellation: &Message) -> Option<Message> {
-        let params = cancellation.params();
-        let id = params.raw("requestId")?.get();
-        let call = self.take_all(|call| call.asker == asker && call.origin.as_ref().is_some_and(|it| it.get() == id));
-        Some(Message::call(CANCELLED, params.with("requestId", call.first()?.number)))
+    /// `notification` from `sender`, as the peer must get it. A cancellation drops its call, and needs the new id.
+    pub fn translate(&mut self, sender: &str, notification: Message) -> Option<Message> {
+        if !notification.is(CANCELLED) {
+            return Some(notification);
+        }
+        let id = protocol::cancelled_id(&notification)?;
+        let has_id = |call: &Call| call.origin.as_ref().is_some_and(|origin| origin.get() == id.get());
+        let call = self.take_all(|call| call.asker == sender && has_id(call)).pop()?;
+        Some(Message::call(CANCELLED, notification.params().with("requestId", call.number)))
     }
 }
 
-fn number(message: &Message) -> Option<u64> {
-    message.id.as_ref()?.get().trim_matches('"').parse().ok()
+/// Waits for the answer that `ask` hands its reply. There is none to a request that is cancelled.
+pub fn await_answer(ask: impl FnOnce(Reply)) -> Result<Message, String> {
+    let (sender, answer) = mpsc::channel();
+    ask(Box::new(move |message| drop(sender.send(message))));
+    answer.recv().map_err(|_| "the request was cancelled".to_owned())
 }

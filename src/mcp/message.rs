@@ -1,55 +1,19 @@
-//! JSON-RPC messages whose values keep their bytes.
+//! JSON-RPC messages. What ctx does not set or read in one passes through as it came.
 
-use indexmap::IndexMap;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
-use serde_json::{Value, json};
+use std::io::{self, Write};
 
-pub const PARSE_ERROR: i32 = -32700;
-pub const INVALID_REQUEST: i32 = -32600;
-pub const NO_SUCH_METHOD: i32 = -32601;
-pub const INVALID_PARAMS: i32 = -32602;
+use bytes::Bytes;
+use rust_mcp_schema::RpcError;
+pub use rust_mcp_schema::schema_utils::RpcErrorCodes as Code;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::object::Object;
+
 /// The server behind ctx could not answer.
-pub const SERVER_FAILED: i32 = -32000;
-
-pub const INITIALIZE: &str = "initialize";
-pub const INITIALIZED: &str = "notifications/initialized";
-pub const CANCELLED: &str = "notifications/cancelled";
-pub const PROGRESS: &str = "notifications/progress";
-pub const LIST_TOOLS: &str = "tools/list";
-pub const CALL_TOOL: &str = "tools/call";
-pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
-pub const SET_LOG_LEVEL: &str = "logging/setLevel";
-
-/// The protocol revisions that open with `initialize`, the newest first.
-pub const REVISIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const SERVER_FAILED: i64 = -32000;
 
 pub type Id = Box<RawValue>;
-
-/// A JSON object that is parsed one level deep.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Object(IndexMap<String, Box<RawValue>>);
-
-impl Object {
-    pub fn raw(&self, key: &str) -> Option<&RawValue> {
-        self.0.get(key).map(AsRef::as_ref)
-    }
-
-    /// The value of `key`, if it has the type `T`.
-    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(self.raw(key)?.get()).ok()
-    }
-
-    pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
-        self.0.insert(key.to_owned(), to_raw_value(&value).unwrap_or_default());
-        self
-    }
-
-    pub fn take(&mut self, key: &str) -> Option<Box<RawValue>> {
-        self.0.shift_remove(key)
-    }
-}
 
 /// A request has an id and a method, a notification only a method, and an answer only an id.
 #[derive(Clone, Debug, Serialize)]
@@ -60,7 +24,7 @@ pub struct Message {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<String>,
     #[serde(flatten)]
-    pub body: Object,
+    body: Object,
 }
 
 impl Message {
@@ -81,41 +45,42 @@ impl Message {
         Self::new(id, None, Object::default().with("result", result))
     }
 
-    pub fn error(id: Option<Id>, code: i32, message: &str) -> Self {
-        let error = json!({"code": code, "message": message});
+    pub fn error(id: Option<Id>, code: impl Into<i64>, message: &str) -> Self {
+        let error = RpcError { code: code.into(), message: message.to_owned(), data: None };
         Self::new(Some(id.unwrap_or_default()), None, Object::default().with("error", error))
     }
 
-    /// The answer to a tool call, as text for the model.
-    pub fn tool_result(id: Option<Id>, outcome: Result<String, String>) -> Self {
-        let failed = outcome.is_err();
-        let text = outcome.unwrap_or_else(|cause| cause);
-        Self::result(id, json!({"content": [{"type": "text", "text": text}], "isError": failed}))
+    /// The answer that ctx gives in place of a server.
+    pub fn failure(id: Option<Id>, cause: &str) -> Self {
+        Self::error(id, SERVER_FAILED, cause)
+    }
+
+    pub fn with_params(self, params: Object) -> Self {
+        Self { body: self.body.with_object("params", params), ..self }
     }
 
     /// The messages in `text`, which holds one or a batch. Nothing if it is not JSON-RPC.
-    pub fn parse(text: &[u8]) -> Option<Vec<Self>> {
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        if text.trim_ascii_start().starts_with(b"[") {
-            let batch: Vec<Object> = serde_json::from_slice(text).ok()?;
-            return batch.into_iter().map(Self::from_object).collect();
-        }
-        Some(vec![Self::from_object(serde_json::from_slice(text).ok()?)?])
+    pub fn parse(text: &Bytes) -> Option<Vec<Self>> {
+        let text = text.slice_ref(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text));
+        let objects = Object::parse(&text).map(|object| vec![object]).or_else(|| Object::parse_all(&text));
+        objects.filter(|objects| !objects.is_empty())?.into_iter().map(Self::from_object).collect()
     }
 
     fn from_object(mut body: Object) -> Option<Self> {
-        body.take("jsonrpc")?;
-        let method: Option<String> = body.get("method");
-        body.take("method");
-        let id = body.take("id");
-        let is_answer = id.is_some() && (body.raw("result").is_some() || body.raw("error").is_some());
+        body.take::<String>("jsonrpc")?;
+        let (id, method) = (body.take("id"), body.take("method"));
+        let is_answer = id.is_some() && (body.contains("result") || body.contains("error"));
         (method.is_some() || is_answer).then_some(Self { jsonrpc: "2.0", id, method, body })
     }
 
+    pub fn write_line(&self, mut output: impl Write) -> io::Result<()> {
+        serde_json::to_writer(&mut output, self)?;
+        output.write_all(b"\n")
+    }
+
     pub fn to_line(&self) -> Vec<u8> {
-        let mut line = Vec::with_capacity(128 + self.body.0.values().map(|it| it.get().len()).sum::<usize>());
-        let _ = serde_json::to_writer(&mut line, self);
-        line.push(b'\n');
+        let mut line = Vec::new();
+        let _ = self.write_line(&mut line);
         line
     }
 
@@ -131,26 +96,23 @@ impl Message {
         self.method.is_none()
     }
 
+    /// Its id, if ctx can have chosen that. Some servers send it back as a string.
+    pub fn number(&self) -> Option<u64> {
+        self.id.as_ref()?.get().trim_matches('"').parse().ok()
+    }
+
     pub fn params(&self) -> Object {
-        self.body.get("params").unwrap_or_default()
+        self.body.object("params").unwrap_or_default()
+    }
+
+    pub fn is_error(&self, code: Code) -> bool {
+        self.body.get::<RpcError>("error").is_some_and(|error| error.code == i64::from(code))
     }
 
     /// An answer's result, or its error's text.
     pub fn outcome(&self) -> Result<Object, String> {
-        self.body.get("result").ok_or_else(|| {
-            let error: Value = self.body.get("error").unwrap_or_default();
-            error["message"].as_str().unwrap_or("its answer is malformed").to_owned()
+        self.body.object("result").ok_or_else(|| {
+            self.body.get::<RpcError>("error").map_or("its answer is malformed".to_owned(), |error| error.message)
         })
     }
-}
-
-/// How ctx introduces itself, as a client and as a server.
-pub fn identity() -> Value {
-    json!({"name": "ctx", "version": env!("CARGO_PKG_VERSION")})
-}
-
-/// The parameters of `initialize` where no client has given any.
-pub fn default_hello() -> Object {
-    let hello = Object::default().with("protocolVersion", REVISIONS[0]).with("capabilities", json!({}));
-    hello.with("clientInfo", identity())
 }

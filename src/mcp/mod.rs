@@ -2,22 +2,25 @@
 //!
 //! Messages are relayed as raw JSON, so that fields unknown to ctx survive. A `Backend` keeps one server alive over
 //! any `transport`; [`wrap`] puts one of them behind the client's `Upstream`, and the [`gateway`] any number.
+//! No module imports one below it in this list.
 
-mod backend;
-mod calls;
-pub mod doctor;
-pub mod gateway;
-mod launch;
-mod lines;
-mod manage;
+mod object;
 mod message;
-mod probe;
-mod profiles;
-pub mod restart;
-mod toolbox;
-mod transport;
+mod protocol;
+mod lines;
+mod calls;
 mod upstream;
+mod launch;
+pub mod restart;
+mod transport;
+mod backend;
+mod toolbox;
 pub mod wrap;
+mod offer;
+mod profiles;
+pub mod doctor;
+mod manage;
+pub mod gateway;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -25,9 +28,6 @@ use std::time::Duration;
 pub use launch::Host;
 pub use profiles::Profiles;
 pub use upstream::{Service, Upstream};
-
-/// How often idle threads look at clocks and files.
-const TICK: Duration = Duration::from_millis(100);
 
 /// One thread's panic must not take the other servers down.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

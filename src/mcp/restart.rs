@@ -7,14 +7,18 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::thread;
+use std::time::{Duration, Instant};
 
-use super::{Host, TICK};
 use crate::files::{Machine, Project};
 use crate::model::{Diagnostic, Digest, Result};
+use crate::platform;
 
 const RUNNING: &str = "running";
 const REQUEST: &str = "request";
 const ANSWER: &str = "answer";
+/// For a running process to take a request.
+const PATIENCE: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(20);
 
 /// A running server's entry.
 pub(super) struct Beacon {
@@ -23,11 +27,11 @@ pub(super) struct Beacon {
 }
 
 impl Beacon {
-    pub fn light(host: &Host, name: &str) -> io::Result<Self> {
-        let folder = folder(&host.project.machine);
-        fs::create_dir_all(&folder)?;
+    pub fn light(project: &Project, name: &str) -> io::Result<Self> {
+        let folder = folder(&project.machine);
+        platform::create_private_folder(&folder)?;
         sweep(&folder);
-        let file = tempfile::Builder::new().prefix(&prefix(&host.project.root, name)).tempfile_in(&folder)?;
+        let file = tempfile::Builder::new().prefix(&prefix(&project.root, name)).tempfile_in(&folder)?;
         // Locked before it gets its name, so that it never looks like a leftover.
         file.as_file().lock()?;
         let path = file.path().with_extension(RUNNING);
@@ -72,18 +76,17 @@ pub fn restart(project: &Project, name: &str) -> Result<String> {
 
 /// Once the request is taken, the server's start-up timeout bounds the wait.
 fn await_answer(beacon: &Path) -> Result<(), String> {
-    const PATIENCE: usize = 200;
-    for round in 0.. {
+    let asked = Instant::now();
+    loop {
         let answer = fs::read(beacon.with_extension(ANSWER)).ok();
         if let Some(outcome) = answer.and_then(|answer| serde_json::from_slice(&answer).ok()) {
             return outcome;
         }
-        if !is_lit(beacon) || (round > PATIENCE && beacon.with_extension(REQUEST).exists()) {
-            break;
+        if !is_lit(beacon) || (asked.elapsed() > PATIENCE && beacon.with_extension(REQUEST).exists()) {
+            return Err("the server's client has ended or is suspended".to_owned());
         }
-        thread::sleep(TICK / 4);
+        thread::sleep(POLL);
     }
-    Err("the server's client has ended or is suspended".to_owned())
 }
 
 fn folder(machine: &Machine) -> PathBuf {

@@ -1,14 +1,18 @@
 //! The client's end: its messages in, and everything for it out.
 
-use std::collections::HashSet;
-use std::io::{BufRead, Write};
+use std::collections::HashMap;
+use std::io::{BufRead, BufWriter, Write};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
+
+use bytes::Bytes;
 
 use super::calls::{Calls, Reply};
 use super::lines::{Line, oversized, read_line, skip_line};
 use super::lock;
-use super::message::{CANCELLED, INITIALIZED, INVALID_REQUEST, Message, NO_SUCH_METHOD, PARSE_ERROR};
+use super::message::{Code, Id, Message};
+use super::object::Object;
+use super::protocol::{self, INITIALIZED};
 
 /// How long calls may still run once the client has closed its end, as a shell pipeline does at once.
 const DRAIN: Duration = Duration::from_secs(2);
@@ -23,18 +27,18 @@ pub trait Service: Send + Sync {
 }
 
 pub struct Upstream {
-    output: Mutex<Box<dyn Write + Send>>,
+    output: Mutex<BufWriter<Box<dyn Write + Send>>>,
     /// What servers have asked the client.
     calls: Mutex<Calls>,
-    /// The ids of the client's open requests.
-    unanswered: Mutex<HashSet<String>>,
+    /// The client's open requests, counted by their ids, which a script may use twice.
+    unanswered: Mutex<HashMap<String, usize>>,
     all_answered: Condvar,
 }
 
 impl Upstream {
     pub fn new(output: impl Write + Send + 'static) -> Arc<Self> {
         let (calls, unanswered, all_answered) = Default::default();
-        Arc::new(Self { output: Mutex::new(Box::new(output)), calls, unanswered, all_answered })
+        Arc::new(Self { output: Mutex::new(BufWriter::new(Box::new(output))), calls, unanswered, all_answered })
     }
 
     /// Serves the client until it closes `input`.
@@ -42,13 +46,10 @@ impl Upstream {
         while let Some(line) = read_line(&mut input) {
             match line {
                 Line::Whole(line) if line.trim_ascii().is_empty() => {}
-                Line::Whole(line) => match Message::parse(&line) {
-                    Some(messages) => messages.into_iter().for_each(|message| self.receive(message, service)),
-                    None => self.send(Message::error(None, PARSE_ERROR, "this line is not a JSON-RPC message")),
-                },
+                Line::Whole(line) => self.receive_line(&line.into(), service),
                 Line::TooLong(start) => {
                     let refusal = format!("ctx refuses {}", oversized());
-                    self.send(Message::error(skip_line(&start, &mut input), INVALID_REQUEST, &refusal));
+                    self.write(&Message::error(skip_line(&start, &mut input), Code::INVALID_REQUEST, &refusal));
                 }
             }
         }
@@ -56,42 +57,63 @@ impl Upstream {
         service.stop();
     }
 
+    fn receive_line(&self, line: &Bytes, service: &Arc<impl Service>) {
+        if let Some(messages) = Message::parse(line) {
+            return messages.into_iter().for_each(|message| self.receive(message, service));
+        }
+        // What looks like a request gets its id back, or its sender would wait for ever.
+        let id: Option<Id> = Object::parse(line).filter(|it| it.has("method")).and_then(|it| it.get("id"));
+        let code = if id.is_some() { Code::INVALID_REQUEST } else { Code::PARSE_ERROR };
+        self.write(&Message::error(id, code, "this line is not a JSON-RPC 2.0 message"));
+    }
+
     fn receive(&self, message: Message, service: &Arc<impl Service>) {
         if message.is_answer() {
             let call = lock(&self.calls).take(&message);
             return call.map_or((), |call| call.answer(message));
         }
-        // Clients wait for seconds unless this is refused, and then fall back to `initialize`.
-        if message.is("server/discover") {
-            return self.refuse(message);
-        }
         if let Some(id) = &message.id {
-            lock(&self.unanswered).insert(id.get().to_owned());
-        } else if message.is(CANCELLED) {
-            message.params().raw("requestId").map(|id| lock(&self.unanswered).remove(id.get()));
+            *lock(&self.unanswered).entry(id.get().to_owned()).or_default() += 1;
+        } else if let Some(id) = protocol::cancelled_id(&message) {
+            self.close_request(&id);
         }
-        // A backend ends its own handshakes.
-        if !message.is(INITIALIZED) {
-            service.handle(message);
+        match message.method.as_deref() {
+            // Clients wait for seconds unless this is refused, and then fall back to `initialize`.
+            Some("server/discover") => self.refuse(message),
+            // A backend ends its own handshakes.
+            Some(INITIALIZED) => {}
+            _ => service.handle(message),
         }
     }
 
+    /// Drops the answer to a request that the client has cancelled.
     pub(super) fn send(&self, message: Message) {
-        let id = message.id.as_ref().filter(|_| message.is_answer());
-        let line = message.to_line();
+        let Some(id) = message.id.as_ref().filter(|_| message.is_answer()) else { return self.write(&message) };
+        if lock(&self.unanswered).contains_key(id.get()) {
+            self.write(&message);
+            self.close_request(id);
+        }
+    }
+
+    fn write(&self, message: &Message) {
         let mut output = lock(&self.output);
         // A client that has gone also closes the input, which ends the session.
-        let _ = output.write_all(&line).and_then(|()| output.flush());
-        drop(output);
+        let _ = message.write_line(&mut *output).and_then(|()| output.flush());
+    }
+
+    fn close_request(&self, id: &Id) {
         let mut unanswered = lock(&self.unanswered);
-        if id.is_some_and(|id| unanswered.remove(id.get())) && unanswered.is_empty() {
+        if let Some((id, count @ 2..)) = unanswered.remove_entry(id.get()) {
+            unanswered.insert(id, count - 1);
+        }
+        if unanswered.is_empty() {
             self.all_answered.notify_one();
         }
     }
 
     pub(super) fn refuse(&self, request: Message) {
         let refusal = format!("unknown method {}", request.method.unwrap_or_default());
-        self.send(Message::error(request.id, NO_SUCH_METHOD, &refusal));
+        self.send(Message::error(request.id, Code::METHOD_NOT_FOUND, &refusal));
     }
 
     /// Sends an answer on to the client.
@@ -106,10 +128,7 @@ impl Upstream {
     }
 
     pub(super) fn notify(&self, sender: &str, notification: Message) {
-        let notification = match notification.is(CANCELLED) {
-            true => lock(&self.calls).cancel(sender, &notification),
-            false => Some(notification),
-        };
+        let notification = lock(&self.calls).translate(sender, notification);
         notification.into_iter().for_each(|notification| self.send(notification));
     }
 

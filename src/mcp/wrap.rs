@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::backend::{Backend, Role};
-use super::message::{INITIALIZE, Message, default_hello};
+use super::message::Message;
+use super::protocol::{INITIALIZE, default_hello};
 use super::{Host, Service, Upstream};
 use crate::engine::Snapshot;
 use crate::files::Project;

@@ -63,6 +63,15 @@ mod with_scripts {
     }
 
     #[test]
+    fn a_server_starts_in_the_folder_that_it_names_for_codex() {
+        let sandbox = Sandbox::with_nodes(r#"server db client=codex { command "./db"; extra cwd tools }"#);
+        sandbox.write("tools/db", "#!/bin/sh\necho \"started in $PWD\" >&2\n");
+        std::fs::set_permissions(sandbox.path("tools/db"), PermissionsExt::from_mode(0o755)).unwrap();
+        sandbox.ctx("apply --yes --approve").exits(0);
+        doctor(&sandbox, &[]).says("started in $SANDBOX/project/tools");
+    }
+
+    #[test]
     fn the_clients_versions_and_trust_are_shown() {
         let sandbox = Sandbox::with_nodes(&node("db", "plain", ""));
         sandbox.write("bin/codex", "#!/bin/sh\necho codex-cli 1.2.3\n");

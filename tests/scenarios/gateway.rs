@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::mcp_client::{Session, outcome};
-use crate::support::mcp_server::node;
+use crate::support::mcp_server::{command, node};
 use crate::support::{CTX, Sandbox};
 
 const OWN_TOOLS: [&str; 4] = ["list_namespaces", "load_namespace", "unload_namespace", "call"];
@@ -119,6 +119,46 @@ fn a_broken_profile_is_reported_while_what_runs_goes_on() {
     sandbox.write_nodes("ctx.kdl", "sevrer db {");
     assert!(session.json("list_namespaces")["problem"].as_str().unwrap().contains("ctx.kdl:2"));
     assert_eq!(session.text("db__echo", json!({"text": "on"})), "on");
+    Session::open(sandbox.command(CTX).arg("serve")).fails(
+        "call",
+        json!({"namespace": "db", "tool": "x"}),
+        "ctx.kdl:2",
+    );
+}
+
+#[test]
+fn a_missing_source_file_does_not_keep_the_servers_from_starting() {
+    let sandbox = Sandbox::with_nodes(&(node("db", "plain", "on-demand") + "memory \"notes.md\"\n"));
+    sandbox.write("notes.md", "Notes").ctx("apply --yes --approve").exits(0);
+    std::fs::remove_file(sandbox.path("notes.md")).unwrap();
+    Session::open(sandbox.command(CTX).arg("serve")).load("db");
+}
+
+#[test]
+fn the_users_own_server_is_served_on_demand() {
+    let (sandbox, words) = (Sandbox::with_nodes("clients claude\n"), command("plain"));
+    let own = json!({"mcpServers": {"mine": {"command": words[0], "args": words[1..]}}});
+    sandbox.write("~/.claude.json", own.to_string()).write("ctx.local.kdl", "server mine extend=#true { on-demand }\n");
+    sandbox.ctx("apply --yes --approve").exits(0);
+    Session::open(sandbox.command(CTX).arg("serve")).load("mine");
+}
+
+#[test]
+fn a_server_starts_in_the_folder_that_it_names_for_codex() {
+    let sandbox = Sandbox::with_nodes(&node("db", "plain", "on-demand; for codex { extra cwd tools }"));
+    sandbox.write("tools/file", "").ctx("apply --yes --approve").exits(0);
+    let mut session = Session::open(sandbox.command(CTX).args(["serve", "--client", "codex"]));
+    session.load("db");
+    assert_eq!(session.json("db__process")["folder"], json!(sandbox.path("tools")));
+}
+
+#[test]
+fn a_cancelled_load_gets_no_answer() {
+    let (_sandbox, mut session) = serve(&node("mute", "mute", "on-demand"));
+    let load = session.begin_call("load_namespace", namespace("mute"));
+    session.send(json!({"method": "notifications/cancelled", "params": {"requestId": load}}));
+    session.text("unload_namespace", namespace("mute"));
+    assert!(session.close().1.iter().all(|message| message["id"] != load));
 }
 
 #[test]

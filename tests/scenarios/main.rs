@@ -13,6 +13,7 @@ mod formatting;
 mod gate;
 mod gateway;
 mod git_presets;
+mod https;
 mod import;
 mod init;
 mod integrate;

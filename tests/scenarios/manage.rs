@@ -36,9 +36,12 @@ fn personal_entries(sandbox: &Sandbox) -> String {
 fn the_tools_come_only_with_the_integration() {
     let (sandbox, mut session) = manage(&node("db", "plain", "on-demand"), json!({}));
     let list = session.request("tools/list", json!({}))["result"]["tools"].clone();
-    assert_eq!(list.as_array().unwrap().len(), 4 + 12);
-    assert!(list.as_array().unwrap().iter().all(|it| it["inputSchema"]["type"] == "object"), "{list:#}");
-    assert!(list.as_array().unwrap().iter().all(|it| it["description"].is_string()), "{list:#}");
+    let tools: Vec<rust_mcp_schema::Tool> = serde_json::from_value(list).unwrap();
+    assert_eq!(tools.len(), 4 + 12);
+    assert!(tools.iter().all(|it| it.description.is_some() && it.input_schema.properties.is_some()), "{tools:#?}");
+    let read_only = tools.iter().filter(|it| it.annotations.as_ref().is_some_and(|it| it.read_only_hint == Some(true)));
+    let read_only: Vec<_> = read_only.map(|tool| tool.name.as_str()).collect();
+    assert_eq!(read_only[3..], ["list_servers", "server_details", "server_health"]);
     sandbox.write("ctx.local.kdl", "");
     session.fails("disable", json!({"name": "db"}), "unknown tool");
 }
@@ -55,6 +58,7 @@ fn servers_are_listed_described_and_checked_without_secrets() {
     assert!(details.contains("--token") && details.contains("MODE"), "{details}");
     assert!(!details.contains("hunter22") && !details.contains("in-the-profile"), "{details}");
     session.fails("server_details", json!({"name": "mien"}), "did you mean `mine`?");
+    session.fails("server_health", json!({"name": "mine"}), "only the servers that a profile defines");
     let health = session.json("server_health")["servers"][0].clone();
     assert_eq!((&health["status"], &health["tools"]), (&json!("ok"), &json!(3)));
 }
@@ -140,6 +144,8 @@ fn a_bad_edit_or_a_pending_change_to_committed_files_writes_nothing() {
     session.fails("add_server", json!({"name": "ctx", "command": ["x"]}), "reserved");
     session.fails("add_server", json!({"name": "x"}), "`command` or `url`");
     session.fails("configure_server", json!({"name": "bd", "wrap": true}), "no earlier server");
+    session.fails("configure_server", json!({"name": "db"}), "at least one field");
+    session.fails("configure_server", json!({"name": "db", "sse": true}), "`sse` needs the `url`");
     session.fails("remove_server", json!({"name": "db"}), "disable");
     sandbox.write_nodes("ctx.kdl", "");
     session.fails("disable", json!({"name": "other"}), "ctx apply");

@@ -40,7 +40,19 @@ fn discovery_is_refused_at_once_and_bad_lines_cost_nothing() {
         assert_eq!(session.request("server/discover", json!({}))["error"]["code"], -32601);
         session.write("{not json");
         assert_eq!(session.answer(&Value::Null)["error"]["code"], -32700);
+        session.write(r#"{"id":"bare","method":"ping"}"#);
+        assert_eq!(session.answer(&json!("bare"))["error"]["code"], -32600);
         assert_eq!(session.text(&tool("echo"), json!({"text": "still here"})), "still here");
+    });
+}
+
+#[test]
+fn two_requests_with_one_id_both_get_an_answer() {
+    through_both("plain", |_, session, tool| {
+        for name in ["hold", "release"] {
+            session.send(json!({"id": 1, "method": "tools/call", "params": {"name": tool(name)}}));
+        }
+        assert_eq!([(); 2].map(|()| outcome(&session.answer(&json!(1))).unwrap()), ["released", "done"]);
     });
 }
 
@@ -104,7 +116,7 @@ fn a_crash_loop_ends_until_a_restart() {
         for _ in 0..4 {
             session.fails(&tool("crash"), json!({}), "ctx restarts it");
         }
-        session.fails(&tool("crash"), json!({}), "gave up after 5 failures");
+        session.fails(&tool("crash"), json!({}), "gave up after 5 failures in a row; `ctx restart mock` tries again");
         session.fails(&tool("echo"), json!({}), "out of cheese");
         sandbox.ctx("restart mock").exits(0);
         assert_eq!(session.text(&tool("echo"), json!({"text": "back"})), "back");

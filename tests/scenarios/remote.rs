@@ -62,7 +62,7 @@ fn refusal(flag: &str, url: &str) -> String {
 #[test]
 fn codex_gets_variables_in_a_url_and_the_session_is_ended() {
     let (origin, requests) = host(|request, message| match request.url() {
-        "/shop" => (307, vec![("location", "/shop/".into())], String::new()),
+        "/shop" => (307, vec![("location", "old/../shop/".into())], String::new()),
         _ => answer(message, "s1"),
     });
     let fields = format!(r#"url "{origin}/${{TEAM}}"; header Authorization "Key ${{TOKEN}}"; wrap"#);
@@ -94,6 +94,8 @@ fn an_expired_session_is_opened_again_without_failing_the_call() {
 fn a_stream_that_breaks_off_is_resumed_and_other_faults_fail_one_call() {
     let (origin, _) = host(|request, message| match message["params"]["name"].as_str() {
         Some("resumed") => events(format!(": hello\r\nid: {}\r\nretry: 1\r\ndata:\r\n\r\n", message["id"])),
+        Some("unread") => (200, vec![], r#"{"jsonrpc":"2.0","id":null,"error":{"code":1,"message":"what?"}}"#.into()),
+        Some("misaddressed") => answer(&json!({"id": 999}), "s1"),
         Some("silent") => events(String::new()),
         Some("broken") => (500, vec![], "the disk is full".into()),
         _ => match header(request, "last-event-id").parse::<u64>() {
@@ -103,6 +105,8 @@ fn a_stream_that_breaks_off_is_resumed_and_other_faults_fail_one_call() {
     });
     let (_sandbox, mut session) = wrap("--url", &origin);
     session.fails("silent", json!({}), "without an answer");
+    session.fails("misaddressed", json!({}), "without an answer");
+    session.fails("unread", json!({}), "what?");
     session.fails("broken", json!({}), "HTTP 500 Internal Server Error the disk is full");
     assert_eq!(session.text("resumed", json!({})), "late");
 }

@@ -89,7 +89,17 @@ fn a_server_that_never_starts_fails_the_handshake_with_its_last_words() {
     let mut session = Session::open(wrap.env("PASSWORD", "hunter22"));
     let cause = session.greeting["error"]["message"].as_str().unwrap();
     assert!(cause.contains("gave up") && cause.ends_with("cannot open the database with ${PASSWORD}"), "{cause}");
+    assert!(!cause.contains("ctx restart"), "the client drops this server, so nothing would be there to restart");
     assert_eq!(session.close().0, Some(2));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_state_folder_is_private_when_wrap_is_the_first_to_need_it() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::new();
+    Session::open(sandbox.command(CTX).args(["wrap", "--name", "db", "--"]).args(mcp_server::command("plain")));
+    assert_eq!(sandbox.path("~/.local/state/ctx").metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
 
 #[test]

@@ -6,7 +6,9 @@ use std::time::Instant;
 use super::supervisor::Order;
 use super::{Backend, Role};
 use crate::mcp::lock;
-use crate::mcp::message::{CALL_TOOL, INITIALIZE, Message, NO_SUCH_METHOD, Object, PROGRESS, TOOLS_CHANGED};
+use crate::mcp::message::{Code, Message};
+use crate::mcp::object::Object;
+use crate::mcp::protocol::{CALL_TOOL, INITIALIZE, PING, PROGRESS, TOOLS_CHANGED};
 use crate::mcp::transport::Event;
 use crate::model::limits::UNASKED_MESSAGES;
 
@@ -87,8 +89,8 @@ impl Backend {
         };
         match self.client() {
             Some(client) => client.ask(&self.server.name, request, Box::new(reply)),
-            None if request.is("ping") => reply(Message::result(request.id, Object::default())),
-            None => reply(Message::error(request.id, NO_SUCH_METHOD, "no client is connected")),
+            None if request.is(PING) => reply(Message::result(request.id, Object::default())),
+            None => reply(Message::error(request.id, Code::METHOD_NOT_FOUND, "no client is connected")),
         }
     }
 }

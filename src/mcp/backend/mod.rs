@@ -11,8 +11,10 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::calls::{Calls, Reply};
-use super::message::{CANCELLED, LIST_TOOLS, Message, NO_SUCH_METHOD, Object, SERVER_FAILED};
+use super::calls::{Calls, Reply, await_answer};
+use super::message::{Code, Message};
+use super::object::Object;
+use super::protocol::LIST_TOOLS;
 use super::transport::Link;
 use super::{Host, Upstream, lock};
 use crate::model::{Server, limits};
@@ -96,7 +98,7 @@ impl Backend {
     /// Calls `reply` with the server's answer to `initialize`, or with the reason why there is none.
     pub fn greeting(&self, reply: Reply) {
         let mut state = lock(&self.state);
-        let failure = || state.failure.as_ref().map(|failure| Message::error(None, SERVER_FAILED, &failure.cause));
+        let failure = || state.failure.as_ref().map(|failure| Message::failure(None, &failure.cause));
         let Some(known) = state.greeting.clone().or_else(failure) else { return state.wants_greeting.push(reply) };
         drop(state);
         reply(known);
@@ -109,7 +111,7 @@ impl Backend {
         }
         if let Some(cause) = state.failure.as_ref().map(|failure| failure.cause.clone()) {
             drop(state);
-            return reply(Message::error(request.id, SERVER_FAILED, &cause));
+            return reply(Message::failure(request.id, &cause));
         }
         state.session.remember(&request);
         state.calls.open(&mut request, CLIENT, reply);
@@ -118,9 +120,7 @@ impl Backend {
 
     pub fn notify(&self, notification: Message) {
         let mut state = lock(&self.state);
-        let notification =
-            if notification.is(CANCELLED) { state.calls.cancel(CLIENT, &notification) } else { Some(notification) };
-        if let Some(notification) = notification.filter(|_| state.run.is_ready) {
+        if let Some(notification) = state.calls.translate(CLIENT, notification).filter(|_| state.run.is_ready) {
             self.send(&mut state, notification);
         }
     }
@@ -135,7 +135,7 @@ impl Backend {
 
     /// Waits for the result of the handshake.
     pub fn handshake(&self) -> Result<Object, String> {
-        wait(|reply| self.greeting(reply))?.outcome()
+        await_answer(|reply| self.greeting(reply))?.outcome()
     }
 
     /// Waits for every page of the server's tools.
@@ -143,12 +143,12 @@ impl Backend {
         let (mut tools, mut cursors) = (Vec::new(), HashSet::new());
         let mut params = Object::default();
         while cursors.len() < limits::TOOL_PAGES {
-            let answer = wait(|reply| self.request(Message::call(LIST_TOOLS, &params), reply))?;
-            if answer.body.get::<Object>("error").and_then(|error| error.get("code")) == Some(NO_SUCH_METHOD) {
+            let answer = await_answer(|reply| self.request(Message::call(LIST_TOOLS, &params), reply))?;
+            if answer.is_error(Code::METHOD_NOT_FOUND) {
                 return Ok(tools);
             }
             let page = answer.outcome().map_err(|cause| self.host.mask(&self.server, &cause))?;
-            tools.extend(page.get::<Vec<Object>>("tools").ok_or_else(|| self.blame("sent a malformed tool list"))?);
+            tools.extend(page.objects("tools").ok_or_else(|| self.blame("sent a malformed tool list"))?);
             let Some(cursor) = page.get::<String>("nextCursor").filter(|it| !it.is_empty()) else { return Ok(tools) };
             params = params.with("cursor", &cursor);
             if !cursors.insert(cursor) {
@@ -195,10 +195,4 @@ impl Backend {
         let output = output.map(|output| format!(". Its last output:\n{output}")).unwrap_or_default();
         self.host.mask(&self.server, &format!("server `{}` {cause}{output}", self.server.name))
     }
-}
-
-fn wait(ask: impl FnOnce(Reply)) -> Result<Message, String> {
-    let (sender, answer) = mpsc::channel();
-    ask(Box::new(move |message| drop(sender.send(message))));
-    answer.recv().map_err(|_| "the request was cancelled".to_owned())
 }

@@ -2,7 +2,8 @@
 
 use indexmap::IndexMap;
 
-use crate::mcp::message::{Message, SET_LOG_LEVEL};
+use crate::mcp::message::Message;
+use crate::mcp::protocol::SET_LOG_LEVEL;
 
 #[derive(Default)]
 pub struct Session {

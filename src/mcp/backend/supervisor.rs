@@ -7,11 +7,15 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use super::{Backend, CLIENT, Failure, Role, Run, State};
-use crate::mcp::message::{INITIALIZE, INITIALIZED, Message, Object, SERVER_FAILED};
+use crate::mcp::message::Message;
+use crate::mcp::object::Object;
+use crate::mcp::protocol::{INITIALIZE, INITIALIZED};
 use crate::mcp::restart::Beacon;
-use crate::mcp::{TICK, duration, lock, transport};
+use crate::mcp::{duration, lock, transport};
 use crate::model::limits;
 
+/// How often it looks for `ctx restart` and for calls that have timed out.
+const TICK: Duration = Duration::from_millis(200);
 /// The waits between starts that crash in a row. One crash more is a loop.
 const BACKOFF_MS: [u64; 4] = [0, 100, 200, 400];
 /// A server that has lived this long, or has answered a tool call, is not in a loop.
@@ -50,7 +54,7 @@ pub struct Supervisor {
 impl Supervisor {
     pub fn new(backend: Arc<Backend>, inbox: Receiver<Order>) -> Self {
         // A state folder that cannot be written costs only `ctx restart`.
-        let beacon = backend.client().and_then(|_| Beacon::light(&backend.host, &backend.server.name).ok());
+        let beacon = backend.client().and_then(|_| Beacon::light(&backend.host.project, &backend.server.name).ok());
         Self { backend, inbox, beacon, is_awaited: false, run: 0, crashes: 0 }
     }
 
@@ -147,11 +151,7 @@ impl Supervisor {
             }
             (End::Hopeless(cause), _) => cause.clone(),
             (End::Crashed(cause), _) if is_probe => format!("{cause}{status}"),
-            (End::Crashed(cause), None) => format!(
-                "{cause}{status}. ctx gave up after {} failures in a row; `ctx restart {}` tries again",
-                self.crashes + 1,
-                self.backend.server.name
-            ),
+            (End::Crashed(cause), None) => format!("{cause}{status}. {}", self.resignation()),
             (End::Crashed(cause), Some(&backoff)) => {
                 self.crashes += 1;
                 let cause = format!("{cause}{status} during this call, which may have had effects. ctx restarts it");
@@ -163,6 +163,13 @@ impl Supervisor {
         let rest = if self.backend.server.is_remote() { Duration::ZERO } else { REST };
         self.give_up(self.backend.blame(&cause), (!is_probe).then(|| Instant::now() + rest));
         self.wait(None).map(drop)
+    }
+
+    /// Nobody keeps a server that has never answered, so `ctx restart` would not find that one.
+    fn resignation(&self) -> String {
+        let has_answered = lock(&self.backend.state).greeting.is_some();
+        let remedy = has_answered.then(|| format!("; `ctx restart {}` tries again", self.backend.server.name));
+        format!("ctx gave up after {} failures in a row{}", self.crashes + 1, remedy.unwrap_or_default())
     }
 
     fn close_link(&mut self) -> Option<String> {
@@ -193,7 +200,7 @@ impl Supervisor {
         let (calls, replies) = (state.calls.take_all(|_| true), mem::take(&mut state.wants_greeting));
         drop(state);
         calls.into_iter().for_each(|call| call.fail(&cause));
-        replies.into_iter().for_each(|reply| reply(Message::error(None, SERVER_FAILED, &cause)));
+        replies.into_iter().for_each(|reply| reply(Message::failure(None, &cause)));
         self.report(Err(cause));
     }
 

@@ -4,11 +4,15 @@ use std::sync::{Arc, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
-use super::{Gateway, Namespace, Source, State};
+use super::{Gateway, Source, State, fingerprint};
 use crate::mcp::backend::Backend;
-use crate::mcp::message::{Message, TOOLS_CHANGED};
-use crate::mcp::{TICK, lock};
+use crate::mcp::lock;
+use crate::mcp::message::Message;
+use crate::mcp::offer::Namespace;
+use crate::mcp::protocol::TOOLS_CHANGED;
 
+/// How often an idle gateway looks for changes. Each request looks at the files too.
+const INTERVAL: Duration = Duration::from_millis(500);
 /// Claude Code fetches at most one list a second.
 const LIST_PATIENCE: Duration = Duration::from_millis(1500);
 
@@ -17,7 +21,7 @@ impl Gateway {
         let gateway = self.clone();
         thread::spawn(move || {
             while !lock(&gateway.state).is_stopped {
-                thread::sleep(TICK);
+                thread::sleep(INTERVAL);
                 gateway.follow_files();
                 gateway.follow_backends();
             }
@@ -26,7 +30,7 @@ impl Gateway {
 
     pub(super) fn follow_files(self: &Arc<Self>) {
         let mut state = lock(&self.state);
-        if state.is_stopped || !state.watched.refresh(&*self.catalogue) {
+        if state.is_stopped || !state.watched.refresh(&self.profiles) {
             return;
         }
         let offer = state.watched.offer.clone();
@@ -77,16 +81,18 @@ impl Gateway {
 
     /// Tells the client if the tools differ from those that it was last told about.
     pub(super) fn announce(&self, state: &mut State) {
-        let tools = Some(state.tools().get().to_owned());
-        if state.known_tools.is_some() && state.known_tools != tools {
-            (state.known_tools, state.is_list_due) = (tools, true);
+        let Some(known) = state.known_tools else { return };
+        let current = fingerprint(&state.tools());
+        if known != current {
+            (state.known_tools, state.is_list_due) = (Some(current), true);
             self.client.send(Message::notification(TOOLS_CHANGED));
         }
     }
 
     /// Claude Code shows the model a new tool one request late, unless it has the list before it has the answer.
     pub(super) fn await_list(&self, state: MutexGuard<'_, State>) {
-        if state.client("clientInfo")["name"] == "claude-code" {
+        let client: Option<String> = state.hello.as_ref().and_then(|hello| hello.object("clientInfo")?.get("name"));
+        if client.as_deref() == Some("claude-code") {
             drop(self.listed.wait_timeout_while(state, LIST_PATIENCE, |state| state.is_list_due));
         }
     }

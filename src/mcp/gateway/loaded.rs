@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Definition;
 use crate::mcp::backend::{Backend, Role};
 use crate::mcp::calls::Reply;
-use crate::mcp::message::{CANCELLED, Message, Object};
+use crate::mcp::message::Message;
+use crate::mcp::object::Object;
+use crate::mcp::offer::Definition;
 use crate::mcp::toolbox::Runner;
 use crate::mcp::{Host, Upstream};
 
@@ -82,8 +83,7 @@ impl Source {
     pub fn notify(&self, notification: &Message) {
         match self {
             Self::Server(backend) => backend.notify(notification.clone()),
-            Self::Toolbox(runner) if notification.is(CANCELLED) => runner.cancel(notification),
-            Self::Toolbox(_) => {}
+            Self::Toolbox(runner) => runner.notify(notification),
         }
     }
 

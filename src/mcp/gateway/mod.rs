@@ -1,27 +1,27 @@
 //! `ctx serve`: one server in the client, behind which others start when the model asks for them.
 
-mod catalogue;
 mod follow;
 mod loaded;
+mod namespaces;
+mod routing;
 mod tools;
+mod watched;
 
 use std::sync::{Arc, Condvar, Mutex};
 
 use indexmap::IndexMap;
-use serde_json::value::{RawValue, to_raw_value};
-use serde_json::{Value, json};
 
-use super::message::{
-    CALL_TOOL, INITIALIZE, LIST_TOOLS, Message, Object, REVISIONS, SET_LOG_LEVEL, default_hello, identity,
-};
-use super::{Host, Service, Upstream, lock};
-use catalogue::Watched;
-pub use catalogue::{AskUser, Catalogue, Definition, Namespace, Offer};
+use super::message::Message;
+use super::object::Object;
+use super::offer::Namespace;
+use super::protocol::{self, CALL_TOOL, INITIALIZE, LIST_TOOLS, PING, SET_LOG_LEVEL};
+use super::{Host, Profiles, Service, Upstream, lock, manage};
+use crate::model::Digest;
 use loaded::{Loaded, Source};
+use watched::Watched;
 
 pub struct Gateway {
-    catalogue: Box<dyn Catalogue>,
-    host: Host,
+    profiles: Profiles,
     client: Arc<Upstream>,
     state: Mutex<State>,
     /// Signals that the client has fetched the tools.
@@ -37,40 +37,34 @@ struct State {
     /// The client's request for a level of logging, for backends that start later.
     log_level: Option<Message>,
     /// The tools as they were when the client last fetched them or heard of a change.
-    known_tools: Option<String>,
+    known_tools: Option<Digest>,
     /// Whether the client has heard of a change and has not fetched the tools since.
     is_list_due: bool,
     is_stopped: bool,
 }
 
 impl Gateway {
-    pub fn start(catalogue: impl Catalogue + 'static, host: Host, client: Arc<Upstream>) -> Arc<Self> {
+    pub fn start(profiles: Profiles, client: Arc<Upstream>) -> Arc<Self> {
         let (state, listed) = Default::default();
-        let gateway = Arc::new(Self { catalogue: Box::new(catalogue), host, client, state, listed });
+        let gateway = Arc::new(Self { profiles, client, state, listed });
         gateway.keep_following();
         gateway
     }
 
     fn initialize(&self, request: Message) {
-        let wanted: Option<String> = request.params().get("protocolVersion");
-        let revision = REVISIONS.into_iter().find(|it| Some(*it) == wanted.as_deref()).unwrap_or(REVISIONS[0]);
+        let revision = protocol::revision_for(&request.params());
         let mut state = lock(&self.state);
         state.hello = Some(request.params().with("protocolVersion", revision));
-        state.known_tools = Some(state.tools().get().to_owned());
-        let result = json!({
-            "protocolVersion": revision,
-            "capabilities": {"tools": {"listChanged": true}, "logging": {}},
-            "serverInfo": identity(),
-            "instructions": tools::instructions(&state.watched.offer),
-        });
+        state.known_tools = Some(fingerprint(&state.tools()));
+        let greeting = protocol::greeting(revision, tools::instructions(&state.watched.offer));
         drop(state);
-        self.client.send(Message::result(request.id, result));
+        self.client.send(Message::result(request.id, greeting));
     }
 
     fn list_tools(&self, request: Message) {
         let mut state = lock(&self.state);
         let tools = state.tools();
-        (state.known_tools, state.is_list_due) = (Some(tools.get().to_owned()), false);
+        (state.known_tools, state.is_list_due) = (Some(fingerprint(&tools)), false);
         // Still under the lock, so that no word of a change overtakes the list that it outdates.
         self.client.send(Message::result(request.id, tools));
         self.listed.notify_all();
@@ -88,8 +82,8 @@ impl Gateway {
     /// Starts `namespace` in place of whatever runs under its name.
     fn launch(&self, state: &mut State, namespace: &Namespace) -> Source {
         let Namespace { definition, working_folder, .. } = namespace;
-        let host = Host { working_folder: working_folder.clone(), ..self.host.clone() };
-        let hello = state.hello.get_or_insert_with(default_hello);
+        let host = Host { working_folder: working_folder.clone(), ..self.profiles.host.clone() };
+        let hello = state.hello.get_or_insert_with(protocol::default_hello);
         let loaded = Loaded::start(definition, host, hello, &self.client);
         let source = loaded.source.clone();
         if let (Some(backend), Some(request)) = (source.backend(), &state.log_level) {
@@ -106,17 +100,18 @@ impl Gateway {
 
 impl State {
     /// The result of `tools/list`.
-    fn tools(&self) -> Box<RawValue> {
-        let own = tools::built_in().into_iter().chain(self.watched.offer.own_tools.iter().cloned());
-        let own = own.filter_map(|tool| serde_json::from_str(&tool.to_string()).ok());
-        let tools: Vec<Object> = own.chain(self.loaded.values().flat_map(Loaded::offered)).collect();
-        to_raw_value(&Object::default().with("tools", tools)).unwrap_or_default()
+    fn tools(&self) -> Object {
+        let mut tools = tools::built_in().to_vec();
+        if self.watched.offer.manages {
+            tools.extend_from_slice(&manage::TOOLS);
+        }
+        tools.extend(self.loaded.values().flat_map(Loaded::offered));
+        Object::default().with("tools", tools)
     }
+}
 
-    /// A field of the client's `initialize`.
-    fn client(&self, field: &str) -> Value {
-        self.hello.as_ref().and_then(|hello| hello.get(field)).unwrap_or_default()
-    }
+fn fingerprint(tools: &Object) -> Digest {
+    Digest::of(tools.to_string().as_bytes())
 }
 
 impl Service for Gateway {
@@ -131,7 +126,7 @@ impl Service for Gateway {
             LIST_TOOLS => self.list_tools(message),
             INITIALIZE => self.initialize(message),
             SET_LOG_LEVEL => self.set_log_level(message),
-            "ping" => self.client.send(Message::result(message.id, Object::default())),
+            PING => self.client.send(Message::result(message.id, Object::default())),
             _ => self.client.refuse(message),
         }
     }

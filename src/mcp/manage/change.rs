@@ -6,13 +6,15 @@ use super::edit::Edit;
 use crate::apply::Session;
 use crate::engine::{Draft, Request, Resolution, Snapshot, Startable};
 use crate::files::{LOCAL_PROFILE, PROFILE, Project};
-use crate::mcp::gateway::AskUser;
 use crate::mcp::profiles;
 use crate::model::secrets::MASK;
 use crate::model::{Diagnostic, Diagnostics, Kind, Scope, Subject, Verb};
 use crate::plan::{Action, Goal, Plan};
 use crate::report::terminal::one_line;
 use crate::report::{self, notes};
+
+/// Puts a question to the user. Nothing if the client cannot ask.
+pub type AskUser<'a> = &'a dyn Fn(&str) -> Option<bool>;
 
 pub enum Change {
     Edit(Edit),

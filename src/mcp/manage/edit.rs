@@ -65,7 +65,10 @@ impl Edit {
                 let node = ServerText { name: fields.name.clone(), fields: fields.lines()?, ..ServerText::default() };
                 draft.edit(|editor| editor.append(&node.to_string()))
             }
-            Self::Configure(fields) => draft.edit(|editor| configure(editor, &fields.name, fields.lines()?)),
+            Self::Configure(fields) => match fields.lines()? {
+                lines if lines.is_empty() => Err(invalid("give at least one field to change").into()),
+                lines => draft.edit(|editor| configure(editor, &fields.name, lines)),
+            },
             Self::Remove(name) => draft.edit(|editor| match editor.remove_server(name, None)? {
                 true => Ok(()),
                 false => Err(Diagnostic::error("not_defined", format!("{file} does not define server `{name}`"))
@@ -104,25 +107,29 @@ fn extension(name: &str, fields: Vec<Field>) -> String {
 
 impl Fields {
     fn lines(&self) -> Result<Vec<Field>> {
-        let transport = match (self.command.as_deref(), self.url.clone()) {
-            (None, None) => None,
-            (None, Some(url)) => Some(if self.sse { Transport::Sse { url } } else { Transport::Http { url } }),
-            (Some([program, args @ ..]), None) => {
-                Some(Transport::Stdio { program: program.clone(), args: args.into() })
-            }
-            _ => {
-                return Err(Diagnostic::error(
-                    "invalid_arguments",
-                    "give either a `command` with a program, or a `url`",
-                ));
-            }
-        };
         let mut lines = Vec::from_iter(self.description.clone().map(Field::Description));
-        lines.extend(transport.map(Field::Transport));
+        lines.extend(self.transport()?.map(Field::Transport));
         lines.extend(self.env.clone().into_iter().map(|(name, value)| Field::Env(name, value)));
         lines.extend(self.headers.clone().into_iter().map(|(name, value)| Field::Header(name, value)));
         lines.extend((!self.deny_tools.is_empty()).then(|| Field::DenyTools(self.deny_tools.clone())));
         lines.extend(self.wrap.map(Field::Wrap).into_iter().chain(self.on_demand.map(Field::OnDemand)));
         Ok(lines)
     }
+
+    fn transport(&self) -> Result<Option<Transport>> {
+        Ok(Some(match (self.command.as_deref(), self.url.clone(), self.sse) {
+            (None, None, false) => return Ok(None),
+            (None, Some(url), false) => Transport::Http { url },
+            (None, Some(url), true) => Transport::Sse { url },
+            (Some([program, args @ ..]), None, false) => {
+                Transport::Stdio { program: program.clone(), args: args.into() }
+            }
+            (_, None, true) => return Err(invalid("`sse` needs the `url` too")),
+            _ => return Err(invalid("give either a `command` with a program, or a `url`")),
+        }))
+    }
+}
+
+fn invalid(message: &str) -> Diagnostic {
+    Diagnostic::error("invalid_arguments", message)
 }

@@ -48,7 +48,12 @@ pub fn health(profiles: &Profiles, name: Option<&str>) -> Result<String, Diagnos
     look(profiles, |resolution| {
         name.map(|name| find(profiles, resolution, name)).transpose()?;
         let wanted = |candidate: &str| name.is_none_or(|name| name == candidate);
-        Ok(json!({"servers": doctor::servers(resolution, &profiles.host, wanted)}))
+        let reports = doctor::servers(resolution, &profiles.host, wanted);
+        if let Some(name) = name.filter(|_| reports.is_empty()) {
+            return Err(Diagnostic::error("not_startable", format!("ctx does not start server `{name}`"))
+                .with_help("it checks only the servers that a profile defines and enables"));
+        }
+        Ok(json!({"servers": reports}))
     })
 }
 
@@ -58,7 +63,7 @@ fn look(profiles: &Profiles, view: impl FnOnce(&Resolution) -> Result<Value>) ->
 }
 
 fn servers<'a>(profiles: &Profiles, resolution: &'a Resolution) -> impl Iterator<Item = &'a Item> + use<'a> {
-    let client = profiles.client(resolution);
+    let client = profiles.client(&resolution.program);
     let listed = resolution.context().listed();
     listed.filter(move |item| item.client == client && item.kind == Kind::Server && item.name != GATEWAY)
 }

@@ -4,16 +4,18 @@ mod change;
 mod edit;
 mod inspect;
 
+use std::sync::LazyLock;
+
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::gateway::AskUser;
-use super::{Profiles, restart};
+use super::object::Object;
+use super::{Profiles, profiles, protocol, restart};
 use crate::engine::Toggle;
-use crate::model::{Diagnostic, Diagnostics, Kind};
-use change::Change;
+use crate::model::{Diagnostics, Kind};
+use change::{AskUser, Change};
 use edit::{Edit, Fields};
 
 /// Each variant is a tool, and its comments are what the model reads.
@@ -61,23 +63,31 @@ fn server() -> Kind {
     Kind::Server
 }
 
-pub fn tools() -> Vec<Value> {
+pub static TOOLS: LazyLock<Vec<Object>> = LazyLock::new(|| {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
     let schema = settings.into_generator().into_root_schema_for::<Tool>().to_value();
-    let tools = schema["oneOf"].as_array().into_iter().flatten().map(|variant| {
-        let (name, mut input) = (&variant["properties"]["name"]["const"], variant["properties"]["arguments"].clone());
-        if input["properties"].is_null() {
-            input["properties"] = json!({});
-        }
-        let annotations = json!({"readOnlyHint": READ_ONLY.iter().any(|it| name == it)});
-        json!({"name": name, "description": variant["description"], "inputSchema": input, "annotations": annotations})
-    });
-    tools.collect()
+    schema["oneOf"].as_array().into_iter().flatten().filter_map(definition).collect()
+});
+
+/// The tool that one `variant` of the schema describes.
+fn definition(variant: &Value) -> Option<Object> {
+    let (name, mut input) =
+        (variant["properties"]["name"]["const"].as_str()?, variant["properties"]["arguments"].clone());
+    input.as_object_mut()?.entry("properties").or_insert(json!({}));
+    Some(protocol::tool(name, variant["description"].as_str()?, &input, READ_ONLY.contains(&name)))
 }
 
-pub fn run(profiles: &Profiles, name: &str, arguments: Value, ask_user: AskUser) -> Result<String, Diagnostics> {
+pub fn has_tool(name: &str) -> bool {
+    TOOLS.iter().any(|tool| tool.get::<String>("name").as_deref() == Some(name))
+}
+
+pub fn run(profiles: &Profiles, name: &str, arguments: Value, ask_user: AskUser) -> Result<String, String> {
     let call = json!({"name": name, "arguments": arguments});
-    let tool = Tool::deserialize(&call).map_err(|cause| Diagnostic::error("invalid_arguments", cause.to_string()))?;
+    let tool = Tool::deserialize(&call).map_err(|cause| cause.to_string())?;
+    dispatch(profiles, tool, &call, ask_user).map_err(profiles::explain)
+}
+
+fn dispatch(profiles: &Profiles, tool: Tool, call: &Value, ask_user: AskUser) -> Result<String, Diagnostics> {
     let toggle = |Target { name, kind }, on| Change::Edit(Edit::Toggle(Toggle { kind, name, on, client: None }));
     let change = match tool {
         Tool::ListServers {} => return inspect::list(profiles),
@@ -93,5 +103,5 @@ pub fn run(profiles: &Profiles, name: &str, arguments: Value, ask_user: AskUser)
         Tool::WrapServer { name } => Change::Edit(Edit::Wrap(name, true)),
         Tool::UnwrapServer { name } => Change::Edit(Edit::Wrap(name, false)),
     };
-    change::make(&profiles.own(), &change, &call, ask_user)
+    change::make(&profiles.own(), &change, call, ask_user)
 }

@@ -10,25 +10,19 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use serde_json::{Map, Value};
-
 use super::calls::Reply;
-use super::message::{Message, Object};
-use super::{Host, lock};
+use super::message::Message;
+use super::object::Object;
+use super::{Host, lock, protocol};
 use crate::model::{Toolbox, limits};
 use run::Event;
 
 pub struct Runner {
     toolbox: Toolbox,
     host: Host,
-    /// By the id of the request.
-    running: Mutex<HashMap<String, Running>>,
+    /// The way to interrupt each command, by the id of its request.
+    running: Mutex<HashMap<String, SyncSender<Event>>>,
     idle: Condvar,
-}
-
-struct Running {
-    events: SyncSender<Event>,
-    is_cancelled: bool,
 }
 
 impl Runner {
@@ -39,8 +33,7 @@ impl Runner {
     pub fn tools(&self) -> Vec<Object> {
         let tools = self.toolbox.tools.iter().map(|tool| {
             let description = tool.description.as_ref().unwrap_or(&tool.name);
-            let object = Object::default().with("name", &tool.name).with("description", description);
-            object.with("inputSchema", arguments::schema(tool))
+            protocol::tool(&tool.name, description, &arguments::schema(tool), false)
         });
         tools.collect()
     }
@@ -48,19 +41,17 @@ impl Runner {
     pub fn call(self: &Arc<Self>, request: Message, reply: Reply) {
         let (command, seconds) = match self.prepare(&request.params()) {
             Ok(prepared) => prepared,
-            Err(cause) => return reply(Message::tool_result(request.id, Err(cause))),
+            Err(cause) => return reply(protocol::tool_result(request.id, Err(cause))),
         };
         let key = request.id.as_ref().map(|id| id.get().to_owned()).unwrap_or_default();
         let channel = run::channel();
-        lock(&self.running).insert(key.clone(), Running { events: channel.0.clone(), is_cancelled: false });
+        lock(&self.running).insert(key.clone(), channel.0.clone());
         let runner = self.clone();
         thread::spawn(move || {
             let outcome = run::run(command, seconds, channel);
-            let is_cancelled = lock(&runner.running).remove(&key).is_some_and(|running| running.is_cancelled);
+            lock(&runner.running).remove(&key);
+            reply(protocol::tool_result(request.id, outcome));
             runner.idle.notify_all();
-            if !is_cancelled {
-                reply(Message::tool_result(request.id, outcome));
-            }
         });
     }
 
@@ -68,26 +59,21 @@ impl Runner {
         let name: String = params.get("name").unwrap_or_default();
         let tool = self.toolbox.tools.iter().find(|tool| tool.name == name);
         let tool = tool.ok_or_else(|| format!("toolbox `{}` has no tool `{name}`", self.toolbox.name))?;
-        let given: Option<Map<String, Value>> = match params.raw("arguments") {
-            Some(_) => params.get("arguments").ok_or("the arguments must be an object")?,
-            None => None,
-        };
-        let arguments = arguments::arguments(tool, &given.unwrap_or_default(), &self.host)?;
+        let arguments = arguments::arguments(tool, &protocol::arguments(params)?.to()?, &self.host)?;
         let mut command = self.host.command(tool.command.first().map_or("", String::as_str), &self.toolbox.env)?;
         command.args(arguments);
         Ok((command, tool.timeout.unwrap_or(limits::TOOL_SECONDS)))
     }
 
-    pub fn cancel(&self, cancellation: &Message) {
-        let mut all = lock(&self.running);
-        if let Some(running) = cancellation.params().raw("requestId").and_then(|id| all.get_mut(id.get())) {
-            running.is_cancelled = true;
-            let _ = running.events.send(Event::Interrupted);
+    pub fn notify(&self, notification: &Message) {
+        let running = lock(&self.running);
+        if let Some(events) = protocol::cancelled_id(notification).and_then(|id| running.get(id.get())) {
+            let _ = events.send(Event::Interrupted);
         }
     }
 
     pub fn stop(&self) {
-        lock(&self.running).values().for_each(|running| drop(running.events.send(Event::Interrupted)));
+        lock(&self.running).values().for_each(|events| drop(events.send(Event::Interrupted)));
     }
 
     /// Waits for the stopped commands to be gone.

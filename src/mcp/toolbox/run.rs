@@ -66,7 +66,10 @@ pub fn run(mut command: Command, seconds: f64, (sender, events): Channel) -> Res
         outputs.take(event);
     }
     let text = outputs.text();
-    verdict.map_or(Ok(text.clone()), |verdict| Err(with_line(text, &format!("[{verdict}]"))))
+    match verdict {
+        Some(verdict) => Err(with_line(text, &format!("[{verdict}]"))),
+        None => Ok(text),
+    }
 }
 
 fn next(events: &Receiver<Event>, deadline: Instant) -> Option<Event> {

@@ -6,6 +6,8 @@ use std::time::Duration;
 use crate::mcp::lines::{Line, oversized, read_line};
 use crate::model::limits::MESSAGE_BYTES;
 
+const DATA: &[u8] = b"data:";
+
 /// How to take a stream up again after it has ended.
 pub struct Resume {
     pub last_id: Option<String>,
@@ -23,7 +25,7 @@ pub fn read(stream: impl Read, resume: &mut Resume, mut take: impl FnMut(&str, V
     let mut stream = BufReader::new(stream);
     let (mut kind, mut data) = (None, Vec::new());
     while let Some(line) = read_line(&mut stream) {
-        let line = match line {
+        let mut line = match line {
             Line::Whole(line) if data.len() + line.len() <= MESSAGE_BYTES => line,
             _ => return Err(format!("sent {}", oversized())),
         };
@@ -34,12 +36,20 @@ pub fn read(stream: impl Read, resume: &mut Resume, mut take: impl FnMut(&str, V
             }
             continue;
         }
+        // JSON breaks lines only between tokens, so they join into the one line that stdio needs.
+        if line.starts_with(DATA) {
+            line.drain(..DATA.len());
+            if data.is_empty() {
+                data = line
+            } else {
+                data.append(&mut line)
+            }
+            continue;
+        }
         let mut halves = line.splitn(2, |&byte| byte == b':');
         let (field, value) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default().trim_ascii());
         let text = || String::from_utf8_lossy(value).into_owned();
         match field {
-            // JSON breaks lines only between tokens, so they join into the one line that stdio needs.
-            b"data" => data.extend_from_slice(value),
             b"event" => kind = Some(text()),
             b"id" => resume.last_id = Some(text()).filter(|id| !id.is_empty()),
             b"retry" => resume.delay = text().parse().map_or(resume.delay, Duration::from_millis),

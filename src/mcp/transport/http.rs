@@ -13,15 +13,17 @@ use ureq::http::{Method, StatusCode};
 use super::events::{self, Resume};
 use super::web::{self, Exchange, Response, Site};
 use super::{Event, Link, Sink, deliver};
-use crate::mcp::TICK;
 use crate::mcp::lines::oversized;
-use crate::mcp::message::{INITIALIZE, INITIALIZED, Message};
+use crate::mcp::message::Message;
+use crate::mcp::protocol::{INITIALIZE, INITIALIZED};
 use crate::model::limits::MESSAGE_BYTES;
 
 const SESSION: &str = "mcp-session-id";
 /// For a notification, which holds up the messages behind it.
 const ACCEPT_TIMEOUT: Duration = Duration::from_secs(10);
 const GOODBYE_TIMEOUT: Duration = Duration::from_millis(300);
+/// Before a stream is opened again, whatever the server asks for.
+const SHORTEST_DELAY: Duration = Duration::from_millis(100);
 /// Some servers never end a response after its answer.
 const MOST_DRAINING: usize = 4;
 
@@ -90,8 +92,7 @@ impl Session {
     }
 
     fn request(&self, request: Message) {
-        let body = request.to_line();
-        let response = self.run(Exchange::post(&self.site.url, &body));
+        let response = self.run(Exchange::post(&self.site.url, &request.to_line()));
         match response.and_then(|response| self.read_answer(&request, response).map_err(Failure::Failed)) {
             Ok(()) => {}
             Err(Failure::Failed(cause)) => (self.sink)(Event::Failed(request, cause)),
@@ -123,14 +124,9 @@ impl Session {
 
     fn read_answer(&self, request: &Message, response: Response) -> Result<(), String> {
         let answered = Cell::new(false);
-        let sink = |event: Event| {
-            if let Event::Message(answer) = &event
-                && answer.is_answer()
-            {
-                answered.set(true);
-                if request.is(INITIALIZE) {
-                    answer.outcome().ok().and_then(|it| it.get("protocolVersion")).map(|it| self.revision.set(it));
-                }
+        let sink = |mut event: Event| {
+            if let Event::Message(message) = &mut event {
+                answered.set(self.claim(request, message) || answered.get());
             }
             (self.sink)(event);
         };
@@ -147,6 +143,21 @@ impl Session {
             deliver(read_body(response)?, &sink);
         }
         answered.get().then_some(()).ok_or_else(|| "ended its response without an answer".to_owned())
+    }
+
+    /// Whether `message`, from the response to `request`, is its answer.
+    fn claim(&self, request: &Message, message: &mut Message) -> bool {
+        if !message.is_answer() {
+            return false;
+        }
+        // A server that cannot read a request has no id for its error.
+        if message.id.as_ref().is_some_and(|id| id.get() == "null") {
+            message.id.clone_from(&request.id);
+        }
+        if request.is(INITIALIZE) {
+            message.outcome().ok().and_then(|it| it.get("protocolVersion")).map(|it| self.revision.set(it));
+        }
+        message.number() == request.number()
     }
 
     /// A connection is used again only once its response has ended, which saves the next call a TLS handshake.
@@ -170,7 +181,7 @@ impl Session {
     }
 
     fn reopen(&self, resume: &Resume) -> Option<Response> {
-        thread::sleep(resume.delay.max(TICK));
+        thread::sleep(resume.delay.max(SHORTEST_DELAY));
         self.open_stream(resume)
     }
 

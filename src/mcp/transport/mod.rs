@@ -8,6 +8,8 @@ mod web;
 
 use std::sync::Arc;
 
+use bytes::Bytes;
+
 use super::Host;
 use super::message::Message;
 use crate::model::{Server, Transport};
@@ -15,7 +17,7 @@ use crate::model::{Server, Transport};
 pub enum Event {
     Message(Message),
     /// Output that is not JSON-RPC.
-    Garbage(Vec<u8>),
+    Garbage(Bytes),
     /// What a process wrote to its standard error.
     Log(Vec<u8>),
     /// The server never saw this request, so the next connection may carry it.
@@ -55,7 +57,7 @@ pub fn connect(server: &Server, host: &Host, sink: Sink) -> Result<Box<dyn Link>
 
 /// Hands the messages in `text`, which is one line, to `sink`.
 fn deliver(text: Vec<u8>, sink: &dyn Fn(Event)) {
+    let text = Bytes::from(text);
     let Some(messages) = Message::parse(&text) else { return sink(Event::Garbage(text)) };
-    drop(text);
     messages.into_iter().for_each(|message| sink(Event::Message(message)));
 }

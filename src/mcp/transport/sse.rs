@@ -52,9 +52,9 @@ fn listen(site: &Arc<Site>, messages: Receiver<Message>, sink: &Sink) -> Result<
             deliver(data, &**sink);
         } else if let Some(messages) = messages.take_if(|_| kind == "endpoint") {
             let (site, sink) = (site.clone(), sink.clone());
-            match site.resolve(&String::from_utf8_lossy(&data)) {
+            match site.resolve(String::from_utf8_lossy(&data).trim()) {
                 Some(url) => drop(thread::spawn(move || post_all(&site, &url, messages, &sink))),
-                None => outcome = Err("asks for its messages at another origin".to_owned()),
+                None => outcome = Err("asks for its messages at another origin, or not at a URL".to_owned()),
             }
         }
         outcome.is_ok()

@@ -1,5 +1,6 @@
 //! A server that is a child process, with one message on each line.
 
+use std::cell::OnceCell;
 use std::io::{self, BufReader, Read, Write};
 use std::process::{ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::Arc;
@@ -7,6 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
+
+use bytes::{Buf, Bytes};
 
 use super::{Event, Link, Sink, deliver};
 use crate::mcp::lines::{Line, oversized, read_line};
@@ -46,7 +49,7 @@ impl Process {
 
 impl Link for Process {
     fn send(&mut self, message: Message) -> Option<Message> {
-        self.input.write(message.to_line()).err().map(|_| message)
+        self.input.write(message.to_line().into()).err().map(|_| message)
     }
 
     fn close(self: Box<Self>) -> Option<String> {
@@ -84,15 +87,31 @@ fn read_log(mut output: impl Read, sink: &Sink) {
 /// A process's input. What its pipe cannot take at once is left to a thread, so a server that hangs blocks nobody.
 struct Input {
     pipe: Arc<ChildStdin>,
-    backlog: Sender<Vec<u8>>,
+    sink: Sink,
+    /// Leads to that thread, which most servers never need.
+    backlog: OnceCell<Sender<Bytes>>,
     backlog_length: Arc<AtomicUsize>,
 }
 
 impl Input {
     fn new(pipe: ChildStdin, sink: Sink) -> Self {
-        let (backlog, lines) = mpsc::channel::<Vec<u8>>();
-        let input = Self { pipe: Arc::new(pipe), backlog, backlog_length: Arc::default() };
-        let (pipe, length) = (input.pipe.clone(), input.backlog_length.clone());
+        Self { pipe: Arc::new(pipe), sink, backlog: OnceCell::new(), backlog_length: Arc::default() }
+    }
+
+    fn write(&mut self, mut line: Bytes) -> io::Result<()> {
+        if self.backlog_length.load(Ordering::Acquire) == 0 {
+            line.advance(write_without_waiting(&self.pipe, &line)?);
+        }
+        if !line.is_empty() {
+            self.backlog_length.fetch_add(1, Ordering::Relaxed);
+            self.backlog.get_or_init(|| self.start_writer()).send(line).map_err(|_| io::ErrorKind::BrokenPipe)?;
+        }
+        Ok(())
+    }
+
+    fn start_writer(&self) -> Sender<Bytes> {
+        let (backlog, lines) = mpsc::channel::<Bytes>();
+        let (pipe, sink, length) = (self.pipe.clone(), self.sink.clone(), self.backlog_length.clone());
         thread::spawn(move || {
             for line in lines {
                 if (&*pipe).write_all(&line).is_err() {
@@ -101,17 +120,6 @@ impl Input {
                 length.fetch_sub(1, Ordering::Release);
             }
         });
-        input
-    }
-
-    fn write(&mut self, mut line: Vec<u8>) -> io::Result<()> {
-        if self.backlog_length.load(Ordering::Acquire) == 0 {
-            line.drain(..write_without_waiting(&self.pipe, &line)?);
-        }
-        if !line.is_empty() {
-            self.backlog_length.fetch_add(1, Ordering::Relaxed);
-            self.backlog.send(line).map_err(|_| io::ErrorKind::BrokenPipe)?;
-        }
-        Ok(())
+        backlog
     }
 }

@@ -1,16 +1,20 @@
 //! What the two HTTP transports share. The user's headers go to the server's own origin and nowhere else.
 
 use std::io::Read;
+use std::sync::Arc;
 use std::time::Duration;
 
+use iri_string::types::{UriAbsoluteStr, UriReferenceStr};
+use rustls::CertificateError;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode, Uri};
+use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
 use crate::mcp::Host;
 use crate::model::Server;
 
-pub const JSON: &str = "application/json";
-pub const EVENT_STREAM: &str = "text/event-stream";
+const JSON: &str = "application/json";
+const EVENT_STREAM: &str = "text/event-stream";
 
 const REDIRECTS: usize = 5;
 const EXCERPT_BYTES: u64 = 500;
@@ -59,12 +63,7 @@ impl Site {
             let (name, value) = header.ok_or_else(|| format!("the header {name} has a character that HTTP forbids"))?;
             headers.insert(name, value);
         }
-        let mut config = Agent::config_builder().http_status_as_error(false).max_redirects(0);
-        if matches!(url.host(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            config = config.proxy(None);
-        }
-        let agent = config.user_agent(concat!("ctx/", env!("CARGO_PKG_VERSION"))).build().new_agent();
-        Ok(Self { url, agent, headers })
+        Ok(Self { agent: agent_for(&url), url, headers })
     }
 
     pub fn run(&self, exchange: &Exchange) -> Result<Response, ureq::Error> {
@@ -97,27 +96,35 @@ impl Site {
         request: Request<impl ureq::AsSendBody>,
         timeout: Option<Duration>,
     ) -> Result<Response, ureq::Error> {
-        self.agent.run(self.agent.configure_request(request).timeout_global(timeout).build())
+        match timeout {
+            Some(_) => self.agent.run(self.agent.configure_request(request).timeout_global(timeout).build()),
+            // Only a request without settings of its own makes the agent keep the trust store that it has read.
+            None => self.agent.run(request),
+        }
     }
 
     /// The URL that `reference` names, if it has the site's origin.
     pub fn resolve(&self, reference: &str) -> Option<Uri> {
-        let (scheme, authority, path) = (self.url.scheme_str()?, self.url.authority()?, self.url.path());
-        let has_scheme = reference.split(['/', '?']).next().is_some_and(|start| start.ends_with(':'));
-        let absolute = match reference.as_bytes() {
-            _ if has_scheme => reference.to_owned(),
-            [b'/', b'/', ..] => format!("{scheme}:{reference}"),
-            [b'/', ..] => format!("{scheme}://{authority}{reference}"),
-            [b'?', ..] => format!("{scheme}://{authority}{path}{reference}"),
-            _ => format!("{scheme}://{authority}{}/{reference}", path.rsplit_once('/')?.0),
-        };
-        absolute.parse().ok().filter(|url| origin(url) == origin(&self.url))
+        let base = format!("{}://{}{}", self.url.scheme_str()?, self.url.authority()?, self.url.path());
+        let absolute = UriReferenceStr::new(reference).ok()?.resolve_against(UriAbsoluteStr::new(&base).ok()?);
+        absolute.to_string().parse().ok().filter(|url| origin(url) == origin(&self.url))
     }
 
     /// Ends every exchange that is under way.
     pub fn hang_up(&self) {
         self.agent.clone().shutdown();
     }
+}
+
+fn agent_for(url: &Uri) -> Agent {
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
+    let mut config = Agent::config_builder().tls_config(tls.build()).http_status_as_error(false).max_redirects(0);
+    if matches!(url.host(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        config = config.proxy(None);
+    }
+    config.user_agent(concat!("ctx/", env!("CARGO_PKG_VERSION"))).build().new_agent()
 }
 
 fn origin(url: &Uri) -> (Option<&str>, Option<String>, u16) {
@@ -134,7 +141,19 @@ pub fn is_stream(response: &Response) -> bool {
 }
 
 pub fn unreachable(cause: &ureq::Error) -> String {
-    format!("cannot be reached: {cause}")
+    const REMEDY: &str = "(ctx trusts the system's certificates, or on Linux those in SSL_CERT_FILE)";
+    let tls_failure = match cause {
+        ureq::Error::Rustls(cause) => Some(cause),
+        ureq::Error::Io(cause) => cause.get_ref().and_then(|cause| cause.downcast_ref()),
+        _ => None,
+    };
+    match tls_failure {
+        Some(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {
+            format!("has a certificate from an unknown issuer {REMEDY}")
+        }
+        Some(cause) => format!("cannot be reached over TLS: {cause}"),
+        None => format!("cannot be reached: {cause}"),
+    }
 }
 
 /// Words a response that is not the expected one.

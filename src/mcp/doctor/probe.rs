@@ -5,13 +5,12 @@ use std::time::Instant;
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::Value;
 
-use super::Host;
-use super::backend::{Backend, Role};
-use super::gateway::Definition;
-use super::message::default_hello;
-use super::toolbox::run;
+use crate::mcp::Host;
+use crate::mcp::backend::{Backend, Role};
+use crate::mcp::offer::Definition;
+use crate::mcp::protocol::default_hello;
+use crate::mcp::toolbox::run;
 use crate::model::{Client, Server, Transport, variables};
 
 const VERSION_SECONDS: f64 = 10.0;
@@ -46,6 +45,7 @@ pub struct Health {
 
 /// Starts nothing that is not approved, and none of a toolbox's commands.
 pub fn examine(definition: &Definition, is_approved: bool, host: &Host) -> Health {
+    let host = &Host { working_folder: definition.working_folder(&host.working_folder), ..host.clone() };
     let mut health = prerequisites(definition, host);
     if !health.missing_programs.is_empty() || !health.unset_variables.is_empty() {
         let missing = health.missing_programs.iter().map(|program| format!("the program `{program}` was not found"));
@@ -83,10 +83,10 @@ fn start(server: &Server, host: &Host, health: &mut Health) {
     let started = Instant::now();
     let backend = Backend::start(server.clone(), host.clone(), default_hello(), Role::Probe);
     let tools = backend.handshake().and_then(|greeting| {
-        let info: Value = greeting.get("serverInfo").unwrap_or_default();
-        let words: Vec<_> = ["name", "version"].iter().filter_map(|key| info[key].as_str()).collect();
-        (health.identity, health.protocol) =
-            (Some(host.mask(server, &words.join(" "))), greeting.get("protocolVersion"));
+        let info = greeting.object("serverInfo").unwrap_or_default();
+        let words: Vec<String> = ["name", "version"].iter().filter_map(|key| info.get(key)).collect();
+        health.identity = (!words.is_empty()).then(|| host.mask(server, &words.join(" ")));
+        health.protocol = greeting.get("protocolVersion");
         backend.tools()
     });
     health.milliseconds = Some(started.elapsed().as_millis());

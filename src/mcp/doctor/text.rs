@@ -1,0 +1,57 @@
+//! The doctor's report, for a terminal.
+
+use std::fmt::Write as _;
+
+use super::probe::{Health, Status};
+use super::{ClientReport, Doctor, ServerReport};
+use crate::report::style::{BOLD, GREEN, RED, YELLOW, count, padded, paint, safe, width};
+
+impl Doctor {
+    pub fn text(&self) -> String {
+        let label = |server: &ServerReport| match server.client {
+            Some(client) => safe(format_args!("{} (for {client})", server.name)),
+            None => safe(&server.name),
+        };
+        let rows: Vec<_> = self.servers.iter().map(|server| (label(server), verdict(&server.health))).collect();
+        let clients: Vec<_> = self.clients.iter().map(|it| (it.client.title().to_owned(), client_line(it))).collect();
+        let none = if rows.is_empty() { "  The profile enables none.\n" } else { "" };
+        format!("{}{none}\n{}", section("Servers", &rows), section("Clients", &clients))
+    }
+}
+
+fn section(title: &str, rows: &[(String, String)]) -> String {
+    let columns = rows.iter().map(|(label, _)| width(label)).max().unwrap_or_default();
+    let mut out = paint(BOLD, title) + "\n";
+    for (label, text) in rows {
+        let _ = writeln!(out, "  {}  {}", padded(label, columns), text.replace('\n', "\n      "));
+    }
+    out
+}
+
+fn verdict(health: &Health) -> String {
+    match health.status {
+        Status::Ok => {
+            let facts = [
+                health.tools.map(|tools| count(tools, "tool")),
+                health.milliseconds.map(|milliseconds| format!("{milliseconds} ms")),
+                health.identity.as_ref().map(safe),
+                health.protocol.as_ref().map(|revision| safe(format_args!("protocol {revision}"))),
+            ];
+            format!("{}  {}", paint(GREEN, "ok"), facts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+        }
+        Status::Failed => {
+            let lines: Vec<_> = health.problem.iter().flat_map(|problem| problem.lines()).map(safe).collect();
+            format!("{}  {}", paint(RED, "failed"), lines.join("\n"))
+        }
+        Status::Unapproved => paint(YELLOW, "not approved") + "  so not started; see `ctx apply --approve`",
+        Status::NeedsSignIn => paint(YELLOW, "needs sign-in") + "  which the client does; ctx cannot check further",
+    }
+}
+
+fn client_line(report: &ClientReport) -> String {
+    let version = report.version.as_ref().map_or_else(|| paint(YELLOW, "not found"), safe);
+    match report.trusted {
+        true => version,
+        false => format!("{version}, {}: run `ctx apply --trust-codex`", paint(YELLOW, "does not trust this project")),
+    }
+}

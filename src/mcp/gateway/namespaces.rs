@@ -1,0 +1,68 @@
+//! Listing, loading and unloading namespaces.
+
+use std::sync::Arc;
+
+use super::{Gateway, Source};
+use crate::mcp::lock;
+use crate::mcp::message::Id;
+use crate::mcp::object::Object;
+use crate::mcp::offer::Namespace;
+
+impl Gateway {
+    pub(super) fn list_namespaces(&self) -> String {
+        let state = lock(&self.state);
+        let namespaces = state.watched.offer.enabled().map(|Namespace { definition, is_approved, .. }| {
+            let loaded = state.loaded.get(definition.name());
+            let failure = loaded.and_then(|loaded| loaded.source.backend()?.failure());
+            let status = match (loaded, &failure) {
+                (Some(_), Some(_)) => "failed",
+                (Some(_), None) => "loaded",
+                (None, _) if *is_approved => "available",
+                (None, _) => "awaiting the user's approval",
+            };
+            let entry = Object::default().with("name", definition.name());
+            entry
+                .with_some("description", definition.description())
+                .with("status", status)
+                .with_some("problem", failure)
+        });
+        let answer = Object::default().with("namespaces", namespaces.collect::<Vec<_>>());
+        answer.with_some("problem", state.watched.problem.as_ref()).to_string()
+    }
+
+    pub(super) fn load(self: &Arc<Self>, id: Option<Id>, name: String) -> Result<(), String> {
+        let mut state = lock(&self.state);
+        let namespace = state.watched.startable(&name)?.clone();
+        let running = state.loaded.get(&name).map(|loaded| loaded.source.clone());
+        let working = running.filter(|source| source.backend().is_none_or(|backend| backend.failure().is_none()));
+        let source = working.unwrap_or_else(|| self.launch(&mut state, &namespace));
+        self.answer_later(id, move |gateway| gateway.finish_loading(&name, &source));
+        Ok(())
+    }
+
+    /// The answer holds the schemas, because Codex never fetches the tools again.
+    fn finish_loading(&self, name: &str, source: &Source) -> Result<String, String> {
+        let instructions = source.instructions();
+        let state = self.fetch_tools(name, source)?;
+        let tools: Vec<_> = state.loaded.get(name).into_iter().flat_map(|loaded| loaded.offered()).collect();
+        self.await_list(state);
+        let answer = Object::default().with("namespace", name).with("tools", tools);
+        Ok(answer.with_some("instructions", instructions).to_string())
+    }
+
+    pub(super) fn unload(self: &Arc<Self>, id: Option<Id>, name: String) -> Result<(), String> {
+        let mut state = lock(&self.state);
+        let Some(loaded) = state.loaded.shift_remove(&name) else {
+            state.watched.startable(&name)?;
+            self.answer(id, Ok(format!("`{name}` was not loaded")));
+            return Ok(());
+        };
+        loaded.source.stop();
+        self.announce(&mut state);
+        self.answer_later(id, move |_| {
+            loaded.source.join();
+            Ok(format!("`{name}` is unloaded"))
+        });
+        Ok(())
+    }
+}

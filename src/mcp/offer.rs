@@ -1,0 +1,91 @@
+//! What the gateway may serve.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::context::{Defined, Item};
+use crate::model::{Server, Toolbox};
+
+#[derive(Default)]
+pub struct Offer {
+    pub namespaces: Vec<Namespace>,
+    /// Whether the management tools are listed too.
+    pub manages: bool,
+}
+
+#[derive(Clone)]
+pub struct Namespace {
+    pub definition: Definition,
+    pub working_folder: PathBuf,
+    pub is_enabled: bool,
+    pub is_approved: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Definition {
+    Server(Box<Server>),
+    Toolbox(Toolbox),
+}
+
+impl Definition {
+    pub fn of(item: &Item) -> Option<Self> {
+        match item.defined.as_ref()? {
+            Defined::Server(defined) => Some(Self::Server(Box::new(defined.server.clone()))),
+            Defined::Toolbox(toolbox) => Some(Self::Toolbox((**toolbox).clone())),
+            Defined::Source(_) => None,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Server(server) => &server.name,
+            Self::Toolbox(toolbox) => &toolbox.name,
+        }
+    }
+
+    pub fn description(&self) -> Option<&str> {
+        match self {
+            Self::Server(server) => server.description.as_deref(),
+            Self::Toolbox(toolbox) => toolbox.description.as_deref(),
+        }
+    }
+
+    /// In the project's `root`, unless a server passes Codex's `cwd` through.
+    pub fn working_folder(&self, root: &Path) -> PathBuf {
+        let Self::Server(server) = self else { return root.to_owned() };
+        server.extra.get("cwd").and_then(Value::as_str).map_or_else(|| root.to_owned(), |folder| root.join(folder))
+    }
+
+    pub fn denies(&self, tool: &str) -> bool {
+        matches!(self, Self::Server(server) if server.deny_tools.iter().any(|denied| denied == tool))
+    }
+
+    /// Whether what runs for `self` also serves for `other`.
+    pub fn runs_like(&self, other: &Self) -> bool {
+        let (Self::Server(own), Self::Server(other)) = (self, other) else { return self == other };
+        let (deny_tools, description) = (own.deny_tools.clone(), own.description.clone());
+        **own == Server { deny_tools, description, ..(**other).clone() }
+    }
+}
+
+impl Offer {
+    pub fn enabled(&self) -> impl Iterator<Item = &Namespace> {
+        self.namespaces.iter().filter(|namespace| namespace.is_enabled)
+    }
+
+    /// The namespace `name` if it may start, or else why not.
+    pub fn startable(&self, name: &str) -> Result<&Namespace, String> {
+        match self.namespaces.iter().find(|namespace| namespace.definition.name() == name) {
+            Some(Namespace { is_enabled: false, .. }) => Err(format!("the profile disables `{name}`")),
+            Some(Namespace { is_approved: false, .. }) => {
+                Err(format!("`{name}` is not approved. Only the user can approve it, with `ctx apply` in a terminal"))
+            }
+            Some(namespace) => Ok(namespace),
+            None => {
+                let names: Vec<_> = self.enabled().map(|namespace| namespace.definition.name()).collect();
+                Err(format!("there is no namespace `{name}`; there are [{}]", names.join(", ")))
+            }
+        }
+    }
+}
