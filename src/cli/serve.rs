@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::{App, Exit, Outcome};
+use super::{App, Exit, Outcome, console};
 use crate::files::Project;
 use crate::mcp::gateway::Gateway;
 use crate::mcp::{Host, Profiles, Service, Upstream};
@@ -31,6 +31,9 @@ pub fn host(app: &App) -> Result<Host> {
 
 /// Speaks MCP on stdin and stdout until the client ends the session.
 pub fn serve<S: Service + 'static>(start: impl FnOnce(Arc<Upstream>) -> Arc<S>) -> Result<Arc<S>> {
+    if console::is_attended() {
+        console::tell("Waiting for MCP messages. A client starts this command itself; `ctx doctor` tests the servers.");
+    }
     let client = Upstream::new(io::stdout());
     let service = start(client.clone());
     let ending = service.clone();

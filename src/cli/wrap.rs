@@ -8,6 +8,7 @@ use crate::model::{Diagnostic, Server, Transport, variables};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("server").required(true))]
+#[command(override_usage = "ctx wrap [OPTIONS] --name <NAME> <--url <URL>|--sse <URL>|-- <COMMAND>...>")]
 #[command(after_help = "${V} and ${V:-default} are resolved when the server starts. Clients leave $+{V} alone.")]
 pub struct Args {
     /// What messages and `ctx restart` call the server
@@ -20,7 +21,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME: VALUE", value_parser = header)]
     header: Vec<(String, String)>,
     /// How long the handshake may take [default: 30]
-    #[arg(long, value_name = "SECONDS")]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     startup_timeout: Option<f64>,
     /// Start the server in the current folder, not in the project's root
     #[arg(long)]
@@ -69,4 +70,8 @@ fn variable(text: &str) -> Result<(String, String), &'static str> {
 fn header(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once(':').ok_or("expected a colon after the header's name")?;
     Ok((name.to_owned(), undefer(value.trim_start())))
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&seconds| seconds > 0.0).ok_or("expected a number above zero")
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Claude, Codex, HttpServer, Seen};
+use crate::harness::{Claude, Codex, HttpServer, Seen, Tmux};
 use crate::support::Sandbox;
 use crate::support::mcp_server::{command, node};
 
@@ -134,4 +134,11 @@ fn only_the_user_approves_a_command_that_the_model_adds() {
     assert_results(&claude.run(), &["not approved", "no namespace `new`"]);
     let accepting = claude.answering(json!({"action": "accept", "content": {"approve": true}}));
     assert_results(&accepting.run(), &["+server new", "new__echo"]);
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn in_a_terminal_the_gateway_says_what_it_waits_for() {
+    let sandbox = Sandbox::new();
+    Tmux::start(&sandbox, "ctx serve").shows("Waiting for MCP messages");
 }

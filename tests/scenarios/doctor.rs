@@ -74,6 +74,7 @@ mod with_scripts {
     #[test]
     fn the_clients_versions_and_trust_are_shown() {
         let sandbox = Sandbox::with_nodes(&node("db", "plain", ""));
+        doctor(&sandbox, &[]).says("Codex        not found\n");
         sandbox.write("bin/codex", "#!/bin/sh\necho codex-cli 1.2.3\n");
         std::fs::set_permissions(sandbox.path("bin/codex"), PermissionsExt::from_mode(0o755)).unwrap();
         doctor(&sandbox, &[]).says("Claude Code  not found").says("1.2.3, does not trust this project");

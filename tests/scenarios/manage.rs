@@ -78,7 +78,10 @@ fn switches_are_personal_take_effect_at_once_and_can_be_undone() {
     session.load("db");
     sandbox.write("ctx.local.kdl", "integrate manage\n");
     session.fails("switch_profile", json!({"name": "quite"}), "quiet");
-    session.text("switch_profile", json!({"name": "quiet"}));
+    session.fails("disable", json!({"name": "ctx"}), "nothing here could turn it back on");
+    session.fails("wrap_server", json!({"name": "db"}), "is a namespace");
+    let switched = session.text("switch_profile", json!({"name": "quiet"}));
+    assert!(switched.ends_with("Profile: quiet\nThis is saved and applied."), "{switched}");
     session.fails("db__pid", json!({}), "disables");
     assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
     sandbox.ctx("undo --yes").exits(0);

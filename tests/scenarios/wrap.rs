@@ -103,6 +103,11 @@ fn the_state_folder_is_private_when_wrap_is_the_first_to_need_it() {
 }
 
 #[test]
+fn a_timeout_below_zero_is_refused() {
+    Sandbox::without_git().ctx("wrap --name db --startup-timeout=-1 -- db").exits(2).says("above zero");
+}
+
+#[test]
 fn requests_piped_in_are_answered_before_the_end() {
     let sandbox = Sandbox::new();
     let mut wrap = sandbox.command(CTX);

@@ -49,7 +49,7 @@ fn verdict(health: &Health) -> String {
 }
 
 fn client_line(report: &ClientReport) -> String {
-    let version = report.version.as_ref().map_or_else(|| paint(YELLOW, "not found"), safe);
+    let Some(version) = report.version.as_ref().map(safe) else { return paint(YELLOW, "not found") };
     match report.trusted {
         true => version,
         false => format!("{version}, {}: run `ctx apply --trust-codex`", paint(YELLOW, "does not trust this project")),

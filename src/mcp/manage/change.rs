@@ -43,11 +43,14 @@ pub fn make(project: &Project, change: &Change, call: &Value, ask_user: AskUser)
     let resolution = proposal.resolve()?;
     let plan = personal_plan(&resolution)?;
     let mut text = report::plan::with_notes(&resolution, &plan, Goal::Converge) + notes::reload(&plan);
+    if let Change::Switch(name) = change {
+        text += &format!("Profile: {}\n", name.as_deref().unwrap_or("none"));
+    }
     for (name, _) in unapproved {
         text += &format!("`{name}` is saved but not approved. It runs once the user approves it with `ctx apply`.\n");
     }
     resolution.commit(&session, plan)?;
-    Ok(uncoloured(&text))
+    Ok(uncoloured(&text) + "This is saved and applied.")
 }
 
 impl<'a> Proposal<'a> {

@@ -54,6 +54,9 @@ impl Edit {
         let servers = || now.context().listed().filter(|item| item.kind == Kind::Server && item.name != GATEWAY);
         let file = draft.file;
         match self {
+            Self::Toggle(Toggle { kind: Kind::Server, name, on: false, .. }) if name == GATEWAY => {
+                Err(invalid("`ctx` serves these tools, so nothing here could turn it back on").into())
+            }
             Self::Toggle(toggle) => {
                 now.toggle(draft, &Toggle { name: now.whole_name(toggle.kind, &toggle.name)?, ..toggle.clone() })
             }
@@ -75,6 +78,9 @@ impl Edit {
                     .with_help("`disable` turns it off wherever it is defined")
                     .into()),
             }),
+            Self::Wrap(name, _) if servers().any(|item| item.name == *name && item.is_behind_gateway()) => {
+                Err(invalid(&format!("`{name}` is a namespace, which ctx always runs itself")).into())
+            }
             Self::Wrap(name, on) => {
                 let mut namesakes = servers().filter(|item| item.name == *name).peekable();
                 let is_known = namesakes.peek().is_some();
