@@ -5,8 +5,8 @@ use crate::engine::{self, Request, Resolution};
 use crate::files::{PROFILE, join};
 use crate::model::{Diagnostics, Result, Scope};
 use crate::plan::{Goal, Plan};
-use crate::report::check::diagnostics_within;
 use crate::report::style::{BOLD, paint, safe};
+use crate::report::within;
 
 /// One of the projects that a command is about.
 pub struct Member {
@@ -44,7 +44,7 @@ pub fn plan_each(
             planned_locks.insert(snapshot.project.root.clone(), plan.shared.into());
             Ok(())
         };
-        errors.extend(plan().map_err(|problems| member.blame(&problems)).err().into_iter().flatten());
+        errors.extend(plan().map_err(|problems| member.blame(problems)).err().into_iter().flatten());
     }
     errors.check()
 }
@@ -61,7 +61,7 @@ impl Member {
     }
 
     /// `problems`, with their files named from where the command started.
-    pub fn blame(&self, problems: &Diagnostics) -> Diagnostics {
-        diagnostics_within(self.folder(), problems)
+    pub fn blame(&self, problems: Diagnostics) -> Diagnostics {
+        within::diagnostics(self.folder(), problems)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::app::scope;
-use super::converge::{CONFLICT_ADVICE, Consent, Convergence, show};
+use super::converge::{Consent, Convergence, conflict_advice, show};
 use super::{App, Exit, Outcome, all, console};
 use crate::engine::{Request, SavedPlan};
 use crate::model::Scope;
@@ -55,7 +55,7 @@ fn apply_saved(app: &App, file: &Path, args: &Args) -> Outcome {
 /// All are planned first, so that an error or a conflict in one changes none.
 fn apply_all(app: &App, args: &Args) -> Outcome {
     let members = all::members(app, true)?;
-    let can_settle = args.consent.force || (!args.consent.yes && console::is_attended());
+    let can_settle = args.consent.force || args.consent.may_ask();
     let mut blocked = false;
     all::plan_each(&members, scope(args.shared), |member, resolution, plan| {
         if plan.has_conflicts() && !can_settle {
@@ -66,13 +66,13 @@ fn apply_all(app: &App, args: &Args) -> Outcome {
         Ok(())
     })?;
     if blocked {
-        console::aside(CONFLICT_ADVICE);
+        console::aside(conflict_advice(&app.project()?, Goal::Converge));
         return Ok(Exit::Differences);
     }
     let mut exit = Exit::Done;
     for (index, member) in members.iter().enumerate() {
         console::print(if index == 0 { "" } else { "\n" }.to_owned() + &member.heading());
-        exit = exit.max(apply(&member.app, args).map_err(|problems| member.blame(&problems))?);
+        exit = exit.max(apply(&member.app, args).map_err(|problems| member.blame(problems))?);
     }
     Ok(exit)
 }

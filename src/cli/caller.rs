@@ -9,10 +9,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::App;
-use crate::engine::Request;
 use crate::files::Project;
 use crate::model::limits;
-use crate::presets::{Fetch, Options};
 
 /// A client writes its input at once. A caller that leaves stdin open and silent has none.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -21,10 +19,6 @@ const PATIENCE: Duration = Duration::from_millis(500);
 pub fn project(app: &App) -> Option<Project> {
     let folder = named_folder().map_or(app.directory.clone(), |folder| app.directory.join(folder));
     Project::find(&folder, app.machine.clone()).ok().filter(Project::has_profile)
-}
-
-pub fn request() -> Request {
-    Request { presets: Options { fetch: Fetch::Never, ..Options::default() }, ..Request::default() }
 }
 
 fn named_folder() -> Option<PathBuf> {

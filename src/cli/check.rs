@@ -56,7 +56,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
             console::print(json::to_text(&json::Check { version: json::VERSION, ok, projects, changes, diagnostics }));
         }
         Format::Github => {
-            let drift = verdicts.iter().flat_map(|verdict| &verdict.drift);
+            let drift = verdicts.iter().flat_map(|verdict| verdict.drift.iter());
             annotate(app, &problems.iter().chain(drift).collect::<Vec<_>>(), ok)?;
         }
     }

@@ -9,9 +9,9 @@ use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
 
 use super::app::Common;
 use super::{App, Cli, Exit, Outcome, console};
-use crate::engine::{Resolution, Snapshot};
+use crate::engine::{Request, Resolution, Snapshot};
 use crate::model::{Diagnostic, Kind, Scope};
-use crate::presets::{Fetch, builtin};
+use crate::presets::builtin;
 use crate::report::style::{safe, shortened};
 
 /// The script sets it to the shell's name when it calls back.
@@ -72,10 +72,8 @@ fn look_up(names: fn(&Resolution, Kind) -> Vec<CompletionCandidate>) -> Vec<Comp
         let typed = Cli::command().ignore_errors(true).try_get_matches_from(line).ok()?;
         let kind = typed.subcommand()?.1.try_get_one("kind").ok().flatten().copied().unwrap_or(Kind::Server);
         let app = App::new(Common::from_arg_matches(&typed).ok()?).ok()?;
-        let mut request = app.request();
-        request.presets.fetch = Fetch::Never;
         let snapshot = Snapshot::take(app.project().ok()?, Scope::Personal).ok()?;
-        Some(names(&snapshot.resolve(&request).ok()?, kind))
+        Some(names(&snapshot.resolve(&Request::without_fetching()).ok()?, kind))
     };
     attempt().unwrap_or_default()
 }

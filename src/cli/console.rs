@@ -3,11 +3,8 @@
 use std::io::{self, IsTerminal, Write};
 
 use crate::model::{Diagnostic, Result, Severity};
-use crate::report::diagnostics::render;
-use crate::report::style::{count, safe};
-
-/// More than this many would scroll the first ones away.
-const MOST_DIAGNOSTICS: usize = 100;
+use crate::report::diagnostics::render_all;
+use crate::report::style::{count, safe, uncoloured};
 
 /// Prints a result. A reader that has gone away is no error.
 pub fn print(text: impl AsRef<str>) {
@@ -27,7 +24,7 @@ pub fn tell(line: &str) {
 /// In one call, since a stream that strips colours would write each piece on its own.
 fn write(mut stream: impl anstream::stream::RawStream + anstream::stream::AsLockedWrite, text: &str) {
     let _ = if anstream::AutoStream::choice(&stream) == anstream::ColorChoice::Never {
-        stream.write_all(anstream::adapter::strip_str(text).to_string().as_bytes()).and_then(|()| stream.flush())
+        stream.write_all(uncoloured(text).as_bytes()).and_then(|()| stream.flush())
     } else {
         let mut stream = anstream::AutoStream::auto(stream);
         stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
@@ -35,13 +32,8 @@ fn write(mut stream: impl anstream::stream::RawStream + anstream::stream::AsLock
 }
 
 pub fn report(problems: &[Diagnostic]) {
-    let mut sorted: Vec<_> = problems.iter().collect();
-    sorted.sort_by_key(|problem| problem.severity);
-    let mut text: String = sorted.iter().take(MOST_DIAGNOSTICS).map(|problem| render(problem, true) + "\n").collect();
+    let mut text = render_all(problems);
     let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
-    if problems.len() > MOST_DIAGNOSTICS {
-        text += &format!("{} more are not shown.\n", problems.len() - MOST_DIAGNOSTICS);
-    }
     if errors > 1 {
         text += &format!("Stopped after {}.\n", count(errors, "error"));
     }
@@ -58,7 +50,7 @@ pub fn is_attended() -> bool {
 }
 
 /// The user's answer to `question`, in lower case.
-pub fn ask(question: &str) -> Result<String> {
+fn ask(question: &str) -> Result<String> {
     if !is_attended() {
         return Err(Diagnostic::error(
             "needs_confirmation",

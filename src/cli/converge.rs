@@ -3,7 +3,8 @@
 use super::{Exit, Outcome, console, signals};
 use crate::apply::Session;
 use crate::engine::{Request, Resolution, SavedPlan, Snapshot};
-use crate::model::Diagnostics;
+use crate::files::Project;
+use crate::model::{Diagnostics, Result};
 use crate::plan::{Goal, Plan};
 use crate::report::{notes, plan as report};
 
@@ -15,6 +16,12 @@ pub struct Consent {
     /// Let the profile win over edits by hand
     #[arg(long)]
     pub force: bool,
+}
+
+impl Consent {
+    pub fn may_ask(self) -> bool {
+        !self.yes && console::is_attended()
+    }
 }
 
 pub struct Convergence {
@@ -35,56 +42,77 @@ impl Convergence {
     }
 
     pub fn run(mut self) -> Outcome {
-        self.ask_for_approval()?;
-        let (resolution, mut plan) = self.snapshot.plan(&self.request, self.goal, self.consent.force)?;
-        if let Some(reviewed) = &self.reviewed {
-            reviewed.require_same(&resolution, &resolution.plan(self.goal, false)?)?;
+        let (resolution, plan) = self.snapshot.plan(&self.request, self.goal, false)?;
+        let approvals = self.ask_for_approval(&resolution)?;
+        if approvals.is_empty() {
+            return self.carry_out(&resolution, plan);
         }
+        // An approval changes what is wanted.
+        drop((resolution, plan));
+        self.snapshot.saved.approvals.extend(approvals);
+        let (resolution, plan) = self.snapshot.plan(&self.request, self.goal, false)?;
+        self.carry_out(&resolution, plan)
+    }
 
-        show(&resolution, &plan, self.goal);
-        if plan.has_conflicts() {
-            if self.consent.yes || !console::is_attended() || !console::confirm("Overwrite what was edited by hand?")? {
-                console::aside(if self.goal == Goal::Converge { CONFLICT_ADVICE } else { DESTROY_ADVICE });
-                return Ok(Exit::Differences);
-            }
+    fn carry_out(&self, resolution: &Resolution, mut plan: Plan) -> Outcome {
+        if let Some(reviewed) = &self.reviewed {
+            reviewed.require_same(resolution, &plan)?;
+        }
+        if self.consent.force && plan.has_conflicts() {
             plan = resolution.plan(self.goal, true)?;
+        }
+        show(resolution, &plan, self.goal);
+        if plan.has_conflicts() {
+            let Some(forced) = self.ask_to_overwrite(resolution)? else {
+                console::aside(conflict_advice(&self.snapshot.project, self.goal));
+                return Ok(Exit::Differences);
+            };
+            plan = forced;
         } else if !plan.is_empty() && !self.consent.yes && !console::confirm("Apply this plan?")? {
             console::tell("Nothing was changed.");
             return Ok(Exit::Differences);
         }
-        let done = format!("Applied: {}.\n{}", report::totals(&plan, ""), notes::reload(&plan));
-        let has_changes = !plan.changes.is_empty();
+        let done = report::done(&plan);
         signals::uninterrupted(|| resolution.commit(&self.session, plan))?;
-        console::print(if has_changes { &done } else { "" });
+        console::print(done);
         Ok(Exit::Done)
     }
 
-    /// Approval changes what is wanted, so it comes before the plan.
-    fn ask_for_approval(&mut self) -> Result<(), Diagnostics> {
-        let may_ask = !self.consent.yes && console::is_attended();
-        if self.goal != Goal::Converge || !(self.approve || may_ask) {
-            return Ok(());
+    /// The plan in which the profile wins, if the user wants it. Not even that overwrites a source.
+    fn ask_to_overwrite(&self, resolution: &Resolution) -> Result<Option<Plan>, Diagnostics> {
+        if !self.consent.may_ask() {
+            return Ok(None);
         }
-        let resolution = self.snapshot.resolve(&self.request)?;
-        let pending = resolution.unapproved();
+        let forced = resolution.plan(self.goal, true)?;
+        Ok((!forced.has_conflicts() && console::confirm("Overwrite what was edited by hand?")?).then_some(forced))
+    }
+
+    /// The name and digest of each definition that the user approves.
+    fn ask_for_approval(&self, resolution: &Resolution) -> Result<Vec<(String, String)>> {
+        let is_due = self.goal == Goal::Converge && (self.approve || self.consent.may_ask());
+        let pending = if is_due { resolution.unapproved() } else { Vec::new() };
         if pending.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         console::aside(notes::commands(&pending));
         let approved = self.approve || console::confirm("Let ctx and Claude Code start them without asking again?")?;
         console::aside("\n");
-        let approvals: Vec<_> =
-            pending.into_iter().filter(|_| approved).map(|it| (it.name.to_owned(), it.digest)).collect();
-        self.snapshot.saved.approvals.extend(approvals);
-        Ok(())
+        Ok(pending.into_iter().filter(|_| approved).map(|it| (it.name.to_owned(), it.digest)).collect())
     }
 }
 
-pub const CONFLICT_ADVICE: &str = "Nothing was changed. Pick a side: `ctx import` takes the edits into the profile, \
-                               and `--force` overwrites them.\n";
-
-const DESTROY_ADVICE: &str =
-    "Nothing was changed. `--force` removes what was edited too, and `--keep` leaves every file as it is.\n";
+pub fn conflict_advice(project: &Project, goal: Goal) -> String {
+    let choice = match goal {
+        Goal::Converge => format!(
+            "Pick a side: `ctx import{}` takes the edits into the profile, and `--force` overwrites them",
+            project.flag()
+        ),
+        Goal::Destroy | Goal::Release => {
+            "`--force` removes what was edited too, and `--keep` leaves every file as it is".to_owned()
+        }
+    };
+    format!("Nothing was changed. {choice}.\n")
+}
 
 /// Prints a plan with everything that goes with it.
 pub fn show(resolution: &Resolution, plan: &Plan, goal: Goal) {

@@ -6,7 +6,7 @@ use super::app::session;
 use super::{App, Exit, Outcome, console, signals};
 use crate::apply::Batch;
 use crate::engine::plan_formatting;
-use crate::report::{fields::Masker, plan::diffs, style::safe};
+use crate::report::{diff, masker::Masker, style::safe};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +25,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
         return Ok(Exit::Done);
     }
     if args.check {
-        console::print(diffs(&project, &Masker::default(), &writes));
+        console::print(diff::unified(&project, &Masker::default(), &writes));
         console::tell("Run `ctx fmt` to tidy this.");
         return Ok(Exit::Differences);
     }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{App, Exit, Outcome, caller, console, signals};
 use crate::apply::Session;
-use crate::engine::Snapshot;
+use crate::engine::{Request, Snapshot};
 use crate::files::Project;
 use crate::model::{Diagnostics, Scope};
 use crate::plan::Goal;
@@ -39,7 +39,7 @@ fn notices(project: &Project) -> Result<Vec<String>, Diagnostics> {
 /// What needs the user, and whether there is something to catch up on.
 fn inspect(project: &Project) -> Result<(Vec<String>, bool), Diagnostics> {
     let snapshot = Snapshot::take(project.clone(), Scope::Personal)?;
-    let resolution = snapshot.resolve(&caller::request())?;
+    let resolution = snapshot.resolve(&Request::without_fetching())?;
     let plan = resolution.plan(Goal::Converge, false)?;
     Ok((session::notices(&resolution, &plan), !plan.is_empty() && !resolution.catch_up(&plan)?.is_empty()))
 }
@@ -47,7 +47,7 @@ fn inspect(project: &Project) -> Result<(Vec<String>, bool), Diagnostics> {
 fn catch_up(project: &Project) -> Option<String> {
     let session = Session::begin_if_idle(project)?;
     let snapshot = Snapshot::take(project.clone(), Scope::Personal).ok()?;
-    let resolution = snapshot.resolve(&caller::request()).ok()?;
+    let resolution = snapshot.resolve(&Request::without_fetching()).ok()?;
     let plan = resolution.catch_up(&resolution.plan(Goal::Converge, false).ok()?).ok().filter(|it| !it.is_empty())?;
     let done = session::caught_up(&plan);
     signals::uninterrupted(|| resolution.commit(&session, plan)).ok().map(|()| done)

@@ -8,8 +8,8 @@ use super::{App, Exit, Outcome, all, console};
 use crate::engine::{Resolution, SavedPlan};
 use crate::model::{Diagnostics, Result};
 use crate::plan::{Goal, Plan};
-use crate::report::fields::Masker;
-use crate::report::{json, plan::diffs};
+use crate::report::masker::Masker;
+use crate::report::{diff, json};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,7 +46,7 @@ fn plan(app: &App, args: &Args) -> Outcome {
             SavedPlan::of(resolution, plan).write(&app.directory.join(file), &file.to_string_lossy())?;
         }
         if args.json {
-            let part = json::Plan::of(resolution, plan, &member.blame(&resolution.warnings(plan)));
+            let part = json::Plan::of(resolution, plan, &member.blame(resolution.warnings(plan)));
             whole.add(member.folder(), part);
             return Ok(());
         }
@@ -67,6 +67,9 @@ fn plan(app: &App, args: &Args) -> Outcome {
 fn show_diffs(resolution: &Resolution, plan: &Plan) -> Result<(), Diagnostics> {
     let forced = plan.has_conflicts().then(|| resolution.plan(Goal::Converge, true)).transpose()?;
     let writes = &forced.as_ref().unwrap_or(plan).writes;
-    console::print(format!("\n{}", diffs(&resolution.snapshot.project, &Masker::of(resolution.context()), writes)));
+    let diffs = diff::unified(&resolution.snapshot.project, &Masker::of(resolution.context()), writes);
+    if !diffs.is_empty() {
+        console::print(format!("\n{diffs}"));
+    }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{App, Exit, Outcome, caller, console};
-use crate::engine::{self, Snapshot};
+use crate::engine::{self, Request, Snapshot};
 use crate::files::Project;
 use crate::model::{Diagnostics, Digest, Scope};
 use crate::plan::Goal;
@@ -30,7 +30,7 @@ pub fn run(app: &App) -> Outcome {
 
 fn line(project: Project, inputs: &mut Vec<PathBuf>) -> Result<String, Diagnostics> {
     let snapshot = Snapshot::take(project, Scope::Personal)?;
-    let resolution = snapshot.resolve(&caller::request())?;
+    let resolution = snapshot.resolve(&Request::without_fetching())?;
     inputs.extend(resolution.inputs());
     Ok(session::status_line(&resolution, &resolution.plan(Goal::Converge, false)?))
 }

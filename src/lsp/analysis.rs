@@ -9,7 +9,7 @@ use crate::context::{Context, Item};
 use crate::engine::{Request, Snapshot};
 use crate::files::{LOCAL_PROFILE, PROFILE, Project};
 use crate::model::{Diagnostics, Kind, Scope};
-use crate::presets::{Fetch, Program};
+use crate::presets::Program;
 use crate::profile::vocabulary::VERSION;
 
 pub struct Analysis {
@@ -33,8 +33,7 @@ pub struct Known {
 impl Analysis {
     pub fn new(project: Project) -> Self {
         let snapshot = Snapshot::take(project.clone(), Scope::Personal);
-        let mut request = Request::default();
-        request.presets.fetch = Fetch::Never;
+        let request = Request::without_fetching();
         Self { project, snapshot, request, problems: Diagnostics::default(), known: Known::default() }
     }
 

@@ -53,7 +53,7 @@ fn field(field: &Field) -> String {
 fn fenced(language: &str, text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", anstream::adapter::strip_str(text.trim_end()))
+    format!("{fence}{language}\n{}\n{fence}", style::uncoloured(text.trim_end()))
 }
 
 fn describe(project: &Project, items: &[&Item]) -> String {

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::style::safe;
-use super::{json, plan as text};
+use super::{json, plan as text, within};
 use crate::engine::Resolution;
 use crate::files::{LOCK, PROFILE};
 use crate::model::{Content, Diagnostic, Diagnostics, Source, Span};
@@ -17,7 +17,7 @@ pub struct Verdict {
     pub text: String,
     pub changes: Vec<json::Change>,
     /// One for each line of the plan.
-    pub drift: Vec<Diagnostic>,
+    pub drift: Diagnostics,
     pub problems: Diagnostics,
     pub ok: bool,
     /// An error kept the project from being compared.
@@ -31,7 +31,7 @@ impl Verdict {
         if plan.is_empty() {
             return Self { problems, ok, ..Self::default() };
         }
-        let drift: Vec<_> = text::rows(&plan.changes)
+        let drift: Diagnostics = text::rows(&plan.changes)
             .map(|row| resolution.program.trace(drift(&resolution.program, &row[0])))
             .collect();
         let by_hand = drift.iter().filter(|it| it.code == "conflict");
@@ -51,29 +51,11 @@ impl Verdict {
     pub fn within(self, folder: &str) -> Self {
         Self {
             changes: self.changes.into_iter().map(|change| change.within(folder)).collect(),
-            drift: self.drift.iter().map(|it| diagnostic_within(folder, it)).collect(),
-            problems: diagnostics_within(folder, &self.problems),
+            drift: within::diagnostics(folder, self.drift),
+            problems: within::diagnostics(folder, self.problems),
             ..self
         }
     }
-}
-
-/// `name`, as seen from the project in `folder`, from where that folder is named.
-pub fn name_within(folder: &str, name: &str) -> String {
-    if is_relative(name) { crate::files::join(folder, name) } else { name.to_owned() }
-}
-
-pub fn diagnostics_within(folder: &str, problems: &[Diagnostic]) -> Diagnostics {
-    problems.iter().map(|problem| diagnostic_within(folder, problem)).collect()
-}
-
-fn diagnostic_within(folder: &str, problem: &Diagnostic) -> Diagnostic {
-    if folder.is_empty() { problem.clone() } else { problem.clone().renamed(|name| name_within(folder, name)) }
-}
-
-/// Whether `name` is a path from the project, and not one in the home, a cached repository or the binary.
-pub fn is_relative(name: &str) -> bool {
-    !name.starts_with(['/', '~']) && !name.split('/').next().is_some_and(|first| first.contains(':'))
 }
 
 /// It points at the output where that exists, and else at the line that asks for it.

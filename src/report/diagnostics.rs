@@ -9,6 +9,19 @@ use crate::model::{Diagnostic, Severity, Span};
 
 /// The most bytes of a message that are shown. One can quote a name of any length.
 const MESSAGE_BYTES: usize = 4000;
+/// More problems than this would scroll the first ones away.
+const MOST_SHOWN: usize = 100;
+
+/// Each of `problems` in colour, the gravest first.
+pub fn render_all(problems: &[Diagnostic]) -> String {
+    let mut sorted: Vec<_> = problems.iter().collect();
+    sorted.sort_by_key(|problem| problem.severity);
+    let mut text: String = sorted.iter().take(MOST_SHOWN).map(|problem| render(problem, true) + "\n").collect();
+    if problems.len() > MOST_SHOWN {
+        text += &format!("{} more are not shown.\n", problems.len() - MOST_SHOWN);
+    }
+    text
+}
 
 /// The whole report, ending in a line feed.
 pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {

@@ -1,8 +1,8 @@
 //! Annotations and a job summary for GitHub Actions. Files must be named from the workspace's root.
 
-use super::check::is_relative;
 use super::diagnostics::shown;
 use super::style::{count, safe};
+use super::within::is_relative;
 use crate::model::{Diagnostic, Severity};
 
 /// GitHub refuses a summary of more than 1 MiB.

@@ -55,14 +55,15 @@ pub fn list(context: &Context, clients: &[Client], kinds: &[Kind], columns: usiz
 
 fn row(item: &Item, name_columns: usize, columns: usize) -> String {
     let tokens = if item.tokens == 0 { String::new() } else { style::tokens(item.tokens.into()) };
-    let marks: String = marks(item).iter().map(|mark| paint(YELLOW, format_args!("[{mark}] "))).collect();
     let name = padded(&safe(&item.name), name_columns);
-    let start = format!("  {}  {name}  {:<7} {tokens:>6}  {marks}", padded(&state(item), 3), item.origin);
+    let mut line = format!("  {}  {name}  {:<7} {tokens:>6} ", padded(&state(item), 3), item.origin);
+    line.extend(marks(item).iter().map(|mark| format!(" {}", paint(YELLOW, format_args!("[{mark}]")))));
     let description = safe(item.description().lines().next().unwrap_or_default());
-    let room = columns.saturating_sub(style::width(&start));
-    let description =
-        if room < 10 || description.is_empty() { String::new() } else { paint(DIM, shortened(&description, room)) };
-    format!("{}\n", (start + &description).trim_end())
+    let room = columns.saturating_sub(style::width(&line) + 1);
+    if room >= 10 && !description.is_empty() {
+        line += &format!(" {}", paint(DIM, shortened(&description, room)));
+    }
+    format!("{}\n", line.trim_end())
 }
 
 fn state(item: &Item) -> String {
@@ -70,7 +71,7 @@ fn state(item: &Item) -> String {
 }
 
 /// What is unusual about an item, each in a word or three.
-pub fn marks(item: &Item) -> Vec<String> {
+fn marks(item: &Item) -> Vec<String> {
     let marks = [
         item.overridden_by().map(|origin| format!("overridden by {origin}")),
         item.pending().then(|| format!("{} after apply", if item.wanted { "on" } else { "off" })),

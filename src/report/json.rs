@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::check::name_within;
-use super::diagnostics;
-use super::fields::Masker;
+use super::fields::details;
+use super::masker::Masker;
+use super::{diagnostics, within};
 use crate::context::Item;
 use crate::engine::{Resolution, Usage};
 use crate::files::Project;
@@ -70,7 +70,7 @@ pub fn changes(resolution: &Resolution, plan: &plan::Plan) -> Vec<Change> {
         file: change.file.clone(),
         asked_by: change.asked_by.as_ref().map(ToString::to_string),
         source: change.copy_of.clone(),
-        details: masker.details(change),
+        details: details(&masker, change),
     };
     plan.changes.iter().map(change).collect()
 }
@@ -78,7 +78,7 @@ pub fn changes(resolution: &Resolution, plan: &plan::Plan) -> Vec<Change> {
 impl Change {
     /// The same, with files named as from above the project's `folder`.
     pub fn within(self, folder: &str) -> Self {
-        let rename = |name: String| name_within(folder, &name);
+        let rename = |name: String| within::name(folder, &name);
         Self { file: rename(self.file), asked_by: self.asked_by.map(rename), ..self }
     }
 }

@@ -3,11 +3,13 @@
 pub mod adoption;
 pub mod check;
 pub mod diagnostics;
+pub mod diff;
 mod excerpt;
-pub mod fields;
+mod fields;
 pub mod github;
 pub mod items;
 pub mod json;
+pub mod masker;
 pub mod notes;
 pub mod plan;
 pub mod session;
@@ -16,6 +18,4 @@ pub mod style;
 pub mod terminal;
 pub mod undo;
 pub mod update;
-
-/// After this long, a diff settles for a result that is correct but not the shortest.
-const DIFF_TIME: std::time::Duration = std::time::Duration::from_secs(1);
+pub mod within;

@@ -5,16 +5,21 @@ use std::fmt::Write as _;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::fields::word;
+use super::fields::command_line;
 use super::style::{BOLD, YELLOW, count, paint, safe, some_of};
 use crate::context::{Context, Defined, Item};
-use crate::engine::Startable;
+use crate::engine::{Resolution, Startable};
 use crate::model::secrets::{is_secret_name, mask_value};
 use crate::model::{Kind, Server, Transport};
 use crate::plan::{Action, Plan};
 
-/// The items whose enforcement is short of full, grouped by reason. Empty if there are none.
-pub fn shortfalls(context: &Context) -> String {
+/// What an apply leaves open. Empty if nothing.
+pub fn left_open(resolution: &Resolution) -> String {
+    shortfalls(resolution.context()) + &unapproved(resolution)
+}
+
+/// The items whose enforcement is short of full, grouped by reason.
+fn shortfalls(context: &Context) -> String {
     let mut groups: IndexMap<_, Vec<String>> = IndexMap::new();
     for (item, shortfall) in context.items.iter().filter_map(|item| Some((item, item.shortfall.as_ref()?))) {
         let key = (shortfall.enforcement, item.client, &shortfall.reason, &shortfall.remedy);
@@ -29,13 +34,13 @@ pub fn shortfalls(context: &Context) -> String {
     out
 }
 
-/// One line on what awaits approval. Empty if nothing does.
-pub fn unapproved(pending: &[Startable]) -> String {
-    if pending.is_empty() {
+fn unapproved(resolution: &Resolution) -> String {
+    let names: Vec<_> = resolution.unapproved().iter().map(|it| safe(it.name)).collect();
+    if names.is_empty() {
         return String::new();
     }
-    let names: Vec<_> = pending.iter().map(|it| safe(it.name)).collect();
-    format!("Not approved yet: {}. `ctx apply --approve` shows and approves what they run.\n", some_of(&names))
+    let (names, flag) = (some_of(&names), resolution.snapshot.project.flag());
+    format!("Not approved yet: {names}. `ctx apply --approve{flag}` shows and approves what they run.\n")
 }
 
 /// Everything that the user agrees to by approving `pending`, uncut.
@@ -53,10 +58,7 @@ pub fn commands(pending: &[Startable]) -> String {
 
 /// The lines that say what a server or toolbox starts, and what it is handed.
 pub fn what_it_runs(item: &Item) -> Vec<String> {
-    let command = |words: Value| {
-        let masked = mask_value(&[], &words, &|_| true);
-        masked.as_array().into_iter().flatten().map(word).collect::<Vec<_>>().join(" ")
-    };
+    let command = |words: Value| command_line(mask_value(&[], &words, &|_| true).as_array().into_iter().flatten());
     let pairs = |label: &'static str, pairs: &IndexMap<String, String>| {
         let line = |(key, value): (&String, &String)| {
             let masked = mask_value(std::slice::from_ref(key), &json!(value), &|_| !is_secret_name(key));

@@ -3,16 +3,12 @@
 use std::fmt::Write as _;
 
 use anstyle::Style;
-use similar::TextDiff;
 
-use super::fields::Masker;
-use super::notes;
+use super::masker::Masker;
 use super::style::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, count, padded, paint, safe};
-use super::terminal::plain;
-use crate::document::Format;
+use super::{diff, fields, notes};
 use crate::engine::{Resolution, Usage};
-use crate::files::Project;
-use crate::model::{Address, Blob, Kind, Scope, Target, Write};
+use crate::model::{Address, Kind, Scope, Target};
 use crate::plan::{Action, Change, Goal, Plan};
 
 /// Where the line of the profile starts.
@@ -26,14 +22,14 @@ pub fn with_notes(resolution: &Resolution, plan: &Plan, goal: Goal) -> String {
         .writes
         .iter()
         .filter(|write| is_profile(&write.target) || resolution.rewrites.iter().any(|it| it.path == write.path));
-    let mut parts = vec![diffs(&resolution.snapshot.project, &Masker::of(resolution.context()), edited)];
+    let mut parts = vec![diff::unified(&resolution.snapshot.project, &Masker::of(resolution.context()), edited)];
     parts.push(match text(resolution, plan) {
         text if !text.is_empty() => text,
         _ if goal == Goal::Converge => "No changes: the clients' files match the profile.\n".to_owned(),
         _ => "No changes: ctx owns nothing here.\n".to_owned(),
     });
     if goal == Goal::Converge {
-        parts.push(notes::shortfalls(resolution.context()) + &notes::unapproved(&resolution.unapproved()));
+        parts.push(notes::left_open(resolution));
     }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
@@ -54,7 +50,7 @@ pub fn text(resolution: &Resolution, plan: &Plan) -> String {
         }
     }
     if !out.is_empty() {
-        let _ = writeln!(out, "\n{} {}.{}", paint(BOLD, "Plan:"), totals(plan, "to "), context(&resolution.usage()));
+        let _ = writeln!(out, "\n{} {}.{}", paint(BOLD, "Plan:"), to_do(plan), context(&resolution.usage()));
     }
     out
 }
@@ -80,29 +76,7 @@ fn heading(change: &Change) -> &str {
 
 fn write_row(out: &mut String, row: &[Change], subject_columns: usize, masker: &Masker) {
     let change = &row[0];
-    let is_folder = change.subject.kind == Some(Kind::Skill) && change.slot.address == Address::File;
-    let mut details = match change.action {
-        Action::Create | Action::Delete if is_folder && row.len() > 1 => vec![count(row.len(), "file")],
-        Action::Create | Action::Delete
-            if is_folder && !change.file.ends_with("SKILL.md") && heading(change).ends_with("/skills/") =>
-        {
-            vec![safe(inner_path(change))]
-        }
-        _ if is_folder => {
-            let named = |it: &Change| {
-                masker
-                    .details(it)
-                    .into_iter()
-                    .map(|text| format!("{}  {text}", safe(inner_path(it))))
-                    .collect::<Vec<_>>()
-            };
-            row.iter().flat_map(named).collect()
-        }
-        _ => masker.details(change),
-    };
-    if let Some(note) = remark(change) {
-        details.insert(0, note.to_owned());
-    }
+    let details: Vec<_> = remark(change).map(str::to_owned).into_iter().chain(details(row, masker)).collect();
     let (sign, colour) = sign(change.action);
     let start = format!("  {} {}", paint(colour, sign), padded(&safe(&change.subject), subject_columns));
     let first = details.first().map(|detail| format!("   {}", paint(DIM, detail))).unwrap_or_default();
@@ -113,6 +87,24 @@ fn write_row(out: &mut String, row: &[Change], subject_columns: usize, masker: &
     }
 }
 
+fn details(row: &[Change], masker: &Masker) -> Vec<String> {
+    let change = &row[0];
+    if change.subject.kind != Some(Kind::Skill) || change.slot.address != Address::File {
+        return fields::details(masker, change);
+    }
+    let is_extra_file = !change.file.ends_with("SKILL.md") && heading(change).ends_with("/skills/");
+    let of_file = |it: &Change| {
+        let name = safe(inner_path(it));
+        fields::details(masker, it).into_iter().map(move |text| format!("{name}  {text}"))
+    };
+    match change.action {
+        Action::Create | Action::Delete if row.len() > 1 => vec![count(row.len(), "file")],
+        Action::Create | Action::Delete if is_extra_file => vec![safe(inner_path(change))],
+        _ => row.iter().flat_map(of_file).collect(),
+    }
+}
+
+/// The path of a skill's file from its folder.
 fn inner_path(change: &Change) -> &str {
     let below = &change.file[heading(change).len()..];
     below.split_once('/').map_or(below, |(_, inner)| inner)
@@ -140,22 +132,29 @@ fn sign(action: Action) -> (char, Style) {
     }
 }
 
-/// `2 to add, 1 to change, 0 to remove`, or with an empty `tense`, `2 added, 1 changed, 0 removed`.
-pub fn totals(plan: &Plan, tense: &str) -> String {
-    let words = [
-        (Action::Create, "add", "added"),
-        (Action::Update, "change", "changed"),
-        (Action::Delete, "remove", "removed"),
-        (Action::Adopt, "adopt", "adopted"),
-        (Action::Forget, "forget", "forgotten"),
-    ];
+/// `2 to add, 1 to change, 0 to remove`
+pub fn to_do(plan: &Plan) -> String {
+    totals(plan, ["to add", "to change", "to remove", "to adopt", "to forget"])
+}
+
+/// What to say once `plan` is applied. Empty if it changes no entry.
+pub fn done(plan: &Plan) -> String {
+    if plan.changes.is_empty() {
+        return String::new();
+    }
+    let totals = totals(plan, ["added", "changed", "removed", "adopted", "forgotten"]);
+    format!("Applied: {totals}.\n{}", notes::reload(plan))
+}
+
+fn totals(plan: &Plan, words: [&str; 5]) -> String {
+    let actions = [Action::Create, Action::Update, Action::Delete, Action::Adopt, Action::Forget];
     let number = |action| rows(&plan.changes).filter(|row| row[0].action == action).count();
-    let shown = words.iter().enumerate().filter(|(at, word)| *at < 3 || number(word.0) > 0);
-    let part = |(_, &(action, verb, done)): (usize, &(Action, &str, &str))| {
-        format!("{} {tense}{}", number(action), if tense.is_empty() { done } else { verb })
+    let part = |(action, word)| match (action, number(action)) {
+        (Action::Adopt | Action::Forget, 0) => None,
+        (_, number) => Some(format!("{number} {word}")),
     };
     let conflicts = Some(number(Action::Conflict)).filter(|&it| it > 0).map(|it| paint(RED, count(it, "conflict")));
-    shown.map(part).chain(conflicts).collect::<Vec<_>>().join(", ")
+    actions.into_iter().zip(words).filter_map(part).chain(conflicts).collect::<Vec<_>>().join(", ")
 }
 
 fn context(usage: &[Usage]) -> String {
@@ -164,46 +163,4 @@ fn context(usage: &[Usage]) -> String {
         |it: &Usage| format!("{} → {} tokens in {}", style::tokens(it.now), style::tokens(it.after), it.client.title());
     let parts: Vec<_> = changed.map(part).collect();
     if parts.is_empty() { String::new() } else { format!(" Context: about {}.", parts.join(", ")) }
-}
-
-/// A unified diff of each of `writes`.
-pub fn diffs<'a>(project: &Project, masker: &Masker, writes: impl IntoIterator<Item = &'a Write>) -> String {
-    let mut out = String::new();
-    for write in writes {
-        let name = safe(project.name(&write.target));
-        let is_document = !write.edits.is_empty() && Format::of(&write.target) != Format::Lines;
-        let text = |blob: &Option<Blob>| {
-            let text = blob.as_ref().map_or(Some(""), Blob::text)?.replace("\r\n", "\n");
-            Some(if is_document {
-                masker.document(&text)
-            } else {
-                crate::model::secrets::mask_file(&name, &text).into_owned()
-            })
-        };
-        let Some((old, new)) = text(&write.before).zip(text(&write.after)) else {
-            let _ = writeln!(out, "Binary file {name} differs");
-            continue;
-        };
-        let side =
-            |blob: &Option<Blob>, prefix| if blob.is_some() { format!("{prefix}/{name}") } else { "/dev/null".into() };
-        // The user's own files hold much that is none of a log's business.
-        let radius = if matches!(write.target, Target::User(_)) { 0 } else { 3 };
-        let diff = TextDiff::configure().timeout(super::DIFF_TIME).diff_lines(&old, &new);
-        let diff = diff
-            .unified_diff()
-            .context_radius(radius)
-            .header(&side(&write.before, "a"), &side(&write.after, "b"))
-            .to_string();
-        for (number, line) in diff.lines().enumerate() {
-            let colour = match line.as_bytes().first() {
-                _ if number < 2 => BOLD,
-                Some(b'+') => GREEN,
-                Some(b'-') => RED,
-                Some(b'@') => CYAN,
-                _ => Style::new(),
-            };
-            let _ = writeln!(out, "{}", paint(colour, plain(line)));
-        }
-    }
-    out
 }

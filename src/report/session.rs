@@ -29,9 +29,9 @@ pub fn status_line(resolution: &Resolution, plan: &Plan) -> String {
 
 /// One line for each thing that needs the user, with the command that sees to it.
 pub fn notices(resolution: &Resolution, plan: &Plan) -> Vec<String> {
-    let flag = flag(&resolution.snapshot.project);
+    let flag = resolution.snapshot.project.flag();
     let drift = (!plan.is_empty()).then(|| {
-        let totals = anstream::adapter::strip_str(&super::plan::totals(plan, "to ")).to_string();
+        let totals = style::uncoloured(&super::plan::to_do(plan));
         format!("drift from the profile ({totals}). Run `ctx apply{flag}`.")
     });
     // The team's rules may be meant for what others have, and no command of one person's settles that.
@@ -62,9 +62,5 @@ pub fn failure(project: &Project, problems: &[Diagnostic]) -> String {
     let first = problems.iter().find(|problem| problem.severity == Severity::Error);
     let place = first.and_then(Diagnostic::span).map(|span| format!("{span}: ")).unwrap_or_default();
     let cause = first.and_then(|problem| problem.message.lines().next()).unwrap_or_default();
-    format!("{}. Run `ctx plan{}` for details.", style::shortened(&safe(place + cause), 200), flag(project))
-}
-
-fn flag(project: &Project) -> &'static str {
-    if project.global { " --global" } else { "" }
+    format!("{}. Run `ctx plan{}` for details.", style::shortened(&safe(place + cause), 200), project.flag())
 }

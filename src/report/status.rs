@@ -99,7 +99,7 @@ impl Status {
         let _ = match (resolution.program.sources.is_empty(), self.drift) {
             (true, false) => writeln!(out, "There is no profile yet: `ctx init` writes one."),
             (_, true) => {
-                writeln!(out, "{}: {}. See `ctx plan`.", paint(YELLOW, "Drift"), super::plan::totals(plan, "to "))
+                writeln!(out, "{}: {}. See `ctx plan`.", paint(YELLOW, "Drift"), super::plan::to_do(plan))
             }
             (false, false) => writeln!(out, "{}", paint(GREEN, "Up to date.")),
         };
@@ -110,7 +110,7 @@ impl Status {
         for StaleRule { code, kind, pattern, file, line } in &self.stale_rules {
             let _ = writeln!(out, "  {}", safe(format_args!("{file}:{line}  {kind} {pattern}  [{code}]")));
         }
-        out + &notes::shortfalls(resolution.context()) + &notes::unapproved(&resolution.unapproved())
+        out + &notes::left_open(resolution)
     }
 
     fn table(&self, clients: &[Client]) -> String {

@@ -18,6 +18,10 @@ pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
+pub fn uncoloured(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
 /// Somebody else's text, made fit for one line of output.
 pub fn safe(text: impl Display) -> String {
     one_line(&mask_text(&text.to_string())).into_owned()

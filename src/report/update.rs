@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::fields::Masker;
+use super::masker::Masker;
 use super::notes::what_it_runs;
 use super::style::{BOLD, YELLOW, paint, safe};
 use crate::engine::{Move, Resolution, runnable_changes};

@@ -6,7 +6,7 @@ use crate::engine::{Draft, Resolution, SavedPlan, Snapshot, Toggle};
 use crate::model::Diagnostics;
 use crate::plan::Goal;
 use crate::profile::edit::starting_text;
-use crate::report::diagnostics::render;
+use crate::report::diagnostics::{render, render_all};
 use crate::report::items;
 use crate::report::plan::with_notes;
 use crate::report::style::safe;
@@ -68,7 +68,7 @@ pub fn explain(resolution: &Resolution, row: &Row) -> Mode {
 pub fn review(resolution: &Resolution, choices: &Choices) -> (Mode, Option<Reviewed>) {
     let plan = match resolution.plan(Goal::Converge, false) {
         Ok(plan) => plan,
-        Err(problems) => return (Mode::Read(Page::of_problems("There is no plan", &problems)), None),
+        Err(problems) => return (Mode::Read(Page::new("There is no plan", &render_all(&problems))), None),
     };
     let mut text = with_notes(resolution, &plan, Goal::Converge);
     text.extend(resolution.warnings(&plan).iter().map(|problem| format!("\n{}", render(problem, true))));

@@ -10,6 +10,7 @@ use super::rows::Rows;
 use super::view::{Mode, Page, View};
 use crate::engine::{Request, Resolution, Snapshot};
 use crate::model::{Diagnostics, Result, Scope};
+use crate::report::diagnostics::render_all;
 
 /// A terminal, real or not.
 pub trait Screen {
@@ -87,7 +88,7 @@ fn browse(screen: &mut dyn Screen, view: &mut View, resolution: &Resolution, cho
 
 /// For a profile that does not resolve. If the user's last choice is the cause, they can take that back.
 fn show_errors(screen: &mut dyn Screen, problems: &Diagnostics, can_undo: bool) -> Result<Next> {
-    let mut page = Page::of_problems("The profile has errors", problems);
+    let mut page = Page::new("The profile has errors", &render_all(problems));
     let hints = [if can_undo { ("esc", "undo") } else { ("r", "reload") }, ("↑↓", "scroll"), ("q", "quit")];
     loop {
         let Some(key) = screen.interact(&mut |frame| draw::page_alone(frame, &mut page, &hints))? else { continue };

@@ -8,8 +8,7 @@ use ratatui::widgets::TableState;
 
 use super::rows::{Row, Rows};
 use crate::files::{LOCAL_PROFILE, PROFILE};
-use crate::model::{Diagnostic, Kind};
-use crate::report::diagnostics::render;
+use crate::model::Kind;
 
 #[derive(Default)]
 pub struct View {
@@ -85,11 +84,5 @@ impl Page {
     pub fn new(title: &'static str, report: &str) -> Self {
         let report = report.replace('\t', "    ");
         Self { title, text: report.into_text().unwrap_or_default(), top: 0 }
-    }
-
-    pub fn of_problems(title: &'static str, problems: &[Diagnostic]) -> Self {
-        let mut sorted: Vec<_> = problems.iter().collect();
-        sorted.sort_by_key(|problem| problem.severity);
-        Self::new(title, &sorted.into_iter().map(|problem| render(problem, true) + "\n").collect::<String>())
     }
 }

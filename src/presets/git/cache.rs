@@ -1,5 +1,5 @@
-//! One folder per repository and commit, with its `files` and a manifest of them. A folder appears whole, by one rename, and is never
-//! changed, so concurrent runs need no lock. A pin's digest is that of the manifest.
+//! One folder per repository and commit, with its `files` and a manifest of them. A folder appears whole, by one
+//! rename, and is never changed, so concurrent runs need no lock. A pin's digest is that of the manifest.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
