@@ -8,7 +8,7 @@ use super::app::scope;
 use super::{App, Exit, Outcome, console};
 use crate::engine::Request;
 use crate::files::map_in_parallel;
-use crate::model::{Diagnostic, Diagnostics, Result, Severity};
+use crate::model::{Diagnostic, Diagnostics, Result, Scope, Severity};
 use crate::plan::Goal;
 use crate::report::check::Verdict;
 use crate::report::style::count;
@@ -25,8 +25,12 @@ pub struct Args {
     /// Check every ctx.kdl below this folder
     #[arg(long, conflicts_with = "global")]
     all: bool,
-    #[arg(long, default_value = "text", help = "How to print the result")]
+    /// How to print the result
+    #[arg(long, default_value = "text")]
     format: Format,
+    /// Print JSON, as `--format json` does
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -37,21 +41,27 @@ enum Format {
     Github,
 }
 
+impl Args {
+    fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+}
+
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let verdicts = match all::members(app, args.all) {
-        Ok(members) => map_in_parallel(&members, |member| judge(member, args)),
-        Err(problem) => vec![Verdict::broken(problem.into())],
+    let (projects, verdicts) = match all::members(app, args.all) {
+        Ok(members) => (members.len(), map_in_parallel(&members, |member| judge(member, args))),
+        Err(problem) => (0, vec![Verdict::broken(problem.into())]),
     };
     let ok = verdicts.iter().all(|verdict| verdict.ok);
     let broken = verdicts.iter().any(|verdict| verdict.broken);
     let problems: Vec<_> = verdicts.iter().flat_map(|verdict| verdict.problems.iter().cloned()).collect();
-    match args.format {
+    match args.format() {
         Format::Text => {
             console::report(&problems);
-            console::print(text(&verdicts, args.all));
+            console::print(text(app, &verdicts, args.all && projects > 0));
         }
         Format::Json => {
-            let (projects, diagnostics) = (verdicts.len(), json::diagnostics(&problems));
+            let diagnostics = json::diagnostics(&problems);
             let changes = verdicts.into_iter().flat_map(|verdict| verdict.changes).collect();
             console::print(json::to_text(&json::Check { version: json::VERSION, ok, projects, changes, diagnostics }));
         }
@@ -72,7 +82,7 @@ fn judge(member: &Member, args: &Args) -> Verdict {
     if !verdict.text.is_empty() {
         verdict.text = member.heading() + &verdict.text;
     }
-    match args.format {
+    match args.format() {
         // GitHub finds an annotation's file from the root of the repository.
         Format::Github => verdict.within(&member.app.project().map(|it| it.folder()).unwrap_or_default()),
         Format::Text | Format::Json => verdict.within(member.folder()),
@@ -92,10 +102,13 @@ fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
     Ok(Verdict::of(&resolution, &plan, problems))
 }
 
-fn text(verdicts: &[Verdict], all: bool) -> String {
+fn text(app: &App, verdicts: &[Verdict], all: bool) -> String {
     let mut parts: Vec<_> = verdicts.iter().map(|it| it.text.clone()).filter(|text| !text.is_empty()).collect();
     if !parts.is_empty() {
-        parts.push("The files differ from the profile: run `ctx apply`, and commit the result.\n".to_owned());
+        let flag = if all { " --all" } else { app.project().map_or("", |project| project.flag()) };
+        let is_shared = verdicts.iter().flat_map(|verdict| &verdict.changes).any(|it| it.scope == Scope::Shared);
+        let commit = if is_shared { ", and commit the result" } else { "" };
+        parts.push(format!("The files differ from the profile: run `ctx apply{flag}`{commit}.\n"));
     }
     let failed = verdicts.iter().filter(|verdict| !verdict.ok).count();
     match (failed, all) {

@@ -2,18 +2,27 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use anstream::stream::{AsLockedWrite, RawStream};
+use anstream::{AutoStream, ColorChoice};
+
+use super::Exit;
 use crate::model::{Diagnostic, Result, Severity};
 use crate::report::diagnostics::render_all;
 use crate::report::style::{count, safe, uncoloured};
 
-/// Prints a result. A reader that has gone away is no error.
+/// Prints a result. A reader that has gone away is no error, but a result that is cut short must not pass for whole.
 pub fn print(text: impl AsRef<str>) {
-    write(io::stdout().lock(), text.as_ref());
+    if let Err(cause) = write(io::stdout().lock(), text.as_ref())
+        && cause.kind() != io::ErrorKind::BrokenPipe
+    {
+        report(&[Diagnostic::io("write", "the output", &cause)]);
+        std::process::exit(Exit::Error as i32);
+    }
 }
 
 /// Prints text that is no result, as it is.
 pub fn aside(text: impl AsRef<str>) {
-    write(io::stderr().lock(), text.as_ref());
+    let _ = write(io::stderr().lock(), text.as_ref());
 }
 
 /// Prints one line of progress.
@@ -22,13 +31,13 @@ pub fn tell(line: &str) {
 }
 
 /// In one call, since a stream that strips colours would write each piece on its own.
-fn write(mut stream: impl anstream::stream::RawStream + anstream::stream::AsLockedWrite, text: &str) {
-    let _ = if anstream::AutoStream::choice(&stream) == anstream::ColorChoice::Never {
+fn write(mut stream: impl RawStream + AsLockedWrite, text: &str) -> io::Result<()> {
+    if AutoStream::choice(&stream) == ColorChoice::Never {
         stream.write_all(uncoloured(text).as_bytes()).and_then(|()| stream.flush())
     } else {
-        let mut stream = anstream::AutoStream::auto(stream);
+        let mut stream = AutoStream::auto(stream);
         stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
-    };
+    }
 }
 
 pub fn report(problems: &[Diagnostic]) {

@@ -12,7 +12,7 @@ use crate::report::{diff, masker::Masker, style::safe};
 pub struct Args {
     /// The files to tidy, in place of ctx.kdl and ctx.local.kdl
     files: Vec<PathBuf>,
-    /// Change nothing; show the difference, and exit with 1 if there is one
+    /// Change nothing, show the difference, and exit 1 if there is one
     #[arg(long)]
     check: bool,
 }

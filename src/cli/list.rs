@@ -9,7 +9,7 @@ use crate::report::{items, json};
 pub struct Args {
     /// Only this kind
     kind: Option<Kind>,
-    /// Only this client
+    /// Only for this client
     #[arg(long)]
     client: Option<Client>,
     /// Print JSON
@@ -18,6 +18,14 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
+    list(app, args).inspect_err(|errors| {
+        if args.json {
+            console::print(json::to_text(&json::List::new(Vec::new(), errors)));
+        }
+    })
+}
+
+fn list(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&Request { only_looks: true, ..app.request() })?;
     let kinds = args.kind.as_ref().map_or(Kind::ALL, std::slice::from_ref);
@@ -25,8 +33,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     if args.json {
         let items = resolution.context().listed().filter(|it| kinds.contains(&it.kind) && clients.contains(&it.client));
         let items = items.map(|item| json::ListedItem::of(&snapshot.project, item)).collect();
-        let diagnostics = json::diagnostics(&resolution.diagnostics);
-        console::print(json::to_text(&json::List { version: json::VERSION, items, diagnostics }));
+        console::print(json::to_text(&json::List::new(items, &resolution.diagnostics)));
     } else {
         console::report(&resolution.diagnostics);
         console::print(items::list(resolution.context(), clients, kinds, console::columns()));

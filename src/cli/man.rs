@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::CommandFactory;
 
-use super::{Cli, Exit, Outcome};
+use super::{App, Cli, Exit, Outcome};
 use crate::model::Diagnostic;
 
 #[derive(clap::Args)]
@@ -14,8 +14,9 @@ pub struct Args {
     folder: PathBuf,
 }
 
-pub fn run(Args { folder }: &Args) -> Outcome {
-    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
+pub fn run(app: &App, Args { folder }: &Args) -> Outcome {
+    let path = app.directory.join(folder);
+    let written = std::fs::create_dir_all(&path).and_then(|()| clap_mangen::generate_to(Cli::command(), &path));
     written.map_err(|cause| Diagnostic::io("write to", folder.display(), &cause))?;
     Ok(Exit::Done)
 }

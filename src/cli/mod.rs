@@ -170,6 +170,6 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Destroy(args) => destroy::run(app, &args),
         Command::Lsp(_) => lsp::run(app),
         Command::Completions(args) => completions::run(&args),
-        Command::Man(args) => man::run(&args),
+        Command::Man(args) => man::run(app, &args),
     }
 }

@@ -31,15 +31,15 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let outcome = plan(app, args);
-    if let (Err(problems), true) = (&outcome, args.json) {
-        console::print(json::to_text(&json::Plan::failed(problems)));
-    }
-    outcome
+    plan(app, args).inspect_err(|errors| {
+        if args.json {
+            console::print(json::to_text(&json::Plan::with_only(errors)));
+        }
+    })
 }
 
 fn plan(app: &App, args: &Args) -> Outcome {
-    let mut whole = json::Plan::failed(&[]);
+    let mut whole = json::Plan::with_only(&[]);
     let mut gap = "";
     all::plan_each(&all::members(app, args.all)?, scope(args.shared), |member, resolution, plan| {
         if let Some(file) = &args.out {
@@ -58,7 +58,8 @@ fn plan(app: &App, args: &Args) -> Outcome {
         console::print(json::to_text(&whole));
     }
     if let Some(file) = &args.out {
-        console::tell(&format!("Saved. `ctx apply {}` makes exactly these changes.", file.display()));
+        let flag = app.project()?.flag();
+        console::tell(&format!("Saved. `ctx apply{flag} {}` makes exactly these changes.", file.display()));
     }
     Ok(Exit::Done)
 }

@@ -11,6 +11,7 @@ use crate::platform;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The client to start
     client: Client,
     /// The client's own arguments
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]

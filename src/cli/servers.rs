@@ -1,12 +1,15 @@
 //! `ctx add server` and `ctx remove server`
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 
 use super::converge::{Consent, Convergence};
 use super::toggle::WhichFile;
 use super::{App, Outcome};
-use crate::engine::Request;
-use crate::model::{Client, Diagnostic, Kind, Result, Scope, Server, Transport, secrets};
+use crate::engine::{Request, Snapshot};
+use crate::files::LOCAL_PROFILE;
+use crate::model::{Client, Diagnostic, Kind, Result, Scope, Server, Transport, secrets, variables};
 use crate::profile::edit::ServerText;
 
 #[derive(clap::Subcommand)]
@@ -14,6 +17,7 @@ pub enum Add {
     /// Define a server by its URL, or by its command after `--`
     #[command(after_help = "Examples:\n  ctx add server docs https://example.com/mcp\n  \
                             ctx add server db --env 'DB_URL=${DB_URL}' -- uvx mcp-server-postgres")]
+    #[command(override_usage = "ctx add server [OPTIONS] <NAME> <URL | -- COMMAND...>")]
     Server(AddArgs),
 }
 
@@ -25,9 +29,11 @@ pub enum Remove {
 
 #[derive(clap::Args)]
 pub struct AddArgs {
+    /// What rules and the clients call it
     name: String,
     /// A URL, or the program and its arguments
-    #[arg(required_unless_present = "url", value_name = "URL|COMMAND")]
+    // `Set` refuses words on both sides of a flag, so that the `-y` of `npx -y NAME` is never taken for consent.
+    #[arg(required_unless_present = "url", value_name = "URL|COMMAND", num_args = 1.., action = clap::ArgAction::Set)]
     command: Vec<String>,
     /// The address of a remote server
     #[arg(long, conflicts_with = "command")]
@@ -61,6 +67,7 @@ pub struct AddArgs {
 
 #[derive(clap::Args)]
 pub struct RemoveArgs {
+    /// The server's name in the profile
     name: String,
     #[command(flatten)]
     file: WhichFile,
@@ -69,7 +76,7 @@ pub struct RemoveArgs {
 }
 
 pub fn add(app: &App, Add::Server(args): &Add) -> Outcome {
-    let server = args.server();
+    let server = args.server(&app.directory)?;
     secrets::refuse_literals(&server).map_err(|problem| {
         problem.with_help("export it as a variable, and write '${NAME}' in single quotes in its place")
     })?;
@@ -88,22 +95,38 @@ pub fn add(app: &App, Add::Server(args): &Add) -> Outcome {
 }
 
 impl AddArgs {
-    fn server(&self) -> Server {
+    fn server(&self, directory: &Path) -> Result<Server> {
+        let server = Server::new(&self.name, self.transport(directory)?);
+        let env = pairs(&self.env, &['='], "`--env NAME=VALUE`")?;
+        let headers = pairs(&self.header, &[':', '='], "`--header 'NAME: VALUE'`")?;
+        Ok(Server { env, headers, wrap: self.wrap, on_demand: self.on_demand, ..server })
+    }
+
+    fn transport(&self, directory: &Path) -> Result<Transport> {
         let positional = self.command.first().filter(|first| self.command.len() == 1 && first.contains("://"));
-        let transport = match self.url.as_ref().or(positional).cloned() {
-            Some(url) if self.transport == "sse" => Transport::Sse { url },
-            Some(url) => Transport::Http { url },
-            None => Transport::Stdio { program: self.command[0].clone(), args: self.command[1..].to_vec() },
-        };
-        let (env, headers) = (pairs(&self.env, &['=']), pairs(&self.header, &[':', '=']));
-        Server { env, headers, wrap: self.wrap, on_demand: self.on_demand, ..Server::new(&self.name, transport) }
+        let is_sse = self.transport == "sse";
+        if let Some(url) = self.url.as_ref().or(positional).cloned() {
+            return Ok(if is_sse { Transport::Sse { url } } else { Transport::Http { url } });
+        }
+        let (program, args) = (self.command[0].clone(), self.command[1..].to_vec());
+        if is_sse {
+            let problem = Diagnostic::error("wrong_transport", "a server with a command is not reached over SSE");
+            return Err(problem.with_help("give its URL, or leave out `--transport`"));
+        }
+        if program.contains(' ') && !program.contains("${") && !directory.join(&program).exists() {
+            let problem = Diagnostic::error("invalid_command", "the program's name holds a space, and is no file");
+            return Err(problem.with_help("write the command after `--`, without quotes around the whole"));
+        }
+        Ok(Transport::Stdio { program, args })
     }
 }
 
-fn pairs(arguments: &[String], separators: &[char]) -> IndexMap<String, String> {
+/// A variable's name alone stands for that variable. An error does not quote the argument, which may be a secret.
+fn pairs(arguments: &[String], separators: &[char], usage: &str) -> Result<IndexMap<String, String>> {
     let pair = |argument: &String| match argument.split_once(separators) {
-        Some((name, value)) => (name.to_owned(), value.trim_start().to_owned()),
-        None => (argument.clone(), format!("${{{argument}}}")),
+        Some((name, value)) => Ok((name.to_owned(), value.trim_start().to_owned())),
+        None if variables::is_name(argument) => Ok((argument.clone(), format!("${{{argument}}}"))),
+        None => Err(Diagnostic::error("missing_value", "a name lacks its value").with_help(format!("write {usage}"))),
     };
     arguments.iter().map(pair).collect()
 }
@@ -114,16 +137,23 @@ pub fn remove(app: &App, Remove::Server(args): &Remove) -> Outcome {
     let file = draft.file;
     let draft = draft.edit(|editor| match editor.remove_server(&args.name, None)? {
         true => Ok(()),
-        false => Err(not_defined(app, &snapshot, file, &args.name).unwrap_or_else(|problem| problem).into()),
+        false => Err(not_defined(app, &snapshot, file, &args.name).into()),
     })?;
     Convergence::new((session, snapshot), Request { drafts: vec![draft], ..app.request() }, args.consent).run()
 }
 
-fn not_defined(app: &App, snapshot: &crate::engine::Snapshot, file: &str, name: &str) -> Result<Diagnostic> {
+/// Says where the server comes from instead, or which name is close.
+fn not_defined(app: &App, snapshot: &Snapshot, file: &str, name: &str) -> Diagnostic {
     let problem = Diagnostic::error("not_defined", format!("{file} does not define server `{name}`"));
-    let Ok(resolution) = snapshot.resolve(&app.request()) else { return Ok(problem) };
-    let items = resolution.items_called(Kind::Server, name)?;
-    let place = items.iter().find_map(|item| item.path()).map(|path| snapshot.project.display(path));
-    let from = place.map(|place| format!("it comes from {place}; ")).unwrap_or_default();
-    Ok(problem.with_help(format!("{from}`ctx disable server {name}` turns it off wherever it is defined")))
+    let Ok(resolution) = snapshot.resolve(&app.request()) else { return problem };
+    let items = match resolution.items_called(Kind::Server, name) {
+        Ok(items) => items,
+        Err(unknown) => return unknown,
+    };
+    let disable = format!("`ctx disable server {name}{}` turns it off wherever it is defined", snapshot.project.flag());
+    problem.with_help(match items.iter().find_map(|item| item.path()).map(|path| snapshot.project.display(path)) {
+        Some(place) if place == LOCAL_PROFILE => format!("it comes from {place}: add `--local`"),
+        Some(place) => format!("it comes from {place}; {disable}"),
+        None => disable,
+    })
 }

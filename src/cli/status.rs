@@ -15,6 +15,14 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
+    status(app, args).inspect_err(|errors| {
+        if args.json {
+            console::print(json::to_text(&Status::with_only(errors)));
+        }
+    })
+}
+
+fn status(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&app.request())?;
     let plan = resolution.plan(Goal::Converge, false)?;

@@ -1,13 +1,16 @@
 //! `ctx enable` and `ctx disable`
 
+use std::path::PathBuf;
+
 use super::converge::{Consent, Convergence};
 use super::{App, Outcome, console};
-use crate::engine::{Draft, Request, Toggle};
-use crate::files::{LOCAL_PROFILE, PROFILE, Project};
+use crate::engine::{Draft, Request, Resolution, Stale, Toggle};
+use crate::files::{LOCAL_PROFILE, PROFILE, Project, join, slashed};
 use crate::model::{Client, Kind, Result, Scope};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The items' kind
     kind: Kind,
     /// Names or globs; a unique short name is enough
     #[arg(required = true, value_name = "NAME")]
@@ -55,20 +58,21 @@ pub fn run(app: &App, args: &Args, on: bool) -> Outcome {
     let request = Request { drafts: vec![draft], ..app.request() };
     if !unmatched.is_empty() {
         // A memory file in a subfolder is found only once a rule names it.
-        let edited = snapshot.resolve(&request)?;
-        for stale in
-            edited.stale_rules().iter().filter(|it| it.rule.kind == args.kind && unmatched.contains(&it.rule.written))
-        {
-            console::tell(&format!("No {} here matches `{}`: the rule waits for one.", args.kind, *stale.rule.written));
-        }
+        tell_of_waiting_rules(&snapshot.resolve(&request)?, args.kind, &unmatched);
     }
     Convergence::new((session, snapshot), request, args.consent).run()
 }
 
+fn tell_of_waiting_rules(edited: &Resolution, kind: Kind, names: &[String]) {
+    for Stale { rule, .. } in edited.stale_rules() {
+        if rule.kind == kind && names.contains(&rule.written) {
+            console::tell(&format!("No {kind} here matches `{}`: the rule waits for one.", *rule.written));
+        }
+    }
+}
+
 /// A shell expands `~` and completes paths from the current folder, but a rule starts at the project or at `~/`.
 fn as_memory_name(app: &App, project: &Project, typed: &str) -> Option<String> {
-    let path =
-        dunce::canonicalize(&app.directory).map(|folder| crate::files::join(&crate::files::slashed(&folder), typed));
-    let path = path.ok().map(std::path::PathBuf::from).filter(|path| path.is_file() || typed.starts_with('/'));
-    path.map(|path| project.display(&path))
+    let path = PathBuf::from(join(&slashed(&dunce::canonicalize(&app.directory).ok()?), typed));
+    (path.is_file() || typed.starts_with('/')).then(|| project.display(&path))
 }

@@ -2,15 +2,16 @@
 
 use super::{App, Exit, Outcome, console};
 use crate::engine::Request;
-use crate::model::{Client, Kind, Scope};
+use crate::model::{Client, Diagnostic, Kind, Scope};
 use crate::report::items;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The item's kind
     kind: Kind,
     /// The item's name; a unique short one is enough
     name: String,
-    /// Only this client
+    /// Only for this client
     #[arg(long)]
     client: Option<Client>,
 }
@@ -19,7 +20,13 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&Request { only_looks: true, ..app.request() })?;
     let mut named = resolution.items_called(args.kind, &args.name)?;
-    named.retain(|item| args.client.is_none_or(|only| only == item.client));
+    if let Some(client) = args.client {
+        named.retain(|item| item.client == client);
+        if named.is_empty() {
+            let message = format!("{} has no {} `{}` here", client.title(), args.kind, args.name);
+            return Err(Diagnostic::error("unknown_name", message).with_help("leave out `--client`").into());
+        }
+    }
     if named.iter().any(|item| item.exists()) {
         named.retain(|item| item.exists());
     }

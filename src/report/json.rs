@@ -26,7 +26,7 @@ pub fn diagnostics(problems: &[Diagnostic]) -> Vec<diagnostics::Json> {
 }
 
 /// What `ctx plan --json` prints. After an error it holds only diagnostics.
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Plan {
     pub version: u32,
     pub changes: Vec<Change>,
@@ -96,7 +96,7 @@ impl Plan {
                 .map(|it| ListedItem::of(project, it))
                 .collect(),
             unapproved: resolution.unapproved().iter().map(|it| it.name.to_owned()).collect(),
-            ..Self::failed(problems)
+            ..Self::with_only(problems)
         }
     }
 
@@ -109,9 +109,8 @@ impl Plan {
         self.unapproved.extend(other.unapproved);
     }
 
-    pub fn failed(problems: &[Diagnostic]) -> Self {
-        let diagnostics = diagnostics(problems);
-        Self { version: VERSION, changes: vec![], diagnostics, tokens: vec![], shortfalls: vec![], unapproved: vec![] }
+    pub fn with_only(problems: &[Diagnostic]) -> Self {
+        Self { version: VERSION, diagnostics: diagnostics(problems), ..Self::default() }
     }
 }
 
@@ -128,12 +127,18 @@ pub struct Check {
     pub diagnostics: Vec<diagnostics::Json>,
 }
 
-/// What `ctx list --json` prints.
+/// What `ctx list --json` prints. After an error it holds only diagnostics.
 #[derive(Serialize, JsonSchema)]
 pub struct List {
     pub version: u32,
     pub items: Vec<ListedItem>,
     pub diagnostics: Vec<diagnostics::Json>,
+}
+
+impl List {
+    pub fn new(items: Vec<ListedItem>, problems: &[Diagnostic]) -> Self {
+        Self { version: VERSION, items, diagnostics: diagnostics(problems) }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -1,19 +1,18 @@
 //! The summary of a project: what is on, what it costs, and what needs attention.
 
-use std::fmt::Write as _;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::items::{Total, plural};
+use super::plan::to_do;
 use super::style::{self, BOLD, GREEN, YELLOW, count, padded, paint, safe};
 use super::{diagnostics, json, notes};
 use crate::engine::Resolution;
 use crate::model::{Client, Diagnostic, Kind};
 use crate::plan::Plan;
 
-/// What `ctx status --json` prints.
-#[derive(Serialize, JsonSchema)]
+/// What `ctx status --json` prints. After an error it holds only diagnostics.
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Status {
     pub version: u32,
     /// The folder of the profile.
@@ -81,34 +80,34 @@ impl Status {
         }
     }
 
+    pub fn with_only(problems: &[Diagnostic]) -> Self {
+        Self { version: json::VERSION, diagnostics: json::diagnostics(problems), ..Self::default() }
+    }
+
     pub fn text(&self, resolution: &Resolution, plan: &Plan) -> String {
+        let flag = resolution.snapshot.project.flag();
         let mut out = format!("{} {}\n", paint(BOLD, "Project"), safe(&self.project));
         if !self.profiles.is_empty() {
             let (active, all) = (self.profile.as_deref().unwrap_or("none"), self.profiles.join(", "));
-            let _ = writeln!(out, "{} {} (of {})", paint(BOLD, "Profile"), safe(active), safe(all));
+            out += &format!("{} {} (of {})\n", paint(BOLD, "Profile"), safe(active), safe(all));
         }
         out += &format!("\n{}\n", self.table(&resolution.program.clients));
         if let Some(Budget { tokens, used }) = self.budget {
-            let _ = writeln!(
-                out,
-                "Budget: the shared context takes about {} of {} tokens.",
-                style::tokens(used),
-                style::tokens(tokens)
-            );
+            let (used, tokens) = (style::tokens(used), style::tokens(tokens));
+            out += &format!("Budget: the shared context takes about {used} of {tokens} tokens.\n");
         }
-        let _ = match (resolution.program.sources.is_empty(), self.drift) {
-            (true, false) => writeln!(out, "There is no profile yet: `ctx init` writes one."),
-            (_, true) => {
-                writeln!(out, "{}: {}. See `ctx plan`.", paint(YELLOW, "Drift"), super::plan::to_do(plan))
-            }
-            (false, false) => writeln!(out, "{}", paint(GREEN, "Up to date.")),
+        out += &match (resolution.program.sources.is_empty(), self.drift) {
+            (true, false) => format!("There is no profile yet: `ctx init{flag}` writes one.\n"),
+            (true, true) => format!("The profile is gone, but not its entries: `ctx destroy{flag}` removes them.\n"),
+            (false, true) => format!("{}: {}. See `ctx plan{flag}`.\n", paint(YELLOW, "Drift"), to_do(plan)),
+            (false, false) => paint(GREEN, "Up to date.") + "\n",
         };
         if !self.stale_rules.is_empty() {
             let title = paint(YELLOW, count(self.stale_rules.len(), "stale rule"));
-            let _ = writeln!(out, "{title}, matching nothing here (`ctx prune` drops the personal ones):");
+            out += &format!("{title}, matching nothing here (`ctx prune{flag}` drops the personal ones):\n");
         }
         for StaleRule { code, kind, pattern, file, line } in &self.stale_rules {
-            let _ = writeln!(out, "  {}", safe(format_args!("{file}:{line}  {kind} {pattern}  [{code}]")));
+            out += &format!("  {}\n", safe(format_args!("{file}:{line}  {kind} {pattern}  [{code}]")));
         }
         out + &notes::left_open(resolution)
     }

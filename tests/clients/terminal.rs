@@ -92,3 +92,16 @@ fn no_color_leaves_only_bold_dim_and_reverse() {
         assert!(screen.contains("7m›"), "{screen:?}");
     }
 }
+
+#[test]
+#[ignore = "needs tmux"]
+fn an_attended_apply_asks_for_approval_and_then_for_a_side() {
+    let sandbox = Sandbox::with_profile(&format!("{PROFILE}server a {{ command wanted; }}\n"));
+    sandbox.write(".mcp.json", r#"{"mcpServers": {"a": {"command": "mine"}}}"#);
+    let tmux = Tmux::start(&sandbox, &watched("ctx apply"));
+    tmux.shows("without asking again? [y/N]");
+    tmux.press(&["y", "Enter"]).shows("Overwrite what was edited by hand? [y/N]");
+    tmux.press(&["y", "Enter"]).shows("exit=0.");
+    assert_eq!(sandbox.json(".mcp.json")["mcpServers"]["a"]["command"], "wanted");
+    assert_eq!(sandbox.json(".claude/settings.local.json")["enabledMcpjsonServers"], serde_json::json!(["a"]));
+}

@@ -34,4 +34,5 @@ mod shells;
 mod survival;
 mod toolbox;
 mod undo;
+mod usage;
 mod wrap;

@@ -47,7 +47,7 @@ fn each_shell_gets_a_script_that_calls_back() {
 #[test]
 fn man_writes_a_page_for_each_command() {
     let sandbox = Sandbox::without_git();
-    sandbox.ctx("man pages/man1").exits(0);
+    sandbox.write("pages/README", "").ctx("-C pages man man1").exits(0);
     assert!(sandbox.read("pages/man1/ctx.1").contains(r"ctx\-apply(1)"));
     assert!(sandbox.read("pages/man1/ctx-apply.1").contains(r"\-\-force"));
     sandbox.ctx("man pages/man1/ctx.1").exits(2).says("cannot write to pages/man1/ctx.1");

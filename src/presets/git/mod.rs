@@ -92,14 +92,14 @@ impl Request<'_> {
 
     /// Says that ctx is about to use the network, or why it would have to and may not.
     fn announce(&self, doing: &str, need: &str) -> Result<()> {
-        let help = match self.options.fetch {
+        let (why, help) = match self.options.fetch {
             Fetch::Allowed => {
                 (self.options.progress)(&format!("{doing} {}", self.key));
                 return Ok(());
             }
-            Fetch::Offline => "run `ctx apply` once without `--offline`",
-            Fetch::Never => "run `ctx apply` to fetch it",
+            Fetch::Offline => (", and ctx is offline", "run `ctx apply` once without `--offline`"),
+            Fetch::Never => ("", "run `ctx apply` to fetch it"),
         };
-        Err(Diagnostic::error("not_cached", format!("{} {need}, and ctx is offline", self.key)).with_help(help))
+        Err(Diagnostic::error("not_cached", format!("{} {need}{why}", self.key)).with_help(help))
     }
 }
