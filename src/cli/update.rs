@@ -46,10 +46,12 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 /// Frees the pins of `snapshot`, shows where they go, and tells whether any moves.
 fn preview(snapshot: &mut Snapshot, request: &Request, args: &Args) -> Result<bool, Diagnostics> {
     let pins = snapshot.pins();
-    // A pin that no longer resolves is a reason to update. Every command then counts as new.
+    // Where a pin is missing or no longer resolves, nothing says what ran so far. Every command then counts as new.
     let commands: BTreeMap<_, _> = match snapshot.resolve(request) {
-        Ok(old) => old.startables().into_iter().map(|it| (it.name.to_owned(), it.digest)).collect(),
-        Err(_) => BTreeMap::new(),
+        Ok(old) if old.moves(&pins).is_empty() => {
+            old.startables().into_iter().map(|it| (it.name.to_owned(), it.digest)).collect()
+        }
+        _ => BTreeMap::new(),
     };
     snapshot.unpin(args.preset.as_deref())?;
     let resolution = snapshot.resolve(request)?.require_profile()?;

@@ -198,6 +198,13 @@ fn only_update_moves_a_pin_and_it_shows_commands_first() {
 }
 
 #[test]
+fn update_shows_the_commands_of_a_preset_that_has_no_pin_yet() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ctx.kdl", profile(&sandbox.upstream("presets", &TEAM).url));
+    sandbox.ctx("update --check").exits(1).says("New or changed commands\n  + server errors\n      errors shop\n");
+}
+
+#[test]
 fn update_moves_only_the_named_preset() {
     let sandbox = Sandbox::new();
     let [one, two] =
