@@ -1,6 +1,7 @@
 //! `--all`: one command for every project below a folder.
 
 use super::App;
+use super::app::not_with_global;
 use crate::engine::{self, Request, Resolution};
 use crate::files::{PROFILE, join};
 use crate::model::{Diagnostics, Result, Scope};
@@ -20,6 +21,9 @@ pub struct Member {
 pub fn members(app: &App, all: bool) -> Result<Vec<Member>> {
     if !all {
         return Ok(vec![Member { app: app.clone(), folder: None }]);
+    }
+    if app.global {
+        return Err(not_with_global("--all"));
     }
     let app = app.sharing_checkouts();
     let member = |folder: String| Member { app: app.within(&folder), folder: Some(folder) };

@@ -106,3 +106,9 @@ pub fn session(project: &Project) -> Result<Session> {
 pub fn scope(shared: bool) -> Scope {
     if shared { Scope::Shared } else { Scope::Personal }
 }
+
+/// clap misses this conflict when `--global` stands before the command.
+pub fn not_with_global(flag: &str) -> Diagnostic {
+    Diagnostic::error("conflicting_flags", format!("`{flag}` is for a project, so it cannot be used with `--global`"))
+        .with_help("leave out one of the two")
+}

@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long)]
     shared: bool,
     /// Apply every ctx.kdl below this folder, the outer ones first
-    #[arg(long, conflicts_with = "global")]
+    #[arg(long)]
     all: bool,
     /// Approve the commands of the profile's servers and toolboxes, which are shown
     #[arg(long, conflicts_with = "shared")]

@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long)]
     personal: bool,
     /// Check every ctx.kdl below this folder
-    #[arg(long, conflicts_with = "global")]
+    #[arg(long)]
     all: bool,
     /// How to print the result
     #[arg(long, default_value = "text")]

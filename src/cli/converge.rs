@@ -116,6 +116,9 @@ pub fn conflict_advice(project: &Project, goal: Goal) -> String {
 
 /// Prints a plan with everything that goes with it.
 pub fn show(resolution: &Resolution, plan: &Plan, goal: Goal) {
-    console::report(&resolution.warnings(plan));
+    match goal {
+        Goal::Converge => console::report(&resolution.warnings(plan)),
+        Goal::Destroy | Goal::Release => console::report(&resolution.diagnostics),
+    }
     console::print(report::with_notes(resolution, plan, goal));
 }

@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long)]
     shared: bool,
     /// Plan every ctx.kdl below this folder
-    #[arg(long, conflicts_with_all = ["global", "out"])]
+    #[arg(long, conflicts_with = "out")]
     all: bool,
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::app::not_with_global;
 use super::converge::{Consent, Convergence};
 use super::{App, Outcome, console};
 use crate::engine::{Draft, Request, Resolution, Stale, Toggle};
@@ -27,12 +28,15 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct WhichFile {
     /// Edit ctx.local.kdl, which is yours alone, and not the team's ctx.kdl
-    #[arg(long, conflicts_with = "global")]
+    #[arg(long)]
     local: bool,
 }
 
 impl WhichFile {
     pub fn draft(&self, project: &Project) -> Result<Draft> {
+        if self.local && project.global {
+            return Err(not_with_global("--local"));
+        }
         Draft::of(project, if self.local { LOCAL_PROFILE } else { PROFILE })
     }
 }

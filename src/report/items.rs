@@ -74,7 +74,7 @@ fn state(item: &Item) -> String {
 fn marks(item: &Item) -> Vec<String> {
     let marks = [
         item.overridden_by().map(|origin| format!("overridden by {origin}")),
-        item.pending().then(|| format!("{} after apply", if item.wanted { "on" } else { "off" })),
+        (item.exists() && item.pending()).then(|| format!("{} after apply", if item.wanted { "on" } else { "off" })),
         (item.enforcement() != Enforcement::Full).then(|| format!("enforcement {}", item.enforcement())),
         item.is_behind_gateway().then(|| "on demand".to_owned()),
     ];

@@ -137,10 +137,10 @@ pub fn to_do(plan: &Plan) -> String {
     totals(plan, ["to add", "to change", "to remove", "to adopt", "to forget"])
 }
 
-/// What to say once `plan` is applied. Empty if it changes no entry.
+/// What to say once `plan` is applied.
 pub fn done(plan: &Plan) -> String {
     if plan.changes.is_empty() {
-        return String::new();
+        return if plan.is_empty() { "" } else { "Applied: no client's file changed.\n" }.to_owned();
     }
     let totals = totals(plan, ["added", "changed", "removed", "adopted", "forgotten"]);
     format!("Applied: {totals}.\n{}", notes::reload(plan))

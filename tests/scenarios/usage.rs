@@ -97,3 +97,29 @@ fn add_refuses_a_line_that_would_define_another_server_than_meant() {
         assert_eq!(sandbox.json(".mcp.json")["mcpServers"][name], json!({ "command": "uvx", "args": ["tool"] }));
     }
 }
+
+#[test]
+fn global_excludes_the_flags_for_projects_wherever_it_stands() {
+    let sandbox = Sandbox::with_nodes("");
+    sandbox.write_nodes("~/.config/ctx/ctx.kdl", "");
+    for line in ["disable agent Plan --local --yes", "plan --all", "apply --all", "check --all"] {
+        for line in [format!("--global {line}"), format!("{line} --global")] {
+            sandbox.ctx(&line).exits(2).says("conflicting_flags");
+        }
+    }
+    assert!(!sandbox.exists("~/.config/ctx/ctx.local.kdl"));
+}
+
+#[test]
+fn a_rule_for_something_absent_is_saved_and_promises_nothing() {
+    let sandbox = Sandbox::with_nodes("");
+    sandbox.ctx("enable server elsewhere --yes").exits(0).says("Applied: no client's file changed.");
+    sandbox.ctx("why server elsewhere").exits(0).says("not on this machine\n").never_says("after apply");
+}
+
+#[test]
+fn destroy_does_not_warn_about_what_it_removes() {
+    let sandbox = Sandbox::with_nodes("server a { command a; }\nbudget tokens=1\n");
+    sandbox.ctx("apply --yes").exits(0).says("over_budget");
+    assert_eq!(sandbox.ctx("destroy --yes").exits(0).stderr, "");
+}
