@@ -8,7 +8,7 @@ use crate::context::Rule;
 use crate::engine::{Request, Servers, Snapshot};
 use crate::files::{LOCAL_PROFILE, LOCK, PROFILE, Project};
 use crate::model::{Client, Diagnostics, Kind, Scope, Severity};
-use crate::presets::{self, Fetch, Program};
+use crate::presets::Program;
 use crate::profile::Integration;
 use crate::report::diagnostics::render;
 use crate::state::Folder;
@@ -53,7 +53,7 @@ impl Profiles {
             return Ok(());
         }
         files.extend([project.root.join(LOCK), Folder::of(project).path]);
-        let servers = Snapshot::take(project.clone(), Scope::Personal)?.resolve_servers(&request())?;
+        let servers = Snapshot::take(project.clone(), Scope::Personal)?.resolve_servers(&Request::without_fetching())?;
         files.extend(servers.program.sources.iter().filter_map(|source| source.path.clone()));
         let client = self.client(&servers.program);
         for namespace in &mut offer.namespaces {
@@ -84,11 +84,6 @@ fn add_namespaces(servers: &Servers, client: Client, root: &Path, offer: &mut Of
             });
         }
     }
-}
-
-/// A client is waiting, so nothing is fetched.
-pub(super) fn request() -> Request {
-    Request { presets: presets::Options { fetch: Fetch::Never, ..Default::default() }, ..Request::default() }
 }
 
 /// Words `problems` for the model.

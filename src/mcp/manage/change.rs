@@ -6,10 +6,10 @@ use super::edit::Edit;
 use crate::apply::Session;
 use crate::engine::{Draft, Request, Resolution, Snapshot, Startable};
 use crate::files::{LOCAL_PROFILE, PROFILE, Project};
-use crate::mcp::profiles;
 use crate::model::secrets::MASK;
 use crate::model::{Diagnostic, Diagnostics, Kind, Scope, Subject, Verb};
 use crate::plan::{Action, Goal, Plan};
+use crate::report::style::uncoloured;
 use crate::report::terminal::one_line;
 use crate::report::{self, notes};
 
@@ -55,7 +55,8 @@ pub fn make(project: &Project, change: &Change, call: &Value, ask_user: AskUser)
 
 impl<'a> Proposal<'a> {
     fn new(project: &Project, change: &'a Change) -> Result<Self, Diagnostics> {
-        let (mut snapshot, mut request) = (Snapshot::take(project.clone(), Scope::Personal)?, profiles::request());
+        let (mut snapshot, mut request) =
+            (Snapshot::take(project.clone(), Scope::Personal)?, Request::without_fetching());
         let now = snapshot.resolve(&request)?;
         let known = identities(now.startables());
         match change {
@@ -121,8 +122,4 @@ fn personal_plan(resolution: &Resolution) -> Result<Plan, Diagnostics> {
 
 fn identities(startables: Vec<Startable>) -> Vec<(String, String)> {
     startables.into_iter().map(|startable| (startable.name.to_owned(), startable.digest)).collect()
-}
-
-fn uncoloured(text: &str) -> String {
-    anstream::adapter::strip_str(text).to_string()
 }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::context::{Defined, Item};
-use crate::engine::{Resolution, Snapshot};
-use crate::mcp::{Profiles, doctor, profiles};
+use crate::engine::{Request, Resolution, Snapshot};
+use crate::mcp::{Profiles, doctor};
 use crate::model::secrets::mask_value;
 use crate::model::{Diagnostic, Diagnostics, GATEWAY, Kind, Result, Scope, nearest};
 use crate::report::json::ListedItem;
@@ -59,7 +59,7 @@ pub fn health(profiles: &Profiles, name: Option<&str>) -> Result<String, Diagnos
 
 fn look(profiles: &Profiles, view: impl FnOnce(&Resolution) -> Result<Value>) -> Result<String, Diagnostics> {
     let snapshot = Snapshot::take(profiles.own(), Scope::Personal)?;
-    Ok(view(&snapshot.resolve(&profiles::request())?)?.to_string())
+    Ok(view(&snapshot.resolve(&Request::without_fetching())?)?.to_string())
 }
 
 fn servers<'a>(profiles: &Profiles, resolution: &'a Resolution) -> impl Iterator<Item = &'a Item> + use<'a> {
