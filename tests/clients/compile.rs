@@ -128,6 +128,28 @@ fn claude_takes_sse_a_tool_timeout_and_a_fragment() {
 
 #[test]
 #[ignore = "needs the real clients"]
+fn an_empty_allow_list_in_a_fragment_leaves_claude_no_server() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/.claude.json", json!({ "mcpServers": { "own": { "command": tiny_mcp() } } }).to_string());
+    assert_eq!(Claude::new(&sandbox).run().servers, ["own"]);
+    sandbox.write("claude.json", r#"{"allowedMcpServers": []}"#);
+    apply(&sandbox, "settings claude \"claude.json\"\n");
+    assert_eq!(Claude::new(&sandbox).run().servers, [""; 0]);
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn codex_starts_one_server_for_the_users_and_its_extension() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/.codex/config.toml", format!("[mcp_servers.own]\ncommand = {:?}\n", tiny_mcp()));
+    sandbox.write("ctx.local.kdl", "server own extend=#true { deny-tools ping; }\n");
+    apply(&sandbox, "clients codex\n");
+    assert_eq!(Codex::new(&sandbox).through("ctx run codex --").run().tools, ["mcp__own__echo"]);
+    assert_eq!(launches(&sandbox).len(), 1);
+}
+
+#[test]
+#[ignore = "needs the real clients"]
 fn off_holds_in_claude_from_a_subfolder_and_a_worktree() {
     let sandbox = Sandbox::new();
     let (kit, noisy) = (install_claude_plugin(&sandbox, "kit@market"), install_claude_plugin(&sandbox, "noisy@market"));
