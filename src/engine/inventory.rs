@@ -31,6 +31,10 @@ impl Snapshot {
         if kinds.is_empty() {
             return Vec::new();
         }
+        let is_left_out = |path: &Path| !sources.contains_key(path) && is_private(path);
+        if let Some(sightings) = self.items_from_census(clients, kinds, &is_left_out, diagnostics) {
+            return sightings;
+        }
         let owned = self.places([&self.lock]);
         let mut unread: HashSet<_> =
             owned.iter().filter(|it| it.address == Address::File).map(|it| it.file.clone()).collect();

@@ -6,6 +6,7 @@
 mod all;
 mod approval;
 mod catch_up;
+mod census;
 mod edits;
 mod findings;
 mod formatting;

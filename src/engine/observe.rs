@@ -11,7 +11,7 @@ use crate::plan::Observed;
 
 pub fn observe(project: &Project, target: &Target, is_document: bool) -> Result<Observed> {
     let (tree, relative) = project.tree_of(target);
-    let (name, (path, blob)) = (tree.name(&relative), tree.read(&relative, limits::FILE_BYTES)?);
+    let (name, (path, blob)) = (tree.name(&relative), project.reads.read(&tree, &relative)?);
     let source = blob.clone().filter(|_| is_document).map(|blob| {
         tree.check_not_a_link(&relative, &blob.bytes)?;
         to_source(blob, &path, &name)

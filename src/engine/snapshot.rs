@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use super::census::Census;
 use super::inventory::Inherited;
 use crate::clients;
 use crate::files::{LOCK, Project, to_source};
@@ -22,6 +23,7 @@ pub struct Snapshot {
     pub saved: Saved,
     /// Kept, so that a front end can resolve again and again without looking at the home each time.
     pub(super) inherited: [OnceLock<Inherited>; Client::ALL.len()],
+    pub(super) census: [OnceLock<Census>; Client::ALL.len()],
 }
 
 impl Snapshot {
@@ -41,7 +43,8 @@ impl Snapshot {
         }
         let personal = if scope == Scope::Personal { Personal::open(&project)? } else { Personal::default() };
         let saved = personal.saved.clone();
-        Ok(Self { project, scope, lock, lock_file: (path, blob), personal, saved, inherited: Default::default() })
+        let (inherited, census) = Default::default();
+        Ok(Self { project, scope, lock, lock_file: (path, blob), personal, saved, inherited, census })
     }
 
     pub fn is_personal(&self) -> bool {

@@ -6,6 +6,7 @@ mod parallel;
 mod pattern;
 mod project;
 mod read;
+mod reads;
 mod tree;
 mod walk;
 
@@ -15,5 +16,6 @@ pub use parallel::{map_in_parallel, side_by_side};
 pub use pattern::Pattern;
 pub use project::{LOCAL_PROFILE, LOCK, PROFILE, Project, Repository};
 pub use read::{not_utf8, read, read_source, slashed, to_source};
+pub use reads::Reads;
 pub use tree::{Tree, join, relative};
 pub use walk::{Match, Walk};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{Machine, Tree, read_source, slashed};
+use super::{Machine, Reads, Tree, read_source, slashed};
 use crate::model::{Diagnostic, Result, Target, limits};
 
 pub const PROFILE: &str = "ctx.kdl";
@@ -19,6 +19,7 @@ pub struct Project {
     /// Whether this is the profile for the user's own client files.
     pub global: bool,
     pub machine: Machine,
+    pub reads: Reads,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,12 +42,13 @@ impl Project {
         let checkout = repository.as_ref().map(|repository| repository.checkout.as_path());
         let mut within = start.ancestors().take_while(|folder| checkout.is_none_or(|root| folder.starts_with(root)));
         let root = within.find(|folder| has_profile(folder)).or(checkout).unwrap_or(&start).to_owned();
-        Ok(Self { root, repository, global: false, machine })
+        Ok(Self { root, repository, global: false, machine, reads: Reads::default() })
     }
 
     pub fn global(machine: Machine) -> Self {
         let folder = machine.config_dir();
-        Self { root: dunce::canonicalize(&folder).unwrap_or(folder), repository: None, global: true, machine }
+        let root = dunce::canonicalize(&folder).unwrap_or(folder);
+        Self { root, repository: None, global: true, machine, reads: Reads::default() }
     }
 
     /// The projects around this one in its checkout, the nearest first.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::File;
 use crate::files::{Ignores, Match, Pattern, Project, Tree, Walk, join, not_utf8, slashed};
-use crate::model::{Blob, Diagnostic, Result, Write, limits};
+use crate::model::{Blob, Diagnostic, Result, Write};
 use crate::presets::Base;
 
 pub struct Folder<'a> {
@@ -79,7 +79,7 @@ impl<'a> Folder<'a> {
     pub fn read(&self, path: &str) -> Result<Option<File>> {
         let (real, blob) = match self.base {
             Base::Builtin { files } => (None, files.iter().find(|it| it.0 == path).map(|it| Blob::new(it.1))),
-            _ => self.tree.read(path, limits::FILE_BYTES).map(|(real, blob)| (Some(real), blob))?,
+            _ => self.project.reads.read(&self.tree, path).map(|(real, blob)| (Some(real), blob))?,
         };
         let rewrite = self.rewrites.iter().find(|write| Some(&write.path) == real.as_ref());
         let blob = rewrite.map_or(blob, |write| write.after.clone());

@@ -11,9 +11,7 @@ pub use folder::Listed;
 
 use super::Search;
 use crate::files::{Project, Tree, slashed};
-use crate::model::{
-    Address, Client, Diagnostic, Diagnostics, Found, Inventory, Kind, Origin, Place, Scope, Severity, limits,
-};
+use crate::model::{Address, Client, Diagnostic, Diagnostics, Found, Inventory, Kind, Origin, Place, Scope, Severity};
 
 pub struct Finder<'a> {
     pub project: &'a Project,
@@ -65,7 +63,7 @@ impl<'a> Finder<'a> {
             return None;
         }
         let (tree, relative) = self.locate(path);
-        let (real, blob) = self.keep(tree.read(&relative, limits::FILE_BYTES))?;
+        let (real, blob) = self.keep(self.project.reads.read(&tree, &relative))?;
         let text = String::from_utf8(Arc::unwrap_or_clone(blob?.bytes))
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         Some(Text { path: path.to_owned(), real, text })
