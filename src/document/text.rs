@@ -15,6 +15,23 @@ pub fn line_end_of(text: &str) -> &'static str {
     if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
+/// What is wrong, and the fix, if a parser stopped at `at` for the way that `text` was saved or pasted.
+pub fn mishap(text: &str, at: usize) -> Option<(&'static str, &'static str)> {
+    let at = text.floor_char_boundary(at);
+    let line = without_line_end(&text[line_start(text, at)..next_line(text, at)]);
+    let code = line.split(['"', '\'', '#']).next().unwrap_or_default();
+    let is_odd_space = |c: char| (c.is_whitespace() && !c.is_ascii()) || c == '\u{200b}';
+    if line.contains('\0') {
+        Some(("it is UTF-16 or binary", "save the file as UTF-8"))
+    } else if line.starts_with("```") {
+        Some(("it holds a Markdown code fence", "remove the lines with the backticks"))
+    } else if code.contains(is_odd_space) || text[at..].starts_with(is_odd_space) {
+        Some(("it holds a no-break or other invisible space", "replace this invisible character with a plain space"))
+    } else {
+        None
+    }
+}
+
 pub fn line_start(text: &str, at: usize) -> usize {
     text[..at].rfind('\n').map_or(body_start(text), |end| end + 1)
 }

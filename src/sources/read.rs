@@ -161,7 +161,8 @@ fn memory(job: &Job, path: &str, file: File) -> Result<Definition> {
 fn agent(job: &Job, file: File) -> Result<Definition> {
     let text = clean_text(&file)?;
     let markdown = Markdown::parse(&text);
-    let help = "start the file with front matter: a line `---`, `name: …`, `description: …` and `---` again";
+    let usual = "start the file with front matter: a line `---`, `name: …`, `description: …` and `---` again";
+    let help = markdown.flaw(&text).map_or(usual, |(_, help)| help);
     let field = |key| required(markdown.text(key), key, &file, help);
     let (name, description) = (field("name")?, field("description")?);
     Ok(job.definition(Kind::Agent, name, description, file, Body::Agent(Agent { text, markdown })))

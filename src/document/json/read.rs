@@ -8,7 +8,7 @@ use super::Node;
 use super::scan::{marks, trimmed};
 use crate::document::intent::kind;
 use crate::document::parsed::{too_deep, too_many_values};
-use crate::document::text::{body_start, next_line, without_line_end};
+use crate::document::text::{body_start, mishap, next_line, without_line_end};
 use crate::model::{Diagnostic, Result, Source, limits};
 
 const DISCARDED: &str = "Claude Code discards the whole file";
@@ -66,9 +66,10 @@ fn explain(source: &Arc<Source>, error: &serde_json::Error) -> Diagnostic {
     }
     let message = error.to_string();
     let cause = message.split(" at line ").next().unwrap_or_default().replace("EOF", "the file ends");
+    let (cause, help) = mishap(text, at).unwrap_or((&cause, advice(&cause, rest)));
     Diagnostic::error("invalid_json", format!("{name} is not valid JSON: {cause}"))
-        .at(&source.span(at..at + 1), cause.as_str())
-        .with_help(advice(&cause, rest))
+        .at(&source.span(at..at + 1), cause)
+        .with_help(help)
 }
 
 /// Where serde_json stopped. Its columns count bytes, from 1.
@@ -97,7 +98,7 @@ fn advice(cause: &str, rest: &str) -> &'static str {
         _ if cause.contains("control character") => "close the string, or write a line break as \\n and a tab as \\t",
         _ if cause.contains("trailing characters") => "remove what follows the closing brace, or a brace too many",
         '\'' | '“' | '”' => "put strings and keys in straight double quotes",
-        found if found.is_whitespace() && !found.is_ascii() => "replace this invisible character with a plain space",
+
         _ if cause.contains("expected `,`") => "add the missing comma or closing bracket",
         _ => "correct the syntax here; keys and strings need double quotes",
     }

@@ -32,6 +32,28 @@ impl Markdown {
         Self { fields, front: Some(start..end), body: end, malformed }
     }
 
+    /// Why the front matter that `text` is meant to have does not count, as a clause about it, and what would help.
+    pub fn flaw(&self, text: &str) -> Option<(&'static str, &'static str)> {
+        if let Some(front) = &self.front {
+            return self.malformed.then(|| match text[front.clone()].contains(":\u{a0}") {
+                true => ("has a no-break space after a colon", "replace it with a plain space"),
+                false => ("is not YAML", "put values that hold quotes or span several lines in a `key: |` block"),
+            });
+        }
+        let (body, start) = (&text[self.body..], text[self.body..].trim_start());
+        if body.trim_start_matches('\u{fffd}').starts_with("-\0-\0-\0") {
+            Some(("is UTF-16 text", "save the file as UTF-8"))
+        } else if !start.starts_with("---") || !start.contains("description:") {
+            None
+        } else if !start.contains('\n') && start.contains('\r') {
+            Some(("has lone carriage returns for line ends", "save the file with LF or CRLF line ends"))
+        } else if start.len() < body.len() {
+            Some(("does not stand at the very start", "remove the white space before the first `---`"))
+        } else {
+            None
+        }
+    }
+
     /// A field that holds one value, as trimmed text. Empty counts as absent.
     pub fn text(&self, key: &str) -> Option<String> {
         let text = match self.fields.get(key)? {

@@ -7,7 +7,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::document::parsed::{too_deep, too_many_values};
-use crate::document::text::line_start;
+use crate::document::text::{line_start, mishap};
 use crate::model::{Diagnostic, Result, Source, Span, limits};
 
 pub fn read(source: &Arc<Source>) -> Result<Value> {
@@ -46,7 +46,19 @@ fn convert(source: &Arc<Source>, value: &Spanned<DeValue>, depth: usize) -> Resu
 
 fn invalid(span: &Span, cause: &str) -> Diagnostic {
     let text = &span.source.text;
-    let help = match cause {
+    let lone_return = || {
+        let flaw = ("a line ends in a lone carriage return", "save the file with LF or CRLF line ends");
+        cause.contains("carriage return").then_some(flaw)
+    };
+    let (cause, help) = mishap(text, span.range.start).or_else(lone_return).unwrap_or((cause, advice(span, cause)));
+    Diagnostic::error("invalid_toml", format!("{} is not valid TOML: {cause}", span.source.name))
+        .at(span, cause)
+        .with_help(help)
+}
+
+fn advice(span: &Span, cause: &str) -> &'static str {
+    let text = &span.source.text;
+    match cause {
         _ if text[line_start(text, span.range.start)..].starts_with("<<<<<<<") => "resolve the merge conflict",
         _ if cause.contains("duplicate") => "a key or table can be defined only once: merge the two, or remove one",
         _ if cause.contains("escape") || cause.contains("unicode") => {
@@ -54,8 +66,5 @@ fn invalid(span: &Span, cause: &str) -> Diagnostic {
         }
         _ if cause.contains("quoted") || cause.contains("64 bits") => "put the value in double quotes",
         _ => "correct the syntax here",
-    };
-    Diagnostic::error("invalid_toml", format!("{} is not valid TOML: {cause}", span.source.name))
-        .at(span, cause)
-        .with_help(help)
+    }
 }

@@ -135,11 +135,11 @@ impl Session<'_> {
         {
             markdown.fields = Markdown::parse(&format!("---\n{kept}\n---")).fields;
         }
-        if markdown.malformed {
+        if let Some((flaw, help)) = markdown.flaw(text) {
             markdown.fields.clear();
             let name = self.finder.project.display(path);
-            let message = format!("Claude Code ignores the front matter of {name}, which is not YAML");
-            let help = "put values that hold quotes or span several lines in a `key: |` block";
+            let message = format!("Claude Code ignores the front matter of {name}, which {flaw}");
+
             self.finder.warn(Diagnostic::warning("invalid_front_matter", message).in_file(name).with_help(help));
         }
         markdown

@@ -71,6 +71,10 @@ fn read(session: &Session, listed: &Listed, origin: Origin, plugin: Option<&Plug
     let markdown = Markdown::parse(&file.text);
     let folder = file.real.parent()?;
     let name = markdown.text("name").or_else(|| Some(folder.file_name()?.to_str()?.to_owned()))?;
+    if let Some((flaw, help)) = markdown.flaw(&file.text) {
+        finder.reject("invalid_skill", &file.path, &format!("its front matter {flaw}"), help);
+        return None;
+    }
     if let Some((cause, help)) = fault(&markdown, &name) {
         finder.reject("invalid_skill", &file.path, cause, help);
         return None;
@@ -94,8 +98,6 @@ fn read(session: &Session, listed: &Listed, origin: Origin, plugin: Option<&Plug
 fn fault(markdown: &Markdown, name: &str) -> Option<(&'static str, &'static str)> {
     if markdown.front.as_ref().is_some_and(|front| front.start > 0) {
         Some(("it starts with a byte order mark", "save it as UTF-8 without one"))
-    } else if markdown.malformed {
-        Some(("its front matter is not YAML", "put values that hold quotes or span several lines in a `key: |` block"))
     } else if markdown.text("description").is_none() {
         Some(("it has no description", "add `description:` to its front matter"))
     } else {
