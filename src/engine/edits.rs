@@ -5,7 +5,7 @@ use crate::context::{Decision, Item};
 use crate::files::{LOCAL_PROFILE, Project, to_source};
 use crate::model::{Blob, Client, Diagnostics, Kind, Result, Source, limits};
 use crate::presets::Layer;
-use crate::profile::edit::{self, rule_line};
+use crate::profile::edit;
 
 /// New text for `ctx.kdl` or `ctx.local.kdl`.
 #[derive(Clone, Debug)]
@@ -85,10 +85,7 @@ impl Resolution<'_> {
             return Ok(draft);
         }
         let needs_rule = !holds(&is_dropped);
-        draft.edit(|editor| {
-            editor.forget(*kind, name, *client)?;
-            if needs_rule { editor.append(&rule_line(*on, *kind, &[name], *client)) } else { Ok(()) }
-        })
+        draft.edit(|it| if needs_rule { it.switch(*on, *kind, name, *client) } else { it.forget(*kind, name, *client) })
     }
 
     /// `draft` without its rules that match nothing on this machine.

@@ -47,9 +47,7 @@ fn a_switch_takes_its_name_out_of_the_rules_that_it_overrides() {
 }
 
 #[test]
-fn a_rule_moves_only_if_something_after_it_could_reverse_it() {
-    let settled = "disable server a b\ndisable server c\nmemory x\n";
-    assert_eq!(switched(settled, false, "a", None), settled);
+fn a_switch_comes_after_whatever_could_reverse_it() {
     assert_eq!(switched("disable server a\nuse x\n", false, "a", None), "use x\n\ndisable server a\n");
     assert_eq!(switched("disable server a optional=#true\n", false, "a", None), "disable server a\n");
 }

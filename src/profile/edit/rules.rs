@@ -15,9 +15,6 @@ impl Draft {
         pattern: &str,
         client: Option<Client>,
     ) -> Result<(), Diagnostics> {
-        if self.has_last_word(enable, kind, pattern, client) {
-            return Ok(());
-        }
         self.forget(kind, pattern, client)?;
         self.append(&rule_line(enable, kind, &[pattern], client))
     }
@@ -36,23 +33,6 @@ impl Draft {
             let rules = nodes.iter().chain(nodes.iter().flat_map(Node::children)).filter(|node| is_rule(node));
             rules.for_each(|rule| remove_from(rule, |it| spans.iter().any(|span| span.range == it.range), splicer));
         })
-    }
-
-    /// Whether the file says just this already, with nothing after it that could say otherwise.
-    fn has_last_word(&self, enable: bool, kind: Kind, pattern: &str, client: Option<Client>) -> bool {
-        let agrees = |node: &Node| node.is("enable") == enable && !node.has_flag("optional");
-        let says_it =
-            |node: &Node| client_of(node) == client && node.arguments[1..].iter().any(|it| it.text == pattern);
-        let defines = |node: &Node| match kind {
-            Kind::Server => node.is("server") || node.is("toolbox"),
-            Kind::Memory => node.is("memory"),
-            Kind::Agent => node.is("agents"),
-            Kind::Skill => node.is("skills") || node.is("commands"),
-            Kind::Plugin => false,
-        };
-        let could_reverse =
-            |node: &Node| node.is("use") || defines(node) || (is_rule_about(node, kind) && !agrees(node));
-        self.nodes.iter().rev().take_while(|node| !could_reverse(node)).any(|it| is_rule_about(it, kind) && says_it(it))
     }
 }
 
