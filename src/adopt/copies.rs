@@ -16,6 +16,10 @@ use crate::model::{Address, Blob, Client, Diagnostic, Edit, Result, Slot, Target
 use crate::plan::Change;
 use crate::sources::{Body, Definition, File, Import, Memory};
 
+const DROP_CREDENTIAL: &str = "take the credential out, then run `ctx import` again";
+/// What a file manager or a skill's own scripts leave in its copy.
+const LITTER: [&str; 5] = [".DS_Store", "Thumbs.db", "__pycache__", "node_modules", ".venv"];
+
 /// The source files as they are to become.
 pub struct Rewrites<'a> {
     resolution: &'a Resolution<'a>,
@@ -85,7 +89,7 @@ impl<'a> Rewrites<'a> {
             source.and_then(|source| source.path.as_deref()).filter(is_ours).ok_or_else(|| from_preset(change))?;
         let is_secret = change.slot.address.path().last().is_some_and(|key| secrets::is_secret_name(key));
         if (is_secret && value.is_string()) || !secrets::credentials(&value.to_string()).is_empty() {
-            return Err(holds_credential(change));
+            return Err(refusal(change, "the edit holds a credential").with_help(DROP_CREDENTIAL));
         }
         let (old, name) = (self.whole.remove(path).map_or_else(|| self.read(path), Ok)?, self.project.display(path));
         let format = Format::of(&change.slot.target);
@@ -118,7 +122,8 @@ impl<'a> Rewrites<'a> {
                 } else {
                     Target::Project(found.path.clone())
                 };
-                if !is_owned(&Slot { target, address: Address::File }) && !path.exists() && !ignores.ignores(&path) {
+                let is_unwanted = ignores.ignores(&path) || found.path.split('/').any(|part| LITTER.contains(&part));
+                if !is_owned(&Slot { target, address: Address::File }) && !path.exists() && !is_unwanted {
                     tree.read(&found.path, limits::FILE_BYTES)?.1.map_or(Ok(()), |blob| self.replace(&path, blob))?;
                 }
             }
@@ -134,6 +139,7 @@ impl<'a> Rewrites<'a> {
         }
         let write = |(path, after): (&PathBuf, &Blob)| {
             let before = files::read(path, &self.project.display(path), limits::FILE_BYTES)?;
+            refuse_new_token(&self.project.display(path), before.as_ref(), after)?;
             let inner = path.strip_prefix(&self.project.root).map(slashed);
             let target = inner.map_or_else(|_| Target::User(path.clone()), Target::Project);
             Ok(Write::whole(target, path.clone(), before, Some(after.clone())))
@@ -151,9 +157,6 @@ impl<'a> Rewrites<'a> {
         let hunks = transfer(generated, edited, &texts)
             .ok_or_else(|| refusal(change, &format!("it changes lines that {} does not have", definition.file.name)))?;
         for (at, hunk) in hunks {
-            if hunk.lines.iter().any(|line| secrets::find_token(line).is_some()) {
-                return Err(holds_credential(change));
-            }
             self.hunks.entry(paths[at].to_owned()).or_default().push(hunk);
         }
         Ok(())
@@ -219,8 +222,15 @@ fn from_preset(change: &Change) -> Diagnostic {
         .with_help("change the preset, or define your own in ctx.kdl; `ctx apply --force` drops the edit")
 }
 
-fn holds_credential(change: &Change) -> Diagnostic {
-    refusal(change, "the edit holds a credential").with_help("take the credential out, then run `ctx import` again")
+/// Sources are committed, so no edit may bring a token into the one called `name`.
+fn refuse_new_token(name: &str, before: Option<&Blob>, after: &Blob) -> Result<()> {
+    let old = before.and_then(Blob::text).unwrap_or_default();
+    let is_new_token = |line: &str| secrets::find_token(line).is_some_and(|token| !old.contains(&line[token]));
+    if !after.text().unwrap_or_default().lines().any(is_new_token) {
+        return Ok(());
+    }
+    let message = format!("the edit of a copy would put a credential into {name}");
+    Err(Diagnostic::error("cannot_import", message).in_file(name).with_help(DROP_CREDENTIAL))
 }
 
 fn add_imports<'a>(memory: &'a Memory, paths: &mut Vec<&'a Path>) {

@@ -1,5 +1,7 @@
 //! Replacing a server's literal credentials with references.
 
+use std::collections::HashMap;
+
 use indexmap::IndexSet;
 use serde_json::Value;
 
@@ -7,43 +9,55 @@ use crate::model::secrets::{self, MASK};
 use crate::model::variables;
 use crate::model::{Server, Transport};
 
-/// Takes the credentials out of `server`, and returns the variables that now stand for them.
-pub fn redact(server: &mut Server) -> Vec<String> {
-    let mut redactor = Redactor { server: as_variable(&server.name), variables: IndexSet::new() };
-    for (key, value) in &mut server.env {
-        // The whole value becomes the variable, which every client can forward.
-        if masked(key, value, true) != *value {
-            *value = redactor.reference(&as_variable(key));
-        }
-    }
-    for (key, value) in &mut server.headers {
-        let (scheme, rest) = value.split_at(value.find(' ').filter(|_| has_scheme(value)).map_or(0, |at| at + 1));
-        if masked(key, rest, true) != rest || masked(key, value, true) != *value {
-            let purpose = if scheme.is_empty() { key.trim_start_matches(['X', 'x', '-']) } else { "token" };
-            *value = format!("{scheme}{}", redactor.fresh(purpose));
-        }
-    }
-    match &mut server.transport {
-        Transport::Http { url } | Transport::Sse { url } => redactor.replace(url, "", "token"),
-        Transport::Stdio { program, args } => {
-            let mut flag = String::new();
-            for argument in [program].into_iter().chain(args) {
-                let key = if secrets::is_secret_flag(&flag) && !argument.starts_with('-') { &flag } else { "" };
-                redactor.replace(argument, key, if key.is_empty() { "token" } else { key });
-                flag.clone_from(argument);
-            }
-        }
-    }
-    server.extra.iter_mut().for_each(|(key, value)| redactor.replace_within(key, value));
-    redactor.variables.into_iter().collect()
-}
-
-struct Redactor {
+#[derive(Default)]
+pub struct Redactor {
+    /// What each variable stands for, in any server so far.
+    values: HashMap<String, String>,
+    /// The name of the present server, as a part of a variable's.
     server: String,
+    /// Those of the present server.
     variables: IndexSet<String>,
 }
 
 impl Redactor {
+    /// Takes the credentials out of `server`, and returns the variables that now stand for them.
+    pub fn redact(&mut self, server: &mut Server) -> Vec<String> {
+        self.server = as_variable(&server.name);
+        server.env.iter_mut().for_each(|(key, value)| self.replace_variable(key, value));
+        server.headers.iter_mut().for_each(|(key, value)| self.replace_header(key, value));
+        match &mut server.transport {
+            Transport::Http { url } | Transport::Sse { url } => self.replace(url, ""),
+            Transport::Stdio { program, args } => {
+                let mut flag = String::new();
+                for argument in [program].into_iter().chain(args) {
+                    let is_announced = secrets::is_secret_flag(&flag) && !argument.starts_with('-');
+                    self.replace(argument, if is_announced { &flag } else { "" });
+                    flag.clone_from(argument);
+                }
+            }
+        }
+        server.extra.iter_mut().for_each(|(key, value)| self.replace_within(key, value));
+        self.variables.drain(..).collect()
+    }
+
+    /// The whole value becomes the variable of its own name, which every client can forward, unless that stands
+    /// for another credential.
+    fn replace_variable(&mut self, key: &str, value: &mut String) {
+        if masked(key, value, true) != *value {
+            let name = as_variable(key);
+            let is_free = self.values.entry(name.clone()).or_insert_with(|| value.clone()) == value;
+            *value = if is_free { self.reference(&name) } else { self.fresh(key) };
+        }
+    }
+
+    fn replace_header(&mut self, key: &str, value: &mut String) {
+        let (scheme, rest) = value.split_at(value.find(' ').filter(|_| has_scheme(value)).map_or(0, |at| at + 1));
+        if masked(key, rest, true) != rest || masked(key, value, true) != *value {
+            let own = key.strip_prefix("X-").or(key.strip_prefix("x-")).unwrap_or(key);
+            *value = format!("{scheme}{}", self.fresh(if scheme.is_empty() { own } else { "token" }));
+        }
+    }
+
     fn reference(&mut self, variable: &str) -> String {
         self.variables.insert(variable.to_owned());
         format!("${{{variable}}}")
@@ -57,7 +71,8 @@ impl Redactor {
         self.reference(&name)
     }
 
-    fn replace(&mut self, text: &mut String, key: &str, purpose: &str) {
+    /// `text` is the value of `key`, which may be empty.
+    fn replace(&mut self, text: &mut String, key: &str) {
         let hidden = masked(key, text, text.starts_with("http"));
         if hidden == *text {
             return;
@@ -70,17 +85,35 @@ impl Redactor {
         let hidden = hidden.replace(&format!(":-{MASK}}}"), "}");
         let mut pieces = hidden.split(MASK);
         *text = pieces.next().unwrap_or_default().to_owned();
-        text.extend(pieces.map(|piece| self.fresh(purpose) + piece));
+        for piece in pieces {
+            let reference = self.fresh(purpose(key, text, piece));
+            text.extend([&reference, piece]);
+        }
     }
 
     fn replace_within(&mut self, key: &str, value: &mut Value) {
         match value {
-            Value::String(text) => self.replace(text, key, key),
+            Value::String(text) => self.replace(text, key),
             Value::Array(members) => members.iter_mut().for_each(|member| self.replace_within(key, member)),
             Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| self.replace_within(key, field)),
             _ => {}
         }
     }
+}
+
+/// What to call a credential in the value of `key` that stands between `before` and `after`.
+fn purpose<'a>(key: &'a str, before: &'a str, after: &str) -> &'a str {
+    let assigned = before.strip_suffix('=').and_then(|it| it.rsplit(|c| !is_word_character(c)).next());
+    match assigned.filter(|name| !name.is_empty()) {
+        Some(name) => name,
+        None if before.ends_with(':') && after.starts_with('@') => "password",
+        None if key.is_empty() => "token",
+        None => key,
+    }
+}
+
+fn is_word_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_-".contains(c)
 }
 
 /// `text`, the value of `key`, with its credentials masked. `by_looks` also takes long random words for such.
@@ -89,7 +122,7 @@ fn masked(key: &str, text: &str, by_looks: bool) -> String {
     let path = Vec::from_iter((secrets::is_secret_name(key) && !is_bare_reference).then(|| key.to_owned()));
     let hidden = secrets::mask_value(&path, &text.into(), &|_| false);
     let hidden = hidden.as_str().unwrap_or_default();
-    let words = hidden.split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c));
+    let words = hidden.split(|c| !is_word_character(c));
     words
         .filter(|word| by_looks && secrets::looks_random(word))
         .fold(hidden.to_owned(), |text, word| text.replace(word, MASK))

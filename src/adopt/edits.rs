@@ -5,13 +5,12 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::copies::Rewrites;
-use super::import::{conflicts, profile_of, take_draft};
-use super::refusal;
+use super::drafts::{profile_of, take_draft};
 use super::server_edits::ServerEdit;
-use super::switches;
+use super::{NO_WORDS, Notes, conflicts, refusal, switches};
 use crate::clients::table_shape;
 use crate::engine::{Request, Resolution, Toggle};
-use crate::model::{Content, Diagnostics, Kind, Origin, Result, Scope, Slot, Verb, Write};
+use crate::model::{Address, Content, Diagnostics, Kind, Origin, Result, Scope, Slot, Verb, Write};
 use crate::plan::{Action, Change, Goal, Plan, wanted_digest};
 use crate::profile::edit;
 
@@ -26,7 +25,7 @@ pub struct Edits<'a> {
 
 impl<'a> Edits<'a> {
     /// Fails with every edit that cannot be taken.
-    pub fn of(resolution: &'a Resolution<'a>, plan: &'a Plan) -> Result<Self, Diagnostics> {
+    pub fn of(resolution: &'a Resolution<'a>, plan: &'a Plan, notes: &mut Notes) -> Result<Self, Diagnostics> {
         let mut edits = Self { resolution, servers: vec![], toggles: vec![], rewrites: vec![], taken: HashSet::new() };
         let (mut rewrites, mut refusals) = (Rewrites::new(resolution), Diagnostics::default());
         for change in conflicts(plan) {
@@ -34,12 +33,8 @@ impl<'a> Edits<'a> {
             refusals.keep(edits.take(change, generated, edited, &mut rewrites));
             edits.taken.insert(&change.slot);
         }
-        let is_deleted_server = |change: &&Change| {
-            let is_server = change.subject.verb == Verb::Define && table_shape(&change.slot).is_some();
-            let has_file = || resolution.snapshot.project.locate(&change.slot.target).exists();
-            change.action == Action::Create && change.owned && change.scope == Scope::Shared && is_server && has_file()
-        };
-        plan.changes.iter().filter(is_deleted_server).for_each(|change| edits.turn_off(change));
+        let is_missing = |it: &&Change| it.action == Action::Create && it.owned && it.scope == Scope::Shared;
+        plan.changes.iter().filter(is_missing).for_each(|change| edits.take_removal(change, notes));
         refusals.keep(rewrites.take_added_files());
         edits.rewrites = refusals.keep(rewrites.into_writes()).unwrap_or_default();
         refusals.check().map(|()| edits)
@@ -71,7 +66,7 @@ impl<'a> Edits<'a> {
             (Content::File(generated), Content::File(edited)) => {
                 return self.require_same_source(change).and_then(|()| rewrites.take_copy(change, generated, edited));
             }
-            _ => return Err(refusal(change, "the profile has no words for it")),
+            _ => return Err(refusal(change, NO_WORDS)),
         };
         let toggle = change.client.and_then(|client| switches::at(client, change.slot.address.path(), edited));
         match (change.subject.verb, change.subject.kind, toggle) {
@@ -86,7 +81,7 @@ impl<'a> Edits<'a> {
                 self.toggles.push((change.scope, toggle));
                 Ok(())
             }
-            _ => Err(refusal(change, "the profile has no words for it")),
+            _ => Err(refusal(change, NO_WORDS)),
         }
     }
 
@@ -100,6 +95,19 @@ impl<'a> Edits<'a> {
             self.turn_off(change);
         }
         Ok(())
+    }
+
+    /// Only a server's removal says what was meant. Anything else may just be missing from this checkout.
+    fn take_removal(&mut self, change: &Change, notes: &mut Notes) {
+        let is_server = change.subject.verb == Verb::Define && table_shape(&change.slot).is_some();
+        if is_server && self.resolution.snapshot.project.locate(&change.slot.target).exists() {
+            return self.turn_off(change);
+        }
+        let what = match change.slot.address {
+            Address::File => change.file.clone(),
+            _ => format!("{} in {}", change.subject, change.file),
+        };
+        notes.leave(what, "an apply writes back what was deleted; change the profile or the source instead");
     }
 
     fn turn_off(&mut self, change: &Change) {

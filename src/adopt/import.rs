@@ -1,16 +1,19 @@
 //! The edits to the profile and its sources by which the clients' files win.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
+use super::drafts::{profile_of, take_draft};
 use super::edits::Edits;
 use super::legacy::{self, Leftover};
-use super::proposal::{Node, Proposal};
+use super::node::Node;
+use super::proposal::Proposal;
 use super::survey::Survey;
-use super::{Adopter, Notes, refusal, servers};
+use super::{Adopter, NO_WORDS, Notes, conflicts, refusal, servers};
 use crate::engine::{Draft, Request, Resolution, Snapshot, Toggle};
 use crate::files::{LOCAL_PROFILE, PROFILE};
-use crate::model::{Address, Diagnostics, Found, Kind, Origin, Place, Result, Scope, Slot, Subject, Verb};
-use crate::plan::{Action, Change, Goal, Plan};
+use crate::model::{Address, Client, Diagnostics, Found, Kind, Origin, Place, Result, Scope, Slot, Subject, Verb};
+use crate::plan::{Goal, Plan};
 use crate::state::Record;
 
 pub struct Import {
@@ -40,41 +43,53 @@ pub fn import(snapshot: &mut Snapshot, request: Request, share: bool) -> Result<
 fn gather(snapshot: &Snapshot, request: Request, share: bool) -> Result<(Import, Vec<Leftover>), Diagnostics> {
     let resolution = snapshot.resolve(&request)?.require_profile()?;
     let plan = resolution.plan(Goal::Converge, false)?;
-    let edits = Edits::of(&resolution, &plan)?;
-    let mut request = edits.settle(request)?;
     let (mut notes, mut warnings) = (Notes::default(), Diagnostics::default());
+    let edits = Edits::of(&resolution, &plan, &mut notes)?;
+    let mut request = edits.settle(request)?;
+    note_other_clients(&resolution, &mut notes);
     let leftovers = legacy::find(&resolution, &mut warnings);
     let mut nodes = made_by_hand(&resolution, &plan, share, &mut notes)?;
     for Leftover { scope, node, .. } in &leftovers {
         nodes.entry(profile_of(snapshot, *scope)).or_default().extend(node.clone());
     }
     for file in [PROFILE, LOCAL_PROFILE] {
-        let Some(mut nodes) = nodes.remove(file).filter(|nodes| !nodes.is_empty()) else { continue };
-        let base = take_draft(snapshot, &mut request, file)?.edit(|_| Ok(()))?;
-        nodes.retain(|node| !node.is_in(&base.text));
-        let (draft, _) = Proposal { snapshot, base, commented: false, nodes }.settle(&request, &mut notes)?;
-        request.drafts.push(draft);
+        append(snapshot, &mut request, file, nodes.remove(file).unwrap_or_default(), &mut notes)?;
     }
     request.drafts.retain(Draft::is_changed);
-    let last = snapshot.resolve(&request)?.plan(Goal::Converge, false)?;
-    let untaken = conflicts(&last).filter(|change| !edits.taken.contains(&change.slot));
-    untaken.map(|change| refusal(change, "the profile has no words for it")).collect::<Diagnostics>().check()?;
-    let is_empty = request.drafts.is_empty() && request.rewrites.is_empty() && edits.taken.is_empty();
-    Ok((Import { request, notes, warnings, is_empty }, leftovers))
+    let is_edited = !request.drafts.is_empty() || !request.rewrites.is_empty();
+    let last = if is_edited { &snapshot.resolve(&request)?.plan(Goal::Converge, false)? } else { &plan };
+    let untaken = conflicts(last).filter(|change| !edits.taken.contains(&change.slot));
+    untaken.map(|change| refusal(change, NO_WORDS)).collect::<Diagnostics>().check()?;
+    Ok((Import { request, notes, warnings, is_empty: !is_edited && edits.taken.is_empty() }, leftovers))
 }
 
-pub(super) fn conflicts(plan: &Plan) -> impl Iterator<Item = &Change> {
-    plan.changes.iter().filter(|change| change.action == Action::Conflict)
+/// Adds those of `nodes` that hold to the draft of `file` in `request`.
+fn append(
+    snapshot: &Snapshot,
+    request: &mut Request,
+    file: &'static str,
+    mut nodes: Vec<Node>,
+    notes: &mut Notes,
+) -> Result<(), Diagnostics> {
+    let mut draft = take_draft(snapshot, request, file)?;
+    nodes.retain(|node| !node.is_in(&draft.text));
+    if !nodes.is_empty() {
+        let base = draft.clone().edit(|_| Ok(()))?;
+        let (longer, _) = Proposal { snapshot, base: base.clone(), commented: false, nodes }.settle(request, notes)?;
+        // Where none holds, no profile is started for them.
+        draft = if longer.text == base.text { draft } else { longer };
+    }
+    request.drafts.push(draft);
+    Ok(())
 }
 
-pub(super) fn profile_of(snapshot: &Snapshot, scope: Scope) -> &'static str {
-    if scope == Scope::Shared || snapshot.project.global { PROFILE } else { LOCAL_PROFILE }
-}
-
-/// Takes the draft of `file` out of `request`, or starts one.
-pub(super) fn take_draft(snapshot: &Snapshot, request: &mut Request, file: &'static str) -> Result<Draft> {
-    let earlier = request.drafts.iter().position(|draft| draft.file == file);
-    earlier.map_or_else(|| Draft::of(&snapshot.project, file), |at| Ok(request.drafts.remove(at)))
+fn note_other_clients(Resolution { snapshot, program, .. }: &Resolution, notes: &mut Notes) {
+    for &client in Client::ALL.iter().filter(|client| !program.clients.contains(client)) {
+        let is_own_server = |found: &&Arc<Found>| found.kind == Kind::Server && found.origin != Origin::Parent;
+        for server in snapshot.census(client).items.iter().filter(is_own_server) {
+            notes.leave(server.label(), format!("`clients` in the profile leaves out {}", client.title()));
+        }
+    }
 }
 
 /// The nodes for each profile: the team's, and the person's for the servers that only they have here.
@@ -100,11 +115,11 @@ fn made_by_hand(
     let decided: HashSet<_> = ruled.map(|item| (item.kind, item.name.as_str())).chain(switched).collect();
     let is_new_switch = |toggle: &Toggle| !decided.contains(&(toggle.kind, toggle.name.as_str()));
     let clients = &resolution.program.clients;
-    let survey = Survey::of(&snapshot.project, clients)?;
-    let adopter = Adopter { survey: &survey, clients, share, is_new: &is_new, is_new_switch: &is_new_switch };
-    let shared = adopter.nodes(notes);
-    let local =
-        items.iter().filter_map(|item| item.found()).filter(|it| it.kind == Kind::Server && it.origin == Origin::Local);
-    let survey = &Survey::with(&snapshot.project, local.cloned().collect());
-    Ok(HashMap::from([(PROFILE, shared), (LOCAL_PROFILE, servers::nodes(&Adopter { survey, ..adopter }, notes))]))
+    let mut survey = Survey::of(snapshot, clients)?;
+    let (is_new, is_new_switch, may_repeat) = (&is_new, &is_new_switch, &|| true);
+    let shared = Adopter { survey: &survey, clients, share, is_new, is_new_switch, may_repeat }.nodes(notes);
+    let is_local = |found: &&Found| found.kind == Kind::Server && found.origin == Origin::Local;
+    survey.items = items.iter().filter_map(|item| item.found()).filter(is_local).collect();
+    let local = servers::nodes(&Adopter { survey: &survey, clients, share, is_new, is_new_switch, may_repeat }, notes);
+    Ok(HashMap::from([(PROFILE, shared), (LOCAL_PROFILE, local)]))
 }

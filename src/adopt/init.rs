@@ -1,12 +1,15 @@
 //! A first profile, from whatever the clients' files hold.
 
-use super::proposal::{Proposal, Section};
+use std::cell::LazyCell;
+
+use super::node::Section;
+use super::proposal::Proposal;
 use super::survey::Survey;
-use super::{Adopter, Notes};
-use crate::clients::claude;
-use crate::engine::{Draft, Request, Resolution, Snapshot, Toggle};
-use crate::files::{PROFILE, Project};
-use crate::model::{Client, Diagnostic, Diagnostics};
+use super::{Adopter, Notes, settings, untracked};
+use crate::clients::claude::settings::LOCAL;
+use crate::engine::{Draft, Request, Resolution, Snapshot};
+use crate::files::{LOCK, PROFILE, Project};
+use crate::model::{Client, Diagnostic, Diagnostics, Result};
 use crate::profile::edit::starting_text;
 
 const EXAMPLES: &str = r#"
@@ -38,49 +41,58 @@ pub struct Start<'a> {
 /// With `share`, each client is to get what the other has.
 pub fn init<'a>(snapshot: &'a Snapshot, request: &Request, share: bool) -> Result<Start<'a>, Diagnostics> {
     let project = &snapshot.project;
-    if project.root.join(PROFILE).symlink_metadata().is_ok() {
-        let name = project.machine.display(&project.root.join(PROFILE));
-        let help =
-            format!("`ctx import{}` takes what was made by hand since", if project.global { " --global" } else { "" });
-        return Err(Diagnostic::error("profile_exists", format!("{name} exists already"))
-            .in_file(name)
-            .with_help(help)
-            .into());
-    }
-    let survey = Survey::of(project, Client::ALL)?;
+    require_fresh_start(snapshot)?;
+    let survey = Survey::of(snapshot, Client::ALL)?;
     let clients = if share { Client::ALL.to_vec() } else { survey.clients() };
-    // An apply repeats a rule in Claude Code's local settings, and the first one is to change no file.
-    let has_local = !project.global && project.locate(&claude::settings::personal_file(project)).exists();
-    let is_new_switch = |toggle: &Toggle| !has_local || toggle.client != Some(Client::Claude);
-    let adopter =
-        Adopter { survey: &survey, clients: &clients, share, is_new: &|_| true, is_new_switch: &is_new_switch };
+    // The first apply is to change no committed file.
+    let commits_local = LazyCell::new(|| project.root.join(LOCAL).exists() && !project.tracked(&[LOCAL]).is_empty());
+    let adopter = Adopter {
+        survey: &survey,
+        clients: &clients,
+        share,
+        is_new: &|_| true,
+        is_new_switch: &|_| true,
+        may_repeat: &|| !*commits_local,
+    };
     let mut notes = Notes::default();
     let mut nodes = adopter.nodes(&mut notes);
     let examples = if nodes.iter().all(|node| node.section == Section::Memory) { EXAMPLES } else { "" };
-    nodes.extend(adopter.untracked());
+    nodes.extend(untracked::nodes(&survey, &clients));
     let base = Draft { file: PROFILE, before: None, text: heading(project, &clients) };
     let (mut draft, resolution) = Proposal { snapshot, base, commented: true, nodes }.settle(request, &mut notes)?;
     draft.text += examples;
-    note_settings(project, &mut notes);
+    clients.iter().for_each(|&client| settings::note_rest(&survey, client, &mut notes));
+    for name in ["CLAUDE.local.md", LOCAL].into_iter().filter(|it| !project.global && project.root.join(it).exists()) {
+        notes.leave(name, "personal files are not the team's");
+    }
     Ok(Start { draft, resolution, notes, warnings: survey.warnings })
 }
 
-fn heading(project: &Project, clients: &[Client]) -> String {
-    let purpose = if project.global {
-        "// What your coding agents load everywhere. After an edit, run `ctx apply --global`."
-    } else {
-        "// What coding agents load in this project. After an edit, run `ctx apply`."
-    };
-    let clients: String = clients.iter().map(|client| format!(" {client}")).collect();
-    format!("{purpose}\n{}clients{clients}\n", starting_text())
+fn require_fresh_start(Snapshot { project, lock, saved, .. }: &Snapshot) -> Result<()> {
+    let (path, flag) = (project.root.join(PROFILE), project.flag());
+    let name = project.machine.display(&path);
+    if path.symlink_metadata().is_ok() {
+        let nested = if project.global { "" } else { "; `ctx init --here` gives a subfolder a profile of its own" };
+        return Err(Diagnostic::error("profile_exists", format!("{name} exists already"))
+            .in_file(name)
+            .with_help(format!("`ctx import{flag}` takes what was made by hand since{nested}")));
+    }
+    // A new profile would take those outputs for sources, or delete them.
+    if lock.records.values().chain(saved.ledger.records.values()).any(|record| !record.adopted) {
+        let keeper = if project.global { "ctx" } else { LOCK };
+        let help = format!("restore {name}, or remove them with `ctx destroy{flag}`; with `--keep` they become yours");
+        let message = format!("{keeper} still holds the outputs of an earlier profile");
+        return Err(Diagnostic::error("outputs_remain", message).with_help(help));
+    }
+    Ok(())
 }
 
-fn note_settings(project: &Project, notes: &mut Notes) {
-    let exists = |name: &&str| !project.global && project.root.join(name).exists();
-    for name in [claude::settings::SHARED].into_iter().filter(exists) {
-        notes.leave(name, "permissions, hooks and plugins work where they are");
-    }
-    for name in ["CLAUDE.local.md", claude::settings::LOCAL].into_iter().filter(exists) {
-        notes.leave(name, "personal files are not the team's");
-    }
+fn heading(project: &Project, clients: &[Client]) -> String {
+    let reach =
+        if project.global { "your coding agents load everywhere" } else { "coding agents load in this project" };
+    let purpose = format!("// What {reach}. After an edit, run `ctx apply{}`.", project.flag());
+    let names: String = clients.iter().map(|client| format!(" {client}")).collect();
+    let rule =
+        if clients.len() > 1 { "// Both clients get each line below, unless it names one of them.\n" } else { "" };
+    format!("{purpose}\n{}clients{names}\n{rule}", starting_text())
 }

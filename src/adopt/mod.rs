@@ -1,34 +1,45 @@
 //! The renderers in reverse: from the clients' files to a profile. Nothing here writes.
 //!
-//! [`init`] and [`import`] take what was made by hand in the same way. [`import`] also takes edits of what ctx
-//! generated, and the toggles of older tools.
+//! [`init`] and [`import`] take what was made by hand in the same way: a survey finds it, an adopter words it as nodes,
+//! and a proposal keeps the nodes that the engine accepts. [`import`] also takes edits of what ctx generated, and the
+//! toggles of older tools.
 
 mod adopter;
 mod copies;
 mod credentials;
+mod drafts;
 mod edits;
 mod import;
 mod init;
 mod legacy;
+mod node;
 mod notes;
 mod overlap;
 mod proposal;
 mod server_edits;
 mod servers;
+mod settings;
 mod sources;
 mod survey;
 mod switches;
 mod transfer;
+mod untracked;
 
 pub use import::{Import, import};
 pub use init::{Start, init};
-pub use legacy::hints;
+pub use legacy::{hints, still_renamed};
 pub use notes::Notes;
 
 use adopter::Adopter;
 
 use crate::model::Diagnostic;
-use crate::plan::Change;
+use crate::plan::{Action, Change, Plan};
+
+const NO_WORDS: &str = "the profile has no words for it";
+
+fn conflicts(plan: &Plan) -> impl Iterator<Item = &Change> {
+    plan.changes.iter().filter(|change| change.action == Action::Conflict)
+}
 
 /// Why the edit in `change` cannot be imported.
 fn refusal(change: &Change, why: &str) -> Diagnostic {

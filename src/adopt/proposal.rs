@@ -7,61 +7,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Notes;
+use super::node::{self, Node, Role};
 use crate::engine::{Draft, Request, Resolution, Snapshot};
-use crate::model::{Client, Diagnostic, Diagnostics, Scope, Severity, Span};
+use crate::model::{Diagnostic, Diagnostics, Scope, Severity, Span};
 use crate::plan::{Action, Goal};
-
-/// Patterns are joined into one node up to this many columns.
-const WIDTH: usize = 100;
-
-/// The paragraphs of a profile, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Section {
-    Servers,
-    Memory,
-    Sources,
-    Rules,
-    Untracked,
-}
-
-impl Section {
-    fn comment(self) -> &'static str {
-        match self {
-            Self::Servers => "// MCP servers\n",
-            Self::Memory => "// Instructions\n",
-            Self::Sources => "// Agents, skills and commands. Their files stay where they are.\n",
-            Self::Rules => "// Switches. The last rule that matches decides.\n",
-            Self::Untracked => "// Git ignores these outputs, so each person's `ctx apply` writes them.\n",
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct Node {
-    pub section: Section,
-    /// The word before `text`, if that is a pattern which can share a line with others.
-    pub word: Option<String>,
-    pub text: String,
-    pub client: Option<Client>,
-    /// The client that it is meant to give something new.
-    pub gives: Option<Client>,
-    /// What the user is told of if it fails. Nothing where the fallback does the same job.
-    pub loss: Option<String>,
-    pub fallback: Vec<Node>,
-}
-
-impl Node {
-    pub fn new(section: Section, text: String) -> Self {
-        Self { section, word: None, text, client: None, gives: None, loss: None, fallback: Vec::new() }
-    }
-
-    /// Whether `profile` has this rule, or this commented-out server, already.
-    pub fn is_in(&self, profile: &str) -> bool {
-        let head = self.text.lines().nth(usize::from(self.text.starts_with("//")));
-        (self.section == Section::Rules || self.text.starts_with("//"))
-            && profile.lines().any(|line| Some(line) == head)
-    }
-}
 
 pub struct Proposal<'a> {
     pub snapshot: &'a Snapshot,
@@ -77,61 +26,36 @@ impl<'a> Proposal<'a> {
     pub fn settle(mut self, request: &Request, notes: &mut Notes) -> Result<(Draft, Resolution<'a>), Diagnostics> {
         loop {
             self.nodes.sort_by_key(|node| node.section);
-            let (text, ranges) = self.print();
+            let (text, ranges) = node::print(&self.base.text, &self.nodes, self.commented);
             let draft = Draft { text, ..self.base.clone() };
             let mut request = request.clone();
             request.drafts.push(draft.clone());
             let name = self.snapshot.project.tree().name(draft.file);
             let mut trial = Trial { nodes: &self.nodes, name, ranges, faults: BTreeMap::new() };
             let outcome = trial.run(self.snapshot, &request);
-            let mut faults = trial.faults;
+            let faults = trial.faults;
             if faults.is_empty() {
+                notes.remarks.extend(self.nodes.into_iter().filter_map(|node| node.remark));
                 return outcome.map(|resolution| (draft, resolution));
             }
-            for (at, node) in std::mem::take(&mut self.nodes).into_iter().enumerate() {
-                let Some(reason) = faults.remove(&at) else {
-                    self.nodes.push(node);
-                    continue;
-                };
-                node.loss.into_iter().for_each(|loss| notes.withhold(loss, node.gives, &reason));
-                self.nodes.extend(node.fallback);
-            }
+            self.fall_back(&faults, notes);
         }
     }
 
-    /// The text, and where each node stands in it.
-    fn print(&self) -> (String, Vec<Range<usize>>) {
-        let mut text = self.base.text.clone();
-        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        let push = |text: &mut String, part: &str| {
-            let start = text.len();
-            text.push_str(&part.replace('\n', newline));
-            start..text.len()
-        };
-        let mut ranges = Vec::new();
-        for paragraph in self.nodes.chunk_by(|a, b| a.section == b.section) {
-            let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
-            push(&mut text, gap);
-            push(&mut text, if self.commented { paragraph[0].section.comment() } else { "" });
-            for line in lines(paragraph) {
-                push(&mut text, line[0].word.as_deref().unwrap_or_default());
-                for node in line {
-                    push(&mut text, if node.word.is_some() { " " } else { "" });
-                    ranges.push(push(&mut text, &node.text));
-                }
-                push(&mut text, &line[0].client.map_or("\n".to_owned(), |client| format!(" client={client}\n")));
+    fn fall_back(&mut self, faults: &BTreeMap<usize, String>, notes: &mut Notes) {
+        for (at, node) in std::mem::take(&mut self.nodes).into_iter().enumerate() {
+            let Some(reason) = faults.get(&at) else {
+                self.nodes.push(node);
+                continue;
+            };
+            match node.loss {
+                Some(loss) if node.role == Role::Shares => notes.withhold(loss, reason),
+                Some(loss) => notes.leave(loss, reason),
+                None => {}
             }
+            self.nodes.extend(node.fallback);
         }
-        (text, ranges)
     }
-}
-
-fn lines(paragraph: &[Node]) -> impl Iterator<Item = &[Node]> {
-    let alike = paragraph.chunk_by(|a, b| a.word.is_some() && a.word == b.word && a.client == b.client);
-    alike.flat_map(|nodes| {
-        let widest = nodes.iter().map(|node| node.text.len() + 1).max().unwrap_or(1);
-        nodes.chunks((WIDTH / widest).max(1))
-    })
 }
 
 /// One run of the engine over a proposal.
@@ -146,26 +70,21 @@ struct Trial<'a> {
 
 impl Trial<'_> {
     fn run<'a>(&mut self, snapshot: &'a Snapshot, request: &Request) -> Result<Resolution<'a>, Diagnostics> {
-        let errors = |problems: &Diagnostics| -> Vec<Diagnostic> {
-            problems.iter().filter(|problem| problem.severity == Severity::Error).cloned().collect()
-        };
         let resolution = snapshot.resolve(request).inspect_err(|problems| {
             for problem in errors(problems) {
-                let reason = match problem.message.split_once(", which server") {
-                    Some((limit, _)) if problem.code == "inexpressible" => format!("{limit} without `wrap`"),
-                    _ => problem.message.clone(),
-                };
-                self.blame(problem.labels.iter().map(|label| &label.span), &reason);
+                self.blame(problem.labels.iter().map(|label| &label.span), &reason(problem));
             }
         })?;
         let plan = resolution.plan(Goal::Converge, false).inspect_err(|problems| {
-            errors(problems).iter().for_each(|problem| self.blame_for_file(&resolution, problem));
+            errors(problems).for_each(|problem| self.blame_for_file(&resolution, problem));
         })?;
         for change in plan.changes.iter().filter(|it| it.scope == Scope::Shared || snapshot.project.global) {
-            let gives = change.asked_by.as_ref().and_then(|span| self.node_at(span)).map(|at| self.gives(at));
-            let reason = match (change.action, gives) {
+            let role = change.asked_by.as_ref().and_then(|span| self.node_at(span)).map(|at| self.nodes[at].role);
+            let reason = match (change.action, role) {
                 (Action::Conflict, _) => format!("ctx would overwrite what was written by hand in {}", change.file),
-                (Action::Create | Action::Update, Some(false)) => format!("ctx would have to change {}", change.file),
+                (Action::Create | Action::Update, Some(Role::Keeps)) => {
+                    format!("ctx would have to change {}", change.file)
+                }
                 _ => continue,
             };
             self.blame(&change.asked_by, &reason);
@@ -183,18 +102,26 @@ impl Trial<'_> {
 
     /// Blames the node at one of `spans`. What a client has already outranks what it is offered.
     fn blame<'s>(&mut self, spans: impl IntoIterator<Item = &'s Span>, reason: &str) {
-        let culprit = spans.into_iter().filter_map(|span| self.node_at(span)).min_by_key(|&at| !self.gives(at));
-        if let Some(at) = culprit {
+        let suspects = spans.into_iter().filter_map(|span| self.node_at(span));
+        if let Some(at) = suspects.min_by_key(|&at| self.nodes[at].role == Role::Keeps) {
             self.faults.entry(at).or_insert_with(|| reason.to_owned());
         }
-    }
-
-    fn gives(&self, at: usize) -> bool {
-        self.nodes[at].gives.is_some()
     }
 
     fn node_at(&self, span: &Span) -> Option<usize> {
         let at = self.ranges.partition_point(|range| range.end <= span.range.start);
         (span.source.name == self.name && self.ranges.get(at)?.start < span.range.end).then_some(at)
+    }
+}
+
+fn errors(problems: &Diagnostics) -> impl Iterator<Item = &Diagnostic> {
+    problems.iter().filter(|problem| problem.severity == Severity::Error)
+}
+
+/// Without a server's name, so that servers with one fault share a line.
+fn reason(problem: &Diagnostic) -> String {
+    match problem.message.split_once(", which server") {
+        Some((limit, _)) if problem.code == "inexpressible" => format!("{limit} without `wrap`"),
+        _ => problem.message.clone(),
     }
 }

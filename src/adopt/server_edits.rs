@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::credentials::redact;
+use super::credentials::Redactor;
 use super::refusal;
 use crate::clients::adapter;
 use crate::context::Item;
@@ -35,7 +35,7 @@ impl<'a> ServerEdit<'a> {
         let (old, mut edited) = (ServerText::from(&read(generated)?).fields, read(edited)?);
         let new = ServerText::from(&edited).fields;
         let set: Vec<_> = new.iter().filter(|field| !old.contains(field)).cloned().collect();
-        let variables = redact(&mut edited);
+        let variables = Redactor::default().redact(&mut edited);
         let harmless = ServerText::from(&edited).fields;
         if !set.iter().all(|field| harmless.contains(field)) {
             let references: Vec<_> = variables.iter().map(|name| format!("${{{name}}}")).collect();

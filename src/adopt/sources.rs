@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
+use super::node::{Node, Role, Section};
 use super::overlap;
-use super::proposal::{Node, Section};
 use super::{Adopter, Notes};
 use crate::document::kdl::quote;
-use crate::files::{join, slashed};
-use crate::model::{Address, Client, Found, Kind};
+use crate::files::{Project, join, slashed};
+use crate::model::{Absence, Address, Client, Found, Kind};
 use crate::profile::SourceKind;
 use crate::sources::MEMORY_COPIES;
 
@@ -66,43 +66,31 @@ pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
     nodes
 }
 
+/// An item, and the file that defines it.
+type Defined<'a> = (&'a Found, &'a Path);
+
 fn groups<'a>(adopter: &'a Adopter, notes: &mut Notes) -> Vec<Group<'a>> {
-    let Adopter { survey, clients, is_new, .. } = adopter;
-    let mut folders: IndexMap<_, Vec<_>> = IndexMap::new();
-    for (&client, kind) in clients.iter().flat_map(|it| [Kind::Memory, Kind::Agent, Kind::Skill].map(|kind| (it, kind)))
-    {
-        for found in survey.of_kind(client, kind).filter(|found| found.parent.is_none()) {
+    let mut folders: IndexMap<_, Vec<Defined>> = IndexMap::new();
+    for &client in adopter.clients {
+        let items = [Kind::Memory, Kind::Agent, Kind::Skill].map(|kind| adopter.survey.of_kind(client, kind));
+        for found in items.into_iter().flatten().filter(|found| found.parent.is_none()) {
             match &found.place {
                 Some(place) if place.address == Address::File => {
                     let (kind, folder) = home_of(found.kind, &place.file);
-                    folders.entry((client, kind, folder)).or_default().push((found, place.file.as_path()));
+                    folders.entry((client, kind, folder)).or_default().push((found, &place.file));
                 }
-                _ if is_new(found) => notes.leave(label(found), "Codex's config defines it, and not a file of its own"),
+                _ if (adopter.is_new)(found) => notes.leave(found.label(), "defined in Codex's config, not in a file"),
                 _ => {}
             }
         }
     }
-    let mut groups = Vec::new();
-    for ((client, kind, folder), mut files) in folders {
-        // A glob passes over it too.
-        files.retain(|(_, file)| kind == SourceKind::Memory || !file.ends_with("README.md"));
-        let all = files.len();
-        files.retain(|(found, file)| is_new(found) && !slashed(file).contains(MEMORY_COPIES));
-        let (private, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, file)| survey.is_private(file));
-        for (found, _) in private {
-            notes.leave(label(found), "git ignores it, so teammates lack it; name it in ctx.local.kdl");
-        }
-        let start = adopter.written_path(folder);
-        let path = |file: &Path| {
-            let named = if kind == SourceKind::Skills { file.parent().unwrap_or(file) } else { file };
-            join(&start, &slashed(named.strip_prefix(folder).unwrap_or(named)))
-        };
-        let members: Vec<_> = files.iter().map(|&(found, file)| Member { found, path: path(file) }).collect();
-        let is_lone = files.iter().any(|(_, file)| *file == folder);
-        let glob = (!is_lone && members.len() == all).then(|| glob(client, kind, &start, &members));
-        groups.push(Group { client, kind, glob, members });
-    }
-    groups
+    folders.into_iter().map(|(home, files)| Group::new(adopter, home, files, notes)).collect()
+}
+
+/// `path` as a profile names it. A linked folder of the repository goes by its real name.
+fn written_path(project: &Project, path: &Path) -> String {
+    let is_inside = |real: &PathBuf| real.starts_with(&project.root) && !project.global && real.is_dir();
+    project.display(&dunce::canonicalize(path).ok().filter(is_inside).unwrap_or_else(|| path.to_owned()))
 }
 
 /// The kind of node for `file`, and the client's folder that holds it, or else the file itself.
@@ -132,59 +120,87 @@ fn glob(client: Client, kind: SourceKind, folder: &str, members: &[Member]) -> S
     format!("{folder}/{}{files}", if is_nested { "**/" } else { "" })
 }
 
-fn label(found: &Found) -> String {
-    format!("{} {}", found.kind, found.name)
-}
+impl<'a> Group<'a> {
+    fn new(
+        adopter: &Adopter,
+        (client, kind, folder): (Client, SourceKind, &Path),
+        mut files: Vec<Defined<'a>>,
+        notes: &mut Notes,
+    ) -> Self {
+        // A glob passes over these three as well.
+        let is_readme = |file: &Path| file.file_name().is_some_and(|name| name.eq_ignore_ascii_case("README.md"));
+        files.retain(|(_, file)| match kind {
+            SourceKind::Memory => !slashed(file).contains(MEMORY_COPIES),
+            _ => !is_readme(file),
+        });
+        let private = files.extract_if(.., |(_, file)| adopter.survey.is_private(file));
+        for (found, _) in private.filter(|(found, _)| (adopter.is_new)(found)) {
+            notes.leave(found.label(), "git ignores it, so teammates lack it; name it in ctx.local.kdl");
+        }
+        let start = written_path(adopter.survey.project, folder);
+        let member = |&(found, file): &Defined<'a>| {
+            let named = if kind == SourceKind::Skills { file.parent().unwrap_or(file) } else { file };
+            Member { found, path: join(&start, &slashed(named.strip_prefix(folder).unwrap_or(named))) }
+        };
+        let members: Vec<_> = files.iter().filter(|(found, _)| (adopter.is_new)(found)).map(member).collect();
+        // A wildcard matches neither a lone file nor a hidden one.
+        let is_reached =
+            |it: &Member| it.path.strip_prefix(&start).is_some_and(|it| !it.is_empty() && !it.contains("/."));
+        let fits = members.len() == files.len() && members.iter().all(is_reached);
+        Self { client, kind, glob: fits.then(|| glob(client, kind, &start, &members)), members }
+    }
 
-impl Group<'_> {
     fn standings(&self, adopter: &Adopter, other: Client, notes: &mut Notes) -> Vec<Standing> {
-        let kind = self.members[0].found.kind;
-        let theirs: Vec<_> = adopter.survey.of_kind(other, kind).collect();
+        let (survey, kind) = (adopter.survey, self.members[0].found.kind);
+        let theirs: Vec<_> = survey.of_kind(other, kind).collect();
         let files: HashSet<_> = theirs.iter().filter_map(|found| found.real_path()).collect();
         let by_name: HashMap<_, _> = theirs.iter().flat_map(|&it| names(it).map(move |name| (name, it))).collect();
-        let known = (adopter.share && kind == Kind::Memory).then(|| overlap::Known::of(&theirs));
+        let is_overridden = |it: &&&Found| it.client == other && matches!(it.absence, Some(Absence::Shadowed(_)));
+        let overridden: HashSet<_> =
+            survey.items.iter().filter(is_overridden).filter_map(|it| it.real_path()).collect();
+        let known = (adopter.share && kind == Kind::Memory).then(|| overlap::Known::of(survey, other));
         let mut standing = |found: &Found| {
-            if found.real_path().is_some_and(|file| files.contains(file)) {
+            let is_among = |files: &HashSet<&Path>| found.real_path().is_some_and(|file| files.contains(file));
+            if is_among(&files) {
                 return Standing::Common;
             }
-            let is_off = found.switches.last().is_some_and(|switch| !switch.on);
-            if !adopter.share || is_off {
+            if !adopter.share || is_among(&overridden) || found.switches.last().is_some_and(|switch| !switch.on) {
                 return Standing::Apart;
             }
             if let Some(known) = &known {
-                return if known.lacks(found, adopter.survey, other, notes) {
-                    Standing::Offered
-                } else {
-                    Standing::Apart
-                };
+                return if known.lacks(found, notes) { Standing::Offered } else { Standing::Apart };
             }
             let Some(namesake) = names(found).find_map(|name| by_name.get(&name)) else { return Standing::Offered };
-            if !overlap::same_text(found, namesake) {
-                notes.rivals.insert(label(found));
+            if !overlap::says_the_same(survey.project, found, namesake) {
+                notes.rivals.insert(found.label());
             }
             Standing::Apart
         };
         self.members.iter().map(|member| standing(member.found)).collect()
     }
 
+    fn is_native(&self) -> bool {
+        (self.kind, self.client) == (SourceKind::Agents, Client::Codex)
+    }
+
     /// The nodes where the profile has another client too.
     fn between_clients(&self, other: Client, standings: &[Standing]) -> Vec<Node> {
         let offered = self.members.iter().zip(standings).filter(|(_, standing)| **standing == Standing::Offered);
         let offer = |(member, _): (&Member, _)| Node {
-            gives: Some(other),
-            loss: Some(label(member.found)),
+            role: Role::Shares,
+            loss: Some(member.found.label()),
             ..self.node(&member.path, Some(other))
         };
         let offers: Vec<_> = offered.map(offer).collect();
-        let (own, gives) = (self.nodes(Some(self.client)), (!offers.is_empty()).then_some(other));
+        let (own, role) = (self.nodes(Some(self.client)), if offers.is_empty() { Role::Keeps } else { Role::Shares });
         let for_all = |client, fallback| Node {
-            gives,
+            role,
             fallback,
             ..self.node(self.glob.as_ref().unwrap_or(&self.members[0].path), client)
         };
         if standings.contains(&Standing::Apart) || (self.glob.is_none() && self.members.len() > 1) {
             [own, offers].concat()
-        } else if (self.kind, self.client) == (SourceKind::Agents, Client::Codex) {
+        } else if self.is_native() {
             // An agent in TOML is translated only where a node names the client that gets it.
             [own, vec![for_all(Some(other), offers)]].concat()
         } else {
@@ -194,18 +210,21 @@ impl Group<'_> {
 
     /// The glob, which gives way to a path for each member.
     fn nodes(&self, client: Option<Client>) -> Vec<Node> {
-        let client =
-            client.or(((self.kind, self.client) == (SourceKind::Agents, Client::Codex)).then_some(self.client));
-        let single = |member: &Member| Node { loss: Some(label(member.found)), ..self.node(&member.path, client) };
+        let client = client.or(self.is_native().then_some(self.client));
+        let single = |member: &Member| Node { loss: Some(member.found.label()), ..self.node(&member.path, client) };
         let fallback = self.members.iter().map(single).collect();
         match &self.glob {
-            Some(glob) => vec![Node { fallback, ..self.node(glob, client) }],
+            Some(glob) => vec![Node { fallback, loss: Some(format!("the glob {glob}")), ..self.node(glob, client) }],
             None => fallback,
         }
     }
 
     fn node(&self, pattern: &str, client: Option<Client>) -> Node {
-        let section = if self.kind == SourceKind::Memory { Section::Memory } else { Section::Sources };
+        let section = match self.kind {
+            SourceKind::Memory => Section::Memory,
+            _ if self.is_native() && client != Some(self.client) => Section::Translations,
+            _ => Section::Sources,
+        };
         Node { word: Some(self.kind.to_string()), client, ..Node::new(section, quote(pattern)) }
     }
 }

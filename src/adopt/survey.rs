@@ -2,36 +2,43 @@
 
 use std::path::Path;
 
-use crate::clients::{Search, adapter, claude, codex};
-use crate::files::{Ignores, Project};
-use crate::model::{Absence, Client, Diagnostic, Diagnostics, Found, Kind, Origin, Scope, Severity};
+use super::settings::Settings;
+use crate::clients::{adapter, claude, codex};
+use crate::engine::Snapshot;
+use crate::files::{Ignores, LOCAL_PROFILE, Project};
+use crate::model::{Absence, Client, Diagnostic, Diagnostics, Found, Kind, Origin, Severity};
+
+const DISCARDED: &str = "settings_ignored";
 
 pub struct Survey<'a> {
     pub project: &'a Project,
     pub ignores: Ignores,
     /// The project's own items, or the user's for the global profile.
-    pub items: Vec<Found>,
+    pub items: Vec<&'a Found>,
+    settings: Vec<Settings>,
     pub warnings: Diagnostics,
 }
 
 impl<'a> Survey<'a> {
     /// Fails where a client's configuration cannot be read, since a profile made without it would be wrong.
-    pub fn of(project: &'a Project, clients: &[Client]) -> Result<Self, Diagnostics> {
-        let kinds = &[Kind::Server, Kind::Memory, Kind::Agent, Kind::Skill];
-        let search = Search { project, scope: Scope::Shared, kinds, skip: &|_| false };
+    pub fn of(snapshot: &'a Snapshot, clients: &[Client]) -> Result<Self, Diagnostics> {
+        let project = &snapshot.project;
         let own = if project.global { Origin::User } else { Origin::Project };
         let (mut items, mut warnings) = (Vec::new(), Diagnostics::default());
-        for &client in clients {
-            let inventory = adapter(client).discover(&search);
-            items.extend(inventory.items.into_iter().filter(|found| found.origin == own));
-            warnings.extend(inventory.problems.into_iter().map(raise_if_fatal));
+        for census in clients.iter().map(|&client| snapshot.census(client)) {
+            items.extend(census.items.iter().map(|found| &**found).filter(|found| found.origin == own));
+            warnings.extend(census.problems.iter().cloned().map(raise_if_fatal));
         }
         warnings.check()?;
-        Ok(Self { warnings, ..Self::with(project, items) })
+        let mut settings: Vec<_> = Client::ALL.iter().map(|&client| Settings::of(project, client)).collect();
+        if warnings.iter().any(|problem| problem.code == DISCARDED) {
+            settings[Client::Claude as usize].discard();
+        }
+        Ok(Self { project, ignores: Ignores::of(project), items, settings, warnings })
     }
 
-    pub fn with(project: &'a Project, items: Vec<Found>) -> Self {
-        Self { project, ignores: Ignores::of(project), items, warnings: Diagnostics::default() }
+    pub fn settings(&self, client: Client) -> &Settings {
+        &self.settings[client as usize]
     }
 
     /// The clients that have files here. Where none has, all do.
@@ -43,7 +50,7 @@ impl<'a> Survey<'a> {
             Client::Codex => codex::Home::of(machine).dir,
         };
         // Claude Code reads `AGENTS.md` too, but that file alone is no sign of it.
-        let is_sign = |found: &&Found| found.client == Client::Codex || found.name != "AGENTS.md";
+        let is_sign = |found: &&&Found| found.client == Client::Codex || found.name != "AGENTS.md";
         let is_used = |&client: &Client| {
             self.items.iter().filter(is_sign).any(|found| found.client == client)
                 || folder(client).is_dir()
@@ -54,24 +61,32 @@ impl<'a> Survey<'a> {
     }
 
     /// The items of `kind` that `client` has, without those that it passes over for another.
-    pub fn of_kind(&self, client: Client, kind: Kind) -> impl Iterator<Item = &Found> {
+    pub fn of_kind(&self, client: Client, kind: Kind) -> impl Iterator<Item = &'a Found> {
         let counts = move |found: &Found| match found.absence {
             None => true,
             Some(Absence::Skipped(_)) => kind != Kind::Memory,
             Some(_) => false,
         };
-        self.items.iter().filter(move |found| found.client == client && found.kind == kind && counts(found))
+        self.items.iter().copied().filter(move |found| found.client == client && found.kind == kind && counts(found))
     }
 
     /// Whether teammates lack the file at `path`.
     pub fn is_private(&self, path: &Path) -> bool {
         !self.project.global && (self.ignores.ignores(path) || self.ignores.excludes(path))
     }
+
+    /// What to tell whoever takes entries from the file at `path` into the team's profile.
+    pub fn remark_if_private(&self, path: &Path) -> Option<String> {
+        (path.starts_with(&self.project.root) && self.is_private(path)).then(|| {
+            let name = self.project.display(path);
+            format!("Git ignores {name}. Before you commit, move what is yours alone to {LOCAL_PROFILE}.")
+        })
+    }
 }
 
 fn raise_if_fatal(problem: Diagnostic) -> Diagnostic {
     const CONFIGS: [&str; 4] = [".mcp.json", ".claude.json", "/settings.json", "/config.toml"];
     let is_config = problem.file_name().is_some_and(|file| CONFIGS.iter().any(|name| file.ends_with(name)));
-    let was_read = ["invalid_server", "settings_ignored"].contains(&problem.code);
+    let was_read = ["invalid_server", DISCARDED].contains(&problem.code);
     if is_config && !was_read { problem.with_severity(Severity::Error) } else { problem }
 }

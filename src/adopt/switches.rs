@@ -1,10 +1,54 @@
 //! `enable` and `disable` rules for the switches in the clients' settings.
 
+use indexmap::IndexMap;
 use serde_json::Value;
 
+use super::node::{Node, Section};
+use super::settings::Settings;
+use super::{Adopter, Notes};
+use crate::clients::claude::settings::{LOCAL, personal_file};
 use crate::engine::Toggle;
-use crate::model::{Client, Kind};
+use crate::files::Pattern;
+use crate::model::{Client, KeyPath, Kind};
 use crate::profile::edit::rule_line;
+
+/// Rules for what the settings turn off.
+pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
+    let mut rules = IndexMap::new();
+    let project = adopter.survey.project;
+    let local = Settings::at(project, &personal_file(project));
+    for &client in adopter.clients {
+        let settings = adopter.survey.settings(client);
+        let all = all_in(client, settings.value()).into_iter();
+        for (path, toggle) in all.filter(|(_, toggle)| (adopter.is_new_switch)(toggle)) {
+            let text = rule(&toggle, adopter.clients);
+            if toggle.on && toggle.kind == Kind::Plugin {
+                let why = format!("on in {}; an `enable` rule would keep anyone from turning it off", settings.name);
+                notes.leave(format!("plugin {}", toggle.name), why);
+            } else if toggle.on {
+                continue;
+            } else if let Some(why) = obstacle(adopter, &local, &path, &toggle) {
+                notes.leave(format!("`{text}`"), why);
+            } else {
+                let (loss, remark) = (Some(format!("`{text}`")), adopter.survey.remark_if_private(&settings.path));
+                rules.insert(text.clone(), Node { loss, remark, ..Node::new(Section::Rules, text) });
+            }
+        }
+    }
+    rules.into_values().collect()
+}
+
+/// Why an apply could not repeat the switch at `path` in Claude Code's `local` settings.
+fn obstacle(adopter: &Adopter, local: &Settings, path: &[String], toggle: &Toggle) -> Option<String> {
+    if toggle.client != Some(Client::Claude) {
+        return None;
+    }
+    let own = path.iter().fold(local.value(), |value, key| &value[key]);
+    if *own == true || own.as_str().is_some_and(|state| state != "off") {
+        return Some(format!("{} says otherwise", local.name));
+    }
+    (!(adopter.may_repeat)()).then(|| format!("ctx would repeat it in {LOCAL}, which git tracks; `ctx import` does so"))
+}
 
 /// What `value` at `path` of a client's settings switches, as the key's value or as a member of its list.
 pub fn at(client: Client, path: &[String], value: &Value) -> Option<Toggle> {
@@ -14,23 +58,24 @@ pub fn at(client: Client, path: &[String], value: &Value) -> Option<Toggle> {
         ["mcp_servers", name, "enabled"] => (value.as_bool()?, Kind::Server, name),
         ["skillOverrides", name] if value == "on" || value == "off" => (value == "on", Kind::Skill, name),
         ["deniedMcpServers"] => (false, Kind::Server, value["serverName"].as_str()?.trim_start_matches("plugin:")),
+        ["disabledMcpjsonServers"] => (false, Kind::Server, value.as_str()?),
         ["permissions", "deny"] => match value.as_str()?.strip_suffix(')')?.split_once('(')? {
-            ("Agent", name) => (false, Kind::Agent, name),
+            ("Agent" | "Task", name) => (false, Kind::Agent, name),
             ("Skill", name) => (false, Kind::Skill, name),
             _ => return None,
         },
         _ => return None,
     };
-    Some(Toggle { on, kind, name: name.to_owned(), client: Some(client) })
+    // A wildcard would not reach in a rule what it reaches here.
+    Pattern::for_names(name).is_literal().then(|| Toggle { on, kind, name: name.to_owned(), client: Some(client) })
 }
 
-/// What a client's `settings` turn off. A rule for what they turn on would overrule each person's own settings.
-pub fn all_in(client: Client, settings: &Value) -> Vec<Toggle> {
+fn all_in(client: Client, settings: &Value) -> Vec<(KeyPath, Toggle)> {
     let mut toggles = Vec::new();
     let mut pending = vec![(Vec::new(), settings)];
     while let Some((path, value)) = pending.pop() {
         match (at(client, &path, value), value) {
-            (Some(toggle), _) => toggles.push(toggle),
+            (Some(toggle), _) => toggles.push((path, toggle)),
             (None, Value::Array(members)) => pending.extend(members.iter().rev().map(|it| (path.clone(), it))),
             (None, Value::Object(fields)) => {
                 pending.extend(fields.iter().rev().map(|(key, it)| ([path.clone(), vec![key.clone()]].concat(), it)));
@@ -38,7 +83,6 @@ pub fn all_in(client: Client, settings: &Value) -> Vec<Toggle> {
             (None, _) => {}
         }
     }
-    toggles.retain(|toggle| !toggle.on);
     toggles
 }
 

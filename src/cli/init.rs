@@ -1,10 +1,12 @@
 //! `ctx init`
 
+use super::app::{not_with_global, session};
 use super::{App, Exit, Outcome, console};
 use crate::adopt::{self, Start};
 use crate::apply::Batch;
-use crate::files::PROFILE;
-use crate::model::{Blob, Scope, Target, Write};
+use crate::engine::Snapshot;
+use crate::files::{PROFILE, Project, Reads};
+use crate::model::{Blob, Diagnostic, Scope, Target, Write};
 use crate::report::adoption;
 
 #[derive(clap::Args)]
@@ -12,19 +14,30 @@ pub struct Args {
     /// Also give each client what the other has
     #[arg(long)]
     share: bool,
+    /// Write it in this folder, and not at the root of the repository
+    #[arg(long)]
+    here: bool,
     /// Accepted for scripts: init only creates a file, so it never asks
     #[arg(short, long, hide = true)]
     yes: bool,
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let (session, snapshot) = app.begin(Scope::Shared)?;
+    if args.here && app.global {
+        return Err(not_with_global("--here").into());
+    }
+    let found = app.project()?;
+    let here =
+        dunce::canonicalize(&app.directory).map_err(|it| Diagnostic::io("enter", app.directory.display(), &it))?;
+    let project = Project { root: if args.here { here.clone() } else { found.root }, ..found };
+    let session = session(&project)?;
+    let snapshot = Snapshot::take(Project { reads: Reads::kept(), ..project }, Scope::Shared)?;
     let Start { draft, resolution, notes, mut warnings } = adopt::init(&snapshot, &app.request(), args.share)?;
     let path = snapshot.project.tree().resolve(PROFILE)?;
     let write = Write::whole(Target::Project(PROFILE.into()), path, None, Some(Blob::new(draft.text)));
     session.commit(Batch { writes: vec![write], saved: None, summary: vec![format!("create {PROFILE}")] })?;
     warnings.extend(adopt::hints(&resolution));
     console::report(&warnings);
-    console::print(adoption::started(&resolution, &notes, args.share));
+    console::print(adoption::started(&resolution, &notes, &here, args.share));
     Ok(Exit::Done)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::app::not_with_global;
 use super::converge::{Consent, Convergence};
 use super::{App, Outcome, console};
+use crate::adopt;
 use crate::engine::{Draft, Request, Resolution, Stale, Toggle};
 use crate::files::{LOCAL_PROFILE, PROFILE, Project, join, slashed};
 use crate::model::{Client, Kind, Result, Scope};
@@ -54,6 +55,9 @@ pub fn run(app: &App, args: &Args, on: bool) -> Outcome {
         let last = items.iter().filter_map(|item| item.decision()).find(|it| it.on != on && draft.is_overruled_by(it));
         if let Some(decision) = last {
             console::tell(&format!("For you, {} comes later and still decides {}.", decision.span, toggle.name));
+        }
+        if let Some(advice) = on.then(|| adopt::still_renamed(&snapshot.project, args.kind, &toggle.name)).flatten() {
+            console::tell(&advice);
         }
         draft = resolution.toggle(draft, &toggle)?;
         unmatched.extend(items.is_empty().then_some(toggle.name));

@@ -60,6 +60,11 @@ impl Found {
         self.link_target.as_deref().or(self.place.as_ref().map(|place| place.file.as_path()))
     }
 
+    /// Such as `server github`.
+    pub fn label(&self) -> String {
+        format!("{} {}", self.kind, self.name)
+    }
+
     /// A loaded item with nothing known about it but its name.
     pub fn new(client: Client, kind: Kind, name: impl Into<String>, origin: Origin) -> Self {
         let name = name.into();

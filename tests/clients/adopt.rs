@@ -44,12 +44,41 @@ fn older_toggles_work_only_once_they_are_imported() {
     sandbox.write(".claude/memories/style.md", "KEPT-MEMORY\n").write(".claude/memories/old.md", "DENIED-MEMORY\n");
     sandbox.write(".claude/agents/critic.md", described("critic")).write(".claude/agents/scout.md", described("scout"));
     sandbox.write(".claude/agents/scout.md.blocked", "");
+    sandbox.write(".claude/skills/pdf.blocked/SKILL.md", described("pdf"));
     let state = || {
         let seen = Claude::new(&sandbox).run();
         let agents = seen.agents.iter().filter(|it| ["critic", "scout"].contains(&it.as_str())).count();
-        (agents, seen.text.matches("KEPT-MEMORY").count(), seen.text.matches("DENIED-MEMORY").count())
+        let skills = seen.skills.iter().filter(|it| it.starts_with("pdf")).count();
+        (agents, skills, seen.text.matches("KEPT-MEMORY").count(), seen.text.matches("DENIED-MEMORY").count())
     };
-    assert_eq!(state(), (2, 0, 0));
+    assert_eq!(state(), (2, 1, 0, 0));
     sandbox.ctx("import --yes").exits(0);
-    assert_eq!(state(), (0, 1, 0));
+    assert_eq!(state(), (0, 0, 1, 0));
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn the_clients_pass_over_what_init_says_they_do() {
+    let sandbox = Sandbox::new();
+    type Saving = fn(String) -> Vec<u8>;
+    let ways: [(&str, Saving); 5] = [
+        ("odd-not", String::into_bytes),
+        ("odd-returns", |text| text.replace('\n', "\r").into_bytes()),
+        ("odd-late", |text| format!("\n{text}").into_bytes()),
+        ("odd-space", |text| text.replace("name: ", "name:\u{a0}").into_bytes()),
+        ("odd-wide", |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
+    ];
+    for (name, way) in ways {
+        sandbox.write(&format!(".claude/agents/{name}.md"), way(described(name)));
+        sandbox.write(&format!(".agents/skills/{name}/SKILL.md"), way(described(name)));
+    }
+    let server = json!({ "command": tiny_mcp() });
+    sandbox.write(".mcp.json", json!({ "bare": server, "servers": { "other": server } }).to_string());
+    assert_eq!(sandbox.ctx("init").exits(0).says("server bare in").stderr.matches("front matter").count(), 8);
+    let (claude, codex) = (Claude::new(&sandbox).run(), Codex::new(&sandbox).run());
+    let odd = |names: Vec<String>| Vec::from_iter(names.into_iter().filter(|name| name.starts_with("odd")));
+    assert_eq!(
+        (odd(claude.agents), odd(codex.skills), claude.servers),
+        (vec!["odd-not".into()], vec!["odd-not".into()], vec![])
+    );
 }

@@ -45,6 +45,7 @@ fn edit(sandbox: &Sandbox, path: &str, old: &str, new: &str) {
 fn imports(sandbox: &Sandbox) {
     sandbox.ctx("import --yes").exits(0).says("Applied");
     sandbox.ctx("check --personal").exits(0);
+    sandbox.ctx("fmt --check").exits(0);
     sandbox.ctx("import --yes").exits(0).says("Nothing to import");
 }
 
@@ -142,7 +143,8 @@ fn what_was_made_by_hand_is_added() {
     server docs client=claude {
         command docs
     }
-    // It holds a credential. Export TOKEN, uncomment it, then run `ctx apply --force`.
+
+    // It holds a credential. Uncomment it and run `ctx apply --force` once you export TOKEN.
     // server vault client=claude {
     //     command v
     //     env TOKEN "${TOKEN}"
@@ -151,6 +153,27 @@ fn what_was_made_by_hand_is_added() {
     agents ".claude/agents/scout.md" client=claude
     "#);
     assert!(sandbox.read(".mcp.json").contains("hush"));
+}
+
+#[test]
+fn what_import_does_not_take_is_named() {
+    let sandbox = Sandbox::with_nodes("clients claude\nagents \"critic.md\"\ndisable agent Plan\n");
+    sandbox.write("critic.md", AGENT).ctx("apply --yes").exits(0);
+    std::fs::remove_file(sandbox.path(".claude/agents/critic.md")).unwrap();
+    sandbox.write(".claude/settings.json", "{}").write(".codex/config.toml", "mcp_servers.db.command = 'db'");
+    let own = serde_json::json!({ "mcpServers": { "ctx": { "command": "mine" } } });
+    let state = serde_json::json!({ "projects": { ctx::files::slashed(&sandbox.project): own } });
+    sandbox.write("~/.claude.json", state.to_string());
+    assert_snapshot!(sandbox.ctx("import --yes"), @r"
+    Not taken:
+      disable agent Plan in .claude/settings.json, .claude/agents/critic.md: an apply writes back what was deleted; change the profile or the source instead
+      server db: `clients` in the profile leaves out Codex
+      server ctx: the name `ctx` is reserved for ctx's gateway
+
+    Nothing to import.
+    [exit 0]
+    ");
+    assert!(!sandbox.exists("ctx.local.kdl"));
 }
 
 #[test]
@@ -178,6 +201,7 @@ fn edits_of_copies_go_into_their_sources() {
     sandbox.write(".claude/commands/ship.md", sandbox.read(".claude/commands/ship.md") + "Then tag it.\n");
     edit(&sandbox, ".agents/skills/pdf/SKILL.md", "Open", "Print");
     sandbox.write(".claude/skills/pdf/logo.png", [0xff, 0, 0xfe]);
+    sandbox.write(".claude/skills/pdf/__pycache__/run.pyc", [0]);
     edit(&sandbox, ".claude/settings.json", "opus", "haiku");
     let before = sandbox.tree();
     imports(&sandbox);
@@ -201,6 +225,7 @@ fn edits_of_copies_go_into_their_sources() {
     assert!(sandbox.read("ai/commands/ship.md").ends_with("Then tag it.\n"));
     assert_eq!(sandbox.read(".claude/skills/pdf/SKILL.md"), SKILL.replace("Open", "Print"));
     assert_eq!(sandbox.tree()[".agents/skills/pdf/logo.png"], [0xff, 0, 0xfe]);
+    assert!(!sandbox.exists("ai/skills/pdf/__pycache__"));
     assert_eq!(sandbox.read("ai/claude.json"), "{\n\t\"model\": \"haiku\"\n}\n");
     sandbox.ctx("undo --yes").exits(0);
     assert_eq!(sandbox.tree().keys().collect::<Vec<_>>(), before.keys().collect::<Vec<_>>());
@@ -246,6 +271,22 @@ fn what_would_lose_something_is_refused() {
     let sandbox = applied();
     edit(&sandbox, ".mcp.json", r#""MODE": "fast""#, r#""API_KEY": "hush""#);
     refuses(&sandbox, "export API_KEY");
+}
+
+#[test]
+fn no_edit_brings_a_token_into_a_source() {
+    let token = format!("ghp_hush{}", "4Fq9Zk2L".repeat(4));
+    let edits = [
+        (".claude/agents/critic.md", "wrong"),
+        (".codex/agents/critic.toml", "faults"),
+        (".claude/skills/pdf/SKILL.md", "Open"),
+    ];
+    for (path, word) in edits {
+        let sandbox = applied();
+        edit(&sandbox, path, word, &token);
+        refuses(&sandbox, "would put a credential into ai/");
+    }
+    refuses(applied().write(".claude/skills/pdf/.env", format!("KEY={token}")), "ai/skills/pdf/.env");
 }
 
 #[test]
@@ -307,4 +348,29 @@ fn the_toggles_of_older_tools_become_rules_that_work() {
     let copies: Vec<_> = sandbox.tree().into_keys().filter(|path| path.contains("rules/ctx")).collect();
     assert_eq!(copies, [".claude/rules/ctx/.claude/memories/style.md"]);
     sandbox.ctx("status").exits(0).never_says("legacy_toggle");
+}
+
+#[test]
+fn a_blocked_file_keeps_its_name_and_the_user_is_told() {
+    let sandbox = Sandbox::with_profile("version 1\nclients claude\n");
+    sandbox.write(".claude/agents/review.md.blocked", AGENT).write(".claude/skills/pdf.blocked/SKILL.md", SKILL);
+    sandbox.write(".claude/skills/csv/SKILL.md.blocked", SKILL).write("CLAUDE.md.blocked", "Use tabs.\n");
+    let advice = "To have agent critic back, also take `.blocked` off the name of .claude/agents/review.md.blocked.";
+    sandbox
+        .ctx("import --yes")
+        .exits(0)
+        .says(advice)
+        .says("To have skill csv")
+        .says("To have memory CLAUDE.md")
+        .never_says("To have skill pdf");
+    assert_eq!(sandbox.json(".claude/settings.json")["skillOverrides"]["pdf.blocked"], "off");
+    sandbox.ctx("enable agent critic --yes").exits(0).says(advice);
+    assert!(sandbox.exists(".claude/agents/review.md.blocked"));
+}
+
+#[test]
+fn a_toggle_of_an_unknown_kind_is_reported() {
+    let sandbox = Sandbox::with_profile("version 1\n");
+    sandbox.write(".claude/brewtools/toggle-state.json", r#"{ "disabled": { "brew:lint": { "kind": "hook" } } }"#);
+    sandbox.ctx("import --yes").exits(0).says("what kind of item `brew:lint` is");
 }

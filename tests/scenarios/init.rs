@@ -30,7 +30,7 @@ tools.query.approval_mode = "approve"
 command = "old-mcp"
 enabled = false
 "#;
-const FILES: [(&str, &str); 10] = [
+pub const FILES: [(&str, &str); 10] = [
     (".mcp.json", MCP_JSON),
     (".codex/config.toml", CONFIG_TOML),
     (".claude/settings.json", r#"{ "permissions": { "deny": ["Agent(Explore)", "WebFetch"] } }"#),
@@ -43,7 +43,7 @@ const FILES: [(&str, &str); 10] = [
     (".claude/commands/git/ship.md", "Ship it.\n"),
 ];
 
-fn project(files: &[(&str, &str)]) -> Sandbox {
+pub fn project(files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
     for (path, text) in files {
         sandbox.write(path, text);
@@ -53,7 +53,7 @@ fn project(files: &[(&str, &str)]) -> Sandbox {
 
 /// The promise of `init`, from the plan to `destroy`. Returns the profile.
 #[track_caller]
-fn adopts_and_leaves(sandbox: &Sandbox) -> String {
+pub fn adopts_and_leaves(sandbox: &Sandbox) -> String {
     let before = sandbox.tree();
     sandbox.ctx("init").exits(0);
     let plan = sandbox.ctx("plan --shared --json").exits(0);
@@ -68,7 +68,7 @@ fn adopts_and_leaves(sandbox: &Sandbox) -> String {
 
 /// The same with `--share`.
 #[track_caller]
-fn shares_and_leaves(sandbox: &Sandbox) -> String {
+pub fn shares_and_leaves(sandbox: &Sandbox) -> String {
     let before = sandbox.tree();
     sandbox.ctx("init --share").exits(0);
     sandbox.ctx("apply --yes").exits(0);
@@ -80,6 +80,7 @@ fn shares_and_leaves(sandbox: &Sandbox) -> String {
 
 #[track_caller]
 fn leaves(sandbox: &Sandbox, before: &std::collections::BTreeMap<String, Vec<u8>>) -> String {
+    sandbox.ctx("fmt --check").exits(0);
     sandbox.ctx("destroy --yes").exits(0);
     let profile = sandbox.read("ctx.kdl");
     std::fs::remove_file(sandbox.path("ctx.kdl")).unwrap();
@@ -96,6 +97,7 @@ fn the_profile_says_what_each_client_has() {
     // What coding agents load in this project. After an edit, run `ctx apply`.
     version 1
     clients claude codex
+    // Both clients get each line below, unless it names one of them.
 
     // MCP servers
     server docs {
@@ -135,10 +137,10 @@ fn the_profile_says_what_each_client_has() {
     disable server old client=codex
     "#);
     assert_snapshot!(sandbox.ctx("init"), @r"
-    Wrote ctx.kdl for Claude Code and Codex: 4 servers, 3 memory files, 2 agents, 2 skills, 2 rules.
+    Wrote ctx.kdl for Claude Code and Codex: 4 servers, 3 memory files, 2 agents, 1 skill, 1 command, 2 rules.
 
     Not taken:
-      .claude/settings.json: permissions, hooks and plugins work where they are
+      .claude/settings.json (permissions), .codex/config.toml (model): such settings work where they are
 
     Next:
       ctx plan     shows what would change
@@ -181,107 +183,6 @@ fn empty_files_hold_nothing() {
 }
 
 #[test]
-fn sharing_gives_each_client_what_it_lacks() {
-    let sandbox = project(&FILES);
-    assert_snapshot!(shares_and_leaves(&sandbox), @r#"
-    // What coding agents load in this project. After an edit, run `ctx apply`.
-    version 1
-    clients claude codex
-
-    // MCP servers
-    server docs {
-        url "https://example.com/mcp"
-        header Authorization "Bearer ${DOCS}"
-    }
-    server db {
-        env DB "${DB}"
-        for claude {
-            command db-mcp "--read-only"
-            extra alwaysLoad #true
-        }
-        for codex {
-            command db-mcp
-            timeout startup=1.5
-        }
-    }
-    server feed client=claude {
-        url "https://example.com/sse" transport=sse
-    }
-    server old client=codex {
-        command old-mcp
-    }
-
-    // Instructions
-    memory "CLAUDE.md" ".claude/rules/*.md" "AGENTS.md"
-
-    // Agents, skills and commands. Their files stay where they are.
-    agents ".claude/agents/*.md"
-    agents ".codex/agents/*.toml" client=codex
-    agents ".codex/agents/*.toml" client=claude
-    skills ".claude/skills/*"
-    commands ".claude/commands/**/*.md"
-
-    // Switches. The last rule that matches decides.
-    disable agent Explore client=claude
-    disable server old client=codex
-    "#);
-    assert_snapshot!(sandbox.ctx("init --share"), @r"
-    Wrote ctx.kdl for Claude Code and Codex: 4 servers, 3 memory files, 2 agents, 2 skills, 2 rules.
-
-    Different in each client, so both are kept:
-      server db
-
-    Not taken:
-      server feed: not for Codex, as Codex cannot express the SSE transport without `wrap`
-      .claude/settings.json: permissions, hooks and plugins work where they are
-
-    Next:
-      ctx plan     shows what would change
-      ctx apply    gives each client what it lacks
-      ctx destroy  takes that back
-    Then commit ctx.kdl and what the apply writes.
-    [exit 0]
-    ");
-    sandbox.ctx("apply --yes").exits(0);
-    assert!(sandbox.read(".codex/config.toml").contains("Use tabs."));
-    assert!(sandbox.read(".claude/rules/ctx/AGENTS.md").contains("Run the tests."));
-    assert!(sandbox.read(".claude/agents/scout.md").ends_with("description: \"Looks around\"\n---\n\nMap the code.\n"));
-    assert!(sandbox.read(".codex/agents/critic.toml").contains("Read the diff."));
-    assert_eq!(sandbox.read(".agents/skills/pdf/SKILL.md"), SKILL);
-    assert!(sandbox.json(".mcp.json")["mcpServers"].get("old").is_none());
-}
-
-#[test]
-fn sharing_repeats_no_instructions() {
-    let common = "Use tabs.\nRun the tests.\nBe brief.\nAsk first.\n";
-    for claude in ["@AGENTS.md\n", "# Claude\n\nSee AGENTS.md.\n", common, &format!("{common}Plan first.\n")] {
-        let sandbox = project(&[("AGENTS.md", common), ("CLAUDE.md", claude)]);
-        sandbox.ctx("init --share").exits(0);
-        sandbox.ctx("apply --yes").exits(0);
-        assert!(!sandbox.exists(".codex/config.toml"), "{claude}");
-        assert_eq!(sandbox.exists(".claude/rules/ctx/AGENTS.md"), claude.contains("See"), "{claude}");
-    }
-}
-
-#[test]
-fn sharing_keeps_both_of_two_namesakes() {
-    let other = SKILL.replace("Open", "Print");
-    let sandbox = project(&[
-        (".claude/skills/pdf/SKILL.md", SKILL),
-        (".agents/skills/pdf/SKILL.md", &other),
-        (".agents/skills/csv/SKILL.md", &SKILL.replace("pdf", "csv")),
-        (".codex/config.toml", "developer_instructions = \"Mine.\"\n"),
-        ("CLAUDE.md", "Use tabs.\n"),
-    ]);
-    shares_and_leaves(&sandbox);
-    sandbox.ctx("init --share").says("both are kept:\n  skill pdf").says("would replace the developer_instructions");
-    sandbox.ctx("apply --yes").exits(0);
-    assert_eq!(sandbox.read(".claude/skills/pdf/SKILL.md"), SKILL);
-    assert_eq!(sandbox.read(".agents/skills/pdf/SKILL.md"), other);
-    assert!(sandbox.exists(".claude/skills/csv/SKILL.md"));
-}
-
-#[test]
 fn an_empty_project_gets_examples_that_work() {
     let sandbox = Sandbox::without_git();
     let profile = adopts_and_leaves(&sandbox);
@@ -292,15 +193,6 @@ fn an_empty_project_gets_examples_that_work() {
         .write("ai/agents/critic.md", AGENT)
         .write("ai/skills/pdf/SKILL.md", SKILL);
     sandbox.ctx("validate").exits(0);
-}
-
-#[test]
-fn personal_settings_stay_as_they_are() {
-    let sandbox = project(&FILES);
-    sandbox.write(".claude/settings.local.json", "{}");
-    sandbox.ctx("init").exits(0).says(".claude/settings.local.json: personal");
-    sandbox.ctx("apply --yes").exits(0);
-    assert_eq!(sandbox.read(".claude/settings.local.json"), "{}");
 }
 
 #[test]
@@ -349,60 +241,6 @@ fn what_the_language_refuses_is_left_and_named() {
 }
 
 #[test]
-fn credentials_reach_neither_the_profile_nor_the_screen() {
-    let sandbox = project(&[(
-        ".mcp.json",
-        r#"{ "mcpServers": {
-            "env": { "command": "a", "env": { "API_KEY": "hush", "DB_URL": "pg://me:hush@db", "MODE": "fast" } },
-            "args": { "command": "a", "args": ["--token", "hush", "--api-key=hush", "${PASSWORD:-x}"] },
-            "web": { "type": "http", "url": "https://a.test/?api_key=hush", "oauth": { "clientSecret": "hush" },
-                     "headers": { "Authorization": "Bearer hush", "X-Api-Key": "${KEY:-hush}" } },
-            "path": { "type": "http", "url": "https://a.test/s/hush4Fq9Zk2Lm7Xv1Bn5Rt8Yw3/mcp" },
-            "clean": { "command": "a", "env": { "TOKEN": "${TOKEN}", "MAX_TOKENS": "100" } }
-        } }"#,
-    )]);
-    let profile = adopts_and_leaves(&sandbox);
-    assert!(!profile.contains("hush"));
-    assert_snapshot!(profile, @r##"
-    // What coding agents load in this project. After an edit, run `ctx apply`.
-    version 1
-    clients claude
-
-    // MCP servers
-    // It holds a credential. Export API_KEY, DB_URL, uncomment it, then run `ctx apply --force`.
-    // server env {
-    //     command a
-    //     env API_KEY "${API_KEY}"
-    //     env DB_URL "${DB_URL}"
-    //     env MODE "fast"
-    // }
-    // It holds a credential. Export ARGS_TOKEN, ARGS_TOKEN_2, uncomment it, then run `ctx apply --force`.
-    // server args {
-    //     command a "--token" "${ARGS_TOKEN}" "--api-key=${ARGS_TOKEN_2}" "${PASSWORD:-x}"
-    // }
-    // It holds a credential. Export WEB_TOKEN, WEB_API_KEY, WEB_TOKEN_2, WEB_CLIENTSECRET, uncomment it, then run `ctx apply --force`.
-    // server web {
-    //     url "https://a.test/?api_key=${WEB_TOKEN_2}"
-    //     header Authorization "Bearer ${WEB_TOKEN}"
-    //     header X-Api-Key "${WEB_API_KEY}"
-    //     extra oauth json=#"{"clientSecret":"${WEB_CLIENTSECRET}"}"#
-    // }
-    // It holds a credential. Export PATH_TOKEN, uncomment it, then run `ctx apply --force`.
-    // server path {
-    //     url "https://a.test/s/${PATH_TOKEN}/mcp"
-    // }
-    server clean {
-        command a
-        env TOKEN "${TOKEN}"
-        env MAX_TOKENS "100"
-    }
-    "##);
-    sandbox.ctx("init --share").exits(0).never_says("hush").says("server env: export API_KEY, DB_URL");
-    sandbox.write("ctx.kdl", profile.replace("// server", "server").replace("//     ", "").replace("// }", "}"));
-    sandbox.ctx("plan --diff").exits(0).never_says("hush");
-}
-
-#[test]
 fn the_global_profile_adopts_the_home() {
     let sandbox = project(&[
         ("~/.claude.json", r#"{ "numStartups": 3, "mcpServers": { "db": { "command": "db-mcp" } } }"#),
@@ -417,6 +255,7 @@ fn the_global_profile_adopts_the_home() {
     // What your coding agents load everywhere. After an edit, run `ctx apply --global`.
     version 1
     clients claude codex
+    // Both clients get each line below, unless it names one of them.
 
     // MCP servers
     server db {
@@ -441,6 +280,62 @@ fn the_global_profile_adopts_the_home() {
     sandbox.ctx("import --global --yes").exits(0);
     assert!(sandbox.read("~/.agents/skills/pdf/SKILL.md").ends_with("More.\n"));
     assert_eq!(sandbox.json("~/.claude.json")["mcpServers"]["db"]["command"], "db2");
+}
+
+#[test]
+fn a_subfolder_gets_its_own_profile_on_request() {
+    let sandbox = project(&[("CLAUDE.md", "Use tabs.\n"), ("web/.claude/agents/critic.md", AGENT)]);
+    sandbox.ctx("init -C web").exits(0).says("Wrote ../ctx.kdl");
+    sandbox.ctx("init -C web").exits(2).says("--here");
+    sandbox.ctx("init -C web --here").exits(0).says("Wrote ctx.kdl for Claude Code: 1 agent.");
+    sandbox.ctx("check --all").exits(0);
+    sandbox.ctx("init --here --global").exits(2).says("--here");
+}
+
+#[test]
+fn the_outputs_of_a_deleted_profile_are_not_taken_for_sources() {
+    let sandbox = project(&FILES);
+    for command in ["init", "init --share"] {
+        sandbox.ctx(command).exits(0);
+        sandbox.ctx("apply --yes").exits(0);
+        std::fs::remove_file(sandbox.path("ctx.kdl")).unwrap();
+    }
+    sandbox.ctx("init").exits(2).says("outputs_remain").says("ctx destroy");
+    sandbox.ctx("destroy --yes").exits(0);
+    adopts_and_leaves(&sandbox);
+}
+
+#[test]
+fn a_glob_stands_only_for_what_it_reaches() {
+    let sandbox = project(&[
+        (".claude/commands/ship.md", "Ship it.\n"),
+        (".claude/commands/readme.md", "Our commands.\n"),
+        (".claude/agents/.critic.md", AGENT),
+        (".claude/rules/style.md", "Be brief.\n"),
+        (".claude/rules/mine.md", "Be kind.\n"),
+        (".gitignore", "mine.md\n"),
+    ]);
+    let profile = adopts_and_leaves(&sandbox);
+    for pattern in ["commands/*.md", "agents/.critic.md", "rules/*.md"] {
+        assert!(profile.contains(&format!("\".claude/{pattern}\"\n")), "{profile}");
+    }
+}
+
+#[test]
+fn long_lines_are_broken() {
+    let words: Vec<_> = (0..30).map(|number| format!("word_{number}")).collect();
+    let sandbox = project(&[(".claude/agents/notes.md", "No agent.\n")]);
+    sandbox.write(
+        ".codex/config.toml",
+        format!("[mcp_servers.a]\ncommand = 'a'\nargs = {words:?}\ndisabled_tools = {words:?}"),
+    );
+    for word in &words {
+        sandbox.write(&format!(".claude/agents/{word}.md"), AGENT.replace("critic", word));
+    }
+    let profile = adopts_and_leaves(&sandbox);
+    assert_eq!(profile.matches("word_29").count(), 3);
+    assert!(profile.lines().all(|line| line.len() <= 100), "{profile}");
+    sandbox.ctx("init").says("the glob .claude/agents/*.md: the agent in .claude/agents/notes.md has no `name`");
 }
 
 #[cfg(unix)]

@@ -16,6 +16,8 @@ mod git_presets;
 mod https;
 mod import;
 mod init;
+mod init_notes;
+mod init_share;
 mod integrate;
 mod limits;
 mod lsp;

@@ -7,7 +7,7 @@ mod servers;
 
 use std::sync::Arc;
 
-pub use print::{Field, FieldKey, ServerText, rule_line};
+pub use print::{Field, FieldKey, ServerText, WIDTH, client_property, rule_line};
 pub use servers::ServerBlock;
 
 use crate::document::kdl::{self, Node, Splicer};

@@ -8,6 +8,9 @@ use crate::document::kdl::{INDENT, Node, quote, quote_raw, word};
 use crate::model::{Client, Kind, Server, Transport};
 use crate::profile::decode::needs_raw_string;
 
+/// New lines are kept to this many columns, as far as their words allow.
+pub const WIDTH: usize = 100;
+
 /// A `server` node. It prints without a final newline.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ServerText {
@@ -100,13 +103,13 @@ impl fmt::Display for Field {
         match self {
             Self::Transport(Transport::Stdio { program, args }) => {
                 let program = if program.contains(' ') { quote_raw(program) } else { verbatim(program, word) };
-                write!(f, "command {program}{}", spaced(args.iter().map(|it| verbatim(it, word))))
+                f.write_str(&wrapped(format!("command {program}"), args.iter().map(|it| verbatim(it, word))))
             }
             Self::Transport(Transport::Http { url }) => write!(f, "url {}", verbatim(url, quote)),
             Self::Transport(Transport::Sse { url }) => write!(f, "url {} transport=sse", verbatim(url, quote)),
             Self::Env(name, value) => write!(f, "env {} {}", word(name), verbatim(value, quote)),
             Self::Header(name, value) => write!(f, "header {} {}", word(name), verbatim(value, quote)),
-            Self::DenyTools(tools) => write!(f, "deny-tools{}", spaced(tools.iter().map(|it| word(it)))),
+            Self::DenyTools(tools) => f.write_str(&wrapped("deny-tools".to_owned(), tools.iter().map(|it| word(it)))),
             Self::Timeout { startup, tool } => {
                 let given = [startup.map(|it| format!("startup={it}")), tool.map(|it| format!("tool={it}"))];
                 write!(f, "timeout{}", spaced(given.into_iter().flatten()))
@@ -135,12 +138,24 @@ fn block(head: &str, children: impl Iterator<Item = String>) -> String {
     format!("{head} {{{}\n}}", body.replace('\n', &format!("\n{INDENT}")))
 }
 
-fn client_property(client: Option<Client>) -> String {
+pub fn client_property(client: Option<Client>) -> String {
     client.map(|client| format!(" client={client}")).unwrap_or_default()
 }
 
 fn spaced(words: impl Iterator<Item = String>) -> String {
     words.map(|word| format!(" {word}")).collect()
+}
+
+/// A field that goes on over further lines where `words` do not fit behind `head`.
+fn wrapped(head: String, words: impl Iterator<Item = String>) -> String {
+    let mut lines = vec![head];
+    for word in words {
+        match lines.last_mut().filter(|line| 2 * INDENT.len() + line.len() + word.len() < WIDTH) {
+            Some(line) => line.extend([" ", &word]),
+            None => lines.push(word),
+        }
+    }
+    lines.join(&format!(" \\\n{INDENT}"))
 }
 
 /// Text that the decoder would take for a mistake goes in a raw string, which says that it is meant.

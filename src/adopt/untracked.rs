@@ -1,0 +1,36 @@
+//! `untracked` nodes for the outputs that git ignores.
+
+use super::node::{Node, Section};
+use super::survey::Survey;
+use crate::document::kdl::quote;
+use crate::model::Client;
+
+/// Where each client's outputs go: a pattern for them all, and one for each.
+const OUTPUTS: [(Client, &str, &[&str]); 4] = [
+    (Client::Claude, ".mcp.json", &[".mcp.json"]),
+    (
+        Client::Claude,
+        ".claude/**",
+        &[
+            ".claude/settings.json",
+            ".claude/rules/ctx/**",
+            ".claude/agents/**",
+            ".claude/skills/**",
+            ".claude/commands/**",
+        ],
+    ),
+    (Client::Codex, ".codex/**", &[".codex/config.toml", ".codex/agents/**"]),
+    (Client::Codex, ".agents/**", &[".agents/skills/**"]),
+];
+
+/// A client's whole folder where git ignores all outputs in it.
+pub fn nodes(Survey { project, ignores, .. }: &Survey, clients: &[Client]) -> Vec<Node> {
+    let is_ignored =
+        |output: &&str| !project.global && ignores.ignores(&project.root.join(output.replace("**", "any/any.md")));
+    let node = |pattern: &str| Node { word: Some("untracked".into()), ..Node::new(Section::Untracked, quote(pattern)) };
+    let of_folder = |&(_, whole, outputs): &(Client, &str, &[&str])| {
+        let fallback: Vec<_> = outputs.iter().copied().filter(is_ignored).map(node).collect();
+        if fallback.len() == outputs.len() { vec![Node { fallback, ..node(whole) }] } else { fallback }
+    };
+    OUTPUTS.iter().filter(|(client, ..)| clients.contains(client)).flat_map(of_folder).collect()
+}
