@@ -11,6 +11,7 @@ use crate::document::{Document, Format};
 use crate::files::{Project, to_source};
 use crate::model::{Client, Kind, Result, Target};
 
+const KEYS_SHOWN: usize = 3;
 /// Where one tool or another looks for servers.
 const SERVER_KEYS: [&str; 5] = ["mcpServers", "mcp_servers", "mcp-servers", "servers", "mcp"];
 /// What has nodes or notes of its own, and what is no setting.
@@ -83,7 +84,10 @@ impl Settings {
 pub fn note_rest(survey: &Survey, client: Client, notes: &mut Notes) {
     let settings = survey.settings(client);
     let keys = settings.entries().map(|(key, _)| key);
-    let rest: Vec<_> = keys.filter(|key| !SPOKEN_FOR.contains(key) && !SERVER_KEYS.contains(key)).collect();
+    let mut rest: Vec<_> = keys.filter(|key| !SPOKEN_FOR.contains(key) && !SERVER_KEYS.contains(key)).collect();
+    if rest.len() > KEYS_SHOWN {
+        rest.splice(KEYS_SHOWN.., ["…"]);
+    }
     if !rest.is_empty() {
         notes.leave(format!("{} ({})", settings.name, rest.join(", ")), "such settings work where they are");
     }

@@ -79,7 +79,7 @@ fn groups<'a>(adopter: &'a Adopter, notes: &mut Notes) -> Vec<Group<'a>> {
                     let (kind, folder) = home_of(found.kind, &place.file);
                     folders.entry((client, kind, folder)).or_default().push((found, &place.file));
                 }
-                _ if (adopter.is_new)(found) => notes.leave(found.label(), "defined in Codex's config, not in a file"),
+                _ if (adopter.is_new)(found) => notes.leave(found.label(), "declared inside Codex's config.toml"),
                 _ => {}
             }
         }
@@ -155,9 +155,10 @@ impl<'a> Group<'a> {
         let theirs: Vec<_> = survey.of_kind(other, kind).collect();
         let files: HashSet<_> = theirs.iter().filter_map(|found| found.real_path()).collect();
         let by_name: HashMap<_, _> = theirs.iter().flat_map(|&it| names(it).map(move |name| (name, it))).collect();
-        let is_overridden = |it: &&&Found| it.client == other && matches!(it.absence, Some(Absence::Shadowed(_)));
+        // An `AGENTS.override.md` is there to keep it from Codex.
+        let is_hidden = |it: &&Found| it.name == "AGENTS.md" && matches!(it.absence, Some(Absence::Shadowed(_)));
         let overridden: HashSet<_> =
-            survey.items.iter().filter(is_overridden).filter_map(|it| it.real_path()).collect();
+            survey.items.iter().copied().filter(is_hidden).filter_map(Found::real_path).collect();
         let known = (adopter.share && kind == Kind::Memory).then(|| overlap::Known::of(survey, other));
         let mut standing = |found: &Found| {
             let is_among = |files: &HashSet<&Path>| found.real_path().is_some_and(|file| files.contains(file));

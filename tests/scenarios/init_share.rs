@@ -152,3 +152,13 @@ fn one_agent_in_two_formats_is_no_rival() {
         project(&[(".claude/agents/critic.md", AGENT), (".codex/agents/critic.toml", &native.replace("diff", "log"))]);
     sandbox.ctx("init --share").exits(0).says("both are kept:\n  agent critic");
 }
+
+#[test]
+fn a_fallback_that_codex_does_not_get_to_is_shared() {
+    let config = "project_doc_fallback_filenames = ['CLAUDE.md']\na = 1\nb = 2\nc = 3\n";
+    let sandbox =
+        project(&[(".codex/config.toml", config), ("CLAUDE.md", "Use tabs.\n"), ("AGENTS.md", "Be brief.\n")]);
+    sandbox.ctx("init --share").exits(0).says(".codex/config.toml (project_doc_fallback_filenames, a, b, …)");
+    sandbox.ctx("apply --yes").exits(0);
+    assert!(sandbox.read(".codex/config.toml").contains("Use tabs."));
+}
