@@ -1,5 +1,6 @@
 //! Habits from JSON, TOML, YAML and the shell, and what git leaves after a conflict.
 
+use super::Value;
 use super::scan::Scan;
 use super::tokens::{Kind, Token};
 
@@ -84,12 +85,12 @@ impl Scan<'_> {
         own
     }
 
-    /// Punctuation where a value should be.
-    pub fn stray(&mut self, token: &Token) {
+    /// Punctuation where a value should be. If it opens a list, these are the members.
+    pub fn stray(&mut self, token: &Token) -> Vec<Value> {
         let written = self.written(&token.range);
         let problem = |code| self.error(code, format!("unexpected `{written}`"), &token.range, "remove this");
         match written {
-            "[" => self.list(token),
+            "[" => return self.list(token),
             "," => {
                 let touches =
                     self.rest.first().is_some_and(|it| it.range.start == token.range.end && it.kind.is_value());
@@ -98,18 +99,18 @@ impl Scan<'_> {
             }
             _ => self.report(problem("invalid_syntax").with_help("put it in quotes if it is part of a value")),
         }
+        Vec::new()
     }
 
     /// Reads `["a", "b"]` as its members.
-    fn list(&mut self, open: &Token) {
+    fn list(&mut self, open: &Token) -> Vec<Value> {
         let (mut members, mut end) = (Vec::new(), None);
         while self.take(Kind::Newline).is_some() {}
         while end.is_none()
             && let Some(token) = self.take_if(|it| it.is_value() || it == Kind::Punctuation)
         {
             if token.kind.is_value() {
-                self.value(token, " ");
-                members.push(self.written(&token.range));
+                members.push(self.value(token));
             } else if self.written(&token.range) == "]" {
                 end = Some(token.range.end);
             } else {
@@ -119,7 +120,9 @@ impl Scan<'_> {
         let range = open.range.start..end.unwrap_or(open.range.end);
         let problem = self.error("unexpected_list", "KDL has no lists", &range, "brackets and commas");
         let problem = problem.with_help("write the values one after another, with spaces between them");
-        self.report(if end.is_some() { self.with_fix(problem, &range, &members.join(" ")) } else { problem });
+        let written: Vec<_> = members.iter().map(|member| self.written(&member.range)).collect();
+        self.report(if end.is_some() { self.with_fix(problem, &range, &written.join(" ")) } else { problem });
+        members
     }
 
     pub fn report_detached(&mut self, open: &Token) {

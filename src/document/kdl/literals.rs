@@ -1,7 +1,8 @@
-//! Judges one word or string.
+//! Judges one word or string, and reads its value.
 
-use kdl::KdlEntry;
+use kdl::{KdlEntry, KdlValue};
 
+use super::Literal;
 use super::quote::{RESERVED, quote, quote_raw};
 use super::tokens::{KEYWORDS, Kind};
 
@@ -34,6 +35,27 @@ pub fn mistake(kind: Kind, written: &str) -> Option<Mistake> {
         _ if written.trim_start_matches('#').starts_with(r#"""""#) => multi_line(written),
         _ => escapes(written.strip_prefix('"')?.strip_suffix('"')?),
     }
+}
+
+/// The value of a word or string that has no mistake, with its content if it is text.
+pub fn decode(kdl: &str) -> Option<(Literal, Option<String>)> {
+    // Most values are their own spelling, and the parser takes as long for one as the scan does for twenty lines.
+    let plain = match kdl.strip_prefix('"') {
+        Some(rest) => rest.strip_suffix('"').filter(|inside| !inside.contains(['"', '\\'])),
+        None => Some(kdl).filter(|word| !is_not_text(word)),
+    };
+    let value = match (plain, kdl.parse::<u64>()) {
+        (Some(text), _) => text.into(),
+        (None, Ok(number)) => i128::from(number).into(),
+        (None, Err(_)) => KdlEntry::parse(kdl).ok()?.value().clone(),
+    };
+    Some(match value {
+        KdlValue::String(text) => (Literal::Text, Some(text)),
+        KdlValue::Integer(number) => (Literal::Integer(number), None),
+        KdlValue::Float(number) => (Literal::Float(number), None),
+        KdlValue::Bool(flag) => (Literal::Boolean(flag), None),
+        KdlValue::Null => (Literal::Null, None),
+    })
 }
 
 /// Whether a bare word is a number or a keyword, or at least starts like one.

@@ -1,7 +1,7 @@
 //! KDL v2 text as a tree of nodes with byte ranges.
 //!
-//! The `kdl` crate parses it, but never sees the text as it was saved. A scan goes first, which explains mistakes in
-//! the words of whoever made them, and hands on what was meant: without comments, and one top-level node at a time.
+//! A scan finds the nodes, because it can explain a mistake in the words of whoever made it, and go on with what was
+//! meant. The `kdl` crate reads the escapes, numbers and multi-line strings, and in tests it judges whole documents.
 
 mod foreign;
 mod format;

@@ -45,6 +45,19 @@ pub enum Literal {
 }
 
 impl Node {
+    pub(super) fn named(name: Value) -> Self {
+        Self { head: name.range.clone(), name, arguments: Vec::new(), properties: Vec::new(), block: None }
+    }
+
+    /// Adds a property or, without a key, an argument.
+    pub(super) fn add(&mut self, key: Option<Value>, value: Value) {
+        self.head.end = value.range.end;
+        match key {
+            Some(key) => self.properties.push(Property { key, value }),
+            None => self.arguments.push(value),
+        }
+    }
+
     pub fn is(&self, name: &str) -> bool {
         self.name.text == name
     }

@@ -1,24 +1,13 @@
-//! Walks the tokens once, reports each mistake, and writes out the valid KDL that was meant.
-//!
-//! This also keeps the parser from what it is slow on or overflows its stack with: comments, slashdashes, deep nesting
-//! and long runs of errors.
+//! Walks the tokens once, reports each mistake, and builds the nodes that were meant.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::literals::{is_not_text, mistake};
-use super::quote;
+use super::literals::{Mistake, decode, is_not_text, mistake};
 use super::tokens::{Kind, Token, tokens};
+use super::{Block, Literal, Node, Value};
 use crate::model::secrets::is_secret_name;
 use crate::model::{Diagnostic, Source, limits};
-
-/// One top-level node.
-#[derive(Default)]
-pub struct Piece {
-    pub kdl: String,
-    /// Where each of its names, values and braces is in the source, in order.
-    pub origins: Vec<Range<usize>>,
-}
 
 pub struct Scan<'a> {
     source: &'a Arc<Source>,
@@ -28,16 +17,17 @@ pub struct Scan<'a> {
     last: Range<usize>,
     /// How many more `{` than `}` the file has.
     unclosed: usize,
-    piece: Piece,
+    /// The last name or value read, which tells whether the next one is a secret.
+    label: Range<usize>,
     problems: Vec<Diagnostic>,
 }
 
-pub fn scan(source: &Arc<Source>) -> (Vec<Piece>, Vec<Diagnostic>) {
-    let mut scan = Scan { source, rest: &[], last: 0..0, unclosed: 0, piece: Piece::default(), problems: Vec::new() };
+pub fn scan(source: &Arc<Source>) -> (Vec<Node>, Vec<Diagnostic>) {
+    let mut scan = Scan { source, rest: &[], last: 0..0, unclosed: 0, label: 0..0, problems: Vec::new() };
     let tokens = scan.without_comments(tokens(&source.text));
     let count = |kind| tokens.iter().filter(|token| token.kind == kind).count();
     (scan.rest, scan.unclosed) = (&tokens, count(Kind::Open).saturating_sub(count(Kind::Close)));
-    let mut pieces = Vec::new();
+    let mut nodes = Vec::new();
     while let Some(token) = scan.next_node() {
         if scan.take(Kind::Close).is_some() {
             let problem = scan.error("unmatched_brace", "this `}` closes nothing", &token.range, "no block is open");
@@ -45,11 +35,10 @@ pub fn scan(source: &Arc<Source>) -> (Vec<Piece>, Vec<Diagnostic>) {
             // A row of them is one mistake.
             while scan.take(Kind::Close).is_some() {}
         } else {
-            scan.node(0);
-            pieces.extend(Some(std::mem::take(&mut scan.piece)).filter(|piece| !piece.origins.is_empty()));
+            nodes.extend(scan.node(0));
         }
     }
-    (pieces, scan.problems)
+    (nodes, scan.problems)
 }
 
 impl<'a> Scan<'a> {
@@ -74,32 +63,38 @@ impl<'a> Scan<'a> {
         self.rest.first().filter(|_| self.problems.len() < limits::PROBLEMS)
     }
 
-    fn node(&mut self, depth: usize) {
+    /// Nothing for a node that is commented out, or for text that is no node.
+    fn node(&mut self, depth: usize) -> Option<Node> {
         if self.slashdash() {
-            return self.muted(|scan| scan.node(depth));
+            self.node(depth);
+            return None;
         }
         if self.skip_foreign() {
-            return;
+            return None;
         }
-        let Some(name) = self.take_if(Kind::is_value) else { return self.nameless(depth) };
-        let own = self.without_separator(name);
-        self.identifier(&own, "");
-        while self.node_goes_on() {
+        let Some(first) = self.take_if(Kind::is_value) else {
+            self.nameless(depth);
+            return None;
+        };
+        let name = self.without_separator(first);
+        self.label = 0..0;
+        let mut node = Node::named(self.identifier(&name));
+        while self.node_goes_on(&node) {
             if self.slashdash() {
-                self.muted(|scan| scan.part(name, depth));
-            } else if !self.piece.kdl.ends_with('}') {
-                self.part(name, depth);
+                self.part(&mut Node::named(node.name.clone()), first.indent, depth);
+            } else if node.block.is_none() {
+                self.part(&mut node, first.indent, depth);
             } else {
                 self.after_block();
                 break;
             }
         }
-        self.piece.kdl.push('\n');
+        Some(node)
     }
 
-    fn node_goes_on(&mut self) -> bool {
+    fn node_goes_on(&mut self, node: &Node) -> bool {
         if let [Token { kind: Kind::Newline, .. }, open @ Token { kind: Kind::Open, .. }, after @ ..] = self.rest
-            && !self.piece.kdl.ends_with('}')
+            && node.block.is_none()
             && !self.starts_json_object(after)
         {
             self.report_detached(open);
@@ -108,19 +103,20 @@ impl<'a> Scan<'a> {
         self.rest.first().is_some_and(|next| !matches!(next.kind, Kind::Newline | Kind::Semicolon | Kind::Close))
     }
 
-    /// An argument, a property or a block of the node called `name`.
-    fn part(&mut self, name: &Token, depth: usize) {
+    /// Adds an argument, a property or a block to `node`.
+    fn part(&mut self, node: &mut Node, indent: usize, depth: usize) {
         let previous = self.last.clone();
         let Some(token) = self.take_if(|_| true) else { return };
         if token.kind == Kind::Open {
-            return self.block(token, name.indent, depth + 1);
+            node.block = Some(self.block(token, indent, depth + 1));
+            return;
         }
         if !token.kind.is_value() {
-            return self.stray(token);
+            return self.stray(token).into_iter().for_each(|member| node.add(None, member));
         }
         let after_mark = self.written(&previous).ends_with(['[', ',', ':', '=']) || self.written(&previous) == "/-";
         if previous.end != token.range.start || after_mark {
-            return self.entry(token);
+            return self.entry(node, token);
         }
         let problem = self.error("missing_space", "two values touch", &token.range, "no space before this");
         self.report(problem.with_help(r#"put a space between them, or write `\"` for a quote inside a string"#));
@@ -129,18 +125,16 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn entry(&mut self, first: &Token) {
-        let Some(equals) = self.take(Kind::Equals) else { return self.value(first, " ") };
+    fn entry(&mut self, node: &mut Node, first: &Token) {
+        let Some(equals) = self.take(Kind::Equals) else { return node.add(None, self.value(first)) };
         let Some(value) = self.take_if(Kind::is_value) else {
             let problem = self.error("missing_value", "nothing follows this `=`", &equals.range, "expected a value");
             return self.report(problem.with_help(r#"give a value on the same line; an empty one is written """#));
         };
-        self.identifier(first, " ");
-        self.value(value, "=");
+        node.add(Some(self.identifier(first)), self.value(value));
     }
 
-    fn block(&mut self, open: &Token, indent: usize, depth: usize) {
-        self.emit("", "{", &open.range);
+    fn block(&mut self, open: &Token, indent: usize, depth: usize) -> Block {
         if depth > limits::PROFILE_DEPTH {
             let message = format!("blocks are nested more than {} deep", limits::PROFILE_DEPTH);
             let problem = self.error("too_deep", message, &open.range, "too deep");
@@ -149,22 +143,23 @@ impl<'a> Scan<'a> {
         }
         // Where a `}` is missing, the block ends with its indentation.
         let is_indented = self.next_node().is_some_and(|first| first.indent > indent);
+        let mut nodes = Vec::new();
         while let Some(token) = self.next_node() {
             let is_outside = token.indent < indent || (token.indent == indent && token.kind != Kind::Close);
             if self.unclosed > 0 && is_indented && is_outside {
                 break;
             }
             if self.take(Kind::Close).is_some() {
-                return self.emit("", "}", &token.range);
+                return Block { nodes, range: open.range.start..token.range.end };
             }
-            self.node(depth);
+            nodes.extend(self.node(depth));
         }
         if self.unclosed > 0 {
             self.unclosed -= 1;
             let problem = self.error("unclosed_block", "this block is never closed", &open.range, "opened here");
             self.report(problem.with_help("add `}` after its last line"));
         }
-        self.emit("", "}", &(self.last.start..self.last.start));
+        Block { nodes, range: open.range.start..self.last.start }
     }
 
     /// Drops the values that follow a block on its line.
@@ -180,11 +175,12 @@ impl<'a> Scan<'a> {
     /// A line that starts with something other than a name.
     fn nameless(&mut self, depth: usize) {
         let Some(token) = self.take_if(|_| true) else { return };
-        if token.kind != Kind::Open {
-            return self.stray(token);
+        if token.kind == Kind::Open {
+            self.report_detached(token);
+            self.block(token, token.indent, depth + 1);
+        } else {
+            self.stray(token);
         }
-        self.report_detached(token);
-        self.muted(|scan| scan.block(token, token.indent, depth + 1));
     }
 
     /// Takes a `/-`, and tells whether something that it can comment out comes next.
@@ -200,45 +196,38 @@ impl<'a> Scan<'a> {
         applies
     }
 
-    /// Reads without writing anything out.
-    fn muted(&mut self, read: impl FnOnce(&mut Self)) {
-        let kept = std::mem::take(&mut self.piece);
-        read(self);
-        self.piece = kept;
-    }
-
     /// A node's name or a property's key. One that is not text is left for the vocabulary to refuse.
-    fn identifier(&mut self, token: &Token, before: &str) {
-        match self.written(&token.range) {
-            written if token.kind == Kind::Bare && is_not_text(written) => {
-                self.emit(before, &quote(written), &token.range)
-            }
-            _ => self.value(token, before),
-        }
-    }
-
-    pub fn value(&mut self, token: &Token, before: &str) {
+    fn identifier(&mut self, token: &Token) -> Value {
         let written = self.written(&token.range);
-        let Some(mistake) = mistake(token.kind, written) else { return self.emit(before, written, &token.range) };
-        let problem = self.error(mistake.code, mistake.message, &token.range, mistake.label);
-        let label = self.piece.origins.last().map_or("", |it| self.written(it).trim_matches('"'));
-        let help = match mistake.help {
-            Some(help) => help.to_owned(),
-            None if is_secret_name(label) => r##"put it in double quotes, or in #"…"# if it holds a backslash"##.into(),
-            None => format!("write `{}`", mistake.meant),
-        };
-        let problem = problem.with_help(help);
-        self.report(if mistake.help.is_none() {
-            self.with_fix(problem, &token.range, &mistake.meant)
-        } else {
-            problem
-        });
-        self.emit(before, &mistake.meant, &token.range);
+        if token.kind == Kind::Bare && is_not_text(written) {
+            return Value { text: written.to_owned(), literal: Literal::Text, range: token.range.clone() };
+        }
+        self.value(token)
     }
 
-    fn emit(&mut self, before: &str, kdl: &str, origin: &Range<usize>) {
-        self.piece.kdl.extend([before, kdl]);
-        self.piece.origins.push(origin.clone());
+    pub fn value(&mut self, token: &Token) -> Value {
+        let (written, range) = (self.written(&token.range), token.range.clone());
+        let meant = mistake(token.kind, written).map(|mistake| self.report_mistake(mistake, &range));
+        let (literal, text) = decode(meant.as_deref().unwrap_or(written)).unwrap_or_else(|| {
+            let problem = self.error("invalid_syntax", "this value is not valid KDL", &range, "cannot be read");
+            self.report(problem.with_help("put it in double quotes"));
+            (Literal::Text, None)
+        });
+        self.label = range.clone();
+        Value { text: text.unwrap_or_else(|| written.to_owned()), literal, range }
+    }
+
+    /// Returns what was meant.
+    fn report_mistake(&mut self, mistake: Mistake, range: &Range<usize>) -> String {
+        let problem = self.error(mistake.code, mistake.message, range, mistake.label);
+        self.report(match mistake.help {
+            Some(help) => problem.with_help(help),
+            None if is_secret_name(self.written(&self.label).trim_matches('"')) => self
+                .with_fix(problem, range, &mistake.meant)
+                .with_help(r##"put it in double quotes, or in #"…"# if it holds a backslash"##),
+            None => self.with_fix(problem, range, &mistake.meant).with_help(format!("write `{}`", mistake.meant)),
+        });
+        mistake.meant
     }
 
     pub fn take(&mut self, kind: Kind) -> Option<&'a Token> {

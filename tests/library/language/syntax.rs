@@ -49,7 +49,7 @@ fn damaged_text_is_explained_and_never_misread() {
         let text: String = (0..rng.usize(..14)).map(|_| pick(&mut rng, SCRAPS)).collect();
         for problem in parse_as(Role::Preset, &Inputs::default(), &text).1 {
             assert!(problem.span().is_some() && problem.help.is_some(), "{text:?}: {problem:?}");
-            assert_ne!(problem.message, "this node is not valid KDL", "{text:?} got past the scan");
+            assert_ne!(problem.message, "this value is not valid KDL", "{text:?} got past the scan");
         }
         if let Some((ours, theirs)) = meaning_to_ctx(&text).zip(meaning_to_kdl(&text)) {
             assert_eq!(ours, theirs, "{text:?}");
