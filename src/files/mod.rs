@@ -12,7 +12,7 @@ mod walk;
 
 pub use ignores::{EXCLUDE_FILE, Ignores, exclude_line};
 pub use machine::Machine;
-pub use parallel::{map_in_parallel, side_by_side};
+pub use parallel::{map_in_parallel, map_side_by_side, side_by_side};
 pub use pattern::Pattern;
 pub use project::{LOCAL_PROFILE, LOCK, PROFILE, Project, Repository};
 pub use read::{not_utf8, read, read_source, slashed, to_source};

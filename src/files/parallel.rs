@@ -2,8 +2,12 @@ use std::sync::Once;
 
 use rayon::prelude::*;
 
+use crate::platform::heap;
+
 /// Below this many jobs, starting threads costs more than it saves.
 const WORTH_THREADS: usize = 96;
+/// A thread that has run dry can take over all but this many of another's jobs.
+const BATCH: usize = 16;
 /// The jobs are too short for more.
 const MOST_THREADS: usize = 8;
 
@@ -16,15 +20,31 @@ fn start_threads_for(jobs: usize) -> bool {
         POOL.call_once(|| {
             // A second thread is there for the jobs of other callers.
             let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, MOST_THREADS));
-            rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global().ok();
+            heap::expect_much_use();
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).start_handler(|_| heap::expect_much_use());
+            pool.use_current_thread().build_global().ok();
         });
     }
     is_worth_it
 }
 
 /// Maps `jobs` in order, on all cores if there are many.
-pub fn map_in_parallel<T: Sync, R: Send>(jobs: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
-    if start_threads_for(jobs.len()) { jobs.par_iter().map(work).collect() } else { jobs.iter().map(work).collect() }
+pub fn map_in_parallel<'a, T: Sync, R: Send>(jobs: &'a [T], work: impl Fn(&'a T) -> R + Sync + Send) -> Vec<R> {
+    map_side_by_side(jobs.len(), jobs, work)
+}
+
+/// Maps a few large `parts` in order, at the same time if they amount to so many `jobs`.
+pub fn map_side_by_side<'a, T: Sync, R: Send>(
+    jobs: usize,
+    parts: &'a [T],
+    work: impl Fn(&'a T) -> R + Sync + Send,
+) -> Vec<R> {
+    if !start_threads_for(jobs) {
+        return parts.iter().map(work).collect();
+    }
+    let mut results = Vec::new();
+    parts.par_iter().with_max_len(BATCH).map(work).collect_into_vec(&mut results);
+    results
 }
 
 /// Runs both, at the same time if they amount to so many `jobs`.

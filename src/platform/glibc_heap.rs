@@ -1,0 +1,29 @@
+//! Hints for glibc's allocator. Left alone, it spends a fifth of a large project's time on getting pages.
+
+use std::hint::black_box;
+
+const HUGE_PAGE: usize = 2 << 20;
+/// By how much a heap grows at a time. What is not touched costs no memory.
+const STEP: usize = 32 << 20;
+
+/// Call it before any thread starts.
+pub fn grow_in_large_steps() {
+    // SAFETY: the calls only set numbers.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, STEP as i32);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, STEP as i32);
+    }
+}
+
+/// Lets the calling thread's heap go on in huge pages, where the system has them.
+pub fn expect_much_use() {
+    // No gap in the heap is this large, so it lies at the end.
+    let probe = black_box(Vec::<u8>::with_capacity(256 << 10));
+    let end = probe.as_ptr().addr();
+    drop(probe);
+    let start = end.next_multiple_of(HUGE_PAGE);
+    // SAFETY: this advice changes no content, and fails harmlessly where nothing is mapped.
+    unsafe { libc::madvise(std::ptr::without_provenance_mut(start), STEP, libc::MADV_HUGEPAGE) };
+    // Passes over the small pages before the first huge one.
+    black_box(Vec::<u8>::with_capacity(start - end)).leak();
+}

@@ -1,0 +1,5 @@
+//! Only glibc's allocator takes hints.
+
+pub fn grow_in_large_steps() {}
+
+pub fn expect_much_use() {}
