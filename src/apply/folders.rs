@@ -1,15 +1,17 @@
 //! The folders that come and go with files.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use crate::files::Project;
 use crate::model::{Target, Write};
 
 /// For each write, how many folders above its file are missing and not needed by an earlier write.
 pub fn missing<'a>(writes: impl Iterator<Item = &'a Write>) -> Vec<usize> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let count = |write: &'a Write| {
         let above = write.path.ancestors().skip(1).filter(|_| write.before.is_none());
         above.take_while(|&folder| seen.insert(folder) && !folder.is_dir()).count()

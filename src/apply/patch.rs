@@ -1,8 +1,8 @@
 //! What changed in a text, and nothing of its neighbours: they may hold credentials.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
 use crate::model::Digest;

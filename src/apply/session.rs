@@ -81,7 +81,7 @@ impl Session {
         self.took_back = journal.as_ref().is_some_and(|it| it.undoes.is_none() || is_finished(it));
         self.recovered = true;
         let journal = journal.filter(|it| !is_finished(it)).unwrap_or_default();
-        abandon(&self.project, history, &journal, journal.steps.len())
+        abandon(&self.project, history, &journal, &vec![true; journal.steps.len()])
     }
 
     /// Any failure rolls everything back. A file that is no longer as its write's `before` is such a failure.
@@ -116,12 +116,12 @@ impl Session {
             return Ok(());
         }
         let history = History(&folder.path);
-        let mut placed = 0;
+        let mut placed = Vec::new();
         let outcome = journal.write(&history.pending()).map_err(unwritable).and_then(|()| {
             transaction::carry_out(project, &jobs, &mut placed)?;
             self.conclude(&history, &journal, &jobs).map_err(unwritable)
         });
-        outcome.map_err(|failure| match abandon(project, &history, &journal, placed) {
+        outcome.map_err(|failure| match abandon(project, &history, &journal, &placed) {
             Ok(()) if failure.help.is_some() => failure,
             Ok(()) => failure.with_help("nothing was changed; remove the cause and run the command again"),
             Err(_) => failure.with_help("remove the cause and run the command again, which first rolls this one back"),
@@ -163,7 +163,7 @@ fn plan_jobs(journal: &mut Journal, writes: impl Iterator<Item = (Write, Option<
     jobs
 }
 
-fn abandon(project: &Project, history: &History, journal: &Journal, placed: usize) -> Result<()> {
+fn abandon(project: &Project, history: &History, journal: &Journal, placed: &[bool]) -> Result<()> {
     transaction::roll_back(project, journal, placed)?;
     match fs::remove_file(history.pending()) {
         Err(cause) if history.pending().exists() => Err(Diagnostic::io("delete", history.pending().display(), &cause)),

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
+use std::sync::OnceLock;
 
 use super::client_lock::ClientLock;
 use super::file::Job;
@@ -14,17 +15,22 @@ use crate::files::{Project, map_in_parallel};
 use crate::model::{Diagnostic, Result};
 use crate::platform;
 
-/// Stages all files first, so that a full disk shows before any has changed. `placed` counts the jobs that are done.
-pub fn carry_out(project: &Project, jobs: &[Job], placed: &mut usize) -> Result<()> {
+/// Stages all files first, so that a full disk shows before any has changed, and places the last one last.
+/// `placed` tells of each job whether it is done.
+pub fn carry_out(project: &Project, jobs: &[Job], placed: &mut Vec<bool>) -> Result<()> {
+    let Some((last, others)) = jobs.split_last() else { return Ok(()) };
     let staged = map_in_parallel(jobs, |job| stage(job).map_err(|cause| job.failed(project, &cause)));
     staged.into_iter().collect::<Result<()>>()?;
-    for job in jobs {
-        if job.write.client_lock.is_none() { job.place(project) } else { job.run(project) }?;
-        *placed += 1;
-    }
+    let failure = OnceLock::new();
+    let place = |job: &Job| {
+        let place = if job.write.client_lock.is_none() { Job::place } else { Job::run };
+        failure.get().is_none() && place(job, project).map_err(|problem| failure.set(problem)).is_ok()
+    };
+    *placed = map_in_parallel(others, place);
+    placed.push(place(last));
+    failure.into_inner().map_or(Ok(()), Err)?;
     // A file system that journals commits the earlier renames with the last.
-    let Some((last, folder)) = jobs.last().and_then(|job| Some((job, job.write.path.parent()?))) else { return Ok(()) };
-    platform::sync_folder(folder).map_err(|cause| last.failed(project, &cause))
+    last.write.path.parent().map_or(Ok(()), platform::sync_folder).map_err(|cause| last.failed(project, &cause))
 }
 
 /// A file that a client rewrites is staged later, under that client's lock.
@@ -38,8 +44,8 @@ fn stage(job: &Job) -> io::Result<()> {
     })
 }
 
-/// Takes back the first `placed` steps, and clears away what all of them staged. It can be repeated.
-pub fn roll_back(project: &Project, journal: &Journal, placed: usize) -> Result<()> {
+/// Takes back the steps that are `placed`, and clears away what all of them staged. It can be repeated.
+pub fn roll_back(project: &Project, journal: &Journal, placed: &[bool]) -> Result<()> {
     for (index, step) in journal.steps.iter().enumerate().rev() {
         let (tree, relative) = project.tree_of(&step.target);
         // What now lies behind a link out of the repository is no longer ctx's to touch.
@@ -48,7 +54,7 @@ pub fn roll_back(project: &Project, journal: &Journal, placed: usize) -> Result<
         if temporary.exists() {
             fs::remove_file(&temporary).map_err(|cause| Diagnostic::io("delete", temporary.display(), &cause))?;
         }
-        if index < placed {
+        if placed.get(index) == Some(&true) {
             take_back(project, step, &journal.id, index)?;
         }
         step.client_lock.iter().try_for_each(|lock| ClientLock::clear(lock, project))?;

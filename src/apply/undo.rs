@@ -8,7 +8,7 @@ use super::replay::OnConflict;
 use super::session::Session;
 use super::step::{Body, Kept, Reversal, Step};
 use crate::document::Scaffolding;
-use crate::files::{self, LOCK, Project};
+use crate::files::{self, LOCK, Project, map_in_parallel};
 use crate::model::{Blob, Diagnostic, Diagnostics, Result, Target, Write, limits};
 use crate::state::{Folder, Ledger, Personal, Saved};
 
@@ -48,16 +48,17 @@ impl Session {
         let shared = ledger(project, shared).unwrap_or_default();
         let is_state =
             |step: &&Step| matches!(&step.target, Target::User(it) if it.starts_with(project.machine.state_dir()));
-        let mut files = Vec::new();
-        for step in journal.steps.iter().rev().filter(|step| !is_state(step)) {
+        let steps: Vec<_> = journal.steps.iter().rev().filter(|step| !is_state(step)).collect();
+        let files = map_in_parallel(&steps, |step| {
             let notes = [&shared, &personal.saved.ledger].map(|ledger| ledger.scaffolding.get(&step.target));
             let notes: Scaffolding = notes.into_iter().flatten().flat_map(Clone::clone).collect();
             let mut reversal = step.reverse(project, &notes, on_conflict)?;
             if step.target == lock && !reversal.is_exact {
                 merge_lock(project, step, &mut reversal, on_conflict)?;
             }
-            files.push(reversal);
-        }
+            Ok(reversal)
+        });
+        let mut files = files.into_iter().collect::<Result<Vec<_>, Diagnostics>>()?;
         files.sort_by_key(|file| file.write.target == lock);
         let saved = journal.saved.map(|(before, after)| revert_saved(personal.saved, &before, &after));
         Ok(Some(Undo { summary: journal.summary, files, number, saved }))
