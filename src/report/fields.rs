@@ -1,5 +1,7 @@
 //! What changes inside one entry, field by field and with secrets masked.
 
+use std::cell::LazyCell;
+
 use indexmap::IndexSet;
 use serde_json::Value;
 
@@ -21,7 +23,7 @@ pub fn details(masker: &Masker, change: &Change) -> Vec<String> {
         }
         (Some(Content::File(before)), Some(Content::File(after))) => of_files(before, after),
         (None, Some(Content::Value(value))) | (Some(Content::Value(value)), None) => {
-            Vec::from_iter(summary(change, &masker.value(path, value)))
+            Vec::from_iter(summary(change, value, masker))
         }
         _ => Vec::new(),
     }
@@ -77,15 +79,16 @@ fn of_leaves(before: Option<&Value>, after: Option<&Value>, mask: impl Fn(&Value
 }
 
 /// Of an entry that comes or goes as a whole.
-fn summary(change: &Change, value: &Value) -> Option<String> {
+fn summary(change: &Change, unmasked: &Value, masker: &Masker) -> Option<String> {
+    let value = LazyCell::new(|| masker.value(change.slot.address.path(), unmasked));
     let text = match (change.subject.verb, change.subject.kind) {
         (Verb::Define, Some(Kind::Server)) => match value.get("command") {
             Some(program) => command_line([program].into_iter().chain(value["args"].as_array().into_iter().flatten())),
             None => command_line([value.get("url")?]),
         },
         (Verb::Define, None) if matches!(change.slot.address, Address::Member(..)) => value.to_string(),
-        (Verb::Define, None) => format!("= {value}"),
-        (Verb::Define, Some(_)) => count(value.as_str()?.lines().count(), "line"),
+        (Verb::Define, None) => format!("= {}", *value),
+        (Verb::Define, Some(_)) => count(unmasked.as_str()?.lines().count(), "line"),
         _ => return None,
     };
     Some(shortened(&safe(text), VALUE_COLUMNS))

@@ -8,6 +8,7 @@ use super::masker::Masker;
 use super::style::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, count, padded, paint, safe};
 use super::{diff, fields, notes};
 use crate::engine::{Resolution, Usage};
+use crate::files::map_side_by_side;
 use crate::model::{Address, Kind, Scope, Target};
 use crate::plan::{Action, Change, Goal, Plan};
 
@@ -38,8 +39,9 @@ pub fn with_notes(resolution: &Resolution, plan: &Plan, goal: Goal) -> String {
 /// The changes, grouped by file, with a summary below. Empty if there are none.
 pub fn text(resolution: &Resolution, plan: &Plan) -> String {
     let masker = Masker::of(resolution.context());
-    let mut out = String::new();
-    for group in plan.changes.chunk_by(|a, b| (heading(a), a.scope) == (heading(b), b.scope)) {
+    let groups: Vec<_> = plan.changes.chunk_by(|a, b| (heading(a), a.scope) == (heading(b), b.scope)).collect();
+    let mut out = map_side_by_side(plan.changes.len(), &groups, |group| {
+        let mut out = String::new();
         let personal = group[0].scope == Scope::Personal && !resolution.snapshot.project.global;
         let mark = if personal { paint(DIM, " (personal)") } else { String::new() };
         let _ = writeln!(out, "{}{mark}", paint(BOLD, safe(heading(&group[0]))));
@@ -48,7 +50,9 @@ pub fn text(resolution: &Resolution, plan: &Plan) -> String {
             let subjects = alike.iter().map(|row| style::width(&safe(&row[0].subject))).filter(|&it| it <= 36).max();
             alike.iter().for_each(|row| write_row(&mut out, row, subjects.unwrap_or(0), &masker));
         }
-    }
+        out
+    })
+    .concat();
     if !out.is_empty() {
         let _ = writeln!(out, "\n{} {}.{}", paint(BOLD, "Plan:"), to_do(plan), context(&resolution.usage()));
     }
@@ -70,7 +74,11 @@ fn heading(change: &Change) -> &str {
         Some(_) => ["/agents/"; 2],
         None => return &change.file,
     };
-    let end = marker.iter().filter_map(|marker| Some(change.file.find(marker)? + marker.len())).min();
+    let slashes = memchr::memchr_iter(b'/', change.file.as_bytes());
+    let end = slashes
+        .flat_map(|at| marker.map(|it| change.file[at..].starts_with(it).then_some(at + it.len())))
+        .flatten()
+        .next();
     end.map_or(&change.file, |end| &change.file[..end])
 }
 
@@ -148,7 +156,8 @@ pub fn done(plan: &Plan) -> String {
 
 fn totals(plan: &Plan, words: [&str; 5]) -> String {
     let actions = [Action::Create, Action::Update, Action::Delete, Action::Adopt, Action::Forget];
-    let number = |action| rows(&plan.changes).filter(|row| row[0].action == action).count();
+    let of_rows: Vec<_> = rows(&plan.changes).map(|row| row[0].action).collect();
+    let number = |action| of_rows.iter().filter(|&&it| it == action).count();
     let part = |(action, word)| match (action, number(action)) {
         (Action::Adopt | Action::Forget, 0) => None,
         (_, number) => Some(format!("{number} {word}")),

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
+use unicode_truncate::UnicodeTruncateStr;
+use unicode_width::UnicodeWidthStr;
 
 use super::terminal::one_line;
 use crate::model::secrets::mask_text;
@@ -29,8 +31,7 @@ pub fn safe(text: impl Display) -> String {
 
 /// `text` cut to `width` columns, with an ellipsis where it was longer.
 pub fn shortened(text: &str, width: usize) -> String {
-    use unicode_truncate::UnicodeTruncateStr;
-    if text.unicode_truncate(width).0.len() == text.len() {
+    if UnicodeWidthStr::width(text) <= width {
         return text.to_owned();
     }
     format!("{}…", text.unicode_truncate(width.saturating_sub(1)).0)
@@ -38,7 +39,7 @@ pub fn shortened(text: &str, width: usize) -> String {
 
 /// The columns that `text` takes, without its colours.
 pub fn width(text: &str) -> usize {
-    anstream::adapter::strip_str(text).map(unicode_width::UnicodeWidthStr::width).sum()
+    anstream::adapter::strip_str(text).map(UnicodeWidthStr::width).sum()
 }
 
 /// `text` filled up with spaces to `columns`.

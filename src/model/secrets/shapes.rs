@@ -156,9 +156,15 @@ fn value_end(text: &str, start: usize, stops: &str) -> usize {
     length.map_or(text.len(), |length| start + length)
 }
 
+/// Every line of output is searched, and `match_indices` takes longer to set up than a short line takes.
+fn starts_of(start: &str, text: &str) -> impl Iterator<Item = usize> {
+    let candidates = memchr::memchr_iter(start.as_bytes()[0], text.as_bytes());
+    candidates.filter(move |&at| text[at..].starts_with(start))
+}
+
 fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices("://").filter_map(|(at, separator)| {
-        let start = at + separator.len();
+    starts_of("://", text).filter_map(|at| {
+        let start = at + "://".len();
         let (user, _) = text[start..value_end(text, start, "/")].rsplit_once('@')?;
         let colon = user.match_indices(':').find(|&(at, _)| !(user.contains("${") && user[at..].starts_with(":-")));
         match colon {
@@ -174,7 +180,7 @@ fn url_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut done = 0;
     let is_key =
         |word: &str| looks_random(word) && word.contains(char::is_uppercase) && word.contains(char::is_lowercase);
-    let urls = text.match_indices("https://").filter_map(move |(start, _)| {
+    let urls = starts_of("https://", text).filter_map(move |start| {
         let end = (start >= done).then(|| value_end(text, start, ""))?;
         done = end;
         Some((start, &text[start..end]))
