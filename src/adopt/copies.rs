@@ -1,8 +1,9 @@
 //! Taking the edits of generated files back into their sources.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use serde_json::{Map, Value};
 
 use super::refusal;

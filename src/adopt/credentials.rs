@@ -1,7 +1,6 @@
 //! Replacing a server's literal credentials with references.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use indexmap::IndexSet;
 use serde_json::Value;
 

@@ -1,7 +1,8 @@
 //! The edits to the profile and its sources by which the clients' files win.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::drafts::{profile_of, take_draft};
 use super::edits::Edits;
@@ -121,5 +122,5 @@ fn made_by_hand(
     let is_local = |found: &&Found| found.kind == Kind::Server && found.origin == Origin::Local;
     survey.items = items.iter().filter_map(|item| item.found()).filter(is_local).collect();
     let local = servers::nodes(&Adopter { survey: &survey, clients, share, is_new, is_new_switch, may_repeat }, notes);
-    Ok(HashMap::from([(PROFILE, shared), (LOCAL_PROFILE, local)]))
+    Ok(HashMap::from_iter([(PROFILE, shared), (LOCAL_PROFILE, local)]))
 }

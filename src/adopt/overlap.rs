@@ -1,6 +1,6 @@
 //! Whether a client has a text already, under another name or in another format.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::Notes;
 use super::survey::Survey;

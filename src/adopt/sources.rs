@@ -1,8 +1,8 @@
 //! `memory`, `agents`, `skills` and `commands` nodes for the files that the clients read in place.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::node::{Node, Role, Section};
@@ -41,7 +41,7 @@ enum Standing {
 
 pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
     let mut nodes = Vec::new();
-    let mut named = HashSet::new();
+    let mut named = HashSet::default();
     let mut groups = groups(adopter, notes);
     // Files before links to them, so that a common pattern names the files.
     groups.sort_by_key(|it| (it.kind as u8, it.members.iter().any(|member| member.found.link_target.is_some())));

@@ -37,7 +37,7 @@ pub fn plan_each(
     scope: Scope,
     mut visit: impl FnMut(&Member, &Resolution, &Plan) -> Result<(), Diagnostics>,
 ) -> Result<(), Diagnostics> {
-    let mut planned_locks = engine::PlannedLocks::new();
+    let mut planned_locks = engine::PlannedLocks::default();
     let mut errors = Diagnostics::default();
     for member in members {
         let mut plan = || {
@@ -46,6 +46,8 @@ pub fn plan_each(
             let (resolution, plan) = snapshot.plan(&request, Goal::Converge, false)?;
             visit(member, &resolution, &plan)?;
             planned_locks.insert(snapshot.project.root.clone(), plan.shared.into());
+            member.app.leave_to_exit(resolution);
+            member.app.leave_to_exit(snapshot);
             Ok(())
         };
         errors.extend(plan().map_err(|problems| member.blame(problems)).err().into_iter().flatten());

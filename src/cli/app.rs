@@ -62,6 +62,13 @@ impl App {
         Self { checkouts: Some(presets::Checkouts::default()), ..self.clone() }
     }
 
+    /// Spares the last moments of a command the freeing of `value`, which for a large project is a tenth of its time.
+    pub fn leave_to_exit<T>(&self, value: T) {
+        if self.checkouts.is_none() {
+            std::mem::forget(value);
+        }
+    }
+
     pub fn project(&self) -> Result<Project> {
         let machine = self.machine.clone();
         if self.global { Ok(Project::global(machine)) } else { Project::find(&self.directory, machine) }

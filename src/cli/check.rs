@@ -99,7 +99,10 @@ fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
         let fails = problem.code == "over_budget" || (args.strict && problem.severity == Severity::Warning);
         problems.push(if fails { problem.with_severity(Severity::Error) } else { problem });
     }
-    Ok(Verdict::of(&resolution, &plan, problems))
+    let verdict = Verdict::of(&resolution, &plan, problems);
+    app.leave_to_exit((resolution, plan));
+    app.leave_to_exit(snapshot);
+    Ok(verdict)
 }
 
 fn text(app: &App, verdicts: &[Verdict], all: bool) -> String {

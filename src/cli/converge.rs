@@ -97,7 +97,7 @@ impl Convergence {
         console::aside(notes::commands(&pending));
         let approved = self.approve || console::confirm("Let ctx and Claude Code start them without asking again?")?;
         console::aside("\n");
-        Ok(pending.into_iter().filter(|_| approved).map(|it| (it.name.to_owned(), it.digest)).collect())
+        Ok(pending.into_iter().filter(|_| approved).map(|it| (it.name.to_owned(), it.digest())).collect())
     }
 }
 

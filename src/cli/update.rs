@@ -49,7 +49,7 @@ fn preview(snapshot: &mut Snapshot, request: &Request, args: &Args) -> Result<bo
     // Where a pin is missing or no longer resolves, nothing says what ran so far. Every command then counts as new.
     let commands: BTreeMap<_, _> = match snapshot.resolve(request) {
         Ok(old) if old.moves(&pins).is_empty() => {
-            old.startables().into_iter().map(|it| (it.name.to_owned(), it.digest)).collect()
+            old.startables().into_iter().map(|it| (it.name.to_owned(), it.digest())).collect()
         }
         _ => BTreeMap::new(),
     };

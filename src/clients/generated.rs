@@ -1,7 +1,8 @@
 //! What the clients' generated files have in common.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
+
+use foldhash::HashSet;
 
 use super::Render;
 use crate::context::Item;
@@ -19,7 +20,7 @@ pub fn commentable(name: &str) -> String {
 
 /// `name` as a file's name on any system.
 pub fn file_stem(name: &str) -> String {
-    name.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "-")
+    name.replace(|c: char| c.is_control() || matches!(c, '/' | '\\' | ':' | '*' | '?' | '"' | '<' | '>' | '|'), "-")
 }
 
 /// The memory files that the model gets at the start in any case, so that no copy repeats them as an import.

@@ -1,6 +1,6 @@
 //! What each item of one client is to become, once the rules have spoken.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Item, Sighting};
 use crate::model::{Absence, GATEWAY, Kind};

@@ -1,14 +1,15 @@
 //! The one resolver, which runs over the shared world and the personal one.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::rules::Index;
 use super::{Context, Decision, Defined, DefinedServer, Item, Rule, Sighting, outcome};
-use crate::files::Project;
+use crate::files::{Project, map_side_by_side};
 use crate::model::{Absence, Client, Diagnostic, Diagnostics, Found, Kind, Origin, Result, Scope, Server, nearest};
 use crate::presets::{Layer, Step};
 use crate::profile::{ServerNode, What};
@@ -27,31 +28,31 @@ pub struct World<'a> {
     /// What a client calls a definition.
     pub key_of: fn(Client, &Definition) -> String,
     /// Reads an inherited server out of its client's format.
-    pub inherit: &'a dyn Fn(&Found) -> Result<Server>,
+    pub inherit: fn(&Found) -> Result<Server>,
 }
 
 /// Definitions by kind and name, each with the numbers of the steps that define it.
-type Definitions<'a> = IndexMap<(Kind, &'a str), (Defined, Vec<usize>)>;
+type Definitions<'a> = IndexMap<(Kind, &'a str), (Defined, Vec<usize>), RandomState>;
 
 pub fn resolve(world: &World, diagnostics: &mut Diagnostics) -> Context {
     let mut rules = Rule::all_in(world.project, world.steps);
     let index = Index::new(world.project, &rules);
-    let mut items = Vec::new();
-    for &client in world.clients {
-        let definitions = world.definitions(client, diagnostics);
-        let mut own = world.items(client, &definitions);
-        for item in &mut own {
-            world.decide(item, &definitions, &index, &mut rules);
-        }
-        for mut item in only_named(client, &rules) {
-            world.decide(&mut item, &definitions, &index, &mut rules);
-            own.push(item);
-        }
-        outcome::settle(&mut own);
-        items.reserve_exact(own.len());
-        items.append(&mut own);
+    let jobs =
+        world.sources.definitions.iter().map(Vec::len).sum::<usize>() + world.steps.len() + world.sightings.len();
+    let each = map_side_by_side(jobs, world.clients, |&client| world.decided_items(client, &index, &rules));
+    let mut items = Vec::with_capacity(each.iter().map(|(items, _)| items.len()).sum());
+    for (own, problems) in each {
+        items.extend(own);
+        diagnostics.extend(problems);
     }
-    items.iter_mut().enumerate().for_each(|(id, item)| item.id = id);
+    for (id, item) in items.iter_mut().enumerate() {
+        item.id = id;
+        for rule in matched_rules(item) {
+            if !rules[rule].matches_in.contains(&item.client) {
+                rules[rule].matches_in.push(item.client);
+            }
+        }
+    }
     if world.scope == Scope::Shared {
         world.mark_reversed_by_blocks(&mut items);
     }
@@ -60,8 +61,21 @@ pub fn resolve(world: &World, diagnostics: &mut Diagnostics) -> Context {
 }
 
 impl<'a> World<'a> {
+    fn decided_items(&self, client: Client, index: &Index, rules: &[Rule]) -> (Vec<Item>, Diagnostics) {
+        let mut diagnostics = Diagnostics::default();
+        let definitions = self.definitions(client, &mut diagnostics);
+        let decide = |items: &mut [Item]| items.iter_mut().for_each(|it| self.decide(it, &definitions, index, rules));
+        let mut items = self.items(client, &definitions);
+        decide(&mut items);
+        let mut named = only_named(client, rules, &items);
+        decide(&mut named);
+        items.append(&mut named);
+        outcome::settle(&mut items);
+        (items, diagnostics)
+    }
+
     fn definitions(&self, client: Client, diagnostics: &mut Diagnostics) -> Definitions<'a> {
-        let mut all = Definitions::new();
+        let mut all = Definitions::default();
         for (number, step) in self.steps.iter().enumerate() {
             let single = match &step.statement.what {
                 _ if step.statement.client.is_some_and(|only| only != client) => continue,
@@ -73,9 +87,9 @@ impl<'a> World<'a> {
             let sources = self.sources.definitions[number].iter().filter(|it| it.is_for(client));
             let sources = sources.map(|it| ((it.kind, it.name.as_str()), Defined::Source(Arc::clone(it))));
             for (key, defined) in single.map(|(name, it)| ((Kind::Server, name), it)).into_iter().chain(sources) {
-                let mut steps = all.get_mut(&key).map(|(_, steps)| std::mem::take(steps)).unwrap_or_default();
+                let (last, steps) = all.entry(key).or_insert_with(|| (defined.clone(), Vec::new()));
+                *last = defined;
                 steps.push(number);
-                all.insert(key, (defined, steps));
             }
         }
         all
@@ -128,13 +142,17 @@ impl<'a> World<'a> {
     /// Pairs each definition with what the client finds of it. Whatever else it finds is an item of its own.
     fn items(&self, client: Client, definitions: &Definitions) -> Vec<Item> {
         let mut items: Vec<_> = definitions.iter().map(|(key, it)| self.defined_item(client, *key, it)).collect();
+        let sightings = self.sightings.iter().filter(|it| it.found.client == client);
+        if sightings.clone().next().is_none() {
+            return items;
+        }
         let by_key: HashMap<_, _> = items.iter().enumerate().map(|(at, it)| ((it.kind, it.key.clone()), at)).collect();
         let sources = definitions.values().enumerate().filter_map(|(at, (defined, _))| match defined {
             Defined::Source(it) => Some(((it.kind, it.file.real.as_deref()?), at)),
             _ => None,
         });
         let by_source: HashMap<(Kind, &Path), _> = sources.collect();
-        for sighting in self.sightings.iter().filter(|it| it.found.client == client) {
+        for sighting in sightings {
             let found = &*sighting.found;
             let real = found.real_path();
             let stands_in = matches!(found.absence, Some(Absence::StandsInFor(_)));
@@ -196,8 +214,8 @@ impl<'a> World<'a> {
         Item { defined: Some(defined.clone()), ..item }
     }
 
-    fn decide(&self, item: &mut Item, definitions: &Definitions, index: &Index, rules: &mut [Rule]) {
-        let mut decisions = Vec::new();
+    fn decide(&self, item: &mut Item, definitions: &Definitions, index: &Index, rules: &[Rule]) {
+        let mut decisions = Vec::with_capacity(1);
         // Switches go by name, so a definition speaks for its namesakes too. Memory goes by path.
         let reaches = item.defined.is_some() || (item.kind != Kind::Memory && item.foreign().is_some());
         let steps = definitions.get(&(item.kind, item.name.as_str())).filter(|_| reaches).map(|(_, steps)| steps);
@@ -207,17 +225,13 @@ impl<'a> World<'a> {
                 .push((number, Decision { on: true, span: statement.span.clone(), layer: layer.clone(), rule: None }));
         }
         for number in index.matching(rules, item) {
-            let rule = &mut rules[number];
-            if item.exists() && !rule.matches_in.contains(&item.client) {
-                rule.matches_in.push(item.client);
-            }
+            let rule = &rules[number];
             let decision =
                 Decision { on: rule.enable, span: rule.span.clone(), layer: rule.layer.clone(), rule: Some(number) };
             decisions.push((rule.step, decision));
         }
         decisions.sort_by_key(|(step, _)| *step);
-        item.decisions = Vec::with_capacity(decisions.len());
-        item.decisions.extend(decisions.into_iter().map(|(_, decision)| decision));
+        item.decisions = decisions.into_iter().map(|(_, decision)| decision).collect();
         item.optional = item.decision().and_then(|it| it.rule).is_some_and(|rule| rules[rule].optional);
     }
 
@@ -243,9 +257,16 @@ fn overwrites_base(node: &ServerNode) -> Diagnostic {
         .with_help("remove this node, run `ctx import --global`, and change the server that it adds to this profile")
 }
 
+/// The numbers of the rules that match `item`, if it exists.
+fn matched_rules(item: &Item) -> impl Iterator<Item = usize> {
+    item.decisions.iter().filter(|_| item.exists()).filter_map(|decision| decision.rule)
+}
+
 /// An item for each literal name that matches nothing here, since a teammate may have it.
-fn only_named(client: Client, rules: &[Rule]) -> Vec<Item> {
-    let unmatched = rules.iter().filter(|rule| rule.is_for(client) && !rule.matches_in.contains(&client));
+fn only_named(client: Client, rules: &[Rule], items: &[Item]) -> Vec<Item> {
+    let matched: HashSet<_> = items.iter().flat_map(matched_rules).collect();
+    let unmatched = rules.iter().enumerate().filter(|(number, rule)| rule.is_for(client) && !matched.contains(number));
+    let unmatched = unmatched.map(|(_, rule)| rule);
     let named = unmatched.filter(|rule| rule.pattern.is_literal() && rule.kind != Kind::Memory);
     let names: indexmap::IndexSet<_> = named.map(|rule| (rule.kind, rule.written.as_str())).collect();
     names.into_iter().map(|(kind, name)| Item::new(client, kind, name, Origin::User)).collect()

@@ -1,6 +1,6 @@
 //! Which `enable` and `disable` patterns match an item.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Item;
 use crate::files::{Pattern, Project, join, slashed};
@@ -74,7 +74,7 @@ pub(super) struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(project: &'a Project, rules: &[Rule]) -> Self {
-        let mut index = Self { project, literals: HashMap::new(), globs: Vec::new() };
+        let mut index = Self { project, literals: HashMap::default(), globs: Vec::new() };
         for (number, rule) in rules.iter().enumerate() {
             if rule.pattern.is_literal() {
                 index.literals.entry(rule.pattern.text()).or_default().push(number);

@@ -1,8 +1,9 @@
 //! What differs between two values.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::model::Digest;
@@ -45,7 +46,7 @@ pub fn align<'a>(old: &[Value], new: &'a [Value]) -> Vec<Fate<'a>> {
     let tail = tails.take_while(|(old, new)| same(old, new)).count();
     let (old_end, new_end) = (old.len() - tail, new.len() - tail);
 
-    let mut places: HashMap<Digest, VecDeque<usize>> = HashMap::new();
+    let mut places: HashMap<Digest, VecDeque<usize>> = HashMap::default();
     for (index, member) in old.iter().enumerate().take(old_end).skip(head) {
         places.entry(Digest::of_value(member)).or_default().push_back(index);
     }

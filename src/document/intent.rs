@@ -1,7 +1,6 @@
 //! What a batch of edits means: the value that the file must have afterwards.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
@@ -71,7 +70,7 @@ impl Intent<'_> {
         for edit in edits {
             by_key.entry(&edit.address.path()[self.path.len()]).or_default().push(edit);
         }
-        let mut removed = HashSet::new();
+        let mut removed = HashSet::default();
         for (key, edits) in by_key {
             self.path.push(key.clone());
             match self.apply(object.get_mut(key).map(Value::take), &edits)? {
@@ -122,7 +121,7 @@ fn edit_members(array: &mut Vec<Value>, edits: &[&Edit]) {
             outcomes.insert(digest, edit.after.as_ref());
         }
     }
-    let mut present = HashSet::new();
+    let mut present = HashSet::default();
     array.retain(|member| {
         let digest = Digest::of_value(member);
         let is_first_set = |after: &Value| Digest::of_value(after) == digest && !present.contains(&digest);

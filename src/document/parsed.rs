@@ -1,8 +1,8 @@
 //! A client's file, read.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::{json, lines, toml};

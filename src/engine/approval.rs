@@ -1,13 +1,13 @@
 //! The user's approval of what a profile would start, tied to a digest of the definition.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use indexmap::IndexMap;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
 
 use super::Resolution;
 use crate::context::{Context, Defined, Item};
-use crate::model::{Client, Digest};
+use crate::model::{Client, Digest, Server, Toolbox, Transport};
 use crate::state::Saved;
 
 /// A server or toolbox that the profile defines and enables.
@@ -15,9 +15,33 @@ pub struct Startable<'a> {
     pub name: &'a str,
     /// One for each client whose definition differs.
     pub items: Vec<&'a Item>,
-    /// Of everything that decides what runs, and what it is handed.
-    pub digest: String,
     pub approved: bool,
+}
+
+impl Startable<'_> {
+    /// Of everything that decides what runs, and what it is handed.
+    pub fn digest(&self) -> String {
+        Digest::full(json!(Vec::from_iter(self.items.iter().filter_map(|item| essence(item)))).to_string().as_bytes())
+    }
+}
+
+/// Its JSON is part of the personal state's format.
+#[derive(PartialEq, Serialize)]
+#[serde(untagged)]
+enum Essence<'a> {
+    Server(&'a Transport, &'a IndexMap<String, String>, &'a IndexMap<String, String>, &'a Map<String, Value>),
+    Toolbox(&'a Toolbox),
+}
+
+fn essence(item: &Item) -> Option<Essence<'_>> {
+    match item.defined.as_ref()? {
+        Defined::Server(defined) => {
+            let Server { transport, env, headers, extra, .. } = &defined.server;
+            Some(Essence::Server(transport, env, headers, extra))
+        }
+        Defined::Toolbox(toolbox) => Some(Essence::Toolbox(toolbox)),
+        Defined::Source(_) => None,
+    }
 }
 
 impl Resolution<'_> {
@@ -40,30 +64,22 @@ impl Resolution<'_> {
 
 pub(super) fn approved(context: &Context, saved: &Saved) -> HashSet<String> {
     if saved.approvals.is_empty() {
-        return HashSet::new();
+        return HashSet::default();
     }
     startables(context, saved).into_iter().filter(|it| it.approved).map(|it| it.name.to_owned()).collect()
 }
 
 fn startables<'a>(context: &'a Context, saved: &Saved) -> Vec<Startable<'a>> {
-    let mut by_name: IndexMap<&str, (Vec<&Item>, Vec<Value>)> = IndexMap::new();
-    for item in context.items.iter().filter(|item| item.is_enabled_by_profile()) {
-        let essence = match &item.defined {
-            Some(Defined::Server(it)) => {
-                json!([it.server.transport, it.server.env, it.server.headers, it.server.extra])
-            }
-            Some(Defined::Toolbox(toolbox)) => json!(toolbox),
-            Some(Defined::Source(_)) | None => continue,
-        };
-        let (items, essences) = by_name.entry(&item.name).or_default();
-        if !essences.contains(&essence) {
+    let mut by_name: IndexMap<&str, Vec<&Item>> = IndexMap::new();
+    for item in context.items.iter().filter(|item| item.is_enabled_by_profile() && essence(item).is_some()) {
+        let items = by_name.entry(&item.name).or_default();
+        if items.iter().all(|other| essence(other) != essence(item)) {
             items.push(item);
-            essences.push(essence);
         }
     }
-    let startable = |(name, (items, essences)): (&'a str, (_, Vec<Value>))| {
-        let digest = Digest::full(Value::from(essences).to_string().as_bytes());
-        Startable { name, items, approved: saved.approvals.get(name) == Some(&digest), digest }
+    let startable = |(name, items)| {
+        let startable = Startable { name, items, approved: false };
+        Startable { approved: saved.approvals.get(name).is_some_and(|it| *it == startable.digest()), ..startable }
     };
     by_name.into_iter().map(startable).collect()
 }

@@ -1,6 +1,8 @@
 //! The one change that ctx makes unasked: off switches for a plugin's new items, under rules that are applied already.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::Resolution;
 use super::observe::observe;
@@ -25,7 +27,7 @@ impl Resolution<'_> {
         }
         // A planner that knows of no records takes nothing away.
         let notes = Ledger { scaffolding: snapshot.saved.ledger.scaffolding.clone(), ..Ledger::default() };
-        let (shared, others, sources) = (&Ledger::default(), &snapshot.personal.others, &HashMap::new());
+        let (shared, others, sources) = (&Ledger::default(), &snapshot.personal.others, &HashMap::default());
         let planner = Planner { goal: Goal::Converge, force: false, shared, personal: &notes, others, sources };
         let parts =
             by_file.iter().map(|(target, wanted)| planner.plan(&observe(&snapshot.project, target, true)?, wanted));
@@ -59,7 +61,7 @@ impl Resolution<'_> {
 
 /// One for each rule. It covers the later `enable` rules of its kind, since dropping an exception widens the rule.
 fn digests(rules: &[Rule]) -> Vec<Digest> {
-    let mut exceptions = HashMap::new();
+    let mut exceptions = HashMap::default();
     let backwards = rules.iter().rev().map(|rule| {
         let meaning = (rule.enable, rule.kind, rule.client, &rule.written.value, exceptions.get(&rule.kind));
         let digest = Digest::of_value(&serde_json::json!(meaning));

@@ -22,7 +22,7 @@ impl Resolution<'_> {
         let texts = self.program.sources.iter().chain(fragments).filter_map(|source| source.path.as_deref());
         let sources = Self::source_paths(&self.sources).into_keys().flat_map(Path::ancestors);
         let sources = sources.filter(|path| path.starts_with(project.checkout()));
-        let owned = snapshot.lock.records.keys().chain(snapshot.saved.ledger.records.keys());
+        let owned = snapshot.owned_slots();
         let slots = self.shared_entries.entries.keys().chain(self.personal_entries.entries.keys()).chain(owned);
         texts.chain(sources).map(Path::to_owned).chain(slots.map(|slot| project.locate(&slot.target))).collect()
     }

@@ -1,12 +1,15 @@
 //! Asking the clients what they find, and telling ctx's own share of it apart.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Snapshot;
 use crate::clients::{Search, adapter, claude};
 use crate::context::{Rule, Sighting};
+use crate::files::map_side_by_side;
 use crate::model::{Address, Client, Diagnostics, Found, Inventory, Kind, Origin, Place, Scope, Slot, Switch};
 use crate::state::Ledger;
 
@@ -35,19 +38,19 @@ impl Snapshot {
         if let Some(sightings) = self.items_from_census(clients, kinds, &is_left_out, diagnostics) {
             return sightings;
         }
-        let owned = self.places([&self.lock]);
-        let mut unread: HashSet<_> =
-            owned.iter().filter(|it| it.address == Address::File).map(|it| it.file.clone()).collect();
+        let copies = self.lock.records.keys().filter(|slot| slot.address == Address::File);
+        let mut unread: HashSet<_> = copies.map(|slot| self.project.locate(&slot.target)).collect();
         if !kinds.contains(&Kind::Server) {
             unread.extend(clients.iter().map(|&client| self.project.root.join(adapter(client).servers_file())));
         }
-        let skip = |path: &Path| !sources.contains_key(path) && (unread.contains(path) || is_private(path));
+        let skip = |path: &Path| (unread.contains(path) || is_private(path)) && !sources.contains_key(path);
         let search = Search { project: &self.project, scope: Scope::Shared, kinds, skip: &skip };
+        let jobs = unread.len() + sources.len();
+        let owned = LazyCell::new(|| self.places([&self.lock]));
         let mut sightings = Vec::new();
-        for &client in clients {
-            let inventory = adapter(client).discover(&search);
+        for inventory in map_side_by_side(jobs, clients, |&client| adapter(client).discover(&search)) {
             diagnostics.extend(inventory.problems);
-            let all = inventory.items.into_iter().map(|found| sight(found, &owned, &HashSet::new()));
+            let all = inventory.items.into_iter().map(|found| sight(found, &owned, &HashSet::default()));
             sightings
                 .extend(all.filter(|it| !it.owned || it.found.real_path().is_some_and(|it| sources.contains_key(it))));
         }
@@ -81,7 +84,7 @@ impl Snapshot {
         let mut seen: HashSet<_> = files.map(|place| place.file.clone()).collect();
         let found = claude::nested_memory(&self.project, &patterns, &owned).into_iter();
         let new = found.filter(|found| found.place.as_ref().is_some_and(|place| seen.insert(place.file.clone())));
-        new.map(|found| sight(found, &owned, &HashSet::new())).collect()
+        new.map(|found| sight(found, &owned, &HashSet::default())).collect()
     }
 
     fn places<const N: usize>(&self, ledgers: [&Ledger; N]) -> HashSet<Place> {

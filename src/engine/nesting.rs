@@ -1,8 +1,9 @@
 //! A nested project does not repeat what its client already loads from an outer one.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use crate::clients::{Rendered, adapter};
 use crate::context::Context;
@@ -41,7 +42,7 @@ pub fn leave_to_outer_projects(
         let nearest = outer.iter().find_map(|ledger| ledger.records.get(&entry.slot));
         adapter(client).reads_from_above(path) && nearest.is_some_and(|record| record.digests == [wanted_digest(entry)])
     };
-    let mut whole = HashMap::new();
+    let mut whole = HashMap::default();
     for entry in rendered.entries.values().filter(|entry| entry.subject.verb == Verb::Define) {
         *whole.entry((entry.client, entry.subject.clone())).or_insert(true) &= is_above(entry);
     }

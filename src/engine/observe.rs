@@ -1,7 +1,8 @@
 //! Reading the files that a plan is about, each once.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use crate::clients::{adapter, owner_of};
 use crate::document::{Document, Format};
@@ -19,7 +20,8 @@ pub fn observe(project: &Project, target: &Target, is_document: bool) -> Result<
     let document = source.map(|source| Document::parse(Format::of(target), source?)).transpose()?;
     let client = owner_of(project, target);
     let client_lock = client.and_then(|client| adapter(client).lock_of(project, target));
-    let is_link = blob.is_some() && path != tree.locate(&relative) && tree.locate(&relative).is_symlink();
+    let is_link =
+        blob.is_some() && Some(tree.locate(&relative)).is_some_and(|named| named != path && named.is_symlink());
     Ok(Observed { target: target.clone(), name, client, path, is_link, blob, document, client_lock })
 }
 

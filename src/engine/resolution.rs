@@ -1,14 +1,15 @@
 //! From the profiles to what is on, and to the entries that bring that about.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::atomic::AtomicU64;
+
+use foldhash::{HashMap, HashSet};
 
 use super::untracked::Untracked;
 use super::{Draft, Snapshot, approval, nesting};
 use crate::clients::{self, Rendered, Setting, adapter, codex};
 use crate::context::{self, Context, Rule, Sighting, World};
-use crate::files::{Ignores, PROFILE, Project};
+use crate::files::{Ignores, PROFILE, Project, map_side_by_side};
 use crate::model::{
     Client, Diagnostic, Diagnostics, Found, Kind, Result, Scope, Server, Severity, Spanned, Write, nearest, secrets,
 };
@@ -196,7 +197,7 @@ impl Resolution<'_> {
             sources: &sources,
             sightings: &[],
             key_of: |client, definition| adapter(client).key_of(definition),
-            inherit: &inherit,
+            inherit,
         };
         if !snapshot.project.global {
             let sightings = self.committed_items(&world, request.whole_repository || program.budget.is_some());
@@ -236,7 +237,9 @@ impl Resolution<'_> {
 
     fn personal_world(&mut self, world: World, program: &Program, request: &Request) {
         let snapshot = self.snapshot;
-        let inherited = || world.clients.iter().map(|&client| snapshot.inherited(client));
+        let inherited =
+            map_side_by_side(snapshot.lock.records.len(), world.clients, |&client| snapshot.inherited(client));
+        let inherited = || inherited.iter();
         self.diagnostics.extend(inherited().flat_map(|it| it.problems.iter()).cloned());
         let mut sightings: Vec<_> = inherited().flat_map(|it| &it.sightings).cloned().collect();
         if world.clients.contains(&Client::Claude) {
@@ -258,7 +261,7 @@ impl Resolution<'_> {
     fn run(&mut self, world: &World, program: &Program, distrustful: &[Client]) -> (Context, Rendered) {
         let mut context = context::resolve(world, &mut self.diagnostics);
         let personal = world.scope == Scope::Personal;
-        let approved = if personal { approval::approved(&context, &self.snapshot.saved) } else { HashSet::new() };
+        let approved = if personal { approval::approved(&context, &self.snapshot.saved) } else { HashSet::default() };
         let inherited = world.clients.iter().filter(|_| personal).map(|&client| self.snapshot.inherited(client));
         let awaited: Vec<_> = inherited.flat_map(|it| &it.awaited).collect();
         let setting = Setting {

@@ -36,7 +36,7 @@ impl Snapshot {
             sources: &Sources { definitions: vec![Vec::new(); steps.len()], fragments: vec![None; steps.len()] },
             sightings: &sightings,
             key_of: |client, definition| adapter(client).key_of(definition),
-            inherit: &inherit,
+            inherit,
         };
         let context = context::resolve(&world, &mut diagnostics);
         diagnostics.check()?;

@@ -1,5 +1,6 @@
 //! Keeping personal and `untracked` outputs out of git.
 
+use foldhash::HashSet;
 use serde_json::json;
 
 use super::Resolution;
@@ -82,7 +83,7 @@ impl Resolution<'_> {
         let created = plan.changes.iter().filter(|it| it.scope == Scope::Shared && it.action == Action::Create);
         let ignored =
             created.filter(|it| it.client.is_some() && self.ignores.ignores(&project.locate(&it.slot.target)));
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::default();
         let hints = ignored.filter_map(|change| {
             let folders = change.file.match_indices('/').map(|(at, _)| &change.file[..at]);
             let mut folders = folders.filter(|folder| self.ignores.ignores(&project.root.join(folder).join("any")));

@@ -55,7 +55,7 @@ impl Resolution<'_> {
 
     /// The servers and toolboxes whose digest is not the one that `old` has under their name.
     pub fn startables_unlike(&self, old: &BTreeMap<String, String>) -> Vec<Startable<'_>> {
-        self.startables().into_iter().filter(|it| old.get(it.name) != Some(&it.digest)).collect()
+        self.startables().into_iter().filter(|it| old.get(it.name) != Some(&it.digest())).collect()
     }
 }
 

@@ -1,9 +1,9 @@
 //! What git keeps out of the repository. Such files must not shape the committed ones.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use foldhash::{HashMap, HashSet};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{Project, read_source, slashed};

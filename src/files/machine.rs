@@ -1,8 +1,9 @@
 //! The user's folders. The library is handed them, and never asks the process.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::slashed;
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::tree::within;
 use super::{Machine, Reads, Tree, read_source, slashed};
 use crate::model::{Diagnostic, Result, Target, limits};
 
@@ -121,7 +122,7 @@ impl Project {
     /// The absolute path of `target`, with links left as they are.
     pub fn locate(&self, target: &Target) -> PathBuf {
         if let Target::Project(path) = target {
-            return self.root.join(path);
+            return within(&self.root, path);
         }
         let (tree, path) = self.tree_of(target);
         tree.root.join(path)

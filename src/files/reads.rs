@@ -1,8 +1,9 @@
 //! Reading a file once, for a command that comes back to it.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashMap;
 
 use super::Tree;
 use crate::model::{Blob, Result, limits};

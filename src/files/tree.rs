@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::read::read_opened;
@@ -22,7 +22,7 @@ pub struct Tree {
 
 impl Tree {
     pub fn name(&self, relative: &str) -> String {
-        format!("{}{relative}", self.label)
+        [&self.label, relative].concat()
     }
 
     /// The absolute path of `relative`, with links left as they are.
@@ -31,7 +31,7 @@ impl Tree {
         while let Some(below) = rest.strip_prefix("../").or((rest == "..").then_some("")) {
             (folder, rest) = (folder.parent().unwrap_or(folder), below);
         }
-        if rest.is_empty() { folder.to_owned() } else { folder.join(rest) }
+        if rest.is_empty() { folder.to_owned() } else { within(folder, rest) }
     }
 
     /// Whether `relative`, with this content, looks like a link that git checked out as a text file.
@@ -73,8 +73,11 @@ impl Tree {
         real.strip_prefix(edge).is_ok_and(|rest| !rest.iter().any(|part| part.eq_ignore_ascii_case(".git")))
     }
 
+    /// A quick look at the spelling, which may say no where [`Self::holds`] says yes.
     fn is_plainly_inside(&self, path: &Path) -> bool {
-        self.holds(path) && !path.components().any(|part| part == Component::ParentDir)
+        let edge = self.edge.as_deref().unwrap_or(Path::new("")).as_os_str().as_encoded_bytes();
+        let Some([b'/', rest @ ..]) = path.as_os_str().as_encoded_bytes().strip_prefix(edge) else { return false };
+        rest.split(|&byte| byte == b'/').all(|part| part != b".." && !part.eq_ignore_ascii_case(b".git"))
     }
 
     /// Where `relative` really is, and its content if it exists.
@@ -96,6 +99,13 @@ impl Tree {
         let (real, blob) = self.read(relative, limit)?;
         blob.map(|blob| to_source(blob, &real, &self.name(relative))).transpose()
     }
+}
+
+/// Like [`Path::join`], which copies the path twice.
+pub(super) fn within(folder: &Path, rest: &str) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + rest.len());
+    path.extend([folder, Path::new(rest)]);
+    path
 }
 
 /// Like `canonicalize`, but the end of the path, or of a link on it, may be missing.

@@ -1,9 +1,10 @@
 //! The requests that ctx has sent to one peer. Whoever takes a call out of the table answers it, so each gets one answer.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::mpsc;
 use std::time::Instant;
 
+use foldhash::HashSet;
 use serde_json::value::to_raw_value;
 
 use super::message::{Id, Message};

@@ -1,11 +1,11 @@
 //! The client's end: its messages in, and everything for it out.
 
-use std::collections::HashMap;
 use std::io::{BufRead, BufWriter, Write};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use bytes::Bytes;
+use foldhash::HashMap;
 
 use super::calls::{Calls, Reply};
 use super::lines::{Line, oversized, read_line, skip_line};

@@ -1,8 +1,9 @@
 //! Problems as data. They accumulate, so that one run reports all of them.
 
-use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Source, Span};
 
@@ -101,7 +102,7 @@ impl Diagnostic {
 
     /// The same problem, with other names for the files that it points into.
     pub fn renamed(mut self, rename: impl Fn(&str) -> String) -> Self {
-        let mut renamed: HashMap<String, Arc<Source>> = HashMap::new();
+        let mut renamed: HashMap<String, Arc<Source>> = HashMap::default();
         for Label { span, .. } in &mut self.0.labels {
             let Source { name, path, text, .. } = &*span.source;
             let source = renamed.entry(name.clone()).or_insert_with(|| Source::new(rename(name), path.clone(), text));
@@ -156,7 +157,7 @@ impl Diagnostics {
 
     /// Drops repeats, which arise when two clients or worlds meet one problem.
     pub fn deduplicate(&mut self) {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::default();
         self.0.retain(|it| {
             let position = it.span().map(|span| span.range.clone());
             seen.insert((it.code, it.severity as u8, it.message.clone(), it.file_name().map(str::to_owned), position))

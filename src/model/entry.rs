@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use memchr::memchr;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -93,7 +94,7 @@ impl Blob {
 
     /// The bytes with LF line ends, so that every checkout agrees. Binary content stays as it is.
     pub fn normalised(&self) -> Cow<'_, [u8]> {
-        if !self.bytes.contains(&b'\r') || self.bytes.contains(&0) {
+        if memchr(b'\r', &self.bytes).is_none() || self.bytes.contains(&0) {
             return Cow::Borrowed(&self.bytes);
         }
         let lines = self.bytes.split_inclusive(|&byte| byte == b'\n');

@@ -1,12 +1,14 @@
 //! The three-way planner.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::compare::{Comparison, wanted_digest};
 use super::{Action, Change, Part};
 use crate::clients;
 use crate::document::{self, Document, Format, Scaffolding};
+use crate::files::map_in_parallel;
 use crate::model::{Address, Blob, Client, Content, Edit, Entry, Kind, Result, Scope, Slot, Target, Write};
 use crate::platform;
 use crate::state::{Ledger, Record};
@@ -62,9 +64,12 @@ impl Planner<'_> {
     pub fn plan(&self, file: &Observed, wanted: &[(Scope, &Entry)]) -> Result<Part> {
         let mut plan = Part { records: Vec::with_capacity(wanted.len()), ..Part::default() };
         let (mut edits, mut replacement) = (Vec::new(), None);
-        for case in self.cases(file, wanted) {
-            let fresh = case.entry.map(|entry| self.record(&case, entry));
-            let action = self.action(file, &case, fresh.as_ref());
+        let cases = self.cases(file, wanted);
+        let verdicts = map_in_parallel(&cases, |case| {
+            let fresh = case.entry.map(|entry| self.record(case, entry));
+            (self.action(file, case, fresh.as_ref()), fresh)
+        });
+        for (case, (action, fresh)) in cases.iter().zip(verdicts) {
             if matches!(action, Some(Action::Create | Action::Update | Action::Delete)) {
                 match case.slot.address {
                     Address::File => replacement = Some(case.entry.and_then(|entry| replace(file, entry))),
@@ -74,7 +79,7 @@ impl Planner<'_> {
 
             let record = if action == Some(Action::Conflict) { case.states.record.cloned() } else { fresh };
             plan.records.extend(record.map(|record| (case.scope, case.slot.clone(), record)));
-            plan.changes.extend(action.and_then(|action| change(file, &case, action)));
+            plan.changes.extend(action.and_then(|action| change(file, case, action)));
         }
         let mut scaffolding = self.scaffolding(&file.target);
         if !edits.is_empty() {
@@ -112,11 +117,11 @@ impl Planner<'_> {
             cases.extend(slots.filter(|slot| seen.insert(&slot.address)).map(|slot| case(scope, slot, None)));
         }
         let leaving: Vec<_> = cases.iter().map(|case| case.slot).collect();
-        for &(scope, entry) in wanted {
+        cases.extend(map_in_parallel(wanted, |&(scope, entry)| {
             let mut case = case(scope, &entry.slot, Some(entry));
             case.states.overlook(&entry.slot.address, leaving.iter().map(|slot| &slot.address));
-            cases.push(case);
-        }
+            case
+        }));
         cases
     }
 

@@ -1,7 +1,9 @@
 //! Reads each `use` in its place, and puts the steps in the order in which they count.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::reader::{File, Reader};
 use super::{Base, Layer, Options, Program, Step};
@@ -16,8 +18,8 @@ pub fn load(project: &Project, options: &Options, diagnostics: &mut Diagnostics)
         diagnostics,
         program: Program { clients: Client::ALL.to_vec(), ..Program::default() },
         chain: Vec::new(),
-        first_uses: HashMap::new(),
-        read: HashSet::new(),
+        first_uses: HashMap::default(),
+        read: HashSet::default(),
         blocks: VecDeque::new(),
     };
     // Everything committed is read first, so that nothing personal can bear on it.

@@ -1,8 +1,8 @@
 //! What `init` and `import` took, what they left, and what to do next.
 
-use std::collections::HashSet;
 use std::path::Path;
 
+use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::style::{BOLD, YELLOW, count, paint, safe, some_of};

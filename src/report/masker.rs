@@ -1,7 +1,6 @@
 //! Hides the values of client files that the profile does not spell out itself.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::Value;
 
 use crate::context::Context;

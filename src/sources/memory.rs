@@ -1,10 +1,10 @@
 //! Memory files and their `@path` imports, which a copy cannot follow from its new place.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::File;
@@ -39,7 +39,7 @@ pub enum Import {
 
 impl Memory {
     pub(super) fn read(folder: &Folder, path: &str, file: &File) -> Result<Arc<Self>> {
-        Self::follow(folder, path, file, &mut HashSet::from([path.to_owned()]), 0).map(Arc::new)
+        Self::follow(folder, path, file, &mut HashSet::from_iter([path.to_owned()]), 0).map(Arc::new)
     }
 
     fn follow(folder: &Folder, path: &str, file: &File, seen: &mut HashSet<String>, hops: usize) -> Result<Self> {
@@ -96,7 +96,7 @@ impl Memory {
 
     /// The text with all of its imports in place.
     pub fn whole(&self) -> String {
-        self.inlined(&mut HashSet::new(), &mut Diagnostics::default())
+        self.inlined(&mut HashSet::default(), &mut Diagnostics::default())
     }
 
     /// The text with its imports in place, but for those in `loaded`, which the model gets anyway.

@@ -1,7 +1,8 @@
 //! Two sources with one name: an error, unless one is a copy of the other.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Body, Definition, GENERATED};
 use crate::model::{Diagnostic, Diagnostics};
@@ -12,12 +13,12 @@ pub fn settle(
     is_owned: &dyn Fn(&Definition) -> bool,
     diagnostics: &mut Diagnostics,
 ) {
-    let mut by_name: HashMap<_, Vec<&Arc<Definition>>> = HashMap::new();
+    let mut by_name: HashMap<_, Vec<&Arc<Definition>>> = HashMap::default();
     for definition in steps.iter().flatten() {
         by_name.entry((definition.kind, definition.name.as_str())).or_default().push(definition);
     }
     let is_copy = |definition: &Definition| is_generated(definition) || is_owned(definition);
-    let mut copies = std::collections::HashSet::new();
+    let mut copies = HashSet::default();
     for definition in steps.iter().flatten() {
         let namesakes = &by_name[&(definition.kind, definition.name.as_str())];
         let is_rival = |other: &&&Arc<Definition>| other.file.real != definition.file.real && !is_copy(other);

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use super::{Ledger, Pin, PinKey, Record, words};
 use crate::document::Before;
+use crate::files::map_in_parallel;
 use crate::model::{Address, Diagnostic, Diagnostics, Digest, Result, Slot, Source, Span, Subject, Target, Verb};
 
 const HEADER: &str =
@@ -22,6 +23,7 @@ const HEADER: &str =
 const VERSION: u64 = 1;
 /// The address of a whole file.
 const WHOLE: &str = "-";
+const USUAL_LINE_BYTES: usize = 112;
 /// A file that is no lock at all has a problem on every line.
 const MOST_PROBLEMS: usize = 10;
 
@@ -32,17 +34,23 @@ impl Ledger {
             let reference = key.reference.as_ref().map(|it| format!("ref={it}"));
             text += &line(["pin", &key.url, &pin.commit, &pin.digest].into_iter().chain(reference.as_deref()));
         }
-        let mut lines = Vec::new();
-        for (slot, record) in &self.records {
-            let Target::Project(file) = &slot.target else { continue };
-            lines.extend(record.digests.iter().map(|&digest| record_line(file, &slot.address, record, digest)));
-        }
+        let records = self.records.iter().filter_map(|(slot, record)| match &slot.target {
+            Target::Project(file) => {
+                Some(record.digests.iter().map(move |&digest| (file, &slot.address, record, digest)))
+            }
+            _ => None,
+        });
+        let records = Vec::from_iter(records.flatten());
+        let mut lines =
+            map_in_parallel(&records, |&(file, address, record, digest)| record_line(file, address, record, digest));
         for (target, scaffolding) in &self.scaffolding {
             let Target::Project(file) = target else { continue };
             lines.extend(scaffolding.iter().map(|(path, before)| scaffolding_line(file, path, before)));
         }
         lines.sort();
-        text + &lines.concat()
+        text.reserve(lines.iter().map(String::len).sum());
+        text.extend(lines);
+        text
     }
 
     /// A lock in a merge conflict reads as the union of both sides.
@@ -73,7 +81,7 @@ impl Ledger {
 }
 
 fn line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    let mut line = String::new();
+    let mut line = String::with_capacity(USUAL_LINE_BYTES);
     words.into_iter().for_each(|word| words::push(&mut line, word));
     line + "\n"
 }

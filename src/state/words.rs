@@ -6,7 +6,10 @@ use crate::model::KeyPath;
 
 /// Appends `word` to the line being written.
 pub fn push(line: &mut String, word: &str) {
-    let is_plain = |c: char| c.is_alphanumeric() || "._-/:@*+~[]=()".contains(c);
+    let is_plain = |c: char| {
+        matches!(c, '.' | '_' | '-' | '/' | ':' | '@' | '*' | '+' | '~' | '[' | ']' | '=' | '(' | ')')
+            || c.is_alphanumeric()
+    };
     if !line.is_empty() {
         line.push(' ');
     }
@@ -38,7 +41,11 @@ pub fn split<'a>(line: &'a str, words: &mut Vec<Cow<'a, str>>) -> Option<()> {
 
 /// `path` as a JSON pointer, in which `[` is escaped too, so that `[]` can follow.
 pub fn pointer(path: &[String]) -> String {
-    path.iter().map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1").replace('[', "~2"))).collect()
+    let escape = |key: &str| key.replace('~', "~0").replace('/', "~1").replace('[', "~2");
+    path.iter().fold(String::new(), |pointer, key| match key.contains(['~', '/', '[']) {
+        true => pointer + "/" + &escape(key),
+        false => pointer + "/" + key,
+    })
 }
 
 pub fn key_path(pointer: &str) -> Option<KeyPath> {

@@ -1,6 +1,8 @@
 //! Items as the interface lists them: one row for all the clients that have it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use crate::context::{Context, Item};
 use crate::model::{Enforcement, Kind, Origin};
@@ -20,8 +22,8 @@ pub struct Row<'a> {
 impl<'a> Rows<'a> {
     pub fn of(context: &'a Context) -> Self {
         let mut grouped: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        let mut contents: HashMap<_, u64> = HashMap::new();
-        let mut winners = HashSet::new();
+        let mut contents: HashMap<_, u64> = HashMap::default();
+        let mut winners = HashSet::default();
         for item in context.listed() {
             grouped.entry((item.kind, item.origin, item.name.as_str())).or_default().push(item);
             if let Some(plugin) =

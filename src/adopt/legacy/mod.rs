@@ -2,9 +2,9 @@
 
 mod files;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::node::{Node, Role, Section};

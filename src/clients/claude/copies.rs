@@ -47,19 +47,16 @@ pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
     match &definition.body {
         Body::Agent(agent) => {
             let path = format!("agents/{}.md", file_stem(&item.name));
-            render.copy(item, target(project, &path), file, signed(&agent.text, &agent.markdown, file));
+            render.copy(item, target(project, &path), file, || signed(&agent.text, &agent.markdown, file));
         }
         Body::Command { path, text, markdown } => {
-            render.copy(item, target(project, &format!("commands/{path}")), file, signed(text, markdown, file));
+            render.copy(item, target(project, &format!("commands/{path}")), file, || signed(text, markdown, file));
         }
         Body::Skill(skill) => {
             for (path, file) in &skill.files {
-                render.copy(
-                    item,
-                    target(project, &format!("skills/{}/{path}", item.name)),
-                    file,
-                    file.blob.bytes.clone(),
-                );
+                render.copy(item, target(project, &format!("skills/{}/{path}", item.name)), file, || {
+                    file.blob.bytes.clone()
+                });
             }
         }
         Body::NativeAgent { instructions, is_sandboxed, .. } => {
@@ -68,7 +65,7 @@ pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
             let text =
                 format!("---\nname: {name}\ndescription: {description}\n{limits}---\n\n{}\n", instructions.trim());
             let path = format!("agents/{}.md", file_stem(&item.name));
-            render.copy(item, target(project, &path), file, signed(&text, &Markdown::parse(&text), file));
+            render.copy(item, target(project, &path), file, || signed(&text, &Markdown::parse(&text), file));
             if *is_sandboxed {
                 let reason = "Claude Code has no read-only sandbox for one agent, so its shell commands can write";
                 render.fall_short(item, Enforcement::Partial, reason, "write it in Markdown, with a list of `tools`");
@@ -107,16 +104,16 @@ pub fn memory(render: &mut Render) {
             let paths: String = when.iter().map(|glob| format!("  - {}\n", json!(glob))).collect();
             (format!("---\npaths:\n{paths}---\n"), memory.inlined(&mut loaded.clone(), diagnostics))
         };
-        let copy = format!("{front}<!-- {} -->\n\n{text}\n", provenance(file));
-        render.copy(item, memory_copy(render.setting.project, &item.name), file, copy.into_bytes());
+        let copy = || [&front, "<!-- ", &provenance(file), " -->\n\n", &text, "\n"].concat().into_bytes();
+        render.copy(item, memory_copy(render.setting.project, &item.name), file, copy);
     }
 }
 
 /// `text` with a comment that names its source, where the model's listing does not show it.
 fn signed(text: &str, markdown: &Markdown, source: &File) -> Vec<u8> {
     let signed = match markdown.front.as_ref().and(text.split_once('\n')) {
-        Some((fence, rest)) => format!("{fence}\n# {}\n{}\n", provenance(source), rest.trim_end()),
-        None => format!("{}\n\n<!-- {} -->\n", text.trim_end(), provenance(source)),
+        Some((fence, rest)) => [fence, "\n# ", &provenance(source), "\n", rest.trim_end(), "\n"].concat(),
+        None => [text.trim_end(), "\n\n<!-- ", &provenance(source), " -->\n"].concat(),
     };
     signed.into_bytes()
 }

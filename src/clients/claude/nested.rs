@@ -1,8 +1,8 @@
 //! Memory files in subfolders, which Claude Code loads once it works there.
 
-use std::collections::HashSet;
 use std::path::Path;
 
+use foldhash::HashSet;
 use serde_json::json;
 
 use super::settings::{EXCLUDES, personal_file};

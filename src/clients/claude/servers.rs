@@ -6,7 +6,9 @@ use super::{Home, project_key, settings};
 use crate::clients::table::{Fields, drop_empty, number, strings};
 use crate::clients::{Render, TableShape, Why};
 use crate::context::{DefinedServer, Item};
-use crate::model::{Diagnostic, Kind, Origin, Result, Server, Subject, Target, Transport, Verb, key_path};
+use crate::model::{
+    Address, Diagnostic, Entry, Kind, Origin, Result, Server, Slot, Subject, Target, Transport, Verb, key_path,
+};
 
 pub const PROJECT_FILE: &str = ".mcp.json";
 
@@ -26,12 +28,13 @@ pub static SHAPE: TableShape = TableShape {
 pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>) {
     let server = &defined.server;
     let (project, why) = (render.setting.project, Why::server(Verb::Define, defined, item));
-    let (table, path) = (Value::from(write(server)), key_path(&[SHAPE.key, &server.name]));
-    let shared = render.key(&Target::Project(PROJECT_FILE.into()), path.clone(), table.clone(), why.clone());
-    if render.is_global() || !render.offer(shared) {
+    let path = key_path(&[SHAPE.key, &server.name]);
+    let shared = render.key(&Target::Project(PROJECT_FILE.into()), path, write(server).into(), why);
+    if let Some(entry) = if render.is_global() { Some(shared) } else { render.offer(shared) } {
         let within = if render.is_global() { Vec::new() } else { key_path(&["projects", &project_key(project)]) };
-        let state_file = Target::User(Home::of(&project.machine).state_file);
-        render.put(render.key(&state_file, [within, path].concat(), table, why));
+        let address = Address::Key([&within, entry.slot.address.path()].concat());
+        let target = Target::User(Home::of(&project.machine).state_file);
+        render.put(Entry { slot: Slot { target, address }, ..entry });
     } else if render.is_personal() && item.is_none_or(|item| render.setting.approved.contains(&item.name)) {
         // The gateway's entry is ctx's own, and it starts nothing unapproved.
         let why = Why::server(Verb::Approve, defined, item);

@@ -171,7 +171,7 @@ pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
     }
     render.out.diagnostics.extend(faults(&fragment.document, SHARED).into_iter().map(|(_, problem)| problem));
     for entry in fragment::entries(render, fragment, &shared, objection) {
-        let taken = !render.is_global() && render.offer(entry.clone());
+        let taken = !render.is_global() && render.offer(entry.clone()).is_none();
         // Denials are repeated like any off switch, so that they hold from a subfolder.
         if render.is_personal() && (!taken || entry.slot.address.path() == DENY) {
             render.put(Entry { slot: Slot { target: personal.clone(), ..entry.slot }, ..entry });

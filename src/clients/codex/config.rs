@@ -37,7 +37,7 @@ pub fn trust_entry(project: &Project) -> Entry {
 
 /// Puts `entry` into the file or, failing that, into the flags.
 pub fn set(render: &mut Render, entry: Entry, item: Option<&Item>) {
-    if !render.offer(entry.clone()) {
+    if let Some(entry) = render.offer(entry) {
         carry(render, entry, item);
     }
     if let Some(item) = item {
@@ -47,9 +47,9 @@ pub fn set(render: &mut Render, entry: Entry, item: Option<&Item>) {
 
 /// Like [`set`], but never into the flags, which every user of the machine can read.
 pub fn set_secret(render: &mut Render, entry: Entry, item: Option<&Item>) {
-    if render.offer(entry.clone()) {
+    let Some(entry) = render.offer(entry) else {
         return item.into_iter().for_each(|item| require_trust(render, item));
-    }
+    };
     let reason = "its literal credential would show in the arguments of `ctx run codex`";
     match item {
         Some(item) => render.fall_short(item, Enforcement::None, reason, "write `${NAME}` and export that variable"),

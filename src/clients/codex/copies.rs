@@ -28,18 +28,25 @@ pub fn skill_file(project: &Project, skill: &str, path: &str) -> Target {
 }
 
 pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
-    let text = match &definition.body {
-        Body::Agent(agent) => translate(render, item, definition, agent),
-        Body::NativeAgent { text, .. } => text.clone(),
-        Body::Skill(skill) => return define_skill(render, item, skill),
-        Body::Memory { .. } | Body::Command { .. } => return,
-    };
+    match &definition.body {
+        Body::Agent(agent) => {
+            let own = own_keys(render, item, definition, agent);
+            define_agent(render, item, definition, || translate(definition, agent, own));
+        }
+        Body::NativeAgent { text, .. } => define_agent(render, item, definition, || text.clone()),
+        Body::Skill(skill) => define_skill(render, item, skill),
+        Body::Memory { .. } | Body::Command { .. } => {}
+    }
+}
+
+fn define_agent(render: &mut Render, item: &Item, Definition { file, .. }: &Definition, text: impl FnOnce() -> String) {
     let target = target(render.setting.project, &format!("agents/{}.toml", file_stem(&item.name)));
-    render.copy(item, target, &definition.file, format!("# {}\n{text}", provenance(&definition.file)).into_bytes());
+    render.copy(item, target, file, || ["# ", &provenance(file), "\n", &text()].concat().into_bytes());
     config::require_trust(render, item);
 }
 
-fn translate(render: &mut Render, item: &Item, definition: &Definition, agent: &Agent) -> String {
+/// What the front matter has under `codex:`.
+fn own_keys(render: &mut Render, item: &Item, definition: &Definition, agent: &Agent) -> Map<String, Value> {
     let fields = &agent.markdown.fields;
     let mut problem = |what: &str| {
         let message = format!("`codex:` in {} {what}", definition.file.name);
@@ -59,13 +66,19 @@ fn translate(render: &mut Render, item: &Item, definition: &Definition, agent: &
         let remedy = "put `sandbox_mode` under `codex:` in its front matter";
         render.fall_short(item, Enforcement::Partial, "Codex cannot limit an agent's tools", remedy);
     }
+    own
+}
+
+fn translate(definition: &Definition, agent: &Agent, own: Map<String, Value>) -> String {
     // Codex refuses an agent without instructions.
     let body =
         Some(agent.text[agent.markdown.body..].trim()).filter(|it| !it.is_empty()).unwrap_or(&definition.description);
-    let mut table =
-        Map::from_iter([("name".into(), item.name.as_str().into()), ("description".into(), item.description().into())]);
+    let mut table = Map::from_iter(
+        [("name", &definition.name), ("description", &definition.description)]
+            .map(|(key, text)| (key.to_owned(), text.as_str().into())),
+    );
     table.extend(own);
-    table.entry("developer_instructions").or_insert(format!("{body}\n").into());
+    table.entry("developer_instructions").or_insert([body, "\n"].concat().into());
     to_toml(&table)
 }
 
@@ -81,8 +94,8 @@ fn define_skill(render: &mut Render, item: &Item, skill: &Skill) {
     }
     for (path, file) in &skill.files {
         // Codex skips a skill that starts with a byte order mark.
-        let unmarked = file.blob.text().and_then(|text| text.strip_prefix('\u{feff}')).filter(|_| path == "SKILL.md");
-        let bytes = unmarked.map_or_else(|| file.blob.bytes.clone(), |text| Vec::from(text).into());
+        let unmarked = file.blob.bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| path == "SKILL.md");
+        let bytes = || unmarked.map_or_else(|| file.blob.bytes.clone(), |rest| rest.to_vec().into());
         render.copy(item, skill_file(render.setting.project, &item.name, path), file, bytes);
     }
     let has_policy = skill.files.iter().any(|(path, _)| path == "agents/openai.yaml");

@@ -2,9 +2,8 @@
 //!
 //! The strongest layer's string replaces all others, so ctx's must take in what it would hide.
 
-use std::collections::HashSet;
-
-use serde_json::{Value, json};
+use foldhash::HashSet;
+use serde_json::Value;
 
 use super::{config, copies, tokens};
 use crate::clients::generated::{always_loaded, commentable, provenance};
@@ -54,13 +53,14 @@ pub fn define(render: &mut Render) {
     kept.retain(|item| is_users(item) || file(item) == nearest);
     kept.sort_by_key(|item| !is_users(item));
     let texts = kept.iter().filter_map(|item| inherited_text(item)).chain(sections.iter().map(String::as_str));
-    let text = texts.map(|text| text.trim_end().to_owned() + "\n").collect::<Vec<_>>().join("\n");
+    let text = texts.map(|text| [text.trim_end(), "\n"]).collect::<Vec<_>>().join(&"\n").concat();
     let asked_by = wanted.clone().find_map(|item| Some(item.definition()?.span.clone()));
     let why = Why { subject: Subject::item(Verb::Define, Kind::Memory, KEY), asked_by };
-    let entry = render.key(&target, key_path(&[KEY]), json!(text), why);
-    let is_written = render.offer(entry.clone());
+    let entry = render.key(&target, key_path(&[KEY]), text.into(), why);
+    let unwritten = render.offer(entry);
+    let is_written = unwritten.is_none();
     render.out.carried.extend(kept.iter().map(|item| item.id));
-    if !is_written && (!differing.is_empty() || kept.iter().any(|item| is_users(item))) {
+    if let Some(entry) = unwritten.filter(|_| !differing.is_empty() || kept.iter().any(|item| is_users(item))) {
         config::carry(render, entry, None);
         differing.into_iter().for_each(|item| config::needs_launcher(render, item));
         for item in kept.iter().filter(|item| !item.loaded()) {
@@ -88,7 +88,7 @@ fn section(render: &mut Render, item: &Item, loaded: &mut HashSet<std::path::Pat
         let (project, text) =
             (render.setting.project, memory.inlined(&mut loaded.clone(), &mut render.out.diagnostics));
         let copy = copies::target(project, &format!("memory/{}", item.name));
-        render.copy(item, copy.clone(), file, format!("<!-- {} -->\n\n{text}\n", provenance(file)).into_bytes());
+        render.copy(item, copy.clone(), file, || format!("<!-- {} -->\n\n{text}\n", provenance(file)).into_bytes());
         pointer(&project.name(&copy), when)
     };
     // A nested project takes sections over, so a file of the repository goes by its path from the root.

@@ -1,9 +1,10 @@
 //! Listing folders by their entries' types, so that only a link costs a system call of its own.
 
-use std::collections::HashSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::Finder;
 use crate::model::{Diagnostic, limits};
@@ -35,8 +36,8 @@ impl Finder<'_> {
 
     fn describe(&self, entry: &fs::DirEntry) -> Option<Listed> {
         let (path, kind) = (entry.path(), entry.file_type().ok()?);
-        let name = entry.file_name().into_string().ok().filter(|_| !self.skips(&path))?;
         let is_folder = kind.is_dir() || kind.is_symlink() && path.is_dir();
+        let name = (is_folder || !self.skips(&path)).then(|| entry.file_name().into_string().ok())??;
         Some(Listed { path, name, is_folder, is_link: kind.is_symlink() })
     }
 
@@ -54,7 +55,7 @@ impl Finder<'_> {
     /// deeper, counted from 1. No folder is entered twice through links.
     pub fn walk(&self, folder: &Path, wanted: &dyn Fn(&Listed, usize) -> bool) -> Vec<Listed> {
         let mut files = Vec::new();
-        let mut entered = HashSet::new();
+        let mut entered = HashSet::default();
         let mut pending: Vec<_> = self.list(folder).into_iter().rev().map(|entry| (entry, 1)).collect();
         while let Some((entry, level)) = pending.pop().filter(|_| files.len() < limits::FILES) {
             if level > limits::DEPTH || !wanted(&entry, level) {

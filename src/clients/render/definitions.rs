@@ -1,6 +1,6 @@
 //! What the profile defines, and the gateway that serves some of it.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Render;
 use crate::clients::{Adapter, runtime};
@@ -47,7 +47,7 @@ impl Render<'_> {
 
     /// With `name`, two servers can ask for one table.
     pub(super) fn refuse_shared_keys(&mut self) {
-        let mut seen = HashMap::new();
+        let mut seen = HashMap::default();
         for item in self.items().filter(|item| item.wanted && !item.is_behind_gateway()) {
             let Some(defined) = item.server() else { continue };
             let Some((first, span)) = seen.insert(&defined.server.name, (&item.name, &defined.span)) else { continue };

@@ -18,14 +18,15 @@ impl Render<'_> {
         }
     }
 
-    /// Takes `entry` if this world writes its file. If not, it tells whether another world sees to it.
-    pub fn offer(&mut self, entry: Entry) -> bool {
-        if !self.writes(&entry.slot.target) {
-            let committed = self.setting.committed.entries.get(&entry.slot);
-            return !self.is_personal() || committed.is_some_and(|committed| committed.content == entry.content);
+    /// Takes `entry` if this world writes its file. If not, it hands it back unless another world sees to it.
+    pub fn offer(&mut self, entry: Entry) -> Option<Entry> {
+        if self.writes(&entry.slot.target) {
+            self.put(entry);
+            return None;
         }
-        self.put(entry);
-        true
+        let is_committed =
+            || self.setting.committed.entries.get(&entry.slot).is_some_and(|it| it.content == entry.content);
+        (self.is_personal() && !is_committed()).then_some(entry)
     }
 
     pub fn put(&mut self, entry: Entry) {
@@ -41,8 +42,17 @@ impl Render<'_> {
     }
 
     /// A whole file made from `source`. One that the team does not have is personal, wherever it lies.
-    pub fn copy(&mut self, item: &Item, target: Target, source: &File, bytes: impl Into<Arc<Vec<u8>>>) {
-        let mut bytes = bytes.into();
+    pub fn copy<B: Into<Arc<Vec<u8>>>>(
+        &mut self,
+        item: &Item,
+        target: Target,
+        source: &File,
+        make: impl FnOnce() -> B,
+    ) {
+        if !self.writes(&target) && (!self.is_personal() || self.is_committed(Verb::Define, item)) {
+            return;
+        }
+        let mut bytes = make().into();
         Arc::get_mut(&mut bytes).into_iter().for_each(Vec::shrink_to_fit);
         let private = match item.definition().map(|definition| &definition.body) {
             Some(Body::Memory { memory, .. }) => memory.private,
@@ -63,7 +73,7 @@ impl Render<'_> {
                 Diagnostic::error("duplicate_name", format!("{first} and {} both go to {file}", entry.subject));
             let problem = entry.asked_by.iter().fold(problem, |problem, span| problem.at(span, "defined here"));
             self.out.diagnostics.push(problem.with_help("rename one of them"));
-        } else if self.writes(&entry.slot.target) || (self.is_personal() && !self.is_committed(Verb::Define, item)) {
+        } else {
             self.put(entry);
         }
     }

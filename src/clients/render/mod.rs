@@ -5,14 +5,14 @@ mod entries;
 mod shortfalls;
 mod switches;
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::{Adapter, adapter};
 use crate::context::{Context, Item, Sighting};
-use crate::files::Project;
+use crate::files::{Project, map_side_by_side};
 use crate::model::{Client, Diagnostics, Entry, Found, Kind, Scope, Shortfall, Slot, Spanned, Subject, Verb};
 use crate::profile::Integration;
 pub use entries::Why;
@@ -20,7 +20,7 @@ pub use entries::Why;
 /// What one world wants.
 #[derive(Default)]
 pub struct Rendered {
-    pub entries: IndexMap<Slot, Entry>,
+    pub entries: IndexMap<Slot, Entry, RandomState>,
     /// The entries that an outer project has written already, and that the client reads there.
     pub inherited: HashSet<Slot>,
     /// The settings that only `ctx run` can carry.
@@ -41,11 +41,11 @@ pub struct Setting<'a> {
     pub context: &'a Context,
     /// What the shared world wants. Empty while that world is rendered.
     pub committed: &'a Rendered,
-    pub is_untracked: &'a dyn Fn(&str) -> bool,
+    pub is_untracked: &'a (dyn Fn(&str) -> bool + Sync),
     /// The names of the servers whose definitions the user has approved.
     pub approved: &'a HashSet<String>,
     /// Whether a model has asked for this server, and the user has yet to approve it.
-    pub is_withheld: &'a dyn Fn(&str) -> bool,
+    pub is_withheld: &'a (dyn Fn(&str) -> bool + Sync),
     /// The clients that ignore the project's configuration.
     pub distrustful: &'a [Client],
     /// The switches that await a definition which the client has yet to find.
@@ -58,20 +58,34 @@ pub struct Setting<'a> {
 pub struct Render<'a> {
     pub setting: Setting<'a>,
     pub client: Client,
-    pub out: &'a mut Rendered,
+    pub out: Rendered,
     foreign: HashMap<(Kind, &'a str), Vec<&'a Found>>,
 }
 
 pub fn render(setting: Setting, clients: &[Client]) -> Rendered {
-    let mut out = Rendered::default();
-    for &client in clients {
-        let mut render = Render { setting, client, out: &mut out, foreign: HashMap::new() };
+    let each = map_side_by_side(setting.context.items.len(), clients, |&client| {
+        let mut render = Render { setting, client, out: Rendered::default(), foreign: HashMap::default() };
+        render.out.entries.reserve(if render.is_personal() { 0 } else { render.items().count() });
         for found in render.items().filter_map(Item::foreign) {
             render.foreign.entry((found.kind, &found.name)).or_default().push(found);
         }
         render.everything(adapter(client));
+        render.out
+    });
+    each.into_iter().reduce(Rendered::united).unwrap_or_default()
+}
+
+impl Rendered {
+    fn united(mut self, other: Self) -> Self {
+        self.entries.extend(other.entries);
+        self.inherited.extend(other.inherited);
+        self.overrides.extend(other.overrides);
+        self.shortfalls.extend(other.shortfalls);
+        self.carried.extend(other.carried);
+        self.diagnostics.extend(other.diagnostics);
+        self.subjects.extend(other.subjects);
+        self
     }
-    out
 }
 
 impl<'a> Render<'a> {

@@ -1,6 +1,6 @@
 //! Where a client cannot do what the profile says.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Render;
 use crate::context::Item;

@@ -1,8 +1,8 @@
 //! The parts of a file that a batch of edits concerns, so that the rest is never decoded.
 
-use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hasher};
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::Node;

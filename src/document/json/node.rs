@@ -1,10 +1,10 @@
 //! A value in valid JSON text, decoded only as far as it is asked for. `~/.claude.json` can have many megabytes.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use serde::Deserializer as _;
 use serde_json::{Map, Value};
 

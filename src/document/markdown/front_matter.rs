@@ -9,7 +9,13 @@ type Fields = Map<String, Value>;
 /// The fields of a block that is YAML, or becomes YAML by the repair that the clients try.
 pub fn accepted(block: &str) -> Option<Fields> {
     let repaired = || yaml(&block.lines().map(|line| repair(line) + "\n").collect::<String>());
-    block.lines().map(plain).collect::<Option<_>>().or_else(|| yaml(block)).or_else(repaired)
+    block
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(plain)
+        .collect::<Option<_>>()
+        .or_else(|| yaml(block))
+        .or_else(repaired)
 }
 
 /// Reads each entry alone, so that a broken one spoils no other.

@@ -1,7 +1,6 @@
 //! Changes what stands to the right of `=`.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::{Map, Value};
 
 use super::node::{Form, Node};

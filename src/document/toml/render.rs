@@ -113,7 +113,7 @@ impl<'a> Style<'a> {
     }
 
     pub fn line(&self, keys: &[String], value: &Value) -> String {
-        format!("{}{}{}{}{}", self.pair_indent, dotted_key(keys), self.equals, self.spread(value), self.line_end)
+        [self.pair_indent, &dotted_key(keys), self.equals, &self.spread(value), self.line_end].concat()
     }
 
     /// A line for each field of `value`, whose key is `keys`.

@@ -5,11 +5,12 @@ mod session;
 mod supervisor;
 mod symptoms;
 
-use std::collections::HashSet;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
+
+use foldhash::HashSet;
 
 use super::calls::{Calls, Reply, await_answer};
 use super::message::{Code, Message};
@@ -140,7 +141,7 @@ impl Backend {
 
     /// Waits for every page of the server's tools.
     pub fn tools(&self) -> Result<Vec<Object>, String> {
-        let (mut tools, mut cursors) = (Vec::new(), HashSet::new());
+        let (mut tools, mut cursors) = (Vec::new(), HashSet::default());
         let mut params = Object::default();
         while cursors.len() < limits::TOOL_PAGES {
             let answer = await_answer(|reply| self.request(Message::call(LIST_TOOLS, &params), reply))?;

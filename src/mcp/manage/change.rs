@@ -77,12 +77,12 @@ impl<'a> Proposal<'a> {
     fn needing_approval<'r>(&self, after: &'r Resolution) -> Result<Vec<Startable<'r>>, Diagnostics> {
         let plan = personal_plan(after)?;
         let mut unapproved = after.unapproved();
-        unapproved.retain(|Startable { name, digest, .. }| {
+        unapproved.retain(|startable @ Startable { name, .. }| {
             let subject = Subject::item(Verb::Define, Kind::Server, *name);
             let mut writes = plan.changes.iter().filter(|it| matches!(it.action, Action::Create | Action::Update));
             writes.any(|change| change.subject == subject)
                 || matches!(self.change, Change::Edit(edit) if edit.defines() == Some(name))
-                || !self.known.iter().any(|known| known.0 == *name && known.1 == *digest)
+                || !self.known.iter().any(|known| known.0 == *name && known.1 == startable.digest())
         });
         Ok(unapproved)
     }
@@ -121,5 +121,5 @@ fn personal_plan(resolution: &Resolution) -> Result<Plan, Diagnostics> {
 }
 
 fn identities(startables: Vec<Startable>) -> Vec<(String, String)> {
-    startables.into_iter().map(|startable| (startable.name.to_owned(), startable.digest)).collect()
+    startables.into_iter().map(|startable| (startable.name.to_owned(), startable.digest())).collect()
 }

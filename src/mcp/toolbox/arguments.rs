@@ -1,7 +1,6 @@
 //! A tool's parameters: their schema, and the arguments that their values become.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::{Map, Value, json};
 
 use crate::mcp::Host;

@@ -3,12 +3,13 @@
 mod arguments;
 pub mod run;
 
-use std::collections::HashMap;
 use std::process::Command;
 use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 use super::calls::Reply;
 use super::message::Message;

@@ -11,13 +11,14 @@ mod suggest;
 mod toolbox;
 mod values;
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 pub use inputs::Inputs;
 pub(super) use statements::client_of;
 pub(super) use strings::needs_raw_string;
+
+use foldhash::HashMap;
 
 use super::{Profile, vocabulary};
 use crate::document::kdl::{self, Value};

@@ -29,7 +29,7 @@ impl Decoder<'_> {
             fields: self.server_fields(node),
             overrides: Vec::new(),
         };
-        let mut seen = Seen::new();
+        let mut seen = Seen::default();
         for block in node.children().iter().filter(|child| child.is("for")) {
             if self.is_first(&mut seen, "the block for", &block.arguments[0]) {
                 server.overrides.push((block.arguments[0].text.parse().ok()?, self.server_fields(block)));
@@ -51,7 +51,7 @@ impl Decoder<'_> {
     fn server_fields(&mut self, block: &Node) -> ServerFields {
         let mut fields =
             ServerFields { env: self.pairs(block, "env"), headers: self.pairs(block, "header"), ..Default::default() };
-        let mut extra_keys = Seen::new();
+        let mut extra_keys = Seen::default();
         for node in block.children() {
             let first = node.arguments.first();
             let switch = first.is_none_or(|value| value.literal == Literal::Boolean(true));
@@ -79,7 +79,7 @@ impl Decoder<'_> {
     /// The children of `block` that say `WORD NAME VALUE`.
     pub(super) fn pairs(&mut self, block: &Node, word: &str) -> IndexMap<String, Spanned<String>> {
         let mut pairs = IndexMap::new();
-        let mut seen = Seen::new();
+        let mut seen = Seen::default();
         for node in block.children().iter().filter(|node| node.is(word)) {
             let (name, value) = (&node.arguments[0], &node.arguments[1]);
             // HTTP does not tell headers apart by case.

@@ -9,7 +9,7 @@ use crate::profile::vocabulary::{self, Last, TOP, Type, Word, one_of};
 impl Decoder<'_> {
     /// Drops the nodes and properties that cannot be understood. What has an obvious reading is kept with it.
     pub(super) fn keep_valid(&mut self, nodes: &mut Vec<Node>, parent: Option<&'static Word>) {
-        let mut seen = Seen::new();
+        let mut seen = Seen::default();
         nodes.retain_mut(|node| {
             let known = vocabulary::find(parent.map_or(TOP, |parent| parent.children), &node.name.text);
             let Some(word) = known.or_else(|| self.unknown_node(node, parent)) else { return false };
@@ -137,7 +137,7 @@ impl Decoder<'_> {
     }
 
     fn check_properties(&mut self, node: &mut Node, word: &'static Word) -> bool {
-        let mut seen = Seen::new();
+        let mut seen = Seen::default();
         let given = node.properties.len();
         node.properties.retain_mut(|property| match word.property(&property.key.text) {
             Some(field) => {

@@ -1,6 +1,6 @@
 //! The meaning of the nodes at the top of a file and in a `profile` block.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Decoder, Role, Seen};
 use crate::document::kdl::{Literal, Node, Value};
@@ -10,7 +10,7 @@ use crate::profile::{Block, Preset, Profile, Remote, Rule, SourceKind, Sources, 
 impl Decoder<'_> {
     pub(super) fn profile(&mut self, nodes: &[Node]) -> Profile {
         let mut profile = Profile { statements: self.statements(nodes), ..Profile::default() };
-        let mut inputs = Seen::new();
+        let mut inputs = Seen::default();
         for node in nodes {
             if !self.passes(self.wrong_file(node)) {
                 continue;
@@ -91,7 +91,7 @@ impl Decoder<'_> {
 
     /// Servers and toolboxes share their names, since the gateway serves both.
     fn check_unique_servers(&mut self, nodes: &[Node]) {
-        let mut first: HashMap<(&str, Option<Client>), &Node> = HashMap::new();
+        let mut first: HashMap<(&str, Option<Client>), &Node> = HashMap::default();
         for node in nodes.iter().filter(|node| (node.is("server") || node.is("toolbox")) && !node.has_flag("extend")) {
             let name = &node.arguments[0];
             let earlier = *first.entry((&name.text, client_of(node))).or_insert(node);

@@ -21,7 +21,7 @@ impl Decoder<'_> {
 
     /// The children of `block` that are a `word` with a valid name of its own.
     fn named<'n>(&mut self, block: &'n Node, word: &str) -> Vec<&'n Node> {
-        let mut seen = Seen::new();
+        let mut seen = Seen::default();
         let mut is_valid = |name| {
             self.passes(self.bad_name(name, &format!("a {word}")))
                 && self.is_first(&mut seen, &format!("the {word}"), name)

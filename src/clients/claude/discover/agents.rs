@@ -1,8 +1,8 @@
 //! Agents: Markdown files that name and describe themselves.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::plugin_files::Definition;
@@ -26,7 +26,7 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
         .extend(map_in_parallel(&of_plugins, |(plugin, file)| of_plugin(session, plugin, file)).into_iter().flatten());
     agents.extend(map_in_parallel(&files(session), |(path, origin)| own(session, path, *origin)).into_iter().flatten());
 
-    let mut winners = HashMap::new();
+    let mut winners = HashMap::default();
     for agent in agents.iter_mut().rev() {
         match winners.get(&agent.name) {
             Some(&origin) => agent.absence = Some(Absence::Shadowed(origin)),

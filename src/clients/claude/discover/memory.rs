@@ -1,7 +1,8 @@
 //! Memory: instruction files, rules, and what they import.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::excludes::Excludes;
 use super::skills::conditions;
@@ -23,9 +24,9 @@ pub fn find(session: &Session) -> Vec<Found> {
         session,
         excludes,
         items: Vec::new(),
-        positions: HashMap::new(),
-        sent: HashSet::new(),
-        texts: HashSet::new(),
+        positions: HashMap::default(),
+        sent: HashSet::default(),
+        texts: HashSet::default(),
     };
     if let Some(managed) = session.managed {
         loader.load(&managed.join("CLAUDE.md"), Route::direct(Origin::Managed));

@@ -1,8 +1,8 @@
 //! Which of a plugin's files define its agents, commands and skills.
 
-use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::namespace;
@@ -79,6 +79,6 @@ impl Plugin {
 }
 
 fn distinct(definitions: impl Iterator<Item = Definition>) -> Vec<Definition> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     definitions.filter(|definition| seen.insert(definition.path.clone())).collect()
 }

@@ -1,8 +1,8 @@
 //! Which plugins are installed, where their files are, and which are on.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use indexmap::IndexSet;
 use serde_json::Value;
 
@@ -65,7 +65,7 @@ fn from_marketplaces(session: &Session, folder: &Path) -> Vec<Plugin> {
     let named = session.settings.iter().flat_map(|settings| settings.entries(&["enabledPlugins"]));
     let ids: IndexSet<_> =
         named.chain(installed.iter().flat_map(|it| it.entries(&["plugins"]))).map(|(id, _)| id).collect();
-    let mut marketplaces = HashMap::new();
+    let mut marketplaces = HashMap::default();
     let mut plugins = Vec::new();
     for (id, (name, market)) in ids.into_iter().filter_map(|id| Some((id, id.rsplit_once('@')?))) {
         let open = || marketplace(session, known.as_ref()?.get(&[market]));

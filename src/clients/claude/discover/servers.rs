@@ -1,7 +1,6 @@
 //! MCP servers, and the lists that allow and deny them.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -16,7 +15,7 @@ const PROJECT_FILE: &str = ".mcp.json";
 
 pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
     let mut servers = configured(session);
-    let mut winners = HashMap::new();
+    let mut winners = HashMap::default();
     for server in &mut servers {
         let withdrawals = withdrawals(session, server);
         match winners.get(&server.name) {

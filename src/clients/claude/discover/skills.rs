@@ -1,8 +1,8 @@
 //! Skills, and the slash commands that Claude lists among them.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::plugin_files::Definition;
@@ -27,8 +27,8 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
     let mut skills: Vec<_> = read.into_iter().flatten().collect();
     skills.extend(builtin::items(&session.finder, Kind::Skill, builtin::SKILLS));
 
-    let mut files = HashMap::new();
-    let mut winners = HashMap::new();
+    let mut files = HashMap::default();
+    let mut winners = HashMap::default();
     for skill in &mut skills {
         let file = skill.link_target.as_ref().or(skill.place.as_ref().map(|place| &place.file));
         if let Some(file) = file.filter(|_| skill.origin != Origin::Plugin) {

@@ -1,7 +1,6 @@
 //! The parts of `~/.claude.json` that decide what loads. The rest can run to many megabytes.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};

@@ -1,7 +1,8 @@
 //! Agents: TOML files in a layer's `agents/`, and roles that its configuration declares.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Session;
 use super::layers::Layer;
@@ -58,7 +59,7 @@ pub fn find(session: &Session) -> Vec<Found> {
                 Some(Absence::Skipped("Codex offers a choice of agents only beside a custom one".to_owned()));
         }
     }
-    let mut winners = HashMap::new();
+    let mut winners = HashMap::default();
     for agent in agents.iter_mut().rev() {
         if let Some(&origin) = winners.get(&agent.name) {
             agent.absence.get_or_insert(Absence::Shadowed(origin));
@@ -75,7 +76,7 @@ pub fn find(session: &Session) -> Vec<Found> {
 fn of_layer(session: &Session, layer: &Layer) -> Vec<Found> {
     let finder = &session.finder;
     let mut agents = Vec::new();
-    let mut declared_files = HashSet::new();
+    let mut declared_files = HashSet::default();
     for (config, (role, table)) in
         layer.config.iter().flat_map(|it| it.entries(&["agents"]).map(move |role| (it, role)))
     {
@@ -97,7 +98,7 @@ fn of_layer(session: &Session, layer: &Layer) -> Vec<Found> {
     let mut files = finder.files(&layer.dir.join("agents"), ".toml");
     files.retain(|file| !declared_files.contains(&file.path));
     agents.extend(map_in_parallel(&files, |file| read(session, &file.path, layer.origin)).into_iter().flatten());
-    let mut names = HashSet::new();
+    let mut names = HashSet::default();
     agents.retain(|agent| names.insert(agent.name.clone()));
     agents
 }

@@ -1,7 +1,6 @@
 //! MCP servers. Codex merges the tables of one name; each that says how to reach the server is an item.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::Session;
@@ -25,7 +24,7 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
     }
     servers.extend(plugins.iter().flat_map(|plugin| of_plugin(session, plugin)));
 
-    let mut winners = HashMap::new();
+    let mut winners = HashMap::default();
     for server in &mut servers {
         if let Some(&origin) = winners.get(&server.key) {
             server.absence.get_or_insert(Absence::Shadowed(origin));

@@ -1,8 +1,8 @@
 //! Skills. Namesakes all load.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -38,7 +38,7 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
     }
     let read = map_in_parallel(&candidates, |(file, origin, plugin)| read(session, file, *origin, *plugin));
     let mut skills: Vec<_> = read.into_iter().flatten().collect();
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     skills.retain(|skill| skill.absence.is_some() || seen.insert(real_file(skill).cloned()));
     skills.extend(BUNDLED.iter().filter(|_| session.finder.is_personal()).map(|&(name, description)| Found {
         description: description.to_owned(),

@@ -1,0 +1,38 @@
+//! Links can make two outputs one file, or an output a file that ctx must never write.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use crate::files::{LOCK, PROFILE, Project};
+use crate::model::{Diagnostic, Result};
+
+const PROTECTED: [&str; 4] = ["CLAUDE.md", "AGENTS.md", PROFILE, LOCK];
+
+/// An output's claim to the place where it really lies.
+pub struct Claim<'a> {
+    pub name: String,
+    pub path: PathBuf,
+    pub is_document: bool,
+    /// The source that is wanted there as a copy.
+    pub copy_of: Option<&'a str>,
+}
+
+#[derive(Default)]
+pub struct Claims<'a>(HashMap<&'a Path, &'a Claim<'a>>);
+
+impl<'a> Claims<'a> {
+    /// Whether `claim` is the first to its place. A later one that wants the same copy there needs no plan.
+    pub fn admit(&mut self, project: &Project, claim: &'a Claim<'a>) -> Result<bool> {
+        let Claim { name, path, is_document, copy_of } = claim;
+        let real_name = path.file_name().unwrap_or_default();
+        let other = match *self.0.entry(path).or_insert(claim) {
+            _ if PROTECTED.iter().any(|&it| real_name == it && !name.ends_with(it)) => project.display(path),
+            first if std::ptr::eq(first, claim) => return Ok(true),
+            first if !is_document && (copy_of.is_none() || *copy_of == first.copy_of) => return Ok(false),
+            first => first.name.clone(),
+        };
+        let message = format!("a link makes {name} and {other} the same file, which cannot be both");
+        Err(Diagnostic::error("same_file", message).in_file(name).with_help("remove the link"))
+    }
+}

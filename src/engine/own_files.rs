@@ -1,0 +1,72 @@
+//! The part of a plan that is about ctx's own files, not a client's.
+
+use super::Resolution;
+use crate::files::LOCK;
+use crate::model::{Address, Blob, Result, Scope, Slot, Subject, Target, Write};
+use crate::plan::{Action, Change, Goal, Plan};
+
+impl Resolution<'_> {
+    /// Adds the edited profiles and sources, which are written first, and the lock, which is written last.
+    pub(super) fn add_own_files(&self, plan: &mut Plan, goal: Goal) -> Result<()> {
+        let project = &self.snapshot.project;
+        plan.writes.splice(..0, self.rewrites.iter().cloned());
+        for draft in self.drafts.iter().filter(|draft| draft.is_changed()) {
+            let after =
+                Blob { bytes: draft.text.clone().into_bytes().into(), ..draft.before.clone().unwrap_or(Blob::new([])) };
+            let path = project.tree().resolve(draft.file)?;
+            plan.writes
+                .insert(0, Write::whole(Target::Project(draft.file.into()), path, draft.before.clone(), Some(after)));
+        }
+        if goal == Goal::Converge {
+            plan.shared.pins.clone_from(&self.program.shared_pins);
+            plan.personal.pins.clone_from(&self.program.personal_pins);
+            plan.rules = self.personal.as_ref().map(|_| self.disabling_rules()).unwrap_or_default();
+        }
+        let (path, before) = self.snapshot.lock_file.clone();
+        let text = (plan.shared != Default::default()).then(|| plan.shared.to_lock());
+        let is_current = match (&before, &text) {
+            (Some(old), Some(text)) => is_same_lock(old, text),
+            (old, text) => old.is_none() && text.is_none(),
+        };
+        if is_current {
+            return Ok(());
+        }
+        let after =
+            text.map(|text| Blob::new(before.as_ref().map_or(text.clone(), |old| old.with_same_line_ends(&text))));
+        if !plan.changes.iter().any(|change| change.scope == Scope::Shared) {
+            plan.changes.insert(0, lock_change(before.is_some(), after.is_some()));
+        }
+        plan.writes.push(Write::whole(Target::Project(LOCK.into()), path, before, after));
+        Ok(())
+    }
+}
+
+/// Editors add marks and white space that mean nothing.
+fn is_same_lock(old: &Blob, text: &str) -> bool {
+    let lines = |text| str::trim_start_matches(text, '\u{feff}').trim_end().lines().map(str::trim_end);
+    *old.bytes == text.as_bytes() || old.text().is_some_and(|old| lines(old).eq(lines(text)))
+}
+
+/// The lock can be behind while no entry is: after a merge, or when a pin moves.
+fn lock_change(existed: bool, remains: bool) -> Change {
+    Change {
+        action: if !existed {
+            Action::Create
+        } else if remains {
+            Action::Update
+        } else {
+            Action::Delete
+        },
+        scope: Scope::Shared,
+        slot: Slot { target: Target::Project(LOCK.into()), address: Address::File },
+        file: LOCK.to_owned(),
+        subject: Subject::setting("lock"),
+        client: None,
+        asked_by: None,
+        copy_of: None,
+        position: None,
+        owned: true,
+        before: None,
+        after: None,
+    }
+}
