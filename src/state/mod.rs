@@ -5,7 +5,6 @@ mod ledger;
 mod lock;
 mod memo;
 mod personal;
-mod words;
 
 pub use folder::Folder;
 pub use ledger::{Ledger, Pin, PinKey, Record};

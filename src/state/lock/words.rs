@@ -20,9 +20,9 @@ pub fn push(line: &mut String, word: &str) {
     }
 }
 
-/// Replaces `words` with those of `line`. Nothing if a quoted word is malformed.
-pub fn split<'a>(line: &'a str, words: &mut Vec<Cow<'a, str>>) -> Option<()> {
-    words.clear();
+/// Nothing if a quoted word is malformed.
+pub fn split(line: &str) -> Option<Vec<Cow<'_, str>>> {
+    let mut words = Vec::with_capacity(8);
     let mut rest = line.trim_ascii_start();
     while !rest.is_empty() {
         let length = if rest.starts_with('"') {
@@ -30,13 +30,13 @@ pub fn split<'a>(line: &'a str, words: &mut Vec<Cow<'a, str>>) -> Option<()> {
             words.push(strings.next()?.ok()?.into());
             strings.byte_offset()
         } else {
-            let length = rest.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(rest.len());
+            let length = memchr::memchr2(b' ', b'\t', rest.as_bytes()).unwrap_or(rest.len());
             words.push(rest[..length].into());
             length
         };
         rest = rest[length..].trim_ascii_start();
     }
-    Some(())
+    Some(words)
 }
 
 /// `path` as a JSON pointer, in which `[` is escaped too, so that `[]` can follow.

@@ -1,0 +1,71 @@
+//! Ledger to text.
+
+use super::{VERSION, WHOLE, words};
+use crate::document::Before;
+use crate::files::map_in_parallel;
+use crate::model::{Address, Digest, Target, Verb};
+use crate::state::{Ledger, Record};
+
+const HEADER: &str =
+    "# What ctx owns in this project. Commit this file; `ctx apply` writes it, and heals a merge conflict.\n";
+const USUAL_LINE_BYTES: usize = 112;
+
+impl Ledger {
+    pub fn to_lock(&self) -> String {
+        let mut text = format!("{HEADER}version {VERSION}\n");
+        for (key, pin) in &self.pins {
+            let reference = key.reference.as_ref().map(|it| format!("ref={it}"));
+            text += &line(["pin", &key.url, &pin.commit, &pin.digest].into_iter().chain(reference.as_deref()));
+        }
+        let records = self.records.iter().filter_map(|(slot, record)| match &slot.target {
+            Target::Project(file) => {
+                Some(record.digests.iter().map(move |&digest| (file, &slot.address, record, digest)))
+            }
+            _ => None,
+        });
+        let records = Vec::from_iter(records.flatten());
+        let mut lines =
+            map_in_parallel(&records, |&(file, address, record, digest)| record_line(file, address, record, digest));
+        for (target, scaffolding) in &self.scaffolding {
+            let Target::Project(file) = target else { continue };
+            lines.extend(scaffolding.iter().map(|(path, before)| scaffolding_line(file, path, before)));
+        }
+        lines.sort();
+        text.reserve(lines.iter().map(String::len).sum());
+        text.extend(lines);
+        text
+    }
+}
+
+fn line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let mut line = String::with_capacity(USUAL_LINE_BYTES);
+    words.into_iter().for_each(|word| words::push(&mut line, word));
+    line + "\n"
+}
+
+fn record_line(file: &str, address: &Address, record: &Record, digest: Digest) -> String {
+    let mut flags = Vec::new();
+    let place = match address {
+        Address::File => WHOLE.to_owned(),
+        Address::Key(path) => words::pointer(path),
+        Address::Member(path, member) => {
+            flags.extend((*member != digest).then(|| format!("member={member}")));
+            words::pointer(path) + "[]"
+        }
+    };
+    flags.extend(record.adopted.then(|| "adopted".to_owned()));
+    flags.extend(record.executable.then(|| "executable".to_owned()));
+    flags.extend(record.extra_keys.iter().map(|key| format!("extra={key}")));
+    let (subject, digest) = (&record.subject, digest.to_string());
+    let verb = (subject.verb != Verb::Define).then(|| subject.verb.into());
+    let words = [file, &place].into_iter().chain(verb).chain([subject.kind_word(), &subject.name, &digest]);
+    line(words.chain(flags.iter().map(String::as_str)))
+}
+
+fn scaffolding_line(file: &str, path: &[String], before: &Before) -> String {
+    let place = if path.is_empty() { WHOLE.to_owned() } else { words::pointer(path) };
+    match before {
+        Before::Absent => line([file, &place, "created"]),
+        Before::Blank(text) => line([file, &place, &format!("blank={text}")]),
+    }
+}
