@@ -209,3 +209,15 @@ fn a_session_shows_as_busy() {
     let _session = Session::begin(&sandbox.open()).unwrap();
     assert!(apply::busy(&sandbox.open()));
 }
+
+#[test]
+fn a_large_batch_that_meets_a_newcomer_leaves_only_that() {
+    for clash in [0, 149, 299] {
+        let sandbox = Sandbox::new();
+        let writes = (0..300).map(|index| replace(&sandbox, &format!("{}/{index}", index % 7), Some("same"))).collect();
+        sandbox.write(&format!("{}/{clash}", clash % 7), "same");
+        let before = sandbox.tree();
+        assert_eq!(commit(&sandbox, writes).unwrap_err().code, "changed_since_plan");
+        assert_eq!(sandbox.tree(), before);
+    }
+}

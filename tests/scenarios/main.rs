@@ -19,6 +19,7 @@ mod init;
 mod init_notes;
 mod init_share;
 mod integrate;
+mod large;
 mod limits;
 mod lsp;
 mod manage;
