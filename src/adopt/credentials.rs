@@ -59,7 +59,7 @@ impl Redactor {
 
     fn reference(&mut self, variable: &str) -> String {
         self.variables.insert(variable.to_owned());
-        format!("${{{variable}}}")
+        variables::spelled(variable)
     }
 
     /// A reference to a variable that no other credential of the server has.

@@ -45,6 +45,6 @@ fn conflicts(plan: &Plan) -> impl Iterator<Item = &Change> {
 fn refusal(change: &Change, why: &str) -> Diagnostic {
     let message = format!("cannot import the edit of {} in {}: {why}", change.subject, change.file);
     let problem = Diagnostic::error("cannot_import", message).in_file(&change.file);
-    let problem = change.asked_by.iter().fold(problem, |problem, span| problem.at(span, "defined here"));
+    let problem = problem.at(change.asked_by.as_ref(), "defined here");
     problem.with_help("make the change in the profile or its source, then run `ctx apply --force`")
 }

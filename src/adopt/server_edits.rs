@@ -7,7 +7,7 @@ use super::refusal;
 use crate::clients::adapter;
 use crate::context::Item;
 use crate::engine::Resolution;
-use crate::model::{Client, Diagnostics, Result, Server};
+use crate::model::{Client, Diagnostics, Result, Server, variables};
 use crate::plan::Change;
 use crate::presets::Layer;
 use crate::profile::edit::{Draft, Field, ServerBlock, ServerText};
@@ -38,7 +38,7 @@ impl<'a> ServerEdit<'a> {
         let variables = Redactor::default().redact(&mut edited);
         let harmless = ServerText::from(&edited).fields;
         if !set.iter().all(|field| harmless.contains(field)) {
-            let references: Vec<_> = variables.iter().map(|name| format!("${{{name}}}")).collect();
+            let references: Vec<_> = variables.iter().map(|name| variables::spelled(name)).collect();
             let help = format!(
                 "export {}, write {} in the profile, then run `ctx apply --force`",
                 variables.join(", "),

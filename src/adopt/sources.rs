@@ -13,6 +13,7 @@ use crate::files::{Project, join, slashed};
 use crate::model::{Absence, Address, Client, Found, Kind};
 use crate::profile::SourceKind;
 use crate::sources::MEMORY_COPIES;
+use crate::sources::SKILL_FILE;
 
 /// The items of one client that one pattern can name.
 struct Group<'a> {
@@ -112,7 +113,7 @@ fn home_of(kind: Kind, file: &Path) -> (SourceKind, &Path) {
 fn glob(client: Client, kind: SourceKind, folder: &str, members: &[Member]) -> String {
     let is_nested = members.iter().any(|member| member.path[folder.len()..].matches('/').count() > 1);
     let files = match (kind, client) {
-        (SourceKind::Skills, _) if is_nested => "SKILL.md",
+        (SourceKind::Skills, _) if is_nested => SKILL_FILE,
         (SourceKind::Skills, _) => "*",
         (SourceKind::Agents, Client::Codex) => "*.toml",
         _ => "*.md",
@@ -232,7 +233,7 @@ impl<'a> Group<'a> {
 
 /// Its name, and that of the file or folder which a copy would take.
 fn names(found: &Found) -> impl Iterator<Item = PathBuf> + use<> {
-    let file = found.place.as_ref().map(|place| place.file.as_path()).filter(|file| file.ends_with("SKILL.md"));
+    let file = found.place.as_ref().map(|place| place.file.as_path()).filter(|file| file.ends_with(SKILL_FILE));
     let folder = file.and_then(|file| file.parent()?.file_name()).map(PathBuf::from);
     [PathBuf::from(&found.name)].into_iter().chain(folder)
 }

@@ -125,7 +125,7 @@ impl AddArgs {
 fn pairs(arguments: &[String], separators: &[char], usage: &str) -> Result<IndexMap<String, String>> {
     let pair = |argument: &String| match argument.split_once(separators) {
         Some((name, value)) => Ok((name.to_owned(), value.trim_start().to_owned())),
-        None if variables::is_name(argument) => Ok((argument.clone(), format!("${{{argument}}}"))),
+        None if variables::is_name(argument) => Ok((argument.clone(), variables::spelled(argument))),
         None => Err(Diagnostic::error("missing_value", "a name lacks its value").with_help(format!("write {usage}"))),
     };
     arguments.iter().map(pair).collect()

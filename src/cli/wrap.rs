@@ -62,7 +62,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 fn variable(text: &str) -> Result<(String, String), &'static str> {
     match text.split_once('=') {
         Some((name, value)) => Ok((name.to_owned(), undefer(value))),
-        None if variables::is_name(text) => Ok((text.to_owned(), format!("${{{text}}}"))),
+        None if variables::is_name(text) => Ok((text.to_owned(), variables::spelled(text))),
         None => Err("expected a variable's name"),
     }
 }

@@ -8,8 +8,8 @@ use super::{Render, Search};
 use crate::context::{DefinedServer, Item};
 use crate::document::Document;
 use crate::files::Project;
-use crate::model::{Diagnostic, Inventory, KeyPath, Result, Server, Target};
-use crate::sources::{Definition, Fragment};
+use crate::model::{Diagnostic, Inventory, KeyPath, Kind, Result, Server, Target};
+use crate::sources::{Body, Definition, Fragment};
 
 pub trait Adapter: Sync {
     /// What the client finds when it starts.
@@ -46,8 +46,7 @@ pub trait Adapter: Sync {
         definition.name.clone()
     }
 
-    /// What a defined item adds to the first request.
-    fn estimate(&self, item: &Item) -> u32;
+    fn costs(&self) -> &'static Costs;
 
     /// `item` is nothing for the gateway.
     fn define_server(&self, render: &mut Render, defined: &DefinedServer, item: Option<&Item>);
@@ -79,4 +78,27 @@ pub struct TableShape {
     pub fields: &'static [&'static str],
     /// Brings tables that mean the same into one spelling.
     pub normalise: fn(&mut Map<String, Value>),
+}
+
+/// The tokens that an item adds to a client's first request.
+pub struct Costs {
+    pub server: fn(name: &str) -> u32,
+    pub memory: fn(text: &str) -> u32,
+    pub conditional_memory: fn(name: &str, when: &[String]) -> u32,
+    pub agent: fn(name: &str, description: &str) -> u32,
+    pub skill: fn(name: &str, description: &str) -> u32,
+}
+
+impl Costs {
+    /// For an item that the profile defines.
+    pub fn of(&self, item: &Item) -> u32 {
+        match (item.definition().map(|definition| &definition.body), item.kind) {
+            (Some(Body::Memory { memory, when }), _) if when.is_empty() => (self.memory)(&memory.whole()),
+            (Some(Body::Memory { when, .. }), _) => (self.conditional_memory)(&item.name, when),
+            (_, Kind::Server) => (self.server)(&item.key),
+            (_, Kind::Agent) => (self.agent)(&item.name, item.description()),
+            (_, Kind::Skill) => (self.skill)(&item.name, item.description()),
+            (_, Kind::Memory | Kind::Plugin) => 0,
+        }
+    }
 }

@@ -32,8 +32,7 @@ pub fn entries(render: &mut Render, fragment: &Fragment, target: &Target, object
             .map(|_| ("holds a credential", "keep it in the client's personal settings, or in the environment"));
         if let Some((reason, help)) = objection(&path, value).or(holds_token) {
             let problem = Diagnostic::error("refused_setting", format!("`{name}` {reason}")).with_help(help);
-            let problem =
-                fragment.document.span(&path).iter().fold(problem, |problem, span| problem.at(span, "set here"));
+            let problem = problem.at(fragment.document.span(&path).as_ref(), "set here");
             render.out.diagnostics.push(problem.at(&fragment.span, "in this fragment"));
             continue;
         }

@@ -12,7 +12,7 @@ pub mod runtime;
 mod search;
 mod table;
 
-pub use adapter::{Adapter, TableShape};
+pub use adapter::{Adapter, Costs, TableShape};
 pub use hook::is_hook;
 pub use render::{Render, Rendered, Setting, Why, render};
 pub use search::Search;

@@ -31,10 +31,10 @@ pub fn wrapped(server: &Server, client: Client) -> Server {
             return defer(value);
         }
         env.insert(carrier.clone(), value.to_owned());
-        defer(&reference(&carrier))
+        defer(&variables::spelled(&carrier))
     };
     for (index, (name, value)) in server.env.iter().enumerate() {
-        if *value == reference(name) {
+        if *value == variables::spelled(name) {
             flag("--env", name.clone());
         } else {
             flag("--env", format!("{name}={}", deferred(format!("CTX_ENV_{}", index + 1), value)));
@@ -92,10 +92,6 @@ pub fn undefer(argument: &str) -> String {
     argument.replace("$+{", "${").replace("$++", "$+")
 }
 
-fn reference(name: &str) -> String {
-    format!("${{{name}}}")
-}
-
 fn needed_by(server: &Server) -> impl Iterator<Item = &str> {
     let network = NETWORK_VARIABLES.into_iter().filter(|_| server.is_remote());
     server.templates().flat_map(variables::names).chain(network)
@@ -105,5 +101,5 @@ fn needed_by(server: &Server) -> impl Iterator<Item = &str> {
 /// named one that is unset into the text `${V}`.
 fn forwarded<'a>(client: Client, names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = (String, String)> {
     let names: BTreeSet<_> = names.filter(|_| client == Client::Codex).collect();
-    names.into_iter().map(|name| (name.to_owned(), reference(name)))
+    names.into_iter().map(|name| (name.to_owned(), variables::spelled(name)))
 }

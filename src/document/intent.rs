@@ -86,13 +86,10 @@ impl Intent<'_> {
     fn wrong_type(&self, found: &Value, wanted: &Value) -> Diagnostic {
         let (file, found, wanted) = (&self.document.source().name, kind(found), kind(wanted));
         let what = if self.path.is_empty() { file.clone() } else { format!("`{}` in {file}", self.path.join(".")) };
-        let error = Diagnostic::error("wrong_type", format!("{what} is {found}, where {wanted} is needed"))
+        Diagnostic::error("wrong_type", format!("{what} is {found}, where {wanted} is needed"))
             .in_file(file)
-            .with_help(format!("make it {wanted}, or remove it"));
-        match self.document.span(&self.path) {
-            Some(span) => error.at(&span, format!("this is {found}")),
-            None => error,
-        }
+            .at(self.document.span(&self.path).as_ref(), format!("this is {found}"))
+            .with_help(format!("make it {wanted}, or remove it"))
     }
 
     /// Removes the containers in `value` that ctx created and that are empty, unless somebody commented in them.

@@ -70,7 +70,7 @@ impl Resolution<'_> {
             let problem = Diagnostic::warning("unnamed_item", message)
                 .with_help(format!("add `enable {kind} {name:?}` to {PROFILE}, or take it in with `ctx import`"));
             let position = position(project, &file, &place.address);
-            Some(position.iter().fold(problem.in_file(file), |problem, span| problem.at(span, "made by hand")))
+            Some(problem.in_file(file).at(position.as_ref(), "made by hand"))
         };
         unnamed.filter_map(warning).collect()
     }

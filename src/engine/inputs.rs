@@ -20,7 +20,7 @@ impl Resolution<'_> {
         let (snapshot, project) = (self.snapshot, &self.snapshot.project);
         let fragments = self.context().fragments.iter().map(|fragment| fragment.document.source());
         let texts = self.program.sources.iter().chain(fragments).filter_map(|source| source.path.as_deref());
-        let sources = Self::source_paths(&self.sources).into_keys().flat_map(Path::ancestors);
+        let sources = self.sources.paths().into_keys().flat_map(Path::ancestors);
         let sources = sources.filter(|path| path.starts_with(project.checkout()));
         let owned = snapshot.owned_slots();
         let slots = self.shared_entries.entries.keys().chain(self.personal_entries.entries.keys()).chain(owned);

@@ -5,6 +5,7 @@
 
 mod all;
 mod approval;
+mod blocks;
 mod catch_up;
 mod census;
 mod claims;
@@ -27,6 +28,7 @@ mod undo;
 mod untracked;
 mod update;
 mod validation;
+mod worlds;
 
 pub use all::projects_below;
 pub use approval::Startable;

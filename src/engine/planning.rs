@@ -59,7 +59,7 @@ impl Resolution<'_> {
     fn plan_from(&self, read: &Read, goal: Goal, force: bool) -> Result<Plan, Diagnostics> {
         let (snapshot, project) = (self.snapshot, &self.snapshot.project);
         let jobs = self.shared_entries.entries.len();
-        let (outputs, sources) = side_by_side(jobs, || self.outputs(goal), || Self::source_paths(&self.sources));
+        let (outputs, sources) = side_by_side(jobs, || self.outputs(goal), || self.sources.paths());
         let (shared, personal, others) = (&snapshot.lock, &snapshot.saved.ledger, &snapshot.personal.others);
         let planner = Planner { goal, force, shared, personal, others, sources: &sources };
         let (files, mut diagnostics) = side_by_side(

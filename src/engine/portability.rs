@@ -18,7 +18,7 @@ pub fn unportable<'a>(entries: impl Iterator<Item = &'a Entry>) -> impl Iterator
         let Target::Project(file) = &entry.slot.target else { return None };
         let problem = clash_or_flaw(file, &mut spellings)?.in_file(file);
         let problem = problem.with_help(format!("rename {}", entry.copy_of.as_deref().unwrap_or("it")));
-        Some(entry.asked_by.iter().fold(problem, |problem, span| problem.at(span, "asked for here")))
+        Some(problem.at(entry.asked_by.as_ref(), "asked for here"))
     })
 }
 

@@ -72,11 +72,7 @@ impl SavedPlan {
                 .in_file(name)
                 .with_help("give `--out` another name, or remove that file"));
         }
-        let write = || {
-            let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-            std::io::Write::write_all(&mut file, (serde_json::to_string_pretty(self)? + "\n").as_bytes())?;
-            Ok(file.persist(path).map(drop)?)
-        };
+        let write = || files::replace(path, (serde_json::to_string_pretty(self)? + "\n").as_bytes());
         write().map_err(|cause: std::io::Error| Diagnostic::io("write", name, &cause))
     }
 

@@ -1,6 +1,6 @@
 //! The inverse of the last apply, under the rule that a source is never deleted.
 
-use super::{Request, Resolution, Snapshot};
+use super::{Request, Snapshot};
 use crate::apply::{OnConflict, Reversal, Session, Undo};
 use crate::clients;
 use crate::files::Project;
@@ -20,7 +20,7 @@ pub fn plan_undo(session: &Session, project: &Project, force: bool) -> Result<Op
         && let Ok(snapshot) = Snapshot::take(project.clone(), Scope::Personal)
         && let Ok(resolution) = snapshot.resolve(&request)
     {
-        let sources = Resolution::source_paths(&resolution.sources);
+        let sources = resolution.sources.paths();
         undo.files.retain(|file| !deletes_copy(file) || !sources.contains_key(file.write.path.as_path()));
     }
     Ok(Some(undo))

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -10,12 +11,12 @@ use super::slashed;
 #[derive(Clone, Debug)]
 pub struct Machine {
     pub home: PathBuf,
-    variables: HashMap<OsString, OsString>,
+    variables: Arc<HashMap<OsString, OsString>>,
 }
 
 impl Machine {
     pub fn new(home: PathBuf, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
-        Self { home, variables: variables.into_iter().collect() }
+        Self { home, variables: Arc::new(variables.into_iter().collect()) }
     }
 
     /// An environment variable. Empty counts as unset.

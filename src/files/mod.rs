@@ -7,6 +7,7 @@ mod pattern;
 mod project;
 mod read;
 mod reads;
+mod replace;
 mod tree;
 mod walk;
 
@@ -17,5 +18,6 @@ pub use pattern::Pattern;
 pub use project::{LOCAL_PROFILE, LOCK, PROFILE, Project, Repository};
 pub use read::{not_utf8, read, read_source, slashed, to_source};
 pub use reads::Reads;
+pub use replace::replace;
 pub use tree::{Tree, join, relative};
 pub use walk::{Match, Walk};

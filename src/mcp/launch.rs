@@ -90,7 +90,7 @@ impl Host {
         for name in server.templates().flat_map(variables::names) {
             let value = self.project.machine.variable(name).and_then(|value| value.to_str());
             if let Some(value) = value.filter(|value| value.len() >= SHORTEST_SECRET) {
-                text = text.replace(value, &format!("${{{name}}}"));
+                text = text.replace(value, &variables::spelled(name));
             }
         }
         for (name, value) in server.env.iter().chain(&server.headers) {

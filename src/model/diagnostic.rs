@@ -75,8 +75,9 @@ impl Diagnostic {
         Self::error("io_error", format!("cannot {action} {file}: {cause}")).in_file(file.to_string())
     }
 
-    pub fn at(mut self, span: &Span, text: impl Into<String>) -> Self {
-        self.0.labels.push(Label { span: span.clone(), text: text.into() });
+    /// Adds a label, if there is a `span`.
+    pub fn at<'a>(mut self, span: impl Into<Option<&'a Span>>, text: impl Into<String>) -> Self {
+        self.0.labels.extend(span.into().map(|span| Label { span: span.clone(), text: text.into() }));
         self
     }
 

@@ -32,6 +32,11 @@ fn reference(text: &str) -> Option<(Part<'_>, usize)> {
     is_name(name).then_some((Part::Variable { name, default }, length))
 }
 
+/// `${name}`
+pub fn spelled(name: &str) -> String {
+    format!("${{{name}}}")
+}
+
 pub fn is_name(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

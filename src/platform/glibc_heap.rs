@@ -5,13 +5,15 @@ use std::hint::black_box;
 const HUGE_PAGE: usize = 2 << 20;
 /// By how much a heap grows at a time. What is not touched costs no memory.
 const STEP: usize = 32 << 20;
+/// A block of this size stays out of the heaps, so that it goes back to the system when it is freed.
+const OWN_MAPPING: usize = 2 * HUGE_PAGE;
 
 /// Call it before any thread starts.
 pub fn grow_in_large_steps() {
     // SAFETY: the calls only set numbers.
     unsafe {
         libc::mallopt(libc::M_TOP_PAD, STEP as i32);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, STEP as i32);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, OWN_MAPPING as i32);
     }
 }
 

@@ -85,7 +85,7 @@ fn drift(program: &Program, change: &Change) -> Diagnostic {
         Diagnostic::error("drift", message).with_help("run `ctx apply`, and commit the result")
     };
     let output = change.position.clone().or_else(|| first_difference(change));
-    let problem = output.iter().chain(&change.asked_by).fold(problem, |problem, span| problem.at(span, ""));
+    let problem = problem.at(output.as_ref(), "").at(change.asked_by.as_ref(), "");
     problem.in_file(if change.before.is_some() || file == LOCK { file } else { PROFILE })
 }
 

@@ -11,6 +11,7 @@ use crate::engine::{Resolution, Usage};
 use crate::files::map_side_by_side;
 use crate::model::{Address, Kind, Scope, Target};
 use crate::plan::{Action, Change, Goal, Plan};
+use crate::sources::SKILL_FILE;
 
 /// Where the line of the profile starts.
 const ORIGIN_COLUMN: usize = 62;
@@ -100,7 +101,7 @@ fn details(row: &[Change], masker: &Masker) -> Vec<String> {
     if change.subject.kind != Some(Kind::Skill) || change.slot.address != Address::File {
         return fields::details(masker, change);
     }
-    let is_extra_file = !change.file.ends_with("SKILL.md") && heading(change).ends_with("/skills/");
+    let is_extra_file = !change.file.ends_with(SKILL_FILE) && heading(change).ends_with("/skills/");
     let of_file = |it: &Change| {
         let name = safe(inner_path(it));
         fields::details(masker, it).into_iter().map(move |text| format!("{name}  {text}"))

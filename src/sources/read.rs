@@ -4,8 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use foldhash::HashMap;
+
 use super::folder::{Folder, clean_text};
-use super::{Agent, Body, Definition, File, Fragment, MEMORY_COPIES, Memory, Skill, namesakes};
+use super::{Agent, Body, Definition, File, Fragment, MEMORY_COPIES, Memory, SKILL_FILE, Skill, namesakes};
 use crate::document::markdown::Markdown;
 use crate::document::{Document, Format};
 use crate::files::{Ignores, Match, Pattern, Project, join, map_in_parallel, to_source};
@@ -13,13 +15,19 @@ use crate::model::{Client, Diagnostic, Diagnostics, Kind, Result, Source, Spanne
 use crate::presets::{Layer, Step};
 use crate::profile::{self, SourceKind, What};
 
-const SKILL_FILE: &str = "SKILL.md";
-
 /// What each step defines, in the order of the steps.
 #[derive(Default)]
 pub struct Sources {
     pub definitions: Vec<Vec<Arc<Definition>>>,
     pub fragments: Vec<Option<Arc<Fragment>>>,
+}
+
+impl Sources {
+    /// Each source file by its real path, with its name.
+    pub fn paths(&self) -> HashMap<&Path, &str> {
+        let files = self.definitions.iter().flatten().flat_map(|definition| definition.files());
+        files.filter_map(|file| Some((file.real.as_deref()?, file.name.as_str()))).collect()
+    }
 }
 
 pub struct Reader<'a> {

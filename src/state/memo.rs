@@ -1,7 +1,7 @@
 //! A text that is costly to work out, remembered for as long as the files that it depends on look the same.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -64,9 +64,6 @@ fn read(file: &Path) -> Option<Memo> {
 }
 
 fn write(file: &Path, memo: &Memo) -> io::Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    platform::create_private_folder(folder)?;
-    let mut partial = tempfile::NamedTempFile::new_in(folder)?;
-    partial.write_all(&serde_json::to_vec(memo)?)?;
-    partial.persist(file).map(drop).map_err(|failure| failure.error)
+    platform::create_private_folder(file.parent().unwrap_or(file))?;
+    files::replace(file, &serde_json::to_vec(memo)?)
 }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::{Home, copies, integrations, servers, settings, tokens};
-use crate::clients::{Adapter, Render, Search, TableShape};
+use crate::clients::{Adapter, Costs, Render, Search, TableShape};
 use crate::context::{DefinedServer, Item};
 use crate::document::Document;
 use crate::files::Project;
-use crate::model::{Diagnostic, Inventory, KeyPath, Kind, Result, Server, Target};
-use crate::sources::{Body, Definition, Fragment, MEMORY_COPIES};
+use crate::model::{Diagnostic, Inventory, KeyPath, Result, Server, Target};
+use crate::sources::{Definition, Fragment, MEMORY_COPIES};
 
 pub struct Claude;
 
@@ -65,14 +65,8 @@ impl Adapter for Claude {
         servers::read(name, table)
     }
 
-    fn estimate(&self, item: &Item) -> u32 {
-        match (item.definition().map(|definition| &definition.body), item.kind) {
-            (Some(Body::Memory { memory, when }), _) if when.is_empty() => tokens::memory(&memory.whole()),
-            (_, Kind::Server) => tokens::server(&item.key),
-            (_, Kind::Agent) => tokens::agent(&item.name, item.description()),
-            (_, Kind::Skill) => tokens::skill(&item.name, item.description()),
-            (_, Kind::Memory | Kind::Plugin) => 0,
-        }
+    fn costs(&self) -> &'static Costs {
+        &tokens::COSTS
     }
 
     fn define_server(&self, render: &mut Render, defined: &DefinedServer, item: Option<&Item>) {

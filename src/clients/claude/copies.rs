@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Home;
 use crate::clients::Render;
-use crate::clients::generated::{always_loaded, file_stem, provenance};
+use crate::clients::generated::{always_loaded, file_stem, in_folder, provenance};
 use crate::context::Item;
 use crate::document::markdown::Markdown;
 use crate::files::{Project, join, relative, slashed};
@@ -17,11 +17,7 @@ const UP: &str = "_up/";
 
 /// A file below `.claude/`, or below the user's own folder for the global profile.
 pub fn target(project: &Project, path: &str) -> Target {
-    if project.global {
-        Target::User(Home::of(&project.machine).dir.join(path))
-    } else {
-        Target::Project(format!(".claude/{path}"))
-    }
+    in_folder(project, ".claude/", || Home::of(&project.machine).dir, path)
 }
 
 pub fn memory_copy(project: &Project, name: &str) -> Target {

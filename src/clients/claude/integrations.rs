@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Home, discover, servers, settings};
+use super::{Home, copies, discover, servers, settings};
 use crate::clients::finder::{Config, Finder};
 use crate::clients::{Render, Search, TableShape, Why, hook};
 use crate::files::Project;
@@ -53,19 +53,14 @@ fn status_line(render: &mut Render, target: &Target, files: &[Config], why: Why)
                  printf '%s' \"$input\" | {STATUS_COMMAND}"
             );
             let note = Diagnostic::note("own_status_line", format!("{file} has a status line, which stays as it is"));
-            let note = why.asked_by.iter().fold(note, |note, span| note.at(span, "not added"));
+            let note = note.at(why.asked_by.as_ref(), "not added");
             render.out.diagnostics.push(note.with_help(help));
         }
     }
 }
 
 fn slash_command(render: &mut Render, Why { subject, asked_by }: Why) {
-    let project = render.setting.project;
-    let target = if project.global {
-        Target::User(Home::of(&project.machine).dir.join("commands").join("ctx.md"))
-    } else {
-        Target::Project(".claude/commands/ctx.md".into())
-    };
+    let target = copies::target(render.setting.project, "commands/ctx.md");
     render.put(Entry {
         slot: Slot { target, address: Address::File },
         content: Content::File(Blob::new(SLASH_COMMAND)),

@@ -183,7 +183,7 @@ pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
 pub fn faults(document: &Document, file: &str) -> Vec<(KeyPath, Diagnostic)> {
     let describe = |(path, help): (KeyPath, String)| {
         let problem = Diagnostic::error("settings_ignored", validity::message(file, &path)).with_help(help);
-        let problem = document.span(&path).iter().fold(problem, |problem, span| problem.at(span, "not a valid value"));
+        let problem = problem.at(document.span(&path).as_ref(), "not a valid value");
         (path, problem)
     };
     validity::faults(document.value()).into_iter().map(describe).collect()

@@ -1,7 +1,10 @@
 //! What an item adds to Claude Code's first request. `docs/tokens.md` gives the method and its error.
 
+use crate::clients::Costs;
 use crate::clients::finder::tokens;
 use crate::document::markdown;
+
+pub const COSTS: Costs = Costs { server, memory, conditional_memory: |_, _| 0, agent, skill };
 
 /// Only a running server knows its tools, so it is taken to have this many, with names of this length.
 const TOOLS: usize = 12;

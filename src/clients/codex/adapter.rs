@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{Home, config, copies, instructions, integrations, servers, tokens};
-use crate::clients::{Adapter, Render, Search, TableShape};
+use crate::clients::{Adapter, Costs, Render, Search, TableShape};
 use crate::context::{DefinedServer, Item, Sighting};
 use crate::document::inline_toml;
 use crate::files::Project;
@@ -55,15 +55,8 @@ impl Adapter for Codex {
         in_front_matter.unwrap_or(&definition.name).to_owned()
     }
 
-    fn estimate(&self, item: &Item) -> u32 {
-        match (item.definition().map(|definition| &definition.body), item.kind) {
-            (Some(Body::Memory { memory, when }), _) if when.is_empty() => tokens::memory(&memory.whole()),
-            (Some(Body::Memory { when, .. }), _) => tokens::memory(&instructions::pointer(&item.name, when)),
-            (_, Kind::Server) => tokens::server(&item.key),
-            (_, Kind::Agent) => tokens::agent(&item.name, item.description()),
-            (_, Kind::Skill) => tokens::skill(&item.name, item.description()),
-            (_, Kind::Memory | Kind::Plugin) => 0,
-        }
+    fn costs(&self) -> &'static Costs {
+        &tokens::COSTS
     }
 
     fn define_server(&self, render: &mut Render, defined: &DefinedServer, item: Option<&Item>) {

@@ -10,7 +10,7 @@ use crate::files::{Project, slashed};
 use crate::model::{
     Address, Client, Content, Diagnostic, Enforcement, Entry, Kind, Origin, Slot, Subject, Target, key_path, secrets,
 };
-use crate::sources::Fragment;
+use crate::sources::{Fragment, SKILL_FILE};
 
 pub const PROJECT_FILE: &str = ".codex/config.toml";
 
@@ -55,7 +55,7 @@ pub fn set_secret(render: &mut Render, entry: Entry, item: Option<&Item>) {
         Some(item) => render.fall_short(item, Enforcement::None, reason, "write `${NAME}` and export that variable"),
         None => {
             let problem = Diagnostic::warning("literal_credential", format!("{} is left out: {reason}", entry.subject));
-            let problem = entry.asked_by.iter().fold(problem, |problem, span| problem.at(span, "in this fragment"));
+            let problem = problem.at(entry.asked_by.as_ref(), "in this fragment");
             render.out.diagnostics.push(problem.with_help("set it in Codex's own config"));
         }
     }
@@ -128,7 +128,7 @@ fn switch_skill(render: &mut Render, item: &Item, on: bool, why: Why) {
     let project = render.setting.project;
     let by_path = match item.foreign() {
         Some(found) => found.place.as_ref().map(|place| place.file.clone()),
-        None => Some(project.locate(&copies::skill_file(project, &item.name, "SKILL.md"))),
+        None => Some(project.locate(&copies::skill_file(project, &item.name, SKILL_FILE))),
     };
     // A path spares the namesakes, but a plugin's changes with each update.
     let rule = match by_path.filter(|_| !matches!(item.origin, Origin::Plugin | Origin::Builtin)) {

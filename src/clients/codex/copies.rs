@@ -4,27 +4,22 @@ use serde_json::{Map, Value};
 
 use super::{Home, config};
 use crate::clients::Render;
-use crate::clients::generated::{file_stem, provenance};
+use crate::clients::generated::{file_stem, in_folder, provenance};
 use crate::context::Item;
 use crate::document::to_toml;
 use crate::files::Project;
 use crate::model::{Diagnostic, Enforcement, Target};
-use crate::sources::{Agent, Body, Definition, Skill};
+use crate::sources::{Agent, Body, Definition, SKILL_FILE, Skill};
 
 pub const SKILLS: &str = ".agents/skills/";
 
 /// A file below `.codex/`, or below the user's own folder for the global profile.
 pub fn target(project: &Project, path: &str) -> Target {
-    if project.global {
-        Target::User(Home::of(&project.machine).dir.join(path))
-    } else {
-        Target::Project(format!(".codex/{path}"))
-    }
+    in_folder(project, ".codex/", || Home::of(&project.machine).dir, path)
 }
 
 pub fn skill_file(project: &Project, skill: &str, path: &str) -> Target {
-    let path = format!("{SKILLS}{skill}/{path}");
-    if project.global { Target::User(project.machine.home.join(path)) } else { Target::Project(path) }
+    in_folder(project, SKILLS, || project.machine.home.join(SKILLS), &format!("{skill}/{path}"))
 }
 
 pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
@@ -94,7 +89,7 @@ fn define_skill(render: &mut Render, item: &Item, skill: &Skill) {
     }
     for (path, file) in &skill.files {
         // Codex skips a skill that starts with a byte order mark.
-        let unmarked = file.blob.bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| path == "SKILL.md");
+        let unmarked = file.blob.bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| path == SKILL_FILE);
         let bytes = || unmarked.map_or_else(|| file.blob.bytes.clone(), |rest| rest.to_vec().into());
         render.copy(item, skill_file(render.setting.project, &item.name, path), file, bytes);
     }

@@ -1,9 +1,9 @@
 //! ctx's own piece in Codex: the hook. Codex runs no command for its status line, and has no slash commands in files.
 
-use super::Home;
+use super::{Home, copies};
 use crate::clients::finder::Finder;
 use crate::clients::{Render, Search, hook};
-use crate::model::{Client, Diagnostic, Origin, Target};
+use crate::model::{Client, Diagnostic, Origin};
 use crate::profile::Integration;
 
 pub const PROJECT_HOOKS: &str = ".codex/hooks.json";
@@ -12,7 +12,7 @@ pub fn add(render: &mut Render) {
     let Some(why) = render.integration(Integration::Hook) else { return };
     let project = render.setting.project;
     let user_file = Home::of(&project.machine).dir.join("hooks.json");
-    let target = if project.global { Target::User(user_file.clone()) } else { Target::Project(PROJECT_HOOKS.into()) };
+    let target = copies::target(project, "hooks.json");
     let search = Search::for_settings(project);
     let finder = Finder::new(&search, Client::Codex);
     let files = [user_file, project.locate(&target)];
@@ -24,7 +24,7 @@ pub fn add(render: &mut Render) {
         let message = format!("git tracks {PROJECT_HOOKS}, so it cannot take your personal hook");
         let note = Diagnostic::note("tracked_hooks", message)
             .with_help("put `integrate hook` into your global profile, and run `ctx apply --global`");
-        return render.out.diagnostics.push(why.asked_by.iter().fold(note, |it, span| it.at(span, "not for Codex")));
+        return render.out.diagnostics.push(note.at(why.asked_by.as_ref(), "not for Codex"));
     }
     hook::add(render, &target, why);
 }

@@ -42,6 +42,10 @@ pub static SHAPE: TableShape = TableShape {
     },
 };
 
+pub fn is_valid_name(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || "_:@/.-".contains(c))
+}
+
 pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>) {
     let mut writer = Writer { defined, table: Map::new(), problems: Vec::new() };
     writer.write();
@@ -147,7 +151,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn write(&mut self) {
         let DefinedServer { server, fields, span } = self.defined;
-        if !server.name.chars().all(|c| c.is_ascii_alphanumeric() || "_:@/.-".contains(c)) {
+        if !is_valid_name(&server.name) {
             let message = format!("Codex cannot start a server called `{}`", server.name);
             let problem = Diagnostic::error("inexpressible", message).at(
                 fields.name.as_ref().map_or(span, |name| &name.span),
@@ -239,7 +243,6 @@ const AUTHORIZATION: &str = "Authorization";
 /// `enabled` is a switch and no part of the definition, so it is left out.
 pub fn read(name: &str, table: &Value) -> Result<Server> {
     let mut fields = Fields::of(name, table);
-    let reference = |variable: &str| format!("${{{variable}}}");
     let transport = match (fields.take("command")?, fields.take("url")?) {
         (Some(program), None) => Transport::Stdio { program, args: fields.take("args")?.unwrap_or_default() },
         (None, Some(url)) => Transport::Http { url },
@@ -248,15 +251,15 @@ pub fn read(name: &str, table: &Value) -> Result<Server> {
     let mut server = Server::new(name, transport);
     server.env = fields.take("env")?.unwrap_or_default();
     for variable in fields.take::<Vec<String>>("env_vars")?.unwrap_or_default() {
-        server.env.entry(variable.clone()).or_insert_with(|| reference(&variable));
+        server.env.entry(variable.clone()).or_insert_with(|| variables::spelled(&variable));
     }
     server.headers = fields.take("http_headers")?.unwrap_or_default();
     let forwarded: IndexMap<String, String> = fields.take("env_http_headers")?.unwrap_or_default();
-    server.headers.extend(forwarded.into_iter().map(|(header, variable)| (header, reference(&variable))));
+    server.headers.extend(forwarded.into_iter().map(|(header, variable)| (header, variables::spelled(&variable))));
     let bearer = fields.take::<String>("bearer_token_env_var")?;
     server
         .headers
-        .extend(bearer.map(|variable| (AUTHORIZATION.to_owned(), format!("Bearer {}", reference(&variable)))));
+        .extend(bearer.map(|variable| (AUTHORIZATION.to_owned(), format!("Bearer {}", variables::spelled(&variable)))));
     server.deny_tools = fields.take("disabled_tools")?.unwrap_or_default();
     let milliseconds = fields.take::<f64>("startup_timeout_ms")?;
     server.startup_timeout = fields.take("startup_timeout_sec")?.or(milliseconds.map(|it| it / 1000.0));

@@ -1,6 +1,11 @@
 //! What an item adds to Codex's first request. `docs/tokens.md` gives the method and its error.
 
+use super::instructions::pointer;
+use crate::clients::Costs;
 use crate::clients::finder::tokens;
+
+pub const COSTS: Costs =
+    Costs { server, memory, conditional_memory: |name, when| memory(&pointer(name, when)), agent, skill };
 
 /// Tools are deferred: a server costs one line, however many it has.
 pub fn server(name: &str) -> u32 {

@@ -84,11 +84,8 @@ impl Config {
 
     /// A warning about the value at `keys`.
     pub fn problem(&self, code: &'static str, keys: &[&str], message: String) -> Diagnostic {
-        let problem = Diagnostic::warning(code, message).in_file(self.name());
-        match self.document.span(&key_path(keys)).filter(|span| span.source.path.is_some()) {
-            Some(span) => problem.at(&span, "this one"),
-            None => problem,
-        }
+        let span = self.document.span(&key_path(keys)).filter(|span| span.source.path.is_some());
+        Diagnostic::warning(code, message).in_file(self.name()).at(span.as_ref(), "this one")
     }
 
     pub fn name(&self) -> &str {

@@ -71,7 +71,7 @@ impl Render<'_> {
             let (file, first) = (self.setting.project.name(&entry.slot.target), &other.subject);
             let problem =
                 Diagnostic::error("duplicate_name", format!("{first} and {} both go to {file}", entry.subject));
-            let problem = entry.asked_by.iter().fold(problem, |problem, span| problem.at(span, "defined here"));
+            let problem = problem.at(entry.asked_by.as_ref(), "defined here");
             self.out.diagnostics.push(problem.with_help("rename one of them"));
         } else {
             self.put(entry);

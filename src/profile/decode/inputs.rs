@@ -31,7 +31,7 @@ impl Decoder<'_> {
         for (name, given) in inputs.values.iter().filter(|(name, _)| !values.contains_key(*name)) {
             let help = did_you_mean(name, values.keys().map(String::as_str), "inputs");
             let problem = Diagnostic::error("unknown_input", format!("{} has no input `{name}`", self.source.name));
-            let problem = inputs.used_at.iter().fold(problem, |it, used_at| it.at(used_at, "the preset is used here"));
+            let problem = problem.at(inputs.used_at.as_ref(), "the preset is used here");
             self.report(problem.at(&given.span, "nothing takes this value").with_help(help));
         }
         let mut filling = Filling { values, room: limits::PROFILE_BYTES as usize };

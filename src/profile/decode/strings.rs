@@ -158,7 +158,7 @@ impl Decoder<'_> {
         self.report(match meant {
             Some(name) => problem.with_help(format!("write `${{{name}}}`, {or_raw}")).with_fix(
                 &self.span(&value.range),
-                self.written(&value.range).replacen(written, &format!("${{{name}}}"), 1),
+                self.written(&value.range).replacen(written, &variables::spelled(name), 1),
             ),
             None => problem.with_help(format!("write `${{NAME}}` or `${{NAME:-default}}`, {or_raw}")),
         });

@@ -147,7 +147,7 @@ impl Reader {
         }
         Err(Diagnostic::error("conflicting_pins", format!("the lock has two pins for {}", key.url))
             .at(&span, "this one")
-            .at(first, "and this one")
+            .at(&*first, "and this one")
             .with_help("delete the line of the pin that you do not want, then run `ctx apply`"))
     }
 

@@ -7,8 +7,9 @@ use serde_json::Value;
 
 use super::namespace;
 use super::plugins::Plugin;
-use super::skills::{SKILL_FILE, command_files, skill_files};
+use super::skills::{command_files, skill_files};
 use crate::clients::finder::{Finder, strings};
+use crate::sources::SKILL_FILE;
 
 /// A Markdown file that defines an item.
 pub struct Definition {

@@ -13,8 +13,7 @@ use crate::clients::finder::{Finder, settle, strings};
 use crate::document::markdown::Markdown;
 use crate::files::map_in_parallel;
 use crate::model::{Absence, Found, Kind, Origin, Switch};
-
-pub const SKILL_FILE: &str = "SKILL.md";
+use crate::sources::SKILL_FILE;
 
 struct Candidate<'a> {
     definition: Definition,
@@ -30,9 +29,8 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
     let mut files = HashMap::default();
     let mut winners = HashMap::default();
     for skill in &mut skills {
-        let file = skill.link_target.as_ref().or(skill.place.as_ref().map(|place| &place.file));
-        if let Some(file) = file.filter(|_| skill.origin != Origin::Plugin) {
-            let first = files.entry(file.clone()).or_insert_with(|| (skill.place.clone(), skill.name.clone()));
+        if let Some(file) = skill.real_path().filter(|_| skill.origin != Origin::Plugin) {
+            let first = files.entry(file.to_owned()).or_insert_with(|| (skill.place.clone(), skill.name.clone()));
             if first.0 != skill.place {
                 skill.absence = Some(Absence::Skipped(format!("it is the same file as the skill {}", first.1)));
             }

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::Session;
 use super::plugins::Plugin;
+use crate::clients::codex::servers::is_valid_name;
 use crate::clients::codex::tokens;
 use crate::clients::finder::{Config, settle};
 use crate::model::{Absence, Found, Kind};
@@ -41,11 +42,10 @@ fn has_transport(table: &Value) -> bool {
 }
 
 fn defined(session: &Session, config: &Config, keys: &[&str]) -> Vec<Found> {
-    let is_valid = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_:@/.-".contains(c));
     let server = |(name, table): (&String, &Value)| Found {
         tokens: tokens::server(name),
         table: Some(table.clone()),
-        absence: (!is_valid(name)).then(|| Absence::Skipped("Codex refuses a character in its name".to_owned())),
+        absence: (!is_valid_name(name)).then(|| Absence::Skipped("Codex refuses a character in its name".to_owned())),
         ..session.finder.item_at(config, &[keys, &[name.as_str()]].concat(), Kind::Server, name)
     };
     config.entries(keys).filter(|(_, table)| has_transport(table)).map(server).collect()

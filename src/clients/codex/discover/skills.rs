@@ -13,8 +13,8 @@ use crate::clients::finder::{Listed, members, settle};
 use crate::document::markdown::Markdown;
 use crate::files::map_in_parallel;
 use crate::model::{Absence, Found, Kind, Origin, Switch};
+use crate::sources::SKILL_FILE;
 
-const SKILL_FILE: &str = "SKILL.md";
 /// Codex looks this many folders deep.
 const LEVELS: usize = 6;
 const NAME_CHARS: usize = 64;
@@ -39,7 +39,7 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
     let read = map_in_parallel(&candidates, |(file, origin, plugin)| read(session, file, *origin, *plugin));
     let mut skills: Vec<_> = read.into_iter().flatten().collect();
     let mut seen = HashSet::default();
-    skills.retain(|skill| skill.absence.is_some() || seen.insert(real_file(skill).cloned()));
+    skills.retain(|skill| skill.absence.is_some() || seen.insert(skill.real_path().map(Path::to_owned)));
     skills.extend(BUNDLED.iter().filter(|_| session.finder.is_personal()).map(|&(name, description)| Found {
         description: description.to_owned(),
         tokens: tokens::skill(name, description),
@@ -120,10 +120,6 @@ fn is_explicit_only(session: &Session, folder: &Path) -> bool {
     })
 }
 
-fn real_file(skill: &Found) -> Option<&PathBuf> {
-    skill.link_target.as_ref().or(skill.place.as_ref().map(|place| &place.file))
-}
-
 /// `[[skills.config]]` counts in the user's configuration alone.
 fn switch(session: &Session, skills: &mut [Found]) {
     const LIST: &[&str] = &["skills", "config"];
@@ -137,7 +133,7 @@ fn switch(session: &Session, skills: &mut [Found]) {
     for skill in skills {
         let matching = rules
             .iter()
-            .filter(|(name, path, _)| **name == skill.key || path.is_some() && path.as_ref() == real_file(skill));
+            .filter(|(name, path, _)| **name == skill.key || path.is_some() && path.as_deref() == skill.real_path());
         skill.switches = matching.map(|(.., switch)| switch.clone()).collect();
         skill.switches.extend(session.veto(&["skills", "include_instructions"]));
         if skill.origin == Origin::Builtin {

@@ -1,0 +1,171 @@
+//! Resolves and renders the shared world, and then the personal one.
+
+use std::path::Path;
+use std::sync::atomic::AtomicU64;
+
+use foldhash::HashSet;
+
+use super::{Request, Resolution, Snapshot, approval, nesting};
+use crate::clients::{self, Rendered, Setting, adapter, codex};
+use crate::context::{self, Context, Item, Rule, Sighting, World};
+use crate::files::map_side_by_side;
+use crate::model::{Client, Diagnostics, Found, Kind, Result, Scope, Server, Severity, secrets};
+use crate::presets::{Layer, Program, Step};
+use crate::profile::What;
+use crate::sources::{Definition, Reader, Sources};
+
+impl Resolution<'_> {
+    pub(super) fn fill(&mut self, program: &Program, request: &Request) {
+        let snapshot = self.snapshot;
+        let steps: Vec<_> = program.steps.iter().filter(|step| snapshot.is_active(step)).collect();
+        let committed = steps.iter().take_while(|step| step.layer == Layer::Shared && !snapshot.project.global).count();
+        let blocks: Vec<_> =
+            program.steps.iter().filter(|step| matches!(step.layer, Layer::Block { local: false, .. })).collect();
+        let reader = Reader {
+            project: &snapshot.project,
+            ignores: &self.ignores,
+            is_untracked: &|path| self.untracked.covers(path),
+            is_owned: &|definition| snapshot.owns_copy(definition),
+            rewrites: &request.rewrites,
+            bytes_read: AtomicU64::new(0),
+        };
+        let sources = reader.read(&steps, &mut self.diagnostics);
+        let world = World { blocks: &blocks, ..snapshot.world(program, &steps[..committed], &sources) };
+        if !snapshot.project.global {
+            let sightings = self.committed_items(&world, request.whole_repository || program.budget.is_some());
+            (self.shared, self.shared_entries) = self.run(&World { sightings: &sightings, ..world }, program, &[]);
+            self.diagnostics.extend(self.untracked.tracked_by_git(&snapshot.project));
+        }
+        if snapshot.is_personal() {
+            self.personal_world(World { scope: Scope::Personal, steps: &steps, ..world }, program, request);
+        }
+        self.sources = sources;
+    }
+
+    fn committed_items(&mut self, world: &World, everything: bool) -> Vec<Sighting> {
+        let switched_kind = |step: &&Step| match &step.statement.what {
+            What::Rule(rule) => Some(rule.kind),
+            What::Server(node) => {
+                let mut blocks = node.overrides.iter().map(|(_, fields)| fields).chain([&node.fields]);
+                blocks.any(|fields| fields.on_demand == Some(true)).then_some(Kind::Server)
+            }
+            _ => None,
+        };
+        let defined = world.sources.definitions[..world.steps.len()].iter().flatten().map(|definition| definition.kind);
+        let named: HashSet<_> = world.steps.iter().filter_map(switched_kind).chain(defined).collect();
+        let kinds: Vec<_> = Kind::ALL.iter().copied().filter(|kind| everything || named.contains(kind)).collect();
+        let (project, ignores, untracked) = (world.project, &self.ignores, &self.untracked);
+        let is_private = |path: &Path| {
+            (ignores.ignores(path) || ignores.excludes(path) || untracked.covers(&project.display(path)))
+                && path.is_file()
+        };
+        let mut problems = Diagnostics::default();
+        let sources = world.sources.paths();
+        let sightings = self.snapshot.committed_items(world.clients, &kinds, &sources, &is_private, &mut problems);
+        // The personal world meets the same problems.
+        self.diagnostics.extend(problems.into_iter().filter(|_| !self.snapshot.is_personal()));
+        sightings
+    }
+
+    fn personal_world(&mut self, world: World, program: &Program, request: &Request) {
+        let snapshot = self.snapshot;
+        let inherited =
+            map_side_by_side(snapshot.lock.records.len(), world.clients, |&client| snapshot.inherited(client));
+        let inherited = || inherited.iter();
+        self.diagnostics.extend(inherited().flat_map(|it| it.problems.iter()).cloned());
+        let mut sightings: Vec<_> = inherited().flat_map(|it| &it.sightings).cloned().collect();
+        if world.clients.contains(&Client::Claude) {
+            sightings.extend(snapshot.nested_memory(&Rule::all_in(world.project, world.steps), &sightings));
+        }
+        let trust = codex::trust_entry(world.project);
+        let trusted = request.trust_codex || snapshot.saved.ledger.records.keys().any(|slot| *slot == trust.slot);
+        let distrustful: Vec<_> =
+            inherited().flat_map(|it| &it.distrustful).copied().filter(|_| !request.trust_codex).collect();
+        let (context, mut rendered) = self.run(&World { sightings: &sightings, ..world }, program, &distrustful);
+        rendered.entries.extend(trusted.then(|| (trust.slot.clone(), trust)));
+        let ignored = self.ignore_entries(&rendered, program);
+        rendered.entries.extend(ignored.into_iter().map(|entry| (entry.slot.clone(), entry)));
+        (self.personal, self.personal_entries) = (Some(context), rendered);
+        self.diagnostics.extend(self.misspelt_names(program));
+    }
+
+    /// Resolves one world and renders it.
+    fn run(&mut self, world: &World, program: &Program, distrustful: &[Client]) -> (Context, Rendered) {
+        let mut context = context::resolve(world, &mut self.diagnostics);
+        let personal = world.scope == Scope::Personal;
+        let approved = if personal { approval::approved(&context, &self.snapshot.saved) } else { HashSet::default() };
+        let inherited = world.clients.iter().filter(|_| personal).map(|&client| self.snapshot.inherited(client));
+        let awaited: Vec<_> = inherited.flat_map(|it| &it.awaited).collect();
+        let setting = Setting {
+            project: world.project,
+            scope: world.scope,
+            context: &context,
+            committed: &self.shared_entries,
+            is_untracked: &|path| self.untracked.covers(path),
+            approved: &approved,
+            is_withheld: &|name| personal && self.snapshot.saved.is_withheld(name),
+            distrustful,
+            awaited: &awaited,
+            integrations: if personal { &program.integrations } else { &[] },
+        };
+        let mut rendered = clients::render(setting, world.clients);
+        let worst = if self.only_looks { Severity::Warning } else { Severity::Error };
+        for problem in std::mem::take(&mut rendered.diagnostics) {
+            let severity = problem.severity.max(worst);
+            self.diagnostics.push(problem.with_severity(severity));
+        }
+        let estimates = personal || program.budget.is_some();
+        for item in &mut context.items {
+            item.shortfall = rendered.shortfalls.remove(&item.id);
+            item.carried = rendered.carried.contains(&item.id);
+            item.wanted |= item.carried;
+            if item.defined.is_some() && estimates && !item.is_behind_gateway() {
+                item.tokens = tokens(item);
+            }
+        }
+        world.clients.iter().for_each(|&client| adapter(client).foresee(&mut context.items));
+        nesting::leave_to_outer_projects(
+            world.project,
+            &self.planned_locks,
+            &mut context,
+            &mut rendered,
+            &self.shared_entries,
+        );
+        (context, rendered)
+    }
+}
+
+impl Snapshot {
+    /// A shared world of `steps`, in which the clients find nothing yet.
+    pub(super) fn world<'a>(&'a self, program: &'a Program, steps: &'a [&Step], sources: &'a Sources) -> World<'a> {
+        let key_of = |client, definition: &_| adapter(client).key_of(definition);
+        let (project, clients) = (&self.project, &program.clients);
+        World { project, scope: Scope::Shared, clients, steps, blocks: &[], sources, sightings: &[], key_of, inherit }
+    }
+
+    fn owns_copy(&self, definition: &Definition) -> bool {
+        let records = self.lock.records.iter().chain(&self.saved.ledger.records);
+        let namesakes =
+            records.filter(|(_, it)| it.subject.kind == Some(definition.kind) && it.subject.name == definition.name);
+        namesakes
+            .map(|(slot, _)| self.project.tree_of(&slot.target))
+            .any(|(tree, path)| tree.resolve(&path).ok() == definition.file.real)
+    }
+}
+
+/// What the client's own entry costs where that is up to date, or else an estimate.
+fn tokens(item: &Item) -> u32 {
+    let is_current = |found: &&Found| match item.kind {
+        Kind::Agent | Kind::Skill => found.description == item.description(),
+        kind => item.in_place || kind == Kind::Server,
+    };
+    item.found().filter(is_current).map_or_else(|| adapter(item.client).costs().of(item), |found| found.tokens)
+}
+
+/// An inherited server, as the base of a personal one.
+fn inherit(found: &Found) -> Result<Server> {
+    let table = found.table.clone().unwrap_or_default();
+    let server = adapter(found.client).read_server(&found.name, &table)?;
+    secrets::refuse_literals(&server).map_err(|it| it.with_help("replace it with a variable where it is defined"))?;
+    Ok(server)
+}
