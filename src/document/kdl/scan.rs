@@ -81,7 +81,9 @@ impl<'a> Scan<'a> {
         let mut node = Node::named(self.identifier(&name));
         while self.node_goes_on(&node) {
             if self.slashdash() {
+                let label = self.label.clone();
                 self.part(&mut Node::named(node.name.clone()), first.indent, depth);
+                self.label = label;
             } else if node.block.is_none() {
                 self.part(&mut node, first.indent, depth);
             } else {
