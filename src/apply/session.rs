@@ -28,7 +28,7 @@ pub struct Session {
 
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
-    /// Carried out in this order.
+    /// The last is placed last, and the others in any order.
     pub writes: Vec<Write>,
     /// The new personal state.
     pub saved: Option<Saved>,

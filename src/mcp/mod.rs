@@ -29,7 +29,7 @@ pub use launch::Host;
 pub use profiles::Profiles;
 pub use upstream::{Service, Upstream};
 
-/// One thread's panic must not take the other servers down.
+/// A release build aborts on a panic, so poison needs no handling.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
