@@ -8,6 +8,7 @@ The seed is random unless given. Linux only; installs rulesync on first use.
 import json
 import random
 import sys
+from pathlib import Path
 
 from measure import Job, Scratch, ctx, print_table, scratch, tool, write_files
 from workload import Content, Files, tree
@@ -24,11 +25,15 @@ def project(content: Content) -> Files:
     )
 
 
-def row(place: Scratch, count: int, seed: int) -> list[str]:
+def write(place: Scratch, count: int, seed: int) -> Path:
     folder = place.path / f"project-{count}"
     write_files(folder, project(Content(count, seed)))
     place.run(["git", "init", "-q"], folder)
-    reset = "rm -rf ctx.kdl .rulesync"
+    return folder
+
+
+def row(place: Scratch, count: int, seed: int) -> list[str]:
+    folder, reset = write(place, count, seed), "rm -rf ctx.kdl .rulesync"
     jobs = [Job(f"{ctx()} init", folder, reset), Job(f"{tool('rulesync')} {IMPORT}", folder, reset)]
     own, other = place.milliseconds(jobs)
     return [str(count), f"{own:.1f} ms", f"{other:.0f} ms", f"{other / own:.0f}×"]

@@ -11,14 +11,19 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import home
-from measure import ctx, print_table, scratch, write_files
+from measure import Scratch, ctx, print_table, scratch, write_files
 
 Json = dict[str, Any]
 FRAME_MS = 1000 / 60
 RUNS = 100
+CLEAN = '"diagnostics":[]'
 
 
 def profile() -> str:
@@ -52,23 +57,49 @@ class Editor:
         return elapsed * 1000
 
 
-def measure(editor: Editor, uri: str) -> dict[str, list[float]]:
-    def message(method: str, **params: object) -> Json:
-        return {"method": f"textDocument/{method}", "params": {"textDocument": {"uri": uri, "version": 1}, **params}}
+@contextmanager
+def started(place: Scratch) -> Iterator[Editor]:
+    env = {"HOME": str(place.home), "PATH": os.environ["PATH"]}
+    with subprocess.Popen([ctx(), "lsp"], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        editor = Editor(server)
+        editor.milliseconds({"id": 1, "method": "initialize", "params": {"capabilities": {}}}, "capabilities")
+        editor.send({"method": "initialized", "params": {}})
+        yield editor
 
-    def typed(line: str) -> Json:
-        return message("didChange", contentChanges=[{"text": profile() + line}])
 
-    editor.milliseconds({"id": 1, "method": "initialize", "params": {"capabilities": {}}}, "capabilities")
-    editor.send({"method": "initialized", "params": {}})
-    opened = message("didOpen", textDocument={"uri": uri, "version": 1, "languageId": "kdl", "text": profile()})
-    clean, place = '"diagnostics":[]', {"line": 124, "character": 18}
+@dataclass
+class Buffer:
+    uri: str
+    text: str
+
+    def message(self, method: str, **params: object) -> Json:
+        document = {"uri": self.uri, "version": 1}
+        return {"method": f"textDocument/{method}", "params": {"textDocument": document, **params}}
+
+    def opened(self) -> Json:
+        document = {"uri": self.uri, "version": 1, "languageId": "kdl", "text": self.text}
+        return self.message("didOpen", textDocument=document)
+
+    def typed(self, line: str) -> Json:
+        return self.message("didChange", contentChanges=[{"text": self.text + line}])
+
+
+def keystrokes(place: Scratch, project: Path, runs: int) -> list[float]:
+    """From a change of the project's profile to its diagnostics."""
+    buffer = Buffer((project / "ctx.kdl").as_uri(), (project / "ctx.kdl").read_text())
+    with started(place) as editor:
+        editor.milliseconds(buffer.opened(), CLEAN)
+        return [editor.milliseconds(buffer.typed("// a note"), CLEAN) for _ in range(runs)]
+
+
+def measure(editor: Editor, buffer: Buffer) -> dict[str, list[float]]:
+    place = {"line": 124, "character": 18}
     jobs = {
-        "Diagnostics after opening or saving": (opened, clean),
-        "Diagnostics after a keystroke, with an error": (typed("disabel server x"), "unknown_node"),
-        "Diagnostics after a keystroke, valid": (typed("// a note"), clean),
-        "Completion of skills": ({"id": 2, **message("completion", position=place)}, "plugin-0:skill-7"),
-        "Hover": ({"id": 3, **message("hover", position=place)}, "tokens"),
+        "Diagnostics after opening or saving": (buffer.opened(), CLEAN),
+        "Diagnostics after a keystroke, with an error": (buffer.typed("disabel server x"), "unknown_node"),
+        "Diagnostics after a keystroke, valid": (buffer.typed("// a note"), CLEAN),
+        "Completion of skills": ({"id": 2, **buffer.message("completion", position=place)}, "plugin-0:skill-7"),
+        "Hover": ({"id": 3, **buffer.message("hover", position=place)}, "tokens"),
     }
     return {title: [editor.milliseconds(*job) for _ in range(RUNS)] for title, job in jobs.items()}
 
@@ -78,9 +109,8 @@ def main() -> None:
         home.write(place.home)
         project = place.path / "project"
         write_files(project, {"ctx.kdl": profile()} | {f"docs/{n}.md": f"# Rule {n}\n" for n in range(5)})
-        env = {"HOME": str(place.home), "PATH": os.environ["PATH"]}
-        with subprocess.Popen([ctx(), "lsp"], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-            times = measure(Editor(server), (project / "ctx.kdl").as_uri())
+        with started(place) as editor:
+            times = measure(editor, Buffer((project / "ctx.kdl").as_uri(), profile()))
     rows = [[title, f"{statistics.median(ms):.1f}", f"{min(ms):.1f}"] for title, ms in times.items()]
     print_table(["Job", "Median ms", "Best ms"], rows)
     sys.exit(any(statistics.median(ms) > FRAME_MS for title, ms in times.items() if "keystroke" in title))

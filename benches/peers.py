@@ -8,6 +8,7 @@ The seed is random unless given. Linux only; installs the peers on first use.
 import random
 import shutil
 import sys
+from pathlib import Path
 
 import workload
 from measure import Job, Scratch, ctx, print_table, scratch, tool
@@ -32,9 +33,15 @@ def jobs(place: Scratch, name: str, count: int, seed: int) -> tuple[Job, Job]:
     return Job(apply, first, reset), Job(check, clean)
 
 
+def reading(project: Path) -> Job:
+    """What any check that compares content has to do at least, with no more than a start and the system calls."""
+    files = (path.relative_to(project) for path in project.rglob("*") if path.is_file())
+    return Job(" ".join(["cat", *(str(file) for file in files if file.parts[0] != ".git")]), project)
+
+
 def main() -> None:
     seed = int(sys.argv[1]) if sys.argv[1:] else random.randrange(10**6)
-    rows = []
+    rows, floors = [], []
     with scratch() as place:
         for count in (5, 200):
             applies, checks = zip(*(jobs(place, name, count, seed) for name in COMMANDS), strict=True)
@@ -42,9 +49,11 @@ def main() -> None:
                 own, *others = place.milliseconds(side_by_side)
                 rows.append([f"{title}, {count}", f"{own:.1f} ms", *(f"{it:.1f} ms, {it / own:.1f}×" for it in others)])
                 rows.append(["its peak memory", *(f"{place.peak_mib(job):.1f} MiB" for job in side_by_side)])
-        floor = place.milliseconds([Job("true", place.path)])[0]
+            floors.append(place.milliseconds([reading(checks[0].folder)])[0])
+        empty = place.milliseconds([Job("true", place.path)])[0]
     print_table(["Job, items of each kind", *COMMANDS], rows)
-    print(f"Seed {seed}. An empty process takes {floor:.2f} ms.")
+    print(f"Seed {seed}. An empty process takes {empty:.2f} ms.")
+    print(f"`cat` of the files that ctx checks takes {floors[0]:.2f} ms and {floors[1]:.1f} ms.")
 
 
 if __name__ == "__main__":
