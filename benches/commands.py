@@ -38,6 +38,7 @@ def jobs(place: Scratch, count: int, seed: int) -> dict[str, Job]:
         "`statusline` after a change": Job(statusline, clean, f"rm -rf {place.home}/.cache/ctx/statusline"),
         "The first `apply`": Job(apply, first, f"{reset} && sync"),
         "`undo` of it": Job(f"{ctx()} undo --yes", first, f"{reset} && {apply} && sync"),
+        "`rm -r` of its outputs": Job("rm -r .agents .claude .codex", first, f"{reset} && {apply} && sync"),
         "`apply` after one edit": Job(apply, clean, "echo more >> $(ls ai/agents/* | head -n 1)"),
         "`import` of one edit": Job(f"{ctx()} import --yes", clean, "echo more >> $(ls .claude/agents/* | head -n 1)"),
         "`init`": Job(f"{ctx()} init", adopt.write(place, count, seed), "rm -f ctx.kdl"),
