@@ -8,6 +8,8 @@ use crate::platform::heap;
 const WORTH_THREADS: usize = 96;
 /// A thread that has run dry can take over all but this many of another's jobs.
 const BATCH: usize = 16;
+/// About what a command holds for each entry of a project.
+const BYTES_PER_JOB: usize = 6 << 10;
 /// The jobs are too short for more.
 const MOST_THREADS: usize = 8;
 
@@ -20,8 +22,9 @@ fn start_threads_for(jobs: usize) -> bool {
         POOL.call_once(|| {
             // A second thread is there for the jobs of other callers.
             let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, MOST_THREADS));
-            heap::expect_much_use();
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).start_handler(|_| heap::expect_much_use());
+            let bytes = jobs * BYTES_PER_JOB / threads;
+            heap::expect(bytes);
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).start_handler(move |_| heap::expect(bytes));
             pool.use_current_thread().build_global().ok();
         });
     }

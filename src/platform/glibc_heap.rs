@@ -17,15 +17,19 @@ pub fn grow_in_large_steps() {
     }
 }
 
-/// Lets the calling thread's heap go on in huge pages, where the system has them.
-pub fn expect_much_use() {
+/// Gives the calling thread's heap huge pages for its next `bytes`, as far as those fill them and the system has them.
+pub fn expect(bytes: usize) {
+    let length = bytes.min(STEP) / HUGE_PAGE * HUGE_PAGE;
+    if length == 0 {
+        return;
+    }
     // No gap in the heap is this large, so it lies at the end.
     let probe = black_box(Vec::<u8>::with_capacity(256 << 10));
     let end = probe.as_ptr().addr();
     drop(probe);
     let start = end.next_multiple_of(HUGE_PAGE);
     // SAFETY: this advice changes no content, and fails harmlessly where nothing is mapped.
-    unsafe { libc::madvise(std::ptr::without_provenance_mut(start), STEP, libc::MADV_HUGEPAGE) };
+    unsafe { libc::madvise(std::ptr::without_provenance_mut(start), length, libc::MADV_HUGEPAGE) };
     // Passes over the small pages before the first huge one.
     black_box(Vec::<u8>::with_capacity(start - end)).leak();
 }

@@ -2,4 +2,4 @@
 
 pub fn grow_in_large_steps() {}
 
-pub fn expect_much_use() {}
+pub fn expect(_bytes: usize) {}
