@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::step::Step;
-use crate::model::{Diagnostic, Result};
+use crate::model::{Diagnostic, Result, Target};
 use crate::platform;
 use crate::state::Saved;
 
@@ -25,6 +25,9 @@ pub struct Journal {
     pub saved: Option<(Saved, Saved)>,
     /// The number of the history entry that this transaction takes back.
     pub undoes: Option<u64>,
+    /// Each file for which that entry made folders, with how many. They go once the transaction is done.
+    #[serde(skip)]
+    pub new_folders: Vec<(Target, usize)>,
 }
 
 impl Journal {

@@ -136,10 +136,9 @@ impl Session {
             return history.push();
         };
         // An undo removes only the folders that the apply made.
-        let undone = Journal::read(&history.entry(number)).ok().flatten().unwrap_or_default();
-        for step in undone.steps.iter().rev().filter(|step| step.new_folders > 0) {
-            let (tree, relative) = self.project.tree_of(&step.target);
-            tree.resolve(&relative).iter().for_each(|path| folders::remove_above(path, step.new_folders));
+        for (target, count) in &journal.new_folders {
+            let (tree, relative) = self.project.tree_of(target);
+            tree.resolve(&relative).iter().for_each(|path| folders::remove_above(path, *count));
         }
         fs::remove_file(history.entry(number))?;
         // The next session knows a journal whose entry is gone for a finished one.

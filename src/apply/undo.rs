@@ -20,6 +20,8 @@ pub struct Undo {
     /// In the order of writing.
     pub files: Vec<Reversal>,
     number: u64,
+    /// Each file for which the apply made folders, with how many.
+    new_folders: Vec<(Target, usize)>,
     saved: Option<Saved>,
 }
 
@@ -61,13 +63,16 @@ impl Session {
         let mut files = files.into_iter().collect::<Result<Vec<_>, Diagnostics>>()?;
         files.sort_by_key(|file| file.write.target == lock);
         let saved = journal.saved.map(|(before, after)| revert_saved(personal.saved, &before, &after));
-        Ok(Some(Undo { summary: journal.summary, files, number, saved }))
+        let new_folders = journal.steps.into_iter().rev().map(|step| (step.target, step.new_folders));
+        let new_folders = new_folders.filter(|&(_, count)| count > 0).collect();
+        Ok(Some(Undo { summary: journal.summary, files, number, new_folders, saved }))
     }
 
     /// Like any other batch, it ends whole or is rolled back. The apply then leaves the history.
     pub fn undo(&self, undo: Undo) -> Result<()> {
         let writes = undo.files.into_iter().map(|file| (file.write, file.mode)).collect();
-        self.transact(Journal { undoes: Some(undo.number), ..Journal::default() }, writes, undo.saved)
+        let journal = Journal { undoes: Some(undo.number), new_folders: undo.new_folders, ..Journal::default() };
+        self.transact(journal, writes, undo.saved)
     }
 }
 

@@ -1,9 +1,10 @@
 //! The inverse of the last apply, under the rule that a source is never deleted.
 
+use super::untracked::Untracked;
 use super::{Request, Snapshot};
 use crate::apply::{OnConflict, Reversal, Session, Undo};
 use crate::clients;
-use crate::files::Project;
+use crate::files::{Ignores, Project};
 use crate::model::{Diagnostics, Scope};
 use crate::presets::Fetch;
 
@@ -18,9 +19,12 @@ pub fn plan_undo(session: &Session, project: &Project, force: bool) -> Result<Op
     request.presets.fetch = Fetch::Offline;
     if undo.files.iter().any(deletes_copy)
         && let Ok(snapshot) = Snapshot::take(project.clone(), Scope::Personal)
-        && let Ok(resolution) = snapshot.resolve(&request)
     {
-        let sources = resolution.sources.paths();
+        let (program, mut problems) = snapshot.load(&request);
+        let steps: Vec<_> = program.steps.iter().filter(|step| snapshot.is_active(step)).collect();
+        let (ignores, untracked) = (Ignores::of(project), Untracked::new(&program.untracked));
+        let sources = snapshot.read_sources(&steps, &ignores, &untracked, &request, &mut problems);
+        let sources = sources.paths();
         undo.files.retain(|file| !deletes_copy(file) || !sources.contains_key(file.write.path.as_path()));
     }
     Ok(Some(undo))

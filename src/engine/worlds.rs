@@ -5,10 +5,11 @@ use std::sync::atomic::AtomicU64;
 
 use foldhash::HashSet;
 
+use super::untracked::Untracked;
 use super::{Request, Resolution, Snapshot, approval, nesting};
 use crate::clients::{self, Rendered, Setting, adapter, codex};
 use crate::context::{self, Context, Item, Rule, Sighting, World};
-use crate::files::map_side_by_side;
+use crate::files::{Ignores, map_side_by_side};
 use crate::model::{Client, Diagnostics, Found, Kind, Result, Scope, Server, Severity, secrets};
 use crate::presets::{Layer, Program, Step};
 use crate::profile::What;
@@ -21,15 +22,7 @@ impl Resolution<'_> {
         let committed = steps.iter().take_while(|step| step.layer == Layer::Shared && !snapshot.project.global).count();
         let blocks: Vec<_> =
             program.steps.iter().filter(|step| matches!(step.layer, Layer::Block { local: false, .. })).collect();
-        let reader = Reader {
-            project: &snapshot.project,
-            ignores: &self.ignores,
-            is_untracked: &|path| self.untracked.covers(path),
-            is_owned: &|definition| snapshot.owns_copy(definition),
-            rewrites: &request.rewrites,
-            bytes_read: AtomicU64::new(0),
-        };
-        let sources = reader.read(&steps, &mut self.diagnostics);
+        let sources = snapshot.read_sources(&steps, &self.ignores, &self.untracked, request, &mut self.diagnostics);
         let world = World { blocks: &blocks, ..snapshot.world(program, &steps[..committed], &sources) };
         if !snapshot.project.global {
             let sightings = self.committed_items(&world, request.whole_repository || program.budget.is_some());
@@ -141,6 +134,25 @@ impl Snapshot {
         let key_of = |client, definition: &_| adapter(client).key_of(definition);
         let (project, clients) = (&self.project, &program.clients);
         World { project, scope: Scope::Shared, clients, steps, blocks: &[], sources, sightings: &[], key_of, inherit }
+    }
+
+    pub(super) fn read_sources(
+        &self,
+        steps: &[&Step],
+        ignores: &Ignores,
+        untracked: &Untracked,
+        request: &Request,
+        diagnostics: &mut Diagnostics,
+    ) -> Sources {
+        let reader = Reader {
+            project: &self.project,
+            ignores,
+            is_untracked: &|path| untracked.covers(path),
+            is_owned: &|definition| self.owns_copy(definition),
+            rewrites: &request.rewrites,
+            bytes_read: AtomicU64::new(0),
+        };
+        reader.read(steps, diagnostics)
     }
 
     fn owns_copy(&self, definition: &Definition) -> bool {
