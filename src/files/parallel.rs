@@ -22,10 +22,7 @@ fn start_threads_for(jobs: usize) -> bool {
         POOL.call_once(|| {
             // A second thread is there for the jobs of other callers.
             let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, MOST_THREADS));
-            let bytes = jobs * BYTES_PER_JOB / threads;
-            heap::expect(bytes);
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).start_handler(move |_| heap::expect(bytes));
-            pool.use_current_thread().build_global().ok();
+            rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global().ok();
         });
     }
     is_worth_it
@@ -45,6 +42,11 @@ pub fn map_side_by_side<'a, T: Sync, R: Send>(
     if !start_threads_for(jobs) {
         return parts.iter().map(work).collect();
     }
+    let bytes = jobs * BYTES_PER_JOB / rayon::current_num_threads();
+    let work = |part| {
+        heap::expect(bytes);
+        work(part)
+    };
     let mut results = Vec::new();
     parts.par_iter().with_max_len(BATCH).map(work).collect_into_vec(&mut results);
     results

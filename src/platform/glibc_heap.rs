@@ -1,5 +1,6 @@
 //! Hints for glibc's allocator. Left alone, it spends a fifth of a large project's time on getting pages.
 
+use std::cell::Cell;
 use std::hint::black_box;
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -18,12 +19,14 @@ pub fn grow_in_large_steps() {
 }
 
 /// Gives the calling thread's heap huge pages for its next `bytes`, as far as those fill them and the system has them.
+/// Only a thread's first large expectation counts.
 pub fn expect(bytes: usize) {
+    thread_local!(static IS_ADVISED: Cell<bool> = const { Cell::new(false) });
     let length = bytes.min(STEP) / HUGE_PAGE * HUGE_PAGE;
-    if length == 0 {
+    if length <= HUGE_PAGE || IS_ADVISED.replace(true) {
         return;
     }
-    // No gap in the heap is this large, so it lies at the end.
+    // A gap this large is rare, so the block lies at the end of the heap.
     let probe = black_box(Vec::<u8>::with_capacity(256 << 10));
     let end = probe.as_ptr().addr();
     drop(probe);
