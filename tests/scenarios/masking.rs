@@ -158,9 +158,10 @@ fn a_repository_cannot_steer_the_terminal_or_the_log() {
 }
 
 #[test]
-fn advice_leaves_out_a_secret_that_follows_a_commented_out_value() {
+fn errors_leave_out_a_secret_that_follows_a_commented_out_value() {
     let sandbox = Sandbox::with_nodes("server a {\n    command a\n    env API_TOKEN /-old hunter2/new\n}\n");
     let plan = sandbox.ctx("plan --json").exits(2).json();
     assert_eq!(plan["diagnostics"][0]["code"], "needs_quotes");
     assert!(!plan.to_string().contains("hunter2"), "{plan}");
+    sandbox.ctx("plan").exits(2).never_says("hunter2");
 }

@@ -24,7 +24,10 @@ fn secrets_in_profile(text: &str) -> impl Iterator<Item = Range<usize>> {
             scalar(text, start)
         };
         let (name, end) = next(at + node.len());
-        is_secret_name(&text[name]).then(|| next(end).0)
+        let value = is_secret_name(&text[name]).then(|| next(end).0)?;
+        // Behind one that is commented out, more follow.
+        let line_end = || text[value.start..].find(['\r', '\n']).map_or(text.len(), |length| value.start + length);
+        Some(if text[value.start..].starts_with("/-") { value.start..line_end() } else { value })
     });
     values.flat_map(|value| shifted(literals(&text[value.clone()]), value.start))
 }
