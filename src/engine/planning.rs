@@ -37,7 +37,7 @@ impl Snapshot {
         };
         let resolve = || match goal {
             Goal::Converge => self.resolve(request).and_then(|it| Ok(it.require_profile()?)),
-            Goal::Destroy | Goal::Release => Ok(self.resolve_to_leave(request)),
+            Goal::Destroy | Goal::Release => self.resolve_to_leave(request, goal == Goal::Destroy),
         };
         let (resolution, read) = side_by_side(self.lock.records.len(), resolve, documents);
         let resolution = resolution?;

@@ -60,15 +60,16 @@ impl Snapshot {
         self.resolve_loaded(program, diagnostics, request).without_errors()
     }
 
-    /// For taking ctx's entries away, which needs the profile only to spare its sources. One warning stands for all
-    /// of its errors.
-    pub(super) fn resolve_to_leave(&self, request: &Request) -> Resolution<'_> {
-        let (program, diagnostics) = self.load(request);
-        let mut resolution = self.resolve_loaded(program, diagnostics, request);
-        let warning = Diagnostic::warning("broken_profile", "the profile has errors, so some sources may be unknown")
-            .with_help("if a copy below has become a source since the last apply, mend the profile first");
-        resolution.diagnostics = resolution.diagnostics.has_errors().then_some(warning).into_iter().collect();
-        resolution
+    /// For taking ctx's entries away, which needs the profile only to spare its sources. So only an error in its text
+    /// counts, which may hide one, and only if anything is to be deleted.
+    pub(super) fn resolve_to_leave(&self, request: &Request, deletes: bool) -> Result<Resolution<'_>, Diagnostics> {
+        let (program, mut diagnostics) = self.load(request);
+        if deletes && diagnostics.has_errors() {
+            let note = Diagnostic::note("sources_unknown", "these errors may hide a source, so nothing is removed");
+            diagnostics.push(note.with_help("mend them, or give up ownership with `ctx destroy --keep`"));
+            return Err(diagnostics);
+        }
+        Ok(Resolution { diagnostics: Diagnostics::default(), ..self.resolve_loaded(program, diagnostics, request) })
     }
 
     pub(super) fn load(&self, request: &Request) -> (Program, Diagnostics) {

@@ -293,12 +293,24 @@ fn what_means_the_same_is_adopted_and_outlives_destroy() {
 }
 
 #[test]
-fn destroy_needs_no_valid_profile_and_spares_the_sources_that_it_can_read() {
+fn destroy_goes_on_past_a_missing_source_but_not_past_an_error_that_may_hide_one() {
     let sandbox = Sandbox::with_profile(&format!("{ONE_SERVER}agents \"a.md\" client=claude\n"));
     sandbox.write("a.md", crate::copies::described("a")).ctx("apply --yes").exits(0);
-    sandbox.write_nodes("ctx.kdl", "agents \".claude/agents/a.md\"\nuse \"./gone.kdl\"\nserver {\n");
-    sandbox.ctx("destroy --yes").exits(0).says("warning[broken_profile]");
+    let before = sandbox.write_nodes("ctx.kdl", "agnets \".claude/agents/a.md\"\n").tree();
+    sandbox.ctx("destroy --yes").exits(2).says("note[sources_unknown]");
+    assert_eq!(sandbox.tree(), before);
+    sandbox
+        .write_nodes("ctx.kdl", "agents \".claude/agents/a.md\"\nmemory \"gone.md\"\n")
+        .ctx("destroy --yes")
+        .exits(0);
     assert_eq!(Vec::from_iter(sandbox.tree().into_keys()), [".claude/agents/a.md", "a.md", "ctx.kdl"]);
+}
+
+#[test]
+fn destroy_keep_needs_no_valid_profile() {
+    let sandbox = applied(SERVERS);
+    sandbox.write_nodes("ctx.kdl", "server {").ctx("destroy --keep --yes").exits(0);
+    assert!(!sandbox.exists("ctx.lock") && sandbox.exists(".mcp.json"));
 }
 
 #[test]
