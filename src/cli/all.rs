@@ -25,7 +25,7 @@ pub fn members(app: &App, all: bool) -> Result<Vec<Member>> {
     if app.global {
         return Err(not_with_global("--all"));
     }
-    let app = app.sharing_checkouts();
+    let app = app.for_many_projects();
     let member = |folder: String| Member { app: app.within(&folder), folder: Some(folder) };
     Ok(engine::projects_below(&app.directory)?.into_iter().map(member).collect())
 }

@@ -40,7 +40,7 @@ pub struct App {
     pub machine: Machine,
     pub global: bool,
     offline: bool,
-    /// Nothing verifies the cache anew for each request.
+    /// Set if the command is about many projects.
     checkouts: Option<presets::Checkouts>,
 }
 
@@ -57,12 +57,13 @@ impl App {
         Self { directory: self.directory.join(folder), ..self.clone() }
     }
 
-    /// The same command, with each git repository looked up and verified once for all of its requests.
-    pub fn sharing_checkouts(&self) -> Self {
+    /// The same command for many projects, among which each git repository is looked up and verified once.
+    pub fn for_many_projects(&self) -> Self {
         Self { checkouts: Some(presets::Checkouts::default()), ..self.clone() }
     }
 
-    /// Spares the last moments of a command the freeing of `value`, which for a large project is a tenth of its time.
+    /// Leaves `value` for the end of the process to free, which saves a large project a tenth of its time. Where more
+    /// projects follow, it is freed now.
     pub fn leave_to_exit<T>(&self, value: T) {
         if self.checkouts.is_none() {
             std::mem::forget(value);

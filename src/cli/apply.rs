@@ -41,7 +41,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 fn apply(app: &App, args: &Args) -> Outcome {
     let request = Request { trust_codex: args.trust_codex, ..app.request() };
     Convergence { approve: args.approve, ..Convergence::new(app.begin(scope(args.shared))?, request, args.consent) }
-        .run()
+        .run(app)
 }
 
 fn apply_saved(app: &App, file: &Path, args: &Args) -> Outcome {
@@ -49,7 +49,7 @@ fn apply_saved(app: &App, file: &Path, args: &Args) -> Outcome {
     let (session, mut snapshot) = app.begin(scope(args.shared || saved.scope == Scope::Shared))?;
     saved.lend_pins(&mut snapshot);
     let consent = Consent { yes: true, ..args.consent };
-    Convergence { reviewed: Some(saved), ..Convergence::new((session, snapshot), app.request(), consent) }.run()
+    Convergence { reviewed: Some(saved), ..Convergence::new((session, snapshot), app.request(), consent) }.run(app)
 }
 
 /// All are planned first, so that an error or a conflict in one changes none.

@@ -1,9 +1,9 @@
 //! Plan, confirm, write: the ending of every command that changes something.
 
-use super::{Exit, Outcome, console, signals};
+use super::{App, Exit, Outcome, console, signals};
 use crate::apply::Session;
 use crate::engine::{Request, Resolution, SavedPlan, Snapshot};
-use crate::files::Project;
+use crate::files::{Project, side_by_side};
 use crate::model::{Diagnostics, Result};
 use crate::plan::{Goal, Plan};
 use crate::report::{notes, plan as report};
@@ -41,17 +41,18 @@ impl Convergence {
         Self { session, snapshot, request, goal: Goal::Converge, consent, approve: false, reviewed: None }
     }
 
-    pub fn run(mut self) -> Outcome {
-        let (resolution, plan) = self.snapshot.plan(&self.request, self.goal, false)?;
+    pub fn run(mut self, app: &App) -> Outcome {
+        let (mut resolution, mut plan) = self.snapshot.plan(&self.request, self.goal, false)?;
         let approvals = self.ask_for_approval(&resolution)?;
-        if approvals.is_empty() {
-            return self.carry_out(&resolution, plan);
-        }
         // An approval changes what is wanted.
-        drop((resolution, plan));
-        self.snapshot.saved.approvals.extend(approvals);
-        let (resolution, plan) = self.snapshot.plan(&self.request, self.goal, false)?;
-        self.carry_out(&resolution, plan)
+        if !approvals.is_empty() {
+            drop((resolution, plan));
+            self.snapshot.saved.approvals.extend(approvals);
+            (resolution, plan) = self.snapshot.plan(&self.request, self.goal, false)?;
+        }
+        let outcome = self.carry_out(&resolution, plan);
+        app.leave_to_exit(resolution);
+        outcome
     }
 
     fn carry_out(&self, resolution: &Resolution, mut plan: Plan) -> Outcome {
@@ -116,9 +117,8 @@ pub fn conflict_advice(project: &Project, goal: Goal) -> String {
 
 /// Prints a plan with everything that goes with it.
 pub fn show(resolution: &Resolution, plan: &Plan, goal: Goal) {
-    match goal {
-        Goal::Converge => console::report(&resolution.warnings(plan)),
-        Goal::Destroy | Goal::Release => console::report(&resolution.diagnostics),
-    }
-    console::print(report::with_notes(resolution, plan, goal));
+    let warnings = || if goal == Goal::Converge { resolution.warnings(plan) } else { Diagnostics::default() };
+    let (text, warnings) = side_by_side(plan.changes.len(), || report::with_notes(resolution, plan, goal), warnings);
+    console::report(&warnings);
+    console::print(text);
 }

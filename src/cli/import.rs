@@ -28,5 +28,5 @@ pub fn run(app: &App, args: &Args) -> Outcome {
         console::print("Nothing to import.\n");
         return Ok(Exit::Done);
     }
-    Convergence::new((session, snapshot), request, Consent { yes: args.yes, force: true }).run()
+    Convergence::new((session, snapshot), request, Consent { yes: args.yes, force: true }).run(app)
 }

@@ -21,5 +21,5 @@ pub fn run(app: &App, args: &Args) -> Outcome {
         console::print("No personal rule is stale.\n");
         return Ok(Exit::Done);
     }
-    Convergence::new((session, snapshot), Request { drafts: vec![draft], ..app.request() }, args.consent).run()
+    Convergence::new((session, snapshot), Request { drafts: vec![draft], ..app.request() }, args.consent).run(app)
 }

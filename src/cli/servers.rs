@@ -91,7 +91,7 @@ pub fn add(app: &App, Add::Server(args): &Add) -> Outcome {
         editor.append(&ServerText { client: args.client, ..ServerText::from(&server) }.to_string())
     })?;
     let request = Request { drafts: vec![draft], ..app.request() };
-    Convergence { approve: args.approve, ..Convergence::new((session, snapshot), request, args.consent) }.run()
+    Convergence { approve: args.approve, ..Convergence::new((session, snapshot), request, args.consent) }.run(app)
 }
 
 impl AddArgs {
@@ -139,7 +139,7 @@ pub fn remove(app: &App, Remove::Server(args): &Remove) -> Outcome {
         true => Ok(()),
         false => Err(not_defined(app, &snapshot, file, &args.name).into()),
     })?;
-    Convergence::new((session, snapshot), Request { drafts: vec![draft], ..app.request() }, args.consent).run()
+    Convergence::new((session, snapshot), Request { drafts: vec![draft], ..app.request() }, args.consent).run(app)
 }
 
 /// Says where the server comes from instead, or which name is close.

@@ -22,7 +22,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     }
     let (session, mut snapshot) = app.begin(Scope::Personal)?;
     snapshot.switch_to(args.profile.as_deref(), &app.request())?;
-    let exit = Convergence::new((session, snapshot), app.request(), args.consent).run()?;
+    let exit = Convergence::new((session, snapshot), app.request(), args.consent).run(app)?;
     if exit == Exit::Done {
         console::print(format!("Profile: {}\n", safe(args.profile.as_deref().unwrap_or("none"))));
     }

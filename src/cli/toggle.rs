@@ -68,7 +68,7 @@ pub fn run(app: &App, args: &Args, on: bool) -> Outcome {
         // A memory file in a subfolder is found only once a rule names it.
         tell_of_waiting_rules(&snapshot.resolve(&request)?, args.kind, &unmatched);
     }
-    Convergence::new((session, snapshot), request, args.consent).run()
+    Convergence::new((session, snapshot), request, args.consent).run(app)
 }
 
 fn tell_of_waiting_rules(edited: &Resolution, kind: Kind, names: &[String]) {

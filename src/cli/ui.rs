@@ -36,7 +36,7 @@ fn apply(app: &App, Reviewed { choices, plan }: Reviewed) -> Outcome {
     plan.iter().for_each(|plan| plan.lend_pins(&mut snapshot));
     let (request, consent) =
         (Request { drafts: choices.drafts, ..app.request() }, Consent { yes: plan.is_some(), force: false });
-    Convergence { reviewed: plan, ..Convergence::new((session, snapshot), request, consent) }.run()
+    Convergence { reviewed: plan, ..Convergence::new((session, snapshot), request, consent) }.run(app)
 }
 
 /// Taken over with the first frame, so that fetching a preset can still ask for a password.

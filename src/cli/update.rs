@@ -40,7 +40,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     if !preview(&mut snapshot, &request, args)? {
         return Ok(Exit::Done);
     }
-    Convergence::new((session, snapshot), request, args.consent).run()
+    Convergence::new((session, snapshot), request, args.consent).run(app)
 }
 
 /// Frees the pins of `snapshot`, shows where they go, and tells whether any moves.

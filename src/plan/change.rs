@@ -67,7 +67,9 @@ pub struct Part {
 
 impl FromIterator<Part> for Plan {
     fn from_iter<I: IntoIterator<Item = Part>>(parts: I) -> Self {
+        let parts = Vec::from_iter(parts);
         let (mut plan, mut shared, mut personal) = (Self::default(), Vec::new(), Vec::new());
+        plan.changes.reserve_exact(parts.iter().map(|part| part.changes.len()).sum());
         for part in parts {
             plan.changes.extend(part.changes);
             plan.writes.extend(part.write.map(|write| *write));
@@ -81,7 +83,8 @@ impl FromIterator<Part> for Plan {
         }
         (plan.shared.records, plan.personal.records) = (shared.into_iter().collect(), personal.into_iter().collect());
         // Documents before copies, since servers and switches matter most to a reviewer.
-        plan.changes.sort_by_key(|it| (it.scope, it.client.is_none(), it.slot.address == Address::File, it.client));
+        plan.changes
+            .sort_by_cached_key(|it| (it.scope, it.client.is_none(), it.slot.address == Address::File, it.client));
         plan
     }
 }

@@ -69,6 +69,7 @@ impl Planner<'_> {
             let fresh = case.entry.map(|entry| self.record(case, entry));
             (self.action(file, case, fresh.as_ref()), fresh)
         });
+        plan.changes.reserve_exact(verdicts.iter().filter(|(action, _)| action.is_some()).count());
         for (case, (action, fresh)) in cases.iter().zip(verdicts) {
             if matches!(action, Some(Action::Create | Action::Update | Action::Delete)) {
                 match case.slot.address {
