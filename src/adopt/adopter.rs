@@ -16,7 +16,7 @@ pub struct Adopter<'a> {
     pub is_new: &'a dyn Fn(&Found) -> bool,
     pub is_new_switch: &'a dyn Fn(&Toggle) -> bool,
     /// Whether an apply may repeat Claude Code's denials in its local settings.
-    pub may_repeat: &'a dyn Fn() -> bool,
+    pub may_repeat: bool,
 }
 
 impl Adopter<'_> {

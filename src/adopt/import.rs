@@ -117,7 +117,7 @@ fn made_by_hand(
     let is_new_switch = |toggle: &Toggle| !decided.contains(&(toggle.kind, toggle.name.as_str()));
     let clients = &resolution.program.clients;
     let mut survey = Survey::of(snapshot, clients)?;
-    let (is_new, is_new_switch, may_repeat) = (&is_new, &is_new_switch, &|| true);
+    let (is_new, is_new_switch, may_repeat) = (&is_new, &is_new_switch, true);
     let shared = Adopter { survey: &survey, clients, share, is_new, is_new_switch, may_repeat }.nodes(notes);
     let is_local = |found: &&Found| found.kind == Kind::Server && found.origin == Origin::Local;
     survey.items = items.iter().filter_map(|item| item.found()).filter(is_local).collect();

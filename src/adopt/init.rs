@@ -1,12 +1,10 @@
 //! A first profile, from whatever the clients' files hold.
 
-use std::cell::LazyCell;
-
 use super::node::Section;
 use super::proposal::Proposal;
 use super::survey::Survey;
 use super::{Adopter, Notes, settings, untracked};
-use crate::clients::claude::settings::LOCAL;
+use crate::clients::claude::settings::{LOCAL, personal_file};
 use crate::engine::{Draft, Request, Resolution, Snapshot};
 use crate::files::{LOCK, PROFILE, Project};
 use crate::model::{Client, Diagnostic, Diagnostics, Result};
@@ -44,16 +42,10 @@ pub fn init<'a>(snapshot: &'a Snapshot, request: &Request, share: bool) -> Resul
     require_fresh_start(snapshot)?;
     let survey = Survey::of(snapshot, Client::ALL)?;
     let clients = if share { Client::ALL.to_vec() } else { survey.clients() };
-    // The first apply is to change no committed file.
-    let commits_local = LazyCell::new(|| project.root.join(LOCAL).exists() && !project.tracked(&[LOCAL]).is_empty());
-    let adopter = Adopter {
-        survey: &survey,
-        clients: &clients,
-        share,
-        is_new: &|_| true,
-        is_new_switch: &|_| true,
-        may_repeat: &|| !*commits_local,
-    };
+    // The first apply is to change no byte that exists.
+    let may_repeat = project.global || !project.locate(&personal_file(project)).exists();
+    let adopter =
+        Adopter { survey: &survey, clients: &clients, share, is_new: &|_| true, is_new_switch: &|_| true, may_repeat };
     let mut notes = Notes::default();
     let mut nodes = adopter.nodes(&mut notes);
     let examples = if nodes.iter().all(|node| node.section == Section::Memory) { EXAMPLES } else { "" };

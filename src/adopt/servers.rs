@@ -50,7 +50,7 @@ fn read<'a>(adopter: &Adopter, found: &'a Found, redactor: &mut Redactor, notes:
     match found.client {
         Client::Claude => {
             server.deny_tools = denied_tools(adopter, &found.name).map(str::to_owned).collect();
-            server.deny_tools.retain(|_| (adopter.may_repeat)());
+            server.deny_tools.retain(|_| adopter.may_repeat);
         }
         // Codex writes a person's approvals to `tools`, and passes over `type`. Both stay in its file.
         Client::Codex => server.extra.retain(|key, _| key != "tools" && key != "type"),

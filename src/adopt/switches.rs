@@ -47,7 +47,7 @@ fn obstacle(adopter: &Adopter, local: &Settings, path: &[String], toggle: &Toggl
     if *own == true || own.as_str().is_some_and(|state| state != "off") {
         return Some(format!("{} says otherwise", local.name));
     }
-    (!(adopter.may_repeat)()).then(|| format!("ctx would repeat it in {LOCAL}, which git tracks; `ctx import` does so"))
+    (!adopter.may_repeat).then(|| format!("an apply would repeat it in your {LOCAL}; `ctx import` does so"))
 }
 
 /// What `value` at `path` of a client's settings switches, as the key's value or as a member of its list.

@@ -82,34 +82,26 @@ fn different_credentials_get_different_variables() {
 }
 
 #[test]
-fn off_switches_are_taken_beside_personal_settings() {
+fn off_switches_wait_for_an_import_where_personal_settings_exist() {
     let local = r#"{ "enabledPlugins": { "mine@market": true } }"#;
     let sandbox = project(&[(".claude/settings.json", SWITCHES), (".claude/settings.local.json", local)]);
-    assert_snapshot!(sandbox.ctx("init").stdout.split("Next:").next().unwrap(), @r#"
-    Wrote ctx.kdl for Claude Code: 2 rules.
-
-    Not taken:
-      plugin on@market: on in .claude/settings.json; an `enable` rule would keep anyone from turning it off
-      `disable plugin "mine@market"`: .claude/settings.local.json says otherwise
-      .claude/settings.json (permissions): such settings work where they are
-      .claude/settings.local.json: personal files are not the team's
-    "#);
-    assert!(sandbox.read("ctx.kdl").ends_with("decides.\ndisable agent Explore\ndisable plugin \"off@market\"\n"));
+    let init = sandbox.ctx("init").exits(0).says("`disable agent Explore`, ").says("`ctx import` does so");
+    init.says("`disable plugin \"mine@market\"`: .claude/settings.local.json says otherwise");
     sandbox.ctx("apply --yes").exits(0);
+    assert_eq!(sandbox.read(".claude/settings.local.json"), local);
+
+    sandbox.ctx("import --yes").exits(0);
+    assert!(sandbox.read("ctx.kdl").ends_with("disable agent Explore\ndisable plugin \"off@market\"\n"));
     assert_eq!(sandbox.json(".claude/settings.local.json")["enabledPlugins"]["mine@market"], true);
-    sandbox.ctx("import --yes").exits(0).says("Nothing to import");
     sandbox.ctx("destroy --yes").exits(0);
     assert_eq!(sandbox.read(".claude/settings.local.json"), local);
 }
 
 #[test]
-fn off_switches_wait_for_an_import_where_git_tracks_the_personal_settings() {
-    let sandbox = project(&[(".claude/settings.json", SWITCHES), (".claude/settings.local.json", "{}")]);
-    sandbox.commit();
-    sandbox.ctx("init").exits(0).says("`disable agent Explore`, ").says("which git tracks");
-    sandbox.ctx("apply --yes").exits(0);
-    assert_eq!(sandbox.read(".claude/settings.local.json"), "{}");
-    sandbox.ctx("import --yes").exits(0).says("+disable agent Explore");
+fn off_switches_are_taken_and_enabled_plugins_only_named() {
+    let sandbox = project(&[(".claude/settings.json", SWITCHES)]);
+    sandbox.ctx("init").exits(0).says("plugin on@market: on in .claude/settings.json; an `enable` rule would");
+    assert!(sandbox.read("ctx.kdl").contains("decides.\ndisable agent Explore\n"));
 }
 
 #[test]
