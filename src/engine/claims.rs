@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use crate::files::{LOCK, PROFILE, Project};
 use crate::model::{Diagnostic, Result};
@@ -18,10 +18,13 @@ pub struct Claim<'a> {
     pub copy_of: Option<&'a str>,
 }
 
-#[derive(Default)]
 pub struct Claims<'a>(HashMap<&'a Path, &'a Claim<'a>>);
 
 impl<'a> Claims<'a> {
+    pub fn with_room_for(claims: usize) -> Self {
+        Self(HashMap::with_capacity(claims))
+    }
+
     /// Whether `claim` is the first to its place. A later one that wants the same copy there needs no plan.
     pub fn admit(&mut self, project: &Project, claim: &'a Claim<'a>) -> Result<bool> {
         let Claim { name, path, is_document, copy_of } = claim;

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, HashSetExt};
 
 use super::Snapshot;
 use crate::clients::{Search, adapter, claude};
@@ -38,8 +38,9 @@ impl Snapshot {
         if let Some(sightings) = self.items_from_census(clients, kinds, &is_left_out, diagnostics) {
             return sightings;
         }
+        let mut unread = HashSet::with_capacity(self.lock.records.len());
         let copies = self.lock.records.keys().filter(|slot| slot.address == Address::File);
-        let mut unread: HashSet<_> = copies.map(|slot| self.project.locate(&slot.target)).collect();
+        unread.extend(copies.map(|slot| self.project.locate(&slot.target)));
         if !kinds.contains(&Kind::Server) {
             unread.extend(clients.iter().map(|&client| self.project.root.join(adapter(client).servers_file())));
         }

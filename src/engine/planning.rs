@@ -69,7 +69,7 @@ impl Resolution<'_> {
         );
         diagnostics.check()?;
         let (claims, parts): (Vec<_>, Vec<_>) = files.into_iter().filter_map(|file| diagnostics.keep(file)).unzip();
-        let mut admitted = Claims::default();
+        let mut admitted = Claims::with_room_for(claims.len());
         let parts = claims.iter().zip(parts).filter_map(|(claim, part)| {
             diagnostics.keep(admitted.admit(project, claim)).filter(|&is_first| is_first)?;
             part.map_err(|problems| diagnostics.extend(problems)).ok()
@@ -90,7 +90,7 @@ impl Resolution<'_> {
             let own = rendered.entries.values().filter(|entry| !rendered.inherited.contains(&entry.slot));
             own.map(move |entry| (&entry.slot, Some((scope, entry))))
         });
-        let mut outputs = IndexMap::<_, _, RandomState>::default();
+        let mut outputs = IndexMap::with_capacity_and_hasher(self.shared_entries.entries.len(), RandomState::default());
         for (Slot { target, address }, entry) in self.snapshot.owned_slots().map(|slot| (slot, None)).chain(wanted) {
             let output = outputs.entry(target).or_insert(Output { target, entries: Vec::new(), is_document: false });
             output.entries.extend(entry);

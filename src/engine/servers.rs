@@ -25,7 +25,7 @@ impl Snapshot {
         let may_inherit = steps.iter().any(|step| matches!(&step.statement.what, What::Server(node) if node.extend));
         let inherited = program.clients.iter().filter(|_| may_inherit).map(|&client| self.inherited(client));
         let sightings: Vec<_> = inherited.flat_map(|it| &it.sightings).cloned().collect();
-        let sources = Sources { definitions: vec![Vec::new(); steps.len()], fragments: vec![None; steps.len()] };
+        let sources = Sources::none(steps.len());
         let world = World { scope: self.scope, sightings: &sightings, ..self.world(&program, &steps, &sources) };
         let context = context::resolve(&world, &mut diagnostics);
         diagnostics.check()?;

@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::folder::{Folder, clean_text};
 use super::{Agent, Body, Definition, File, Fragment, MEMORY_COPIES, Memory, SKILL_FILE, Skill, namesakes};
 use crate::document::markdown::Markdown;
 use crate::document::{Document, Format};
-use crate::files::{Ignores, Match, Pattern, Project, join, map_in_parallel, to_source};
+use crate::files::{Ignores, Match, Pattern, Project, join, map_in_parallel, map_side_by_side, to_source};
 use crate::model::{Client, Diagnostic, Diagnostics, Kind, Result, Source, Spanned, Write, limits, nearest};
 use crate::presets::{Layer, Step};
 use crate::profile::{self, SourceKind, What};
@@ -23,10 +23,17 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// For so many `steps` that define nothing.
+    pub fn none(steps: usize) -> Self {
+        Self { definitions: vec![Vec::new(); steps], fragments: vec![None; steps] }
+    }
+
     /// Each source file by its real path, with its name.
     pub fn paths(&self) -> HashMap<&Path, &str> {
         let files = self.definitions.iter().flatten().flat_map(|definition| definition.files());
-        files.filter_map(|file| Some((file.real.as_deref()?, file.name.as_str()))).collect()
+        let mut paths = HashMap::with_capacity(self.definitions.iter().map(Vec::len).sum());
+        paths.extend(files.filter_map(|file| Some((file.real.as_deref()?, file.name.as_str()))));
+        paths
     }
 }
 
@@ -53,30 +60,35 @@ struct Job<'a> {
 
 impl Reader<'_> {
     pub fn read(&self, steps: &[&Step], diagnostics: &mut Diagnostics) -> Sources {
-        let mut sources = Sources::default();
-        for step in steps {
-            // A person's own files are ignored by git as a rule.
-            let committed = matches!(step.layer, Layer::Shared | Layer::Block { local: false, .. });
-            let folder = || Folder::new(self.project, &step.base, committed.then_some(self.ignores), self.rewrites);
-            let (mut definitions, mut fragment, client) = (Vec::new(), None, step.statement.client);
-            match (&step.statement.what, client) {
-                (What::Sources(node), _) => {
-                    let folder = &folder();
-                    for written in &node.patterns {
-                        let job = Job { folder, node, written, pattern: folder.pattern(written), client };
-                        definitions.extend(self.expand(&job, diagnostics));
-                    }
-                }
-                (What::Settings(path), Some(client)) => {
-                    fragment = diagnostics.keep(read_fragment(&folder(), path, client))
-                }
-                _ => {}
-            }
-            sources.definitions.push(definitions);
-            sources.fragments.push(fragment.map(Arc::new));
+        let mut sources = Sources::none(steps.len());
+        let names_files =
+            |(_, step): &(usize, &&Step)| matches!(step.statement.what, What::Sources(_) | What::Settings(_));
+        let reading: Vec<_> = steps.iter().enumerate().filter(names_files).collect();
+        let read = map_side_by_side(steps.len(), &reading, |(_, step)| self.read_step(step));
+        for (&(number, _), (definitions, fragment, problems)) in reading.iter().zip(read) {
+            (sources.definitions[number], sources.fragments[number]) = (definitions, fragment.map(Arc::new));
+            diagnostics.extend(problems);
         }
         namesakes::settle(&mut sources.definitions, self.is_owned, diagnostics);
         sources
+    }
+
+    fn read_step(&self, step: &Step) -> (Vec<Arc<Definition>>, Option<Fragment>, Diagnostics) {
+        // A person's own files are ignored by git as a rule.
+        let committed = matches!(step.layer, Layer::Shared | Layer::Block { local: false, .. });
+        let folder = &Folder::new(self.project, &step.base, committed.then_some(self.ignores), self.rewrites);
+        let (mut definitions, mut fragment, mut diagnostics) = (Vec::new(), None, Diagnostics::default());
+        match (&step.statement.what, step.statement.client) {
+            (What::Sources(node), client) => {
+                for written in &node.patterns {
+                    let job = Job { folder, node, written, pattern: folder.pattern(written), client };
+                    definitions.extend(self.expand(&job, &mut diagnostics));
+                }
+            }
+            (What::Settings(path), Some(client)) => fragment = diagnostics.keep(read_fragment(folder, path, client)),
+            _ => {}
+        }
+        (definitions, fragment, diagnostics)
     }
 
     fn expand(&self, job: &Job, diagnostics: &mut Diagnostics) -> Vec<Arc<Definition>> {
@@ -92,12 +104,12 @@ impl Reader<'_> {
             diagnostics.push(blame(Diagnostic::error("ignored_source", message)).with_help(help));
             return Vec::new();
         }
-        let results: Vec<_> =
-            map_in_parallel(&matches, |it| self.define(job, it).transpose()).into_iter().flatten().collect();
+        let results = map_in_parallel(&matches, |it| Some(self.define(job, it).transpose()?.map(Arc::new)));
+        let results: Vec<_> = results.into_iter().flatten().collect();
         if results.is_empty() {
             diagnostics.push(nothing_matches(job, &matches));
         }
-        results.into_iter().filter_map(|result| diagnostics.keep(result.map_err(blame))).map(Arc::new).collect()
+        results.into_iter().filter_map(|result| diagnostics.keep(result.map_err(blame))).collect()
     }
 
     /// Nothing for a match that is not meant as a source, such as a README among agents.
