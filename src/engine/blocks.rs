@@ -4,7 +4,7 @@ use super::resolution::no_profile;
 use super::{Request, Snapshot};
 use crate::files::PROFILE;
 use crate::model::{Diagnostic, Diagnostics, Spanned, nearest};
-use crate::presets::{Layer, Step};
+use crate::presets::{Layer, Program, Step};
 
 impl Snapshot {
     /// The names of the `profile` blocks.
@@ -40,5 +40,9 @@ impl Snapshot {
             Layer::Shared | Layer::Local => true,
             Layer::Block { name, .. } => self.is_personal() && self.saved.active_profile.as_ref() == Some(name),
         }
+    }
+
+    pub(super) fn active_steps<'p>(&self, program: &'p Program) -> impl Iterator<Item = &'p Step> {
+        program.steps.iter().filter(|step| self.is_active(step))
     }
 }

@@ -19,8 +19,7 @@ impl Snapshot {
     pub fn resolve_servers(&self, request: &Request) -> Result<Servers, Diagnostics> {
         let (program, mut diagnostics) = self.load(request);
         diagnostics.check()?;
-        let steps: Vec<_> =
-            program.steps.iter().filter(|step| self.is_active(step) && concerns_servers(step)).collect();
+        let steps: Vec<_> = self.active_steps(&program).filter(|step| concerns_servers(step)).collect();
         // Looking at the clients' own files takes longer than all the rest.
         let may_inherit = steps.iter().any(|step| matches!(&step.statement.what, What::Server(node) if node.extend));
         let inherited = program.clients.iter().filter(|_| may_inherit).map(|&client| self.inherited(client));

@@ -21,7 +21,7 @@ pub fn plan_undo(session: &Session, project: &Project, force: bool) -> Result<Op
         && let Ok(snapshot) = Snapshot::take(project.clone(), Scope::Personal)
     {
         let (program, mut problems) = snapshot.load(&request);
-        let steps: Vec<_> = program.steps.iter().filter(|step| snapshot.is_active(step)).collect();
+        let steps: Vec<_> = snapshot.active_steps(&program).collect();
         let (ignores, untracked) = (Ignores::of(project), Untracked::new(&program.untracked));
         let sources = snapshot.read_sources(&steps, &ignores, &untracked, &request, &mut problems);
         let sources = sources.paths();

@@ -18,7 +18,7 @@ use crate::sources::{Definition, Reader, Sources};
 impl Resolution<'_> {
     pub(super) fn fill(&mut self, program: &Program, request: &Request) {
         let snapshot = self.snapshot;
-        let steps: Vec<_> = program.steps.iter().filter(|step| snapshot.is_active(step)).collect();
+        let steps: Vec<_> = snapshot.active_steps(program).collect();
         let committed = steps.iter().take_while(|step| step.layer == Layer::Shared && !snapshot.project.global).count();
         let blocks: Vec<_> =
             program.steps.iter().filter(|step| matches!(step.layer, Layer::Block { local: false, .. })).collect();
