@@ -12,7 +12,7 @@ use crate::clients::codex;
 use crate::document::markdown::Markdown;
 use crate::document::{self, Document, Format, Scaffolding};
 use crate::engine::Resolution;
-use crate::files::{self, Ignores, Project, Walk, slashed, to_source};
+use crate::files::{self, Git, Project, Walk, slashed, to_source};
 use crate::model::{Address, Blob, Client, Diagnostic, Edit, Result, Slot, Target, Write, limits, secrets};
 use crate::plan::Change;
 use crate::sources::{Body, Definition, File, Import, Memory};
@@ -106,7 +106,7 @@ impl<'a> Rewrites<'a> {
         let Resolution { snapshot, shared_entries, personal_entries, .. } = self.resolution;
         let is_owned =
             |slot: &_| snapshot.lock.records.contains_key(slot) || snapshot.saved.ledger.records.contains_key(slot);
-        let ignores = Ignores::of(self.project);
+        let ignores = Git::of(self.project);
         for entry in shared_entries.entries.values().chain(personal_entries.entries.values()) {
             let Some(&(definition, file)) = entry.copy_of.as_deref().and_then(|name| self.sources.get(name)) else {
                 continue;
@@ -116,7 +116,7 @@ impl<'a> Rewrites<'a> {
             let Some(source) = source.filter(|_| is_owned(&entry.slot)) else { continue };
             let (tree, main) = self.project.tree_of(&entry.slot.target);
             let folder = files::join(&main, "..");
-            for found in (Walk { tree: &tree, ignores: None }).files_below(&folder)? {
+            for found in (Walk { tree: &tree, git: None }).files_below(&folder)? {
                 let path = source.join(found.path[folder.len()..].trim_start_matches('/'));
                 let target = if self.project.global {
                     Target::User(tree.locate(&found.path))

@@ -14,7 +14,7 @@ use super::{Adopter, NO_WORDS, Notes, conflicts, refusal, servers};
 use crate::engine::{Draft, Request, Resolution, Snapshot, Toggle};
 use crate::files::{LOCAL_PROFILE, PROFILE};
 use crate::model::{Address, Client, Diagnostics, Found, Kind, Origin, Place, Result, Scope, Slot, Subject, Verb};
-use crate::plan::{Goal, Plan};
+use crate::plan::{Action, Goal, Plan};
 use crate::state::Record;
 
 pub struct Import {
@@ -33,7 +33,7 @@ pub fn import(snapshot: &mut Snapshot, request: Request, share: bool) -> Result<
     for Leftover { scope, dead, .. } in leftovers {
         let Some(slot @ Slot { address: Address::Member(_, digest), .. }) = &dead else { continue };
         let subject = Subject::setting("permissions.deny");
-        let record = Record { subject, digests: vec![*digest], adopted: false, executable: false, extra_keys: vec![] };
+        let record = Record::new(subject, *digest);
         let ledger = if scope == Scope::Shared { &mut snapshot.lock } else { &mut snapshot.saved.ledger };
         ledger.records.insert(slot.clone(), record);
         import.is_empty = false;
@@ -101,8 +101,10 @@ fn made_by_hand(
     notes: &mut Notes,
 ) -> Result<HashMap<&'static str, Vec<Node>>, Diagnostics> {
     let (snapshot, items) = (resolution.snapshot, &resolution.context().items);
-    // What was edited after the profile let go of it counts as made by hand.
-    let abandoned: HashSet<_> = conflicts(plan).filter(|it| it.after.is_none()).map(|it| &it.slot).collect();
+    // What stays after the profile has let go of it counts as made by hand.
+    let staying = plan.changes.iter().filter(|it| matches!(it.action, Action::Conflict | Action::Forget));
+    let (abandoned, let_go): (HashSet<_>, HashSet<_>) =
+        staying.filter(|it| it.after.is_none()).map(|it| (&it.slot, &it.subject)).unzip();
     let records = snapshot.lock.records.iter().chain(&snapshot.saved.ledger.records);
     let owned: Vec<_> = records.filter(|(slot, _)| !abandoned.contains(slot)).collect();
     let place = |slot: &Slot| Place { file: snapshot.project.locate(&slot.target), address: slot.address.clone() };
@@ -111,7 +113,8 @@ fn made_by_hand(
     let known: HashSet<_> = owned.iter().map(|(slot, _)| place(slot)).chain(named).collect();
     let is_new = |found: &Found| found.place.as_ref().is_some_and(|place| !known.contains(place));
     let ruled = items.iter().filter(|item| item.decision().is_some_and(|decision| decision.rule.is_some()));
-    let switched = owned.iter().map(|(_, record)| &record.subject).filter(|it| it.verb != Verb::Define);
+    let switched =
+        owned.iter().map(|(_, record)| &record.subject).filter(|it| it.verb != Verb::Define && !let_go.contains(it));
     let switched = switched.filter_map(|subject| Some((subject.kind?, subject.name.as_str())));
     let decided: HashSet<_> = ruled.map(|item| (item.kind, item.name.as_str())).chain(switched).collect();
     let is_new_switch = |toggle: &Toggle| !decided.contains(&(toggle.kind, toggle.name.as_str()));

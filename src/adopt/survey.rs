@@ -5,14 +5,14 @@ use std::path::Path;
 use super::settings::Settings;
 use crate::clients::{adapter, claude, codex};
 use crate::engine::Snapshot;
-use crate::files::{Ignores, LOCAL_PROFILE, Project};
+use crate::files::{Git, LOCAL_PROFILE, Project};
 use crate::model::{Absence, Client, Diagnostic, Diagnostics, Found, Kind, Origin, Severity};
 
 const DISCARDED: &str = "settings_ignored";
 
 pub struct Survey<'a> {
     pub project: &'a Project,
-    pub ignores: Ignores,
+    pub git: Git,
     /// The project's own items, or the user's for the global profile.
     pub items: Vec<&'a Found>,
     settings: Vec<Settings>,
@@ -34,7 +34,7 @@ impl<'a> Survey<'a> {
         if warnings.iter().any(|problem| problem.code == DISCARDED) {
             settings[Client::Claude as usize].discard();
         }
-        Ok(Self { project, ignores: Ignores::of(project), items, settings, warnings })
+        Ok(Self { project, git: Git::of(project), items, settings, warnings })
     }
 
     pub fn settings(&self, client: Client) -> &Settings {
@@ -72,7 +72,7 @@ impl<'a> Survey<'a> {
 
     /// Whether teammates lack the file at `path`.
     pub fn is_private(&self, path: &Path) -> bool {
-        !self.project.global && (self.ignores.ignores(path) || self.ignores.excludes(path))
+        !self.project.global && self.git.ignores(path)
     }
 
     /// What to tell whoever takes entries from the file at `path` into the team's profile.

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
 
 use super::client_lock::ClientLock;
+use super::folders;
 use super::replay::{OnConflict, replay};
 use crate::document::Scaffolding;
 use crate::files::{self, Project};
@@ -20,13 +21,25 @@ pub struct Job {
     pub mode: Option<u32>,
     /// Whether the content must be on disk before it is in place, since the journal could not bring it back.
     pub sync: bool,
+    pub turn: Turn,
+}
+
+/// When a file is placed. Those of one turn go in any order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Turn {
+    /// Git must ignore a personal file before it is there.
+    First,
+    Usual,
+    /// A file takes the place of a folder, or its folder that of a file, which has to go first.
+    Late,
+    Last,
 }
 
 impl Job {
     /// `mode` is for a file whose old permissions come back. Otherwise it keeps those it has.
     pub fn new(write: Write, id: &str, index: usize, mode: Option<u32>) -> Self {
         let temporary = Self::temporary(&write.path, id, index);
-        Self { mode: mode.or_else(|| kept_mode(&write)), sync: true, temporary, write }
+        Self { mode: mode.or_else(|| kept_mode(&write)), sync: true, turn: Turn::Usual, temporary, write }
     }
 
     pub fn temporary(file: &Path, id: &str, index: usize) -> PathBuf {
@@ -73,6 +86,9 @@ impl Job {
         let mut job = self.clone();
         if let Some(folder) = self.write.path.parent().filter(|_| self.write.after.is_some()) {
             fs::create_dir_all(folder).map_err(|cause| self.failed(project, &cause))?;
+        }
+        if self.write.before.is_none() {
+            folders::remove_empty_tree(&self.write.path);
         }
         let lock = self.write.client_lock.as_ref().map(|lock| ClientLock::take(lock, project)).transpose()?;
         if lock.is_some() {

@@ -42,3 +42,10 @@ pub fn remove_emptied<'a>(project: &Project, targets: impl Iterator<Item = &'a T
         let _ = fs::remove_dir(folder);
     }
 }
+
+/// Removes `path` if it is a folder that holds nothing but empty folders.
+pub fn remove_empty_tree(path: &Path) {
+    let entries = fs::read_dir(path).into_iter().flatten().flatten();
+    entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir())).for_each(|it| remove_empty_tree(&it.path()));
+    let _ = fs::remove_dir(path);
+}

@@ -85,7 +85,7 @@ fn repair(project: &Project, step: &Step, applied: SystemTime, id: &str, index: 
     let Kept::Whole { before: None, after: Some(body) } = &step.kept else { return None };
     let metadata = project.locate(&step.target).metadata().ok().filter(|it| it.len() == 0 && body.length > 0)?;
     metadata.modified().ok().filter(|&time| time <= applied + WRITE_BACK)?;
-    let mut write = step.unchanged(project).ok()?;
+    let mut write = step.unchanged(project).ok().filter(|write| !step.is_relinked(project, &write.path))?;
     write.after = Some(Blob { bytes: body.bytes.clone(), ..write.after? });
     Some(Job::new(write, id, index, None))
 }

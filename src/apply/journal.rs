@@ -13,7 +13,9 @@ use crate::platform;
 use crate::state::Saved;
 
 /// The first line. A line of JSON follows, and then the steps' file contents.
-const FORMAT: &[u8] = b"ctx journal 1\n";
+const FORMAT: &[u8] = b"ctx journal 2\n";
+/// It has no routes.
+const FORMAT_1: &[u8] = b"ctx journal 1\n";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Journal {
@@ -46,7 +48,7 @@ impl Journal {
         let mut bytes = Vec::new();
         let read = File::open(path).and_then(|mut file| io::Read::read_to_end(&mut file, &mut bytes));
         read.map_err(|cause| Diagnostic::io("read", path.display(), &cause))?;
-        match bytes.strip_prefix(FORMAT) {
+        match bytes.strip_prefix(FORMAT).or(bytes.strip_prefix(FORMAT_1)) {
             None if bytes.starts_with(b"ctx journal ") && bytes.contains(&b'\n') => {
                 let message = format!("{} was written by a newer ctx", path.display());
                 Err(Diagnostic::error("newer_state", message).with_help("upgrade ctx"))

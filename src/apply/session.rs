@@ -11,6 +11,7 @@ use super::step::Step;
 use super::{folders, transaction};
 use crate::files::Project;
 use crate::model::{Diagnostic, Result, Write};
+use crate::plan::Guard;
 use crate::platform;
 use crate::state::{Folder, Personal, Saved};
 
@@ -81,7 +82,10 @@ impl Session {
         self.took_back = journal.as_ref().is_some_and(|it| it.undoes.is_none() || is_finished(it));
         self.recovered = true;
         let journal = journal.filter(|it| !is_finished(it)).unwrap_or_default();
-        abandon(&self.project, history, &journal, &vec![true; journal.steps.len()])
+        // Another checkout may have come to want what the interrupted run had written.
+        let others = Personal::open(&self.project).map(|personal| personal.others).unwrap_or_default();
+        let guard = Guard { others: &others, ..Guard::default() };
+        abandon(&self.project, &guard, history, &journal, &vec![true; journal.steps.len()])
     }
 
     /// Any failure rolls everything back. A file that is no longer as its write's `before` is such a failure.
@@ -111,7 +115,7 @@ impl Session {
             journal.saved = Some((personal.saved.clone(), saved.clone()));
             state = personal.writes(project, &folder, saved)?;
         }
-        let jobs = plan_jobs(&mut journal, state.into_iter().map(|write| (write, None)).chain(writes));
+        let jobs = plan_jobs(project, &mut journal, state.into_iter().map(|write| (write, None)).chain(writes));
         if jobs.is_empty() && journal.undoes.is_none() {
             return Ok(());
         }
@@ -121,7 +125,7 @@ impl Session {
             transaction::carry_out(project, &jobs, &mut placed)?;
             self.conclude(&history, &journal, &jobs).map_err(unwritable)
         });
-        outcome.map_err(|failure| match abandon(project, &history, &journal, &placed) {
+        outcome.map_err(|failure| match abandon(project, &Guard::default(), &history, &journal, &placed) {
             Ok(()) if failure.help.is_some() => failure,
             Ok(()) => failure.with_help("nothing was changed; remove the cause and run the command again"),
             Err(_) => failure.with_help("remove the cause and run the command again, which first rolls this one back"),
@@ -148,22 +152,22 @@ impl Session {
 }
 
 /// Fills in the journal's steps, one for each job.
-fn plan_jobs(journal: &mut Journal, writes: impl Iterator<Item = (Write, Option<u32>)>) -> Vec<Job> {
+fn plan_jobs(project: &Project, journal: &mut Journal, writes: impl Iterator<Item = (Write, Option<u32>)>) -> Vec<Job> {
     journal.id = format!("{:x}", SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos());
     let mut jobs = Vec::new();
-    for (write, mode) in writes {
+    for (turn, (write, mode)) in transaction::in_turns(writes.collect()) {
         let sync = write.before.is_some() || write.client_lock.is_some() || journal.undoes.is_some();
-        let job = Job { sync, ..Job::new(write, &journal.id, jobs.len(), mode) };
+        let job = Job { sync, turn, ..Job::new(write, &journal.id, jobs.len(), mode) };
         jobs.extend(job.changes_something().then_some(job));
     }
     let new_folders = folders::missing(jobs.iter().map(|job| &job.write));
-    let steps = jobs.iter().zip(new_folders).map(|(job, count)| Step::new(job, count));
+    let steps = jobs.iter().zip(new_folders).map(|(job, count)| Step::new(project, job, count));
     journal.steps = steps.collect();
     jobs
 }
 
-fn abandon(project: &Project, history: &History, journal: &Journal, placed: &[bool]) -> Result<()> {
-    transaction::roll_back(project, journal, placed)?;
+fn abandon(project: &Project, guard: &Guard, history: &History, journal: &Journal, placed: &[bool]) -> Result<()> {
+    transaction::roll_back(project, guard, journal, placed)?;
     match fs::remove_file(history.pending()) {
         Err(cause) if history.pending().exists() => Err(Diagnostic::io("delete", history.pending().display(), &cause)),
         _ => Ok(()),

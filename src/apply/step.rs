@@ -1,6 +1,6 @@
 //! One file's change as the journal keeps it, and the write that takes it back.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -8,13 +8,17 @@ use serde::{Deserialize, Serialize};
 use super::file::{Job, current_mode};
 use super::patch::Patch;
 use super::replay::{OnConflict, replay};
+use crate::clients;
 use crate::document::Scaffolding;
 use crate::files::Project;
-use crate::model::{Address, Blob, Digest, Edit, Result, Target, Write, limits};
+use crate::model::{Address, Blob, Digest, Edit, Result, Route, Slot, Target, Write, limits};
+use crate::plan::{self, Guard, Spared};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Step {
     pub target: Target,
+    #[serde(default)]
+    pub route: Route,
     pub kept: Kept,
     /// The file's old permissions, if the step deletes it or changes them.
     pub mode: Option<u32>,
@@ -53,10 +57,12 @@ pub struct Reversal {
     pub conflicts: Vec<Address>,
     /// Whether the file is as the step left it.
     pub is_exact: bool,
+    /// Why all or a part of the step stays.
+    pub spared: Option<Spared>,
 }
 
 impl Step {
-    pub fn new(job: &Job, new_folders: usize) -> Self {
+    pub fn new(project: &Project, job: &Job, new_folders: usize) -> Self {
         let write = &job.write;
         let mode = current_mode(write).filter(|&mode| write.after.is_none() || job.mode != Some(mode));
         let is_profile = write.path.extension().is_some_and(|it| it == "kdl");
@@ -68,7 +74,7 @@ impl Step {
             _ => Kept::Whole { before: write.before.as_ref().map(body), after: write.after.as_ref().map(body) },
         };
         let Write { target, edits, client_lock, .. } = write.clone();
-        Self { target, kept, mode, edits, client_lock, new_folders }
+        Self { route: project.route(&target, &write.path), target, kept, mode, edits, client_lock, new_folders }
     }
 
     pub fn bodies(&mut self) -> impl Iterator<Item = &mut Body> {
@@ -83,20 +89,50 @@ impl Step {
     /// A write that changes nothing, of the file as it is now. The project may have moved, and links may be new.
     pub fn unchanged(&self, project: &Project) -> Result<Write> {
         let (tree, relative) = project.tree_of(&self.target);
-        let (path, now) = tree.read(&relative, limits::FILE_BYTES)?;
+        // A folder may have taken the place of a file that the step deleted.
+        let as_folder = |problem| tree.as_folder(&relative).map(|real| (real, None)).ok_or(problem);
+        let (path, now) = tree.read(&relative, limits::FILE_BYTES).or_else(as_folder)?;
         let (target, client_lock) = (self.target.clone(), self.client_lock.clone());
         Ok(Write { target, path, before: now.clone(), after: now, edits: Vec::new(), client_lock })
     }
 
+    /// Whether a link has made the step's target lead to another file than the one at `real`.
+    pub fn is_relinked(&self, project: &Project, real: &Path) -> bool {
+        plan::is_relinked(&self.route, &project.route(&self.target, real))
+    }
+
     /// `scaffolding` names the containers that go with the values in them.
-    pub fn reverse(&self, project: &Project, scaffolding: &Scaffolding, on_conflict: OnConflict) -> Result<Reversal> {
+    pub fn reverse(
+        &self,
+        project: &Project,
+        guard: &Guard,
+        scaffolding: &Scaffolding,
+        on_conflict: OnConflict,
+    ) -> Result<Reversal> {
         let write = self.unchanged(project)?;
-        let now = write.before.clone();
-        let mut reversal = Reversal { mode: current_mode(&write), write, conflicts: Vec::new(), is_exact: false };
-        let inverse = self.edits.iter().rev().cloned();
-        let inverse = inverse.map(|Edit { address, before, after }| Edit { address, before: after, after: before });
-        reversal.write.edits = inverse.collect();
-        if let Some(before) = self.exactly_before(now.as_ref()) {
+        let (now, real) = (write.before.clone(), write.path.clone());
+        let route = project.route(&self.target, &real);
+        let mut reversal =
+            Reversal { mode: current_mode(&write), write, conflicts: Vec::new(), is_exact: false, spared: None };
+        let spares = |address| guard.spares(&Slot { target: self.target.clone(), address }, &self.route, &route, &real);
+        // A source that the step itself has edited, as an import does, comes back like any other file.
+        let is_removal =
+            matches!(self.kept, Kept::Whole { before: None, .. }) && clients::owner_of(project, &self.target).is_some();
+        if self.is_relinked(project, &real) {
+            reversal.spared = Some(Spared::Relinked);
+        } else if self.edits.is_empty() && is_removal {
+            reversal.spared = spares(Address::File);
+        }
+        if reversal.spared.is_some() {
+            return Ok(reversal);
+        }
+        for Edit { address, before, after } in self.edits.iter().rev().cloned() {
+            match after.as_ref().and_then(|_| held(&address, &spares)) {
+                Some(reason) => reversal.spared = Some(reason),
+                None => reversal.write.edits.push(Edit { address, before: after, after: before }),
+            }
+        }
+        if let Some(before) = self.exactly_before(now.as_ref()).filter(|_| reversal.spared.is_none()) {
             (reversal.write.after, reversal.mode, reversal.is_exact) = (before, self.mode.or(reversal.mode), true);
         } else if !self.edits.is_empty() {
             let name = project.name(&self.target);
@@ -143,6 +179,12 @@ impl Step {
             (reversal.write.after, reversal.mode) = (before, self.mode.or(reversal.mode));
         }
     }
+}
+
+/// What `spares` says of `address`, or of the table whose field it is.
+fn held(address: &Address, spares: &dyn Fn(Address) -> Option<Spared>) -> Option<Spared> {
+    let table = address.path().split_last().map(|(_, table)| Address::Key(table.to_vec()));
+    spares(address.clone()).or_else(|| spares(table?))
 }
 
 impl Body {

@@ -1,6 +1,8 @@
 //! Taking back the last apply: to the byte where nothing else has changed, and value by value elsewhere.
 
+use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::history::History;
 use super::journal::Journal;
@@ -10,6 +12,7 @@ use super::step::{Body, Kept, Reversal, Step};
 use crate::document::Scaffolding;
 use crate::files::{self, LOCK, Project, map_in_parallel};
 use crate::model::{Blob, Diagnostic, Diagnostics, Result, Target, Write, limits};
+use crate::plan::Guard;
 use crate::state::{Folder, Ledger, Personal, Saved};
 
 /// The inverse of the last apply, worked out against the files as they are now.
@@ -32,8 +35,12 @@ impl Undo {
 }
 
 impl Session {
-    /// Nothing if the history is empty.
-    pub fn plan_undo(&self, on_conflict: OnConflict) -> Result<Option<Undo>, Diagnostics> {
+    /// Nothing if the history is empty. None of `sources`, which go by their real paths, is deleted.
+    pub fn plan_undo(
+        &self,
+        on_conflict: OnConflict,
+        sources: HashMap<&Path, &str>,
+    ) -> Result<Option<Undo>, Diagnostics> {
         let project = &self.project;
         let Some(folder) = Folder::of(project).found else { return Ok(None) };
         let history = History(&folder);
@@ -51,11 +58,12 @@ impl Session {
         let is_state =
             |step: &&Step| matches!(&step.target, Target::User(it) if it.starts_with(project.machine.state_dir()));
         let steps: Vec<_> = journal.steps.iter().rev().filter(|step| !is_state(step)).collect();
+        let guard = Guard { others: &personal.others, sources };
         let files = map_in_parallel(&steps, |step| {
             let notes = [&shared, &personal.saved.ledger].map(|ledger| ledger.scaffolding.get(&step.target));
             let notes: Scaffolding = notes.into_iter().flatten().flat_map(Clone::clone).collect();
-            let mut reversal = step.reverse(project, &notes, on_conflict)?;
-            if step.target == lock && !reversal.is_exact {
+            let mut reversal = step.reverse(project, &guard, &notes, on_conflict)?;
+            if step.target == lock && !reversal.is_exact && reversal.spared.is_none() {
                 merge_lock(project, step, &mut reversal, on_conflict)?;
             }
             Ok(reversal)
@@ -63,7 +71,9 @@ impl Session {
         let mut files = files.into_iter().collect::<Result<Vec<_>, Diagnostics>>()?;
         files.sort_by_key(|file| file.write.target == lock);
         let saved = journal.saved.map(|(before, after)| revert_saved(personal.saved, &before, &after));
-        let new_folders = journal.steps.into_iter().rev().map(|step| (step.target, step.new_folders));
+        let relinked: HashSet<_> = files.iter().filter(|it| it.spared.is_some()).map(|it| &it.write.target).collect();
+        let steps = journal.steps.into_iter().rev().filter(|step| !relinked.contains(&step.target));
+        let new_folders = steps.map(|step| (step.target, step.new_folders));
         let new_folders = new_folders.filter(|&(_, count)| count > 0).collect();
         Ok(Some(Undo { summary: journal.summary, files, number, new_folders, saved }))
     }

@@ -80,6 +80,13 @@ pub struct TableShape {
     pub normalise: fn(&mut Map<String, Value>),
 }
 
+impl TableShape {
+    /// The keys of `table` that are neither the language's nor among those that ctx passes through.
+    pub fn foreign_keys(&self, table: &Map<String, Value>, extra_keys: &[String]) -> Vec<String> {
+        table.keys().filter(|key| !self.fields.contains(&key.as_str()) && !extra_keys.contains(key)).cloned().collect()
+    }
+}
+
 /// The tokens that an item adds to a client's first request.
 pub struct Costs {
     pub server: fn(name: &str) -> u32,

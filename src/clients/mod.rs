@@ -7,6 +7,7 @@ mod finder;
 mod fragment;
 mod generated;
 mod hook;
+mod hook_identity;
 mod render;
 pub mod runtime;
 mod search;
@@ -14,6 +15,7 @@ mod table;
 
 pub use adapter::{Adapter, Costs, TableShape};
 pub use hook::is_hook;
+pub use hook_identity::{Likeness, holds_hook, likeness};
 pub use render::{Render, Rendered, Setting, Why, render};
 pub use search::Search;
 

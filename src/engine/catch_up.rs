@@ -8,7 +8,7 @@ use super::Resolution;
 use super::observe::observe;
 use crate::context::{Item, Rule};
 use crate::model::{Digest, Entry, Origin, Result, Scope, Subject, Verb};
-use crate::plan::{Action, Change, Goal, Plan, Planner};
+use crate::plan::{Action, Change, Goal, Guard, Plan, Planner};
 use crate::state::Ledger;
 
 impl Resolution<'_> {
@@ -27,8 +27,9 @@ impl Resolution<'_> {
         }
         // A planner that knows of no records takes nothing away.
         let notes = Ledger { scaffolding: snapshot.saved.ledger.scaffolding.clone(), ..Ledger::default() };
-        let (shared, others, sources) = (&Ledger::default(), &snapshot.personal.others, &HashMap::default());
-        let planner = Planner { goal: Goal::Converge, force: false, shared, personal: &notes, others, sources };
+        let (shared, guard) = (&Ledger::default(), &Guard { others: &snapshot.personal.others, ..Guard::default() });
+        let (goal, is_named) = (Goal::Converge, &|_, _: &Entry| false);
+        let planner = Planner { goal, force: false, shared, personal: &notes, guard, is_named, trusts_modes: true };
         let parts =
             by_file.iter().map(|(target, wanted)| planner.plan(&observe(&snapshot.project, target, true)?, wanted));
         let mut part: Plan = parts.collect::<Result<_>>()?;

@@ -78,7 +78,9 @@ impl Resolution<'_> {
     /// Every warning and note that goes with `plan`.
     pub fn warnings(&self, plan: &Plan) -> Diagnostics {
         let mut warnings = self.diagnostics.clone();
-        warnings.extend(self.ignored_outputs(plan).into_iter().chain(self.over_budget()));
+        warnings.extend(
+            self.ignored_outputs(plan).into_iter().chain(self.unmarked_executables()).chain(self.over_budget()),
+        );
         warnings
     }
 

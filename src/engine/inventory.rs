@@ -39,7 +39,7 @@ impl Snapshot {
             return sightings;
         }
         let mut unread = HashSet::with_capacity(self.lock.records.len());
-        let copies = self.lock.records.keys().filter(|slot| slot.address == Address::File);
+        let copies = own_slots(&self.lock).filter(|slot| slot.address == Address::File);
         unread.extend(copies.map(|slot| self.project.locate(&slot.target)));
         if !kinds.contains(&Kind::Server) {
             unread.extend(clients.iter().map(|&client| self.project.root.join(adapter(client).servers_file())));
@@ -89,12 +89,17 @@ impl Snapshot {
     }
 
     fn places<const N: usize>(&self, ledgers: [&Ledger; N]) -> HashSet<Place> {
-        ledgers.iter().flat_map(|ledger| ledger.records.keys()).map(|slot| self.place(slot)).collect()
+        ledgers.into_iter().flat_map(own_slots).map(|slot| self.place(slot)).collect()
     }
 
     fn place(&self, slot: &Slot) -> Place {
         Place { file: self.project.locate(&slot.target), address: slot.address.clone() }
     }
+}
+
+/// What ctx has only borrowed counts as made by hand.
+fn own_slots(ledger: &Ledger) -> impl Iterator<Item = &Slot> {
+    ledger.records.iter().filter(|(_, record)| !record.borrowed).map(|(slot, _)| slot)
 }
 
 /// `held` are the places that another checkout wants too, so that they stay whatever this one decides.

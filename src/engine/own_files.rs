@@ -4,6 +4,7 @@ use super::Resolution;
 use crate::files::LOCK;
 use crate::model::{Address, Blob, Result, Scope, Slot, Subject, Target, Write};
 use crate::plan::{Action, Change, Goal, Plan};
+use crate::state::has_conflict_markers;
 
 impl Resolution<'_> {
     /// Adds the edited profiles and sources, which are written first, and the lock, which is written last.
@@ -23,14 +24,15 @@ impl Resolution<'_> {
             plan.rules = self.personal.as_ref().map(|_| self.disabling_rules()).unwrap_or_default();
         }
         let (path, before) = self.snapshot.lock_file.clone();
-        let text = (plan.shared != Default::default()).then(|| plan.shared.to_lock());
-        let is_current = match (&before, &text) {
-            (Some(old), Some(text)) => is_same_lock(old, text),
-            (old, text) => old.is_none() && text.is_none(),
-        };
-        if is_current {
+        let is_needed = plan.shared != Default::default();
+        let is_sound = |old: &Blob| is_needed && !old.text().is_some_and(has_conflict_markers);
+        if before
+            .as_ref()
+            .map_or(!is_needed, |old| is_sound(old) && plan.shared.agrees_with(&self.snapshot.stored_lock))
+        {
             return Ok(());
         }
+        let text = is_needed.then(|| plan.shared.to_lock());
         let after =
             text.map(|text| Blob::new(before.as_ref().map_or(text.clone(), |old| old.with_same_line_ends(&text))));
         if !plan.changes.iter().any(|change| change.scope == Scope::Shared) {
@@ -39,12 +41,6 @@ impl Resolution<'_> {
         plan.writes.push(Write::whole(Target::Project(LOCK.into()), path, before, after));
         Ok(())
     }
-}
-
-/// Editors add marks and white space that mean nothing.
-fn is_same_lock(old: &Blob, text: &str) -> bool {
-    let lines = |text| str::trim_start_matches(text, '\u{feff}').trim_end().lines().map(str::trim_end);
-    *old.bytes == text.as_bytes() || old.text().is_some_and(|old| lines(old).eq(lines(text)))
 }
 
 /// The lock can be behind while no entry is: after a merge, or when a pin moves.
@@ -66,6 +62,8 @@ fn lock_change(existed: bool, remains: bool) -> Change {
         copy_of: None,
         position: None,
         owned: true,
+        spared: None,
+        foreign_keys: Vec::new(),
         before: None,
         after: None,
     }

@@ -5,6 +5,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::claims::{Claim, Claims};
+use super::lines::Lines;
 use super::observe::{Folders, observe};
 use super::portability::unportable;
 use super::{Request, Resolution, Snapshot};
@@ -12,7 +13,7 @@ use crate::apply::{Batch, Session};
 use crate::clients::adapter;
 use crate::files::{map_in_parallel, side_by_side};
 use crate::model::{Address, Diagnostic, Diagnostics, Entry, Result, Scope, Slot, Target};
-use crate::plan::{Goal, Observed, Part, Plan, Planner};
+use crate::plan::{Goal, Guard, Observed, Part, Plan, Planner, is_relinked};
 use crate::state::Saved;
 
 /// A file in which something is wanted or owned.
@@ -61,7 +62,9 @@ impl Resolution<'_> {
         let jobs = self.shared_entries.entries.len();
         let (outputs, sources) = side_by_side(jobs, || self.outputs(goal), || self.sources.paths());
         let (shared, personal, others) = (&snapshot.lock, &snapshot.saved.ledger, &snapshot.personal.others);
-        let planner = Planner { goal, force, shared, personal, others, sources: &sources };
+        let (guard, lines) = (&Guard { others, sources }, Lines::of(&self.program));
+        let is_named = &|scope, entry: &Entry| lines.names(project, scope, entry);
+        let planner = Planner { goal, force, shared, personal, guard, is_named, trusts_modes: self.git.trusts_modes() };
         let (files, mut diagnostics) = side_by_side(
             jobs,
             || map_in_parallel(&outputs, |output| self.read_and_plan(&planner, output, read)),
@@ -69,17 +72,15 @@ impl Resolution<'_> {
         );
         diagnostics.check()?;
         let (claims, parts): (Vec<_>, Vec<_>) = files.into_iter().filter_map(|file| diagnostics.keep(file)).unzip();
-        let mut admitted = Claims::with_room_for(claims.len());
+        let admitted = Claims::of(&claims);
         let parts = claims.iter().zip(parts).filter_map(|(claim, part)| {
             diagnostics.keep(admitted.admit(project, claim)).filter(|&is_first| is_first)?;
             part.map_err(|problems| diagnostics.extend(problems)).ok()
         });
         let mut plan: Plan = parts.collect();
-        let mut folders = Folders::default();
-        for new in plan.writes.iter().filter(|write| write.before.is_none()) {
-            diagnostics.keep(folders.check(project, new.path.parent().unwrap_or(&new.path)));
-        }
+        diagnostics.extend(Folders::obstacles(project, &plan.writes));
         diagnostics.keep(self.add_own_files(&mut plan, goal));
+        diagnostics.extend(self.exposed_writes(&plan, &lines));
         diagnostics.check().map(|()| plan)
     }
 
@@ -113,13 +114,16 @@ impl Resolution<'_> {
             None => &observe(&self.snapshot.project, target, is_document)?,
         };
         // A client that reads a source, or another client's copy, through a link needs no copy of its own.
-        let source = planner.sources.get(file.path.as_path()).copied();
+        let source = planner.guard.sources.get(file.path.as_path()).copied();
         let mut entries = entries.clone();
         entries.retain(|(_, entry)| source.is_none() || entry.copy_of.as_deref() != source);
         let copy_of = entries.first().and_then(|&(_, entry)| entry.copy_of.as_deref());
         let mut faults = Diagnostics::from_iter(self.reasons_to_discard(file, &entries));
         let part = faults.check().and_then(|()| Ok(planner.plan(file, &entries)?));
-        Ok((Claim { name: file.name.clone(), path: file.path.clone(), is_document, copy_of }, part))
+        let slot = Slot { target: target.clone(), address: Address::File };
+        let record = planner.shared.records.get(&slot).or_else(|| planner.personal.records.get(&slot));
+        let is_rightful = record.is_some_and(|record| !is_relinked(&record.route, &file.route));
+        Ok((Claim { name: file.name.clone(), path: file.path.clone(), is_document, copy_of, is_rightful }, part))
     }
 
     /// An entry in a file that the client discards would be a dead setting, unless an entry mends the file.

@@ -4,7 +4,7 @@ use super::untracked::Untracked;
 use super::{Draft, Snapshot, nesting};
 use crate::clients::Rendered;
 use crate::context::Context;
-use crate::files::{Ignores, PROFILE, Project};
+use crate::files::{Git, PROFILE, Project};
 use crate::model::{Diagnostic, Diagnostics, Result, Write};
 use crate::presets::{self, Program};
 use crate::sources::Sources;
@@ -49,7 +49,7 @@ pub struct Resolution<'a> {
     pub(super) drafts: Vec<Draft>,
     pub rewrites: Vec<Write>,
     pub(super) planned_locks: nesting::PlannedLocks,
-    pub(super) ignores: Ignores,
+    pub(super) git: Git,
     pub(super) untracked: Untracked,
 }
 
@@ -98,7 +98,7 @@ impl Snapshot {
             drafts: request.drafts.clone(),
             rewrites: request.rewrites.clone(),
             planned_locks: request.planned_locks.clone(),
-            ignores: Ignores::of(&self.project),
+            git: Git::of(&self.project),
         };
         resolution.fill(&program, request);
         let problems = std::mem::take(&mut resolution.diagnostics).into_iter();

@@ -15,6 +15,8 @@ pub struct Snapshot {
     /// `Shared` keeps to the committed files. `Personal` covers both worlds.
     pub scope: Scope,
     pub lock: Ledger,
+    /// As it is on disk.
+    pub(super) stored_lock: Ledger,
     /// Where `ctx.lock` really is, and its content.
     pub(super) lock_file: (PathBuf, Option<Blob>),
     /// As it is on disk.
@@ -44,7 +46,17 @@ impl Snapshot {
         let personal = if scope == Scope::Personal { Personal::open(&project)? } else { Personal::default() };
         let saved = personal.saved.clone();
         let (inherited, census) = Default::default();
-        Ok(Self { project, scope, lock, lock_file: (path, blob), personal, saved, inherited, census })
+        Ok(Self {
+            project,
+            scope,
+            stored_lock: lock.clone(),
+            lock,
+            lock_file: (path, blob),
+            personal,
+            saved,
+            inherited,
+            census,
+        })
     }
 
     pub fn is_personal(&self) -> bool {

@@ -1,19 +1,24 @@
 //! Resolves and renders the shared world, and then the personal one.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
+use super::observe::observe;
 use super::untracked::Untracked;
 use super::{Request, Resolution, Snapshot, approval, nesting};
 use crate::clients::{self, Rendered, Setting, adapter, codex};
 use crate::context::{self, Context, Item, Rule, Sighting, World};
-use crate::files::{Ignores, map_side_by_side};
-use crate::model::{Client, Diagnostics, Found, Kind, Result, Scope, Server, Severity, secrets};
+use crate::files::{Git, map_side_by_side, real_path};
+use crate::model::{
+    Address, Client, Diagnostics, Found, Kind, Result, Route, Scope, Server, Severity, Slot, Subject, Target, Verb,
+    secrets,
+};
 use crate::presets::{Layer, Program, Step};
 use crate::profile::What;
-use crate::sources::{Definition, Reader, Sources};
+use crate::sources::{Reader, Sources};
+use crate::state::Record;
 
 impl Resolution<'_> {
     pub(super) fn fill(&mut self, program: &Program, request: &Request) {
@@ -22,12 +27,12 @@ impl Resolution<'_> {
         let committed = steps.iter().take_while(|step| step.layer == Layer::Shared && !snapshot.project.global).count();
         let blocks: Vec<_> =
             program.steps.iter().filter(|step| matches!(step.layer, Layer::Block { local: false, .. })).collect();
-        let sources = snapshot.read_sources(&steps, &self.ignores, &self.untracked, request, &mut self.diagnostics);
+        let sources = snapshot.read_sources(&steps, &self.git, &self.untracked, request, &mut self.diagnostics);
         let world = World { blocks: &blocks, ..snapshot.world(program, &steps[..committed], &sources) };
         if !snapshot.project.global {
             let sightings = self.committed_items(&world, request.whole_repository || program.budget.is_some());
             (self.shared, self.shared_entries) = self.run(&World { sightings: &sightings, ..world }, program, &[]);
-            self.diagnostics.extend(self.untracked.tracked_by_git(&snapshot.project));
+            self.diagnostics.extend(self.untracked.tracked_by_git(&snapshot.project, &self.git));
         }
         if snapshot.is_personal() {
             self.personal_world(World { scope: Scope::Personal, steps: &steps, ..world }, program, request);
@@ -47,11 +52,9 @@ impl Resolution<'_> {
         let defined = world.sources.definitions[..world.steps.len()].iter().flatten().map(|definition| definition.kind);
         let named: HashSet<_> = world.steps.iter().filter_map(switched_kind).chain(defined).collect();
         let kinds: Vec<_> = Kind::ALL.iter().copied().filter(|kind| everything || named.contains(kind)).collect();
-        let (project, ignores, untracked) = (world.project, &self.ignores, &self.untracked);
-        let is_private = |path: &Path| {
-            (ignores.ignores(path) || ignores.excludes(path) || untracked.covers(&project.display(path)))
-                && path.is_file()
-        };
+        let (project, git, untracked) = (world.project, &self.git, &self.untracked);
+        let is_private =
+            |path: &Path| (git.ignores(path) || untracked.covers(&project.display(path))) && path.is_file();
         let mut problems = Diagnostics::default();
         let sources = world.sources.paths();
         let sightings = self.snapshot.committed_items(world.clients, &kinds, &sources, &is_private, &mut problems);
@@ -86,6 +89,7 @@ impl Resolution<'_> {
     fn run(&mut self, world: &World, program: &Program, distrustful: &[Client]) -> (Context, Rendered) {
         let mut context = context::resolve(world, &mut self.diagnostics);
         let personal = world.scope == Scope::Personal;
+        let extended = self.snapshot.extended_tables(&context, world.scope);
         let approved = if personal { approval::approved(&context, &self.snapshot.saved) } else { HashSet::default() };
         let inherited = world.clients.iter().filter(|_| personal).map(|&client| self.snapshot.inherited(client));
         let awaited: Vec<_> = inherited.flat_map(|it| &it.awaited).collect();
@@ -96,6 +100,7 @@ impl Resolution<'_> {
             committed: &self.shared_entries,
             is_untracked: &|path| self.untracked.covers(path),
             approved: &approved,
+            extended: &extended,
             is_withheld: &|name| personal && self.snapshot.saved.is_withheld(name),
             distrustful,
             awaited: &awaited,
@@ -139,29 +144,59 @@ impl Snapshot {
     pub(super) fn read_sources(
         &self,
         steps: &[&Step],
-        ignores: &Ignores,
+        git: &Git,
         untracked: &Untracked,
         request: &Request,
         diagnostics: &mut Diagnostics,
     ) -> Sources {
+        let is_personal_copy = |path: &str| {
+            let slot = Slot { target: Target::Project(path.to_owned()), address: Address::File };
+            // The shared world does not read the ledger that could tell.
+            self.saved.ledger.records.contains_key(&slot)
+                || (!self.is_personal() && clients::owner_of(&self.project, &slot.target).is_some())
+        };
         let reader = Reader {
             project: &self.project,
-            ignores,
+            git,
             is_untracked: &|path| untracked.covers(path),
-            is_owned: &|definition| self.owns_copy(definition),
+            is_personal_copy: &is_personal_copy,
+            copies: &self.copies(),
             rewrites: &request.rewrites,
             bytes_read: AtomicU64::new(0),
         };
         reader.read(steps, diagnostics)
     }
 
-    fn owns_copy(&self, definition: &Definition) -> bool {
+    /// The whole files that ctx owns, by their real paths.
+    fn copies(&self) -> HashMap<PathBuf, &Record> {
         let records = self.lock.records.iter().chain(&self.saved.ledger.records);
-        let namesakes =
-            records.filter(|(_, it)| it.subject.kind == Some(definition.kind) && it.subject.name == definition.name);
-        namesakes
-            .map(|(slot, _)| self.project.tree_of(&slot.target))
-            .any(|(tree, path)| tree.resolve(&path).ok() == definition.file.real)
+        let real = |target: &Target, route: &Route| match route {
+            Route::Linked(_) => {
+                real_path(&self.project.locate(target)).ok().filter(|it| self.project.route(target, it) == *route)
+            }
+            Route::Direct | Route::Unknown => Some(self.project.locate(target)),
+        };
+        let copies = records.filter(|(slot, record)| slot.address == Address::File && !record.borrowed);
+        copies.filter_map(|(slot, record)| Some((real(&slot.target, &record.route)?, record))).collect()
+    }
+
+    /// The disabled servers whose tables hold keys that somebody else has added, which must not go with them.
+    fn extended_tables(&self, context: &Context, scope: Scope) -> HashSet<(Client, String)> {
+        let off = context.items.iter().filter(|item| item.server().is_some() && item.is_disabled_by_profile());
+        let off: HashSet<_> = off.map(|item| Subject::item(Verb::Define, Kind::Server, &item.name)).collect();
+        let ledger = if scope == Scope::Shared { &self.lock } else { &self.saved.ledger };
+        let mut files = HashMap::default();
+        let records = ledger.records.iter().filter(|(_, record)| !record.borrowed && off.contains(&record.subject));
+        let extended = records.filter_map(|(slot, record)| {
+            let file = files
+                .entry(&slot.target)
+                .or_insert_with(|| observe(&self.project, &slot.target, true).ok())
+                .as_ref()?;
+            let table = file.document.as_ref()?.at(&slot.address)?.as_object()?;
+            let foreign_keys = clients::table_shape(slot)?.foreign_keys(table, &record.extra_keys);
+            (!foreign_keys.is_empty()).then_some((file.client?, record.subject.name.clone()))
+        });
+        extended.collect()
     }
 }
 

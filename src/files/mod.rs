@@ -1,6 +1,6 @@
 //! Where things are, and how to read them without hanging, ballooning or leaving the repository.
 
-mod ignores;
+mod git;
 mod machine;
 mod parallel;
 mod pattern;
@@ -11,13 +11,13 @@ mod replace;
 mod tree;
 mod walk;
 
-pub use ignores::{EXCLUDE_FILE, Ignores, exclude_line};
+pub use git::{EXCLUDE_FILE, Git, Ignorer, Repository, exclude_line};
 pub use machine::Machine;
 pub use parallel::{map_in_parallel, map_side_by_side, side_by_side};
 pub use pattern::Pattern;
-pub use project::{LOCAL_PROFILE, LOCK, PROFILE, Project, Repository};
+pub use project::{LOCAL_PROFILE, LOCK, PROFILE, Project};
 pub use read::{not_utf8, read, read_source, slashed, to_source};
 pub use reads::Reads;
 pub use replace::replace;
-pub use tree::{Tree, join, relative};
+pub use tree::{Tree, join, real_path, relative};
 pub use walk::{Match, Walk};

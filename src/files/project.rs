@@ -1,12 +1,10 @@
 //! The folder that a profile governs, and the git repository around it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use super::tree::within;
-use super::{Machine, Reads, Tree, read_source, slashed};
-use crate::model::{Diagnostic, Result, Target, limits};
+use super::{Machine, Reads, Repository, Tree, relative, slashed};
+use crate::model::{Diagnostic, Result, Route, Target};
 
 pub const PROFILE: &str = "ctx.kdl";
 pub const LOCAL_PROFILE: &str = "ctx.local.kdl";
@@ -23,26 +21,22 @@ pub struct Project {
     pub reads: Reads,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Repository {
-    /// The root of this checkout.
-    pub checkout: PathBuf,
-    /// The root of the main checkout, which differs in a linked worktree.
-    pub main: PathBuf,
-    /// This checkout's git folder.
-    pub git_dir: PathBuf,
-    /// The git folder that all worktrees share.
-    pub common_dir: PathBuf,
-}
-
 impl Project {
     /// The nearest profile at or above `start` in its repository. Without one, the repository's root, or `start`.
+    ///
+    /// A home that is a repository, or holds a profile, does not make the folders in it one project.
     pub fn find(start: &Path, machine: Machine) -> Result<Self> {
         let start = dunce::canonicalize(start).map_err(|cause| Diagnostic::io("enter", start.display(), &cause))?;
-        let repository = Repository::find(&start);
+        let ceilings: Vec<_> =
+            machine.variable("GIT_CEILING_DIRECTORIES").into_iter().flat_map(std::env::split_paths).collect();
+        let is_below_ceiling =
+            |folder: &Path| !ceilings.iter().any(|it| it.starts_with(folder) && start.starts_with(it) && start != *it);
+        let may_govern = |folder: &Path| is_below_ceiling(folder) && !is_home(folder, &machine);
+        let repository = Repository::find(&start).filter(|repository| may_govern(&repository.checkout));
         let checkout = repository.as_ref().map(|repository| repository.checkout.as_path());
         let mut within = start.ancestors().take_while(|folder| checkout.is_none_or(|root| folder.starts_with(root)));
-        let root = within.find(|folder| has_profile(folder)).or(checkout).unwrap_or(&start).to_owned();
+        let root =
+            within.find(|folder| has_profile(folder) && may_govern(folder)).or(checkout).unwrap_or(&start).to_owned();
         Ok(Self { root, repository, global: false, machine, reads: Reads::default() })
     }
 
@@ -84,14 +78,9 @@ impl Project {
         self.repository.as_ref().map_or(&self.root, |repository| &repository.main)
     }
 
-    /// The files that git tracks at or below `paths`.
-    pub fn tracked(&self, paths: &[&str]) -> Vec<String> {
-        let mut git = Command::new("git");
-        git.args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--"]).args(paths);
-        let output =
-            self.repository.as_ref().and_then(|_| git.current_dir(&self.root).stdin(Stdio::null()).output().ok());
-        let listed = output.map(|output| output.stdout).unwrap_or_default();
-        String::from_utf8_lossy(&listed).split_terminator('\0').map(str::to_owned).collect()
+    /// Whether this is the home itself, whose files only the global profile may govern.
+    pub fn is_home(&self) -> bool {
+        !self.global && is_home(&self.root, &self.machine)
     }
 
     pub fn tree(&self) -> Tree {
@@ -128,6 +117,15 @@ impl Project {
         tree.root.join(path)
     }
 
+    /// How `target` leads to `real`, where it lies now.
+    pub fn route(&self, target: &Target, real: &Path) -> Route {
+        match target {
+            _ if self.locate(target) == real => Route::Direct,
+            Target::User(_) => Route::Linked(slashed(real)),
+            _ => Route::Linked(relative(&slashed(&self.tree_of(target).0.root), &slashed(real))),
+        }
+    }
+
     /// `target` as users see it.
     pub fn name(&self, target: &Target) -> String {
         let (tree, path) = self.tree_of(target);
@@ -143,47 +141,10 @@ impl Project {
     }
 }
 
-impl Repository {
-    /// Nothing where `.git` claims the git folder of another checkout, as one from an archive might.
-    pub fn find(start: &Path) -> Option<Self> {
-        let marked = |folder| Some((folder, fs::symlink_metadata(Path::join(folder, ".git")).ok()?));
-        let (checkout, marker) = start.ancestors().find_map(marked)?;
-        let dot_git = checkout.join(".git");
-        if marker.is_dir() {
-            let (checkout, main) = (checkout.to_owned(), checkout.to_owned());
-            return Some(Self { checkout, main, git_dir: dot_git.clone(), common_dir: dot_git });
-        }
-        let git_dir = if dot_git.is_dir() { dunce::canonicalize(&dot_git).ok() } else { pointer(&dot_git, "gitdir:") };
-        let git_dir = git_dir.filter(|it| !it.ends_with(".git") && it.join("HEAD").exists())?;
-        let common_dir = pointer(&git_dir.join("commondir"), "");
-        let is_worktree_of = |common: &PathBuf| {
-            git_dir.parent() == Some(&common.join("worktrees"))
-                && pointer(&git_dir.join("gitdir"), "").is_none_or(|back| back == dot_git)
-        };
-        common_dir.as_ref().is_none_or(is_worktree_of).then_some(())?;
-        let main = common_dir.as_deref().filter(|it| it.ends_with(".git")).and_then(Path::parent).unwrap_or(checkout);
-        let (checkout, main) = (checkout.to_owned(), main.to_owned());
-        Some(Self { checkout, main, common_dir: common_dir.unwrap_or_else(|| git_dir.clone()), git_dir })
-    }
-
-    /// The roots of all checkouts that still exist, the main one first.
-    pub fn checkouts(&self) -> Vec<PathBuf> {
-        let linked = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let mut roots: Vec<_> =
-            linked.filter_map(|it| Some(pointer(&it.path().join("gitdir"), "")?.parent()?.to_owned())).collect();
-        roots.retain(|root| *root != self.main);
-        roots.sort();
-        roots.insert(0, self.main.clone());
-        roots
-    }
+fn is_home(folder: &Path, machine: &Machine) -> bool {
+    dunce::canonicalize(&machine.home).is_ok_and(|home| home == folder)
 }
 
 fn has_profile(folder: &Path) -> bool {
     [PROFILE, LOCAL_PROFILE].iter().any(|name| folder.join(name).exists())
-}
-
-/// Follows one of git's one-line files that name another path.
-fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
-    let source = read_source(file, "", limits::PROFILE_BYTES).ok()??;
-    dunce::canonicalize(file.parent()?.join(source.text.strip_prefix(prefix)?.trim())).ok()
 }

@@ -50,10 +50,7 @@ impl Tree {
     /// Where `relative` really is, whether or not it exists yet.
     pub fn resolve(&self, relative: &str) -> Result<PathBuf> {
         let (name, path) = (self.name(relative), self.locate(relative));
-        if self.is_plainly_inside(&path) && platform::has_no_links(&path) {
-            return Ok(path.components().collect());
-        }
-        let real = follow(&path, 0).map_err(|cause| Diagnostic::io("follow", &name, &cause))?;
+        let real = real_path(&path).map_err(|cause| Diagnostic::io("follow", &name, &cause))?;
         if self.holds(&real) {
             return Ok(real);
         }
@@ -95,6 +92,11 @@ impl Tree {
         Ok((real, read_opened(opened, &self.name(relative), limit)?))
     }
 
+    /// Where `relative` really is, if that is a folder.
+    pub fn as_folder(&self, relative: &str) -> Option<PathBuf> {
+        self.resolve(relative).ok().filter(|real| real.is_dir())
+    }
+
     pub fn read_source(&self, relative: &str, limit: u64) -> Result<Option<Arc<Source>>> {
         let (real, blob) = self.read(relative, limit)?;
         blob.map(|blob| to_source(blob, &real, &self.name(relative))).transpose()
@@ -109,6 +111,10 @@ pub(super) fn within(folder: &Path, rest: &str) -> PathBuf {
 }
 
 /// Like `canonicalize`, but the end of the path, or of a link on it, may be missing.
+pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    let is_plain = path.is_absolute() && path.iter().all(|part| part != "..") && platform::has_no_links(path);
+    if is_plain { Ok(path.components().collect()) } else { follow(path, 0) }
+}
 fn follow(path: &Path, links: usize) -> std::io::Result<PathBuf> {
     let missing = match dunce::canonicalize(path) {
         Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => cause,

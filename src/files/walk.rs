@@ -4,24 +4,31 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::ignores::Rules;
-use super::{Ignores, Pattern, Tree};
+use super::{Git, Ignorer, Pattern, Tree};
 use crate::model::{Diagnostic, Result, limits};
 
 pub struct Walk<'a> {
     pub tree: &'a Tree,
-    /// Nothing takes ignored files too.
-    pub ignores: Option<&'a Ignores>,
+    /// What it ignores is left out. Nothing takes every file.
+    pub git: Option<&'a Git>,
 }
 
 pub struct Match {
     /// From the tree's root.
     pub path: String,
     pub is_folder: bool,
+    /// Only the user's own ignore file leaves it out, which they may have forgotten.
+    pub is_hidden_by_user: bool,
 }
 
-/// What one walk looks for.
-struct Quest<'a> {
+impl Match {
+    pub fn new(path: String, is_folder: bool) -> Self {
+        Self { path, is_folder, is_hidden_by_user: false }
+    }
+}
+
+/// One walk under way.
+struct Search<'a> {
     depth: usize,
     hidden: bool,
     wants: &'a dyn Fn(&Match) -> bool,
@@ -37,9 +44,10 @@ impl Walk<'_> {
         let path = pattern.text();
         if pattern.is_literal() || (!path.contains('*') && self.tree.root.join(&path).exists()) {
             let metadata = fs::metadata(self.tree.resolve(&path)?).ok();
-            return Ok(metadata.map(|it| Match { path, is_folder: it.is_dir() }).into_iter().collect());
+            let ignorer = |it: &fs::Metadata| self.git?.ignorer(&self.locate(&path), it.is_dir());
+            let metadata = metadata.filter(|it| pattern.is_literal() || ignorer(it).is_none());
+            return Ok(metadata.map(|it| Match::new(path, it.is_dir())).into_iter().collect());
         }
-        self.tree.resolve(pattern.folder())?;
         self.search(pattern.folder(), pattern.depth(), pattern.names_hidden_files(), &|it| pattern.matches(&it.path))
     }
 
@@ -49,60 +57,61 @@ impl Walk<'_> {
     }
 
     fn search(&self, folder: &str, depth: usize, hidden: bool, wants: &dyn Fn(&Match) -> bool) -> Result<Vec<Match>> {
-        let start = self.locate(folder);
-        let rules = self.ignores.zip(start.parent()).map(|(ignores, parent)| ignores.rules_in(parent));
-        if rules.as_ref().is_some_and(|rules| rules.ignore(&start, true)) {
+        let (real, start) = (self.tree.resolve(folder.trim_end_matches('/'))?, self.locate(folder));
+        // A link that git ignores hides all that lies behind it.
+        if real != start && self.git.is_some_and(|git| git.ignorer(&start, true).is_some()) {
             return Ok(Vec::new());
         }
-        let mut quest = Quest { depth, hidden, wants, found: Vec::new(), links: Vec::new(), links_followed: 0 };
-        self.visit(folder, 1, rules.unwrap_or_default(), &mut quest)?;
-        Ok(quest.found)
+        let mut search = Search { depth, hidden, wants, found: Vec::new(), links: Vec::new(), links_followed: 0 };
+        self.visit(folder, &real, 1, &mut search)?;
+        Ok(search.found)
     }
 
-    fn visit(&self, folder: &str, level: usize, mut rules: Rules, quest: &mut Quest) -> Result<()> {
-        let location = self.locate(folder);
-        let children = self.list(folder, &location)?;
-        if level > limits::DEPTH || quest.found.len().max(quest.links_followed) > limits::FILES {
+    fn visit(&self, folder: &str, real: &Path, level: usize, search: &mut Search) -> Result<()> {
+        let children = self.list(folder, real)?;
+        if level > limits::DEPTH || search.found.len().max(search.links_followed) > limits::FILES {
             return Err(self.too_many(folder));
         }
-        if self.ignores.is_some() && children.iter().any(|(name, _)| name == ".gitignore") {
-            rules = rules.with_file_in(&location);
-        }
         for (name, kind) in children {
-            if name.eq_ignore_ascii_case(".git") || (name.starts_with('.') && !quest.hidden) {
+            if name.eq_ignore_ascii_case(".git") || (name.starts_with('.') && !search.hidden) {
                 continue;
             }
-            let path = location.join(&name);
+            let path = real.join(&name);
             let is_folder = kind.is_dir() || (kind.is_symlink() && path.is_dir());
-            if self.ignores.is_some_and(|ignores| rules.ignore(&path, kind.is_dir()) || ignores.excludes(&path)) {
+            let ask = if kind.is_symlink() { Git::ignorer } else { Git::ignorer_of_entry };
+            let ignorer = self.git.and_then(|git| ask(git, &path, is_folder));
+            let child = Match::new(format!("{folder}{name}"), is_folder);
+            let inner = (is_folder && level < search.depth).then(|| as_prefix(&child.path));
+            let is_wanted = (search.wants)(&child);
+            if let Some(ignorer) = ignorer {
+                let is_missed = ignorer == Ignorer::Person && (is_wanted || inner.is_some());
+                search.found.extend(is_missed.then_some(Match { is_hidden_by_user: true, ..child }));
                 continue;
             }
-            let child = Match { path: format!("{folder}{name}"), is_folder };
-            let inner = (is_folder && level < quest.depth).then(|| as_prefix(&child.path));
-            if (quest.wants)(&child) {
+            if is_wanted {
                 if kind.is_symlink() {
                     self.tree.resolve(&child.path)?;
                 }
-                quest.found.push(child);
+                search.found.push(child);
             }
             match inner {
-                Some(inner) if kind.is_symlink() => self.visit_link(&inner, level + 1, rules.clone(), quest)?,
-                Some(inner) => self.visit(&inner, level + 1, rules.clone(), quest)?,
+                Some(inner) if kind.is_symlink() => self.visit_link(&inner, level + 1, search)?,
+                Some(inner) => self.visit(&inner, &path, level + 1, search)?,
                 None => {}
             }
         }
         Ok(())
     }
 
-    fn visit_link(&self, link: &str, level: usize, rules: Rules, quest: &mut Quest) -> Result<()> {
+    fn visit_link(&self, link: &str, level: usize, search: &mut Search) -> Result<()> {
         let real = self.tree.resolve(link.trim_end_matches('/'))?;
-        if quest.links.contains(&real) || self.locate(link).starts_with(&real) {
+        if search.links.contains(&real) || self.locate(link).starts_with(&real) {
             return Ok(());
         }
-        quest.links_followed += 1;
-        quest.links.push(real);
-        self.visit(link, level, rules, quest)?;
-        quest.links.pop();
+        search.links_followed += 1;
+        search.links.push(real.clone());
+        self.visit(link, &real, level, search)?;
+        search.links.pop();
         Ok(())
     }
 

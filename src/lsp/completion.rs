@@ -110,7 +110,7 @@ fn paths(buffer: &Buffer, cursor: &Cursor, ending: &str) -> Vec<CompletionItem> 
     let text = &cursor.entry.text;
     let (folder, name) = text.split_at(text.rfind('/').map_or(0, |slash| slash + 1));
     let pattern = Pattern::for_paths(folder, if name.starts_with('.') { ".*" } else { "*" });
-    let matches = Walk { tree: &tree, ignores: None }.matching(&pattern).unwrap_or_default();
+    let matches = Walk { tree: &tree, git: None }.matching(&pattern).unwrap_or_default();
     let fitting = matches.iter().filter(|it| it.is_folder || it.path.ends_with(ending));
     let offered = fitting.filter(|it| buffer.source.path.as_ref() != Some(&tree.locate(&it.path))).map(|it| {
         let (icon, slash) = if it.is_folder { (Icon::FOLDER, "/") } else { (Icon::FILE, "") };

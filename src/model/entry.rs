@@ -74,6 +74,18 @@ pub struct Slot {
     pub address: Address,
 }
 
+/// How a target leads to its real file. What ctx owns is that file, whatever a link may make of the name later.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Route {
+    /// Version 1 of the lock, the state and the journal does not say.
+    #[default]
+    Unknown,
+    Direct,
+    /// Through a link to this path: from where the target starts, or absolute for one of the user's files.
+    Linked(String),
+}
+
 /// The content of a whole file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Blob {
@@ -140,6 +152,10 @@ impl Subject {
 
     pub fn setting(name: impl Into<String>) -> Self {
         Self { verb: Verb::Define, kind: None, name: name.into() }
+    }
+
+    pub fn is_setting(&self) -> bool {
+        self.verb == Verb::Define && self.kind.is_none()
     }
 
     pub fn kind_word(&self) -> &'static str {

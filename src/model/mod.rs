@@ -14,7 +14,7 @@ mod write;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Fix, Label, Result, Severity, nearest};
 pub use digest::Digest;
-pub use entry::{Address, Blob, Content, Entry, KeyPath, Scope, Slot, Subject, Target, Verb, key_path};
+pub use entry::{Address, Blob, Content, Entry, KeyPath, Route, Scope, Slot, Subject, Target, Verb, key_path};
 pub use inventory::{Absence, Found, Inventory, Place, Switch};
 pub use item::{Client, Enforcement, Kind, Origin, Shortfall};
 pub use server::{GATEWAY, Param, ParamType, Server, Tool, Toolbox, Transport};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::Spared;
 use crate::document::Scaffolding;
 use crate::model::{Address, Client, Content, Digest, Scope, Slot, Span, Subject, Target, Write};
 use crate::state::{Ledger, Record};
@@ -38,6 +39,10 @@ pub struct Change {
     pub position: Option<Span>,
     /// Whether ctx owned it, which tells an edit by hand from something made by hand.
     pub owned: bool,
+    /// Why it is forgotten and not removed, or in conflict and not written.
+    pub spared: Option<Spared>,
+    /// The keys that somebody else has added to a table, if they go with it.
+    pub foreign_keys: Vec<String>,
     /// For a server's table, these two hold only the fields that ctx owns.
     pub before: Option<Content>,
     pub after: Option<Content>,

@@ -4,7 +4,6 @@ use serde_json::{Map, Value};
 
 use crate::clients::{TableShape, table_shape};
 use crate::model::{Address, Content, Digest, Edit, Entry};
-use crate::platform;
 use crate::state::Record;
 
 /// One slot's three states.
@@ -14,6 +13,8 @@ pub struct Comparison<'a> {
     pub actual: Option<Content>,
     /// Set for a server's table, of which ctx owns only some fields.
     pub shape: Option<&'static TableShape>,
+    /// Whether the executable bits on this disk mean anything.
+    pub trusts_modes: bool,
 }
 
 impl Comparison<'_> {
@@ -45,6 +46,12 @@ impl Comparison<'_> {
         }
     }
 
+    /// The keys of the actual table that are not ctx's.
+    pub fn foreign_keys(&self) -> Vec<String> {
+        let (Some(shape), Some(table)) = (self.shape, as_table(self.actual.as_ref())) else { return Vec::new() };
+        shape.foreign_keys(table, &self.owned_keys())
+    }
+
     fn recorded_keys(&self) -> &[String] {
         self.record.map_or(&[], |record| &record.extra_keys)
     }
@@ -74,7 +81,7 @@ impl Comparison<'_> {
         match (self.wanted, &self.actual) {
             (Some(Content::File(wanted)), Some(Content::File(actual))) => {
                 (wanted.bytes == actual.bytes || wanted.normalised() == actual.normalised())
-                    && (wanted.executable == actual.executable || !platform::HAS_MODES)
+                    && (wanted.executable == actual.executable || !self.trusts_modes)
             }
             (Some(wanted), Some(actual)) => {
                 (wanted == actual)
@@ -131,7 +138,8 @@ impl Comparison<'_> {
 /// The digest that the lock holds of `entry` once it is applied.
 pub fn wanted_digest(entry: &Entry) -> Digest {
     let Some(shape) = table_shape(&entry.slot) else { return digest(&entry.content) };
-    let states = Comparison { wanted: Some(&entry.content), record: None, actual: None, shape: Some(shape) };
+    let states =
+        Comparison { wanted: Some(&entry.content), record: None, actual: None, shape: Some(shape), trusts_modes: true };
     digest(&states.view(&entry.content, &states.extra_keys()))
 }
 

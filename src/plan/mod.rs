@@ -2,8 +2,10 @@
 
 mod change;
 mod compare;
+mod guard;
 mod planner;
 
 pub use change::{Action, Change, Part, Plan};
 pub use compare::wanted_digest;
+pub use guard::{Guard, Spared, is_relinked};
 pub use planner::{Goal, Observed, Planner};

@@ -1,16 +1,19 @@
 //! The three-way planner.
 
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::path::PathBuf;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use serde_json::Value;
 
 use super::compare::{Comparison, wanted_digest};
-use super::{Action, Change, Part};
-use crate::clients;
-use crate::document::{self, Document, Format, Scaffolding};
+use super::{Action, Change, Guard, Part, Spared, is_relinked};
+use crate::clients::{self, Likeness};
+use crate::document::{self, Before, Document, Format, Scaffolding};
 use crate::files::map_in_parallel;
-use crate::model::{Address, Blob, Client, Content, Edit, Entry, Kind, Result, Scope, Slot, Target, Write};
-use crate::platform;
+use crate::model::{Address, Blob, Client, Content, Edit, Entry, Kind, Result, Route, Scope, Slot, Target, Write};
+use crate::profile::Integration;
+use crate::sources;
 use crate::state::{Ledger, Record};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +33,7 @@ pub struct Observed {
     pub client: Option<Client>,
     /// With links resolved.
     pub path: PathBuf,
+    pub route: Route,
     /// Whether the file itself, and not only a folder above it, is a link.
     pub is_link: bool,
     pub blob: Option<Blob>,
@@ -43,10 +47,11 @@ pub struct Planner<'a> {
     pub force: bool,
     pub shared: &'a Ledger,
     pub personal: &'a Ledger,
-    /// The personal ledgers of other checkouts, which share some files with this one.
-    pub others: &'a [Ledger],
-    /// Files that are never deleted or overwritten, by their real paths, with their names.
-    pub sources: &'a HashMap<&'a Path, &'a str>,
+    pub guard: &'a Guard<'a>,
+    /// Whether a line of the project's own profile names an entry, so that one which is there already goes with it.
+    pub is_named: &'a (dyn Fn(Scope, &Entry) -> bool + Sync),
+    /// Whether the executable bits on this disk mean anything.
+    pub trusts_modes: bool,
 }
 
 /// One slot's part in the plan of its file.
@@ -54,9 +59,11 @@ struct Case<'a> {
     scope: Scope,
     slot: &'a Slot,
     entry: Option<&'a Entry>,
-    /// The scope of the ledger that holds the record now.
-    owner: Option<Scope>,
+    /// What a ledger says of it, and which. `states` has that record only where the content is ctx's own.
+    owned: Option<(Scope, &'a Record)>,
     states: Comparison<'a>,
+    /// Where the actual value stands. An edited member of a list has another address than the wanted one.
+    address: Cow<'a, Address>,
 }
 
 impl Planner<'_> {
@@ -66,7 +73,7 @@ impl Planner<'_> {
         let (mut edits, mut replacement) = (Vec::new(), None);
         let cases = self.cases(file, wanted);
         let verdicts = map_in_parallel(&cases, |case| {
-            let fresh = case.entry.map(|entry| self.record(case, entry));
+            let fresh = case.entry.map(|entry| self.record(file, case, entry));
             (self.action(file, case, fresh.as_ref()), fresh)
         });
         plan.changes.reserve_exact(verdicts.iter().filter(|(action, _)| action.is_some()).count());
@@ -74,13 +81,14 @@ impl Planner<'_> {
             if matches!(action, Some(Action::Create | Action::Update | Action::Delete)) {
                 match case.slot.address {
                     Address::File => replacement = Some(case.entry.and_then(|entry| replace(file, entry))),
-                    _ => edits.extend(case.states.edits(&case.slot.address)),
+                    _ => edits.extend(case.edits()),
                 }
             }
 
-            let record = if action == Some(Action::Conflict) { case.states.record.cloned() } else { fresh };
+            let record =
+                if action == Some(Action::Conflict) { case.owned.map(|(_, record)| record.clone()) } else { fresh };
             plan.records.extend(record.map(|record| (case.scope, case.slot.clone(), record)));
-            plan.changes.extend(action.and_then(|action| change(file, case, action)));
+            plan.changes.extend(action.and_then(|action| self.change(file, case, action)));
         }
         let mut scaffolding = self.scaffolding(&file.target);
         if !edits.is_empty() {
@@ -106,9 +114,11 @@ impl Planner<'_> {
                 Address::File => file.blob.clone().map(Content::File),
                 address => file.document.as_ref().and_then(|it| it.at(address)).cloned().map(Content::Value),
             };
-            let (wanted, record) = (entry.map(|entry| &entry.content), owned.map(|(_, record)| record));
-            let states = Comparison { wanted, record, actual, shape: clients::table_shape(slot) };
-            Case { scope, slot, entry, owner: owned.map(|(scope, _)| scope), states }
+            let is_ours = |record: &&Record| !record.borrowed && !is_relinked(&record.route, &file.route);
+            let (wanted, record) = (entry.map(|entry| &entry.content), owned.map(|(_, record)| record).filter(is_ours));
+            let (shape, trusts_modes) = (clients::table_shape(slot), self.trusts_modes);
+            let states = Comparison { wanted, record, actual, shape, trusts_modes };
+            Case { scope, slot, entry, owned, states, address: Cow::Borrowed(&slot.address) }
         };
         let mut seen: HashSet<_> = wanted.iter().map(|(_, entry)| &entry.slot.address).collect();
         let first = Slot { target: file.target.clone(), address: Address::File };
@@ -123,64 +133,160 @@ impl Planner<'_> {
             case.states.overlook(&entry.slot.address, leaving.iter().map(|slot| &slot.address));
             case
         }));
+        if let Some(document) = &file.document {
+            self.find_edited_hooks(file, document, &mut cases);
+        }
         cases
+    }
+
+    /// Pairs each hook that is missing with the one that somebody has made of it, if there is any.
+    fn find_edited_hooks(&self, file: &Observed, document: &Document, cases: &mut [Case]) {
+        let is_missing = |case: &Case| case.states.actual.is_none() && clients::holds_hook(&case.slot.address);
+        let missing: Vec<_> = (0..cases.len()).filter(|&at| is_missing(&cases[at])).collect();
+        for &at in &missing {
+            let (path, Some(Content::Value(wanted))) = (cases[at].slot.address.path(), cases[at].states.wanted) else {
+                continue;
+            };
+            let neighbours = || cases.iter().filter(|case| case.address.path() == path);
+            // It may have changed in its fragment too, and then its record stands under the old address.
+            let was_written = cases[at].states.record.is_some()
+                || neighbours().any(|it| it.entry.is_none() && is_missing(it) && it.states.record.is_some());
+            let is_own_list = self.scaffolding(&file.target).get(path) == Some(&Before::Absent);
+            let members = document.get(path).and_then(Value::as_array).into_iter().flatten();
+            let members = members.map(|member| (Address::member(path.to_vec(), member), member));
+            let free = members.filter(|(address, _)| neighbours().all(|case| *case.address != *address));
+            let least = match (was_written, is_own_list) {
+                (true, true) => Likeness::SameMatcher,
+                (true, false) => Likeness::Similar,
+                (false, _) => Likeness::Same,
+            };
+            let alike =
+                free.filter_map(|(address, member)| Some((clients::likeness(wanted, member)?, address, member)));
+            if let Some((_, address, member)) = alike.filter(|it| it.0 >= least).max_by_key(|it| it.0) {
+                (cases[at].address, cases[at].states.actual) =
+                    (Cow::Owned(address), Some(Content::Value(member.clone())));
+            }
+        }
     }
 
     fn action(&self, file: &Observed, case: &Case, fresh: Option<&Record>) -> Option<Action> {
         let states = &case.states;
-        let is_source = case.slot.address == Address::File && self.sources.contains_key(file.path.as_path());
         let settled = |action| if states.is_as_last_applied() || self.force { action } else { Action::Conflict };
         if case.entry.is_none() {
             let kept = self.goal == Goal::Release
                 || (self.goal == Goal::Destroy && states.record.is_some_and(|it| it.adopted));
             let taken_over = clients::is_status_line(case.slot) && !states.is_as_last_applied();
-            // ctx makes no links, and a lock must not get at another file through one.
-            let is_foreign = is_source || taken_over || (case.slot.address == Address::File && file.is_link);
-            let stays = kept || is_foreign || states.actual.is_none() || self.held_elsewhere(case.slot).is_some();
+            let stays = kept || taken_over || states.actual.is_none() || self.spared(file, case).is_some();
             return Some(if stays { Action::Forget } else { settled(Action::Delete) });
         }
+        let spared = self.spared(file, case);
         if states.actual.is_none() {
-            Some(Action::Create)
+            Some(if spared == Some(Spared::Relinked) && !self.force { Action::Conflict } else { Action::Create })
         } else if clients::is_hook(case.slot) && is_repeated(file, &case.slot.address) {
             Some(Action::Update)
         } else if states.is_as_wanted() {
-            Some(Action::Adopt).filter(|_| case.owner != Some(case.scope) || fresh != states.record)
-        } else if is_source {
+            // Only the lock shows whether an entry is borrowed, so for one person that is no change to review.
+            let is_recorded = |((scope, old), fresh): ((Scope, &Record), &Record)| {
+                let borrowed = if scope == Scope::Personal { fresh.borrowed } else { old.borrowed };
+                scope == case.scope && fresh.agrees_with(&Record { borrowed, ..old.clone() })
+            };
+            (!case.owned.zip(fresh).is_some_and(is_recorded)).then_some(Action::Adopt)
+        } else if spared == Some(Spared::Source) {
             Some(Action::Conflict)
         } else {
             Some(settled(Action::Update))
         }
     }
 
+    /// What keeps ctx from removing an entry that it no longer wants, or from writing one that it does.
+    fn spared(&self, file: &Observed, case: &Case) -> Option<Spared> {
+        let (record, is_whole) = (case.owned.map(|(_, record)| record), case.slot.address == Address::File);
+        if case.entry.is_some() {
+            let is_source = is_whole && self.guard.sources.contains_key(file.path.as_path());
+            let relinked = record.filter(|it| is_relinked(&it.route, &file.route)).map(|_| Spared::Relinked);
+            return is_source.then_some(Spared::Source).or(relinked);
+        }
+        let record = record?;
+        // A line names one of ctx's own pieces, but no single setting of a fragment.
+        let is_setting = record.subject.is_setting() && record.subject.name.parse::<Integration>().is_err();
+        let is_borrowed = record.borrowed || (record.adopted && is_setting);
+        // ctx makes no links, and a lock must not get at another file through one.
+        (is_whole && file.is_link)
+            .then_some(Spared::Relinked)
+            .or_else(|| self.guard.spares(case.slot, &record.route, &file.route, &file.path))
+            .or(is_borrowed.then_some(Spared::Borrowed))
+    }
+
     /// What the ledger is to say of `entry` once it is applied.
-    fn record(&self, case: &Case, entry: &Entry) -> Record {
-        let old = case.states.record;
-        let known = old.or_else(|| self.held_elsewhere(case.slot));
+    fn record(&self, file: &Observed, case: &Case, entry: &Entry) -> Record {
+        let Comparison { record, actual, .. } = &case.states;
+        let known = record.or_else(|| self.guard.held_elsewhere(case.slot).filter(|it| !it.borrowed));
+        // A file behind a link has a name of its own, which is not the profile's to take.
+        let is_named = || (self.is_named)(case.scope, entry) && !(actual.is_some() && file.is_linked_copy(case.slot));
         Record {
-            subject: entry.subject.clone(),
-            digests: vec![wanted_digest(entry)],
-            adopted: known.map_or(case.states.actual.is_some(), |record| record.adopted),
-            executable: match &entry.content {
-                Content::File(blob) if platform::HAS_MODES => blob.executable,
-                _ => old.is_some_and(|record| record.executable),
-            },
+            adopted: known.map_or(actual.is_some(), |record| record.adopted),
+            borrowed: known.is_none() && case.states.is_as_wanted() && !is_named() && !is_generated(&entry.content),
+            route: file.route.clone(),
+            executable: matches!(&entry.content, Content::File(blob) if blob.executable),
             extra_keys: case.states.extra_keys(),
+            ..Record::new(entry.subject.clone(), wanted_digest(entry))
         }
     }
 
-    fn held_elsewhere(&self, slot: &Slot) -> Option<&Record> {
-        self.sharing(&slot.target).find_map(|ledger| ledger.records.get(slot))
-    }
-
-    fn sharing(&self, target: &Target) -> impl Iterator<Item = &Ledger> {
-        let is_own = target.is_in_project();
-        self.others.iter().filter(move |_| !is_own)
-    }
-
     fn scaffolding(&self, target: &Target) -> Scaffolding {
-        let ledgers = self.sharing(target).chain([self.personal, self.shared]);
+        let others = self.guard.others.iter().filter(|_| !target.is_in_project());
+        let ledgers = others.chain([self.personal, self.shared]);
         ledgers.filter_map(|ledger| ledger.scaffolding.get(target)).flat_map(Clone::clone).collect()
     }
+
+    fn change(&self, file: &Observed, case: &Case, action: Action) -> Option<Change> {
+        let subject = case.entry.map(|entry| &entry.subject).or(case.owned.map(|(_, record)| &record.subject))?;
+        let shown = matches!(action, Action::Update | Action::Delete | Action::Conflict);
+        let is_held_back = action == Action::Conflict || (action == Action::Forget && case.states.actual.is_some());
+        Some(Change {
+            action,
+            scope: case.scope,
+            slot: case.slot.clone(),
+            file: file.name.clone(),
+            subject: subject.clone(),
+            client: file.client,
+            asked_by: case.entry.and_then(|entry| entry.asked_by.clone()),
+            copy_of: case.entry.and_then(|entry| entry.copy_of.clone()),
+            position: file.document.as_ref().filter(|_| shown).and_then(|it| it.span(case.slot.address.path())),
+            owned: case.states.record.is_some(),
+            spared: self.spared(file, case).filter(|_| is_held_back),
+            foreign_keys: if shown && case.entry.is_none() { case.states.foreign_keys() } else { Vec::new() },
+            before: case.states.actual_view(),
+            after: case.states.wanted_view(),
+        })
+    }
+}
+
+impl Observed {
+    fn is_linked_copy(&self, slot: &Slot) -> bool {
+        slot.address == Address::File && self.route != Route::Direct
+    }
+}
+
+impl Case<'_> {
+    fn edits(&self) -> Vec<Edit> {
+        let edits = self.states.edits(&self.slot.address);
+        if *self.address == self.slot.address {
+            return edits;
+        }
+        let apart = |Edit { address, before, after }| {
+            [
+                Edit { address: self.address.clone().into_owned(), before, after: None },
+                Edit { address, before: None, after },
+            ]
+        };
+        edits.into_iter().flat_map(apart).collect()
+    }
+}
+
+/// A file that names its source is ctx's work, even where the ledger that said so is lost.
+fn is_generated(content: &Content) -> bool {
+    matches!(content, Content::File(blob) if sources::is_generated(blob))
 }
 
 /// Whether an array holds this member more than once. Setting the member leaves one.
@@ -215,23 +321,4 @@ fn write(file: &Observed, after: Option<Blob>, edits: Vec<Edit>) -> Write {
         edits,
         client_lock: client_lock.clone(),
     }
-}
-
-fn change(file: &Observed, case: &Case, action: Action) -> Option<Change> {
-    let subject = case.entry.map(|entry| &entry.subject).or(case.states.record.map(|record| &record.subject))?;
-    let shown = matches!(action, Action::Update | Action::Delete | Action::Conflict);
-    Some(Change {
-        action,
-        scope: case.scope,
-        slot: case.slot.clone(),
-        file: file.name.clone(),
-        subject: subject.clone(),
-        client: file.client,
-        asked_by: case.entry.and_then(|entry| entry.asked_by.clone()),
-        copy_of: case.entry.and_then(|entry| entry.copy_of.clone()),
-        position: file.document.as_ref().filter(|_| shown).and_then(|it| it.span(case.slot.address.path())),
-        owned: case.owner.is_some(),
-        before: case.states.actual_view(),
-        after: case.states.wanted_view(),
-    })
 }

@@ -41,7 +41,12 @@ impl<'a> Reader<'a> {
             Scope::Personal => (LOCAL_PROFILE, Role::Local),
         };
         let base = Arc::new(Base::Project { folder: String::new() });
-        Ok(self.text(&self.project.tree(), name)?.map(|source| File { source, base, role }))
+        let source = self.text(&self.project.tree(), name)?;
+        if source.is_some() && self.project.is_home() {
+            return Err(Diagnostic::error("home_as_project", "your home is not a project")
+                .with_help("add `--global` to work on your own client files, or start in a project's folder"));
+        }
+        Ok(source.map(|source| File { source, base, role }))
     }
 
     /// The preset that `line`, in a file at `base`, asks for.

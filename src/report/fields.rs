@@ -23,7 +23,11 @@ pub fn details(masker: &Masker, change: &Change) -> Vec<String> {
         }
         (Some(Content::File(before)), Some(Content::File(after))) => of_files(before, after),
         (None, Some(Content::Value(value))) | (Some(Content::Value(value)), None) => {
-            Vec::from_iter(summary(change, value, masker))
+            let foreign = Some(change.foreign_keys.join(", ")).filter(|keys| !keys.is_empty());
+            summary(change, value, masker)
+                .into_iter()
+                .chain(foreign.map(|keys| format!("with keys that ctx did not write: {}", safe(keys))))
+                .collect()
         }
         _ => Vec::new(),
     }

@@ -10,7 +10,7 @@ use super::{diff, fields, notes};
 use crate::engine::{Resolution, Usage};
 use crate::files::map_side_by_side;
 use crate::model::{Address, Kind, Scope, Target};
-use crate::plan::{Action, Change, Goal, Plan};
+use crate::plan::{Action, Change, Goal, Plan, Spared};
 use crate::sources::SKILL_FILE;
 
 /// Where the line of the profile starts.
@@ -121,6 +121,16 @@ fn inner_path(change: &Change) -> &str {
 
 fn remark(change: &Change) -> Option<&'static str> {
     match change.action {
+        Action::Forget if change.spared == Some(Spared::Borrowed) => Some("forget: it was there before ctx, and stays"),
+        Action::Forget if change.spared == Some(Spared::WantedElsewhere) => {
+            Some("forget: it stays for another checkout")
+        }
+        Action::Forget if change.spared == Some(Spared::Relinked) => {
+            Some("forget: a link leads to another file, which stays")
+        }
+        Action::Conflict if change.spared == Some(Spared::Relinked) => {
+            Some("conflict: a link now leads to another file")
+        }
         Action::Adopt => Some("adopt: already as wanted"),
         Action::Forget => Some("forget: the file stays as it is"),
         Action::Conflict if change.after.is_none() => Some("conflict: edited by hand, and no longer wanted"),

@@ -1,9 +1,10 @@
 //! What an undo takes back.
 
-use super::style::{BOLD, GREEN, RED, YELLOW, paint, safe};
+use super::style::{BOLD, CYAN, GREEN, RED, YELLOW, paint, safe};
 use crate::apply::{Reversal, Undo};
 use crate::files::Project;
 use crate::model::Address;
+use crate::plan::Spared;
 
 pub fn text(project: &Project, undo: &Undo) -> String {
     let mut text = paint(BOLD, "The last apply") + "\n";
@@ -20,7 +21,7 @@ pub fn text(project: &Project, undo: &Undo) -> String {
     text + "\n"
 }
 
-fn lines(name: &str, Reversal { write, conflicts, is_exact, .. }: &Reversal) -> impl Iterator<Item = String> {
+fn lines(name: &str, Reversal { write, conflicts, is_exact, spared, .. }: &Reversal) -> impl Iterator<Item = String> {
     let change = match (&write.before, &write.after) {
         (None, None) => None,
         (Some(_), None) => Some(format!("{} deletes {name}", paint(RED, "-"))),
@@ -33,5 +34,13 @@ fn lines(name: &str, Reversal { write, conflicts, is_exact, .. }: &Reversal) -> 
         Address::File => format!("{} conflict: {name} has changed again", paint(RED, "!")),
         _ => format!("{} conflict: {} in {name} has changed again", paint(RED, "!"), safe(address.path().join("."))),
     });
-    change.into_iter().chain(conflicts).map(|line| format!("  {line}\n"))
+    let spared = spared.map(|reason| {
+        let what = match reason {
+            Spared::Relinked => "now leads to another file, which stays",
+            Spared::Source | Spared::Borrowed => "stays, since it is a source now",
+            Spared::WantedElsewhere => "keeps what another checkout wants",
+        };
+        format!("{} {name} {what}", paint(CYAN, "."))
+    });
+    change.into_iter().chain(spared).chain(conflicts).map(|line| format!("  {line}\n"))
 }

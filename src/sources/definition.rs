@@ -20,6 +20,8 @@ pub struct Definition {
     pub body: Body,
     /// The pattern that matched it.
     pub span: Span,
+    /// Whether that pattern spells out its path, and has no wildcard.
+    pub is_named: bool,
     /// The only client that gets it, if not all do.
     pub client: Option<Client>,
 }

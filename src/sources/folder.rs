@@ -1,9 +1,10 @@
 //! One way to find and read a step's files, whether they lie in the project, in a checkout or in the binary.
 
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use super::File;
-use crate::files::{Ignores, Match, Pattern, Project, Tree, Walk, join, not_utf8, slashed};
+use crate::files::{Git, Match, Pattern, Project, Tree, Walk, join, not_utf8, slashed};
 use crate::model::{Blob, Diagnostic, Result, Write};
 use crate::presets::Base;
 
@@ -11,19 +12,23 @@ pub struct Folder<'a> {
     project: &'a Project,
     base: &'a Base,
     tree: Tree,
-    ignores: Option<&'a Ignores>,
+    git: &'a Git,
+    /// Whether what git ignores is left out.
+    is_committed: bool,
     rewrites: &'a [Write],
     /// The project's own path in its repository.
     prefix: String,
+    /// What the searches so far have passed over because of the user's own ignore files.
+    hidden: Mutex<Vec<String>>,
 }
 
 impl<'a> Folder<'a> {
-    pub fn new(project: &'a Project, base: &'a Base, ignores: Option<&'a Ignores>, rewrites: &'a [Write]) -> Self {
-        let (tree, ignores) = match base {
-            Base::Checkout { tree, .. } => (tree.clone(), None),
-            Base::Project { .. } | Base::Builtin { .. } => (project.tree(), ignores),
+    pub fn new(project: &'a Project, base: &'a Base, git: &'a Git, is_committed: bool, rewrites: &'a [Write]) -> Self {
+        let (tree, is_committed) = match base {
+            Base::Checkout { tree, .. } => (tree.clone(), false),
+            Base::Project { .. } | Base::Builtin { .. } => (project.tree(), is_committed),
         };
-        Self { project, base, tree, ignores, rewrites, prefix: project.folder() }
+        Self { project, base, tree, git, is_committed, rewrites, prefix: project.folder(), hidden: Mutex::default() }
     }
 
     pub fn pattern(&self, text: &str) -> Pattern {
@@ -35,11 +40,13 @@ impl<'a> Folder<'a> {
     }
 
     pub fn matching(&self, pattern: &Pattern) -> Result<Vec<Match>> {
-        let Base::Builtin { files } = self.base else { return self.walk().matching(pattern) };
+        let Base::Builtin { files } = self.base else {
+            return self.walk().matching(pattern).map(|it| self.visible(it));
+        };
         let paths = files.iter().flat_map(|&(file, _)| Path::new(file).ancestors().map(move |it| (slashed(it), file)));
         let mut matches: Vec<_> = paths
             .filter(|(path, _)| pattern.matches(path))
-            .map(|(path, file)| Match { is_folder: path != file, path })
+            .map(|(path, file)| Match::new(path.clone(), path != file))
             .collect();
         matches.dedup_by(|a, b| a.path == b.path);
         Ok(matches)
@@ -52,24 +59,45 @@ impl<'a> Folder<'a> {
                 Ok(matches.into_iter().filter(|it| !it.is_folder).collect())
             }
             _ => {
-                let mut files = self.walk().files_below(folder)?;
+                let mut files = self.visible(self.walk().files_below(folder)?);
                 for write in self.rewrites.iter().filter(|write| write.before.is_none()) {
                     let inner = write.path.strip_prefix(self.tree.resolve(folder)?).ok();
-                    files.extend(inner.map(|inner| Match { path: join(folder, &slashed(inner)), is_folder: false }));
+                    files.extend(inner.map(|inner| Match::new(join(folder, &slashed(inner)), false)));
                 }
                 Ok(files)
             }
         }
     }
 
+    fn visible(&self, mut matches: Vec<Match>) -> Vec<Match> {
+        for hidden in matches.extract_if(.., |it| it.is_hidden_by_user) {
+            self.hidden.lock().unwrap_or_else(PoisonError::into_inner).push(hidden.path);
+        }
+        matches
+    }
+
+    /// The paths that were left out although no `.gitignore` file ignores them, sorted.
+    pub fn take_hidden(&self) -> Vec<String> {
+        let mut paths = std::mem::take(&mut *self.hidden.lock().unwrap_or_else(PoisonError::into_inner));
+        paths.sort();
+        paths
+    }
+
     /// The same folder, with ignored files in view.
     pub fn with_ignored(&self) -> Self {
-        Self::new(self.project, self.base, None, self.rewrites)
+        Self::new(self.project, self.base, self.git, false, self.rewrites)
     }
 
     pub fn is_ignored(&self, path: &str) -> bool {
         let path = self.tree.locate(path);
-        self.ignores.is_some_and(|ignores| ignores.ignores(&path) || ignores.excludes(&path))
+        self.is_committed && self.git.ignorer(&path, path.is_dir()).is_some()
+    }
+
+    /// Whether the folder at `path` holds the whole project, and so ctx's outputs too.
+    pub fn holds_project(&self, path: &str) -> bool {
+        self.is_project()
+            && !self.project.global
+            && self.tree.resolve(path).is_ok_and(|it| self.project.root.starts_with(it))
     }
 
     pub fn is_project(&self) -> bool {
@@ -82,7 +110,10 @@ impl<'a> Folder<'a> {
             _ => self.project.reads.read(&self.tree, path).map(|(real, blob)| (Some(real), blob))?,
         };
         let rewrite = self.rewrites.iter().find(|write| Some(&write.path) == real.as_ref());
-        let blob = rewrite.map_or(blob, |write| write.after.clone());
+        let mut blob = rewrite.map_or(blob, |write| write.after.clone());
+        if let (Some(blob), Some(real), true) = (&mut blob, &real, self.is_project()) {
+            blob.executable = self.git.is_executable(real, blob.executable);
+        }
         Ok(blob.map(|blob| File { name: self.name(path), real, in_repository: self.is_project(), blob }))
     }
 
@@ -117,7 +148,7 @@ impl<'a> Folder<'a> {
     }
 
     fn walk(&self) -> Walk<'_> {
-        Walk { tree: &self.tree, ignores: self.ignores }
+        Walk { tree: &self.tree, git: self.is_committed.then_some(self.git) }
     }
 }
 

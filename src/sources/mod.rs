@@ -8,6 +8,7 @@ mod read;
 
 pub use definition::{Agent, Body, Definition, File, Fragment, Skill};
 pub use memory::{Import, Memory};
+pub use namesakes::is_generated;
 pub use read::{Reader, Sources};
 
 /// The words by which a generated file says where it came from.

@@ -1,23 +1,23 @@
 //! Two sources with one name: an error, unless one is a copy of the other.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::{Body, Definition, GENERATED};
-use crate::model::{Diagnostic, Diagnostics};
+use crate::model::{Blob, Diagnostic, Diagnostics};
+use crate::state::Record;
 
 /// Drops the matches that are only copies of another source, and reports the namesakes that remain.
-pub fn settle(
-    steps: &mut [Vec<Arc<Definition>>],
-    is_owned: &dyn Fn(&Definition) -> bool,
-    diagnostics: &mut Diagnostics,
-) {
+pub fn settle(steps: &mut [Vec<Arc<Definition>>], copies: &HashMap<PathBuf, &Record>, diagnostics: &mut Diagnostics) {
+    let record = |definition: &Definition| copies.get(definition.file.real.as_ref()?);
+    drop_outputs(steps, &|it| !it.is_named && record(it).is_some_and(|record| !record.adopted), diagnostics);
     let mut by_name: HashMap<_, Vec<&Arc<Definition>>> = HashMap::default();
     for definition in steps.iter().flatten() {
         by_name.entry((definition.kind, definition.name.as_str())).or_default().push(definition);
     }
-    let is_copy = |definition: &Definition| is_generated(definition) || is_owned(definition);
+    let is_copy = |definition: &Definition| is_generated(&definition.file.blob) || record(definition).is_some();
     let mut copies = HashSet::default();
     for definition in steps.iter().flatten() {
         let namesakes = &by_name[&(definition.kind, definition.name.as_str())];
@@ -37,9 +37,29 @@ pub fn settle(
     }
 }
 
-fn is_generated(definition: &Definition) -> bool {
+/// What ctx wrote never becomes a source because a glob happens to match it.
+fn drop_outputs(
+    steps: &mut [Vec<Arc<Definition>>],
+    is_output: &dyn Fn(&Definition) -> bool,
+    diagnostics: &mut Diagnostics,
+) {
+    let outputs: Vec<_> = steps.iter_mut().flat_map(|step| step.extract_if(.., |it| is_output(it))).collect();
+    for matched in outputs.chunk_by(|a, b| a.span == b.span) {
+        let first = &matched[0];
+        let names: HashSet<_> = matched.iter().map(|it| (it.kind, &it.name)).collect();
+        // Otherwise an apply would remove all that the pattern matches, and the next one would fail on it.
+        if !steps.iter().flatten().any(|it| it.span == first.span || names.contains(&(it.kind, &it.name))) {
+            let message = format!("this matches only copies whose source is gone, such as {}", first.file.name);
+            let help = "remove the pattern, and the copies go too; to keep one as a source, name it without a wildcard";
+            diagnostics.push(Diagnostic::error("no_match", message).at(&first.span, "no such source").with_help(help));
+        }
+    }
+}
+
+/// Whether `blob` says that ctx made it.
+pub fn is_generated(blob: &Blob) -> bool {
     let says_so = |line: &str| line.trim_start_matches(['#', '<', '!', '-', ' ']).starts_with(GENERATED);
-    definition.file.blob.text().is_some_and(|text| text.lines().any(says_so))
+    blob.text().is_some_and(|text| text.lines().any(says_so))
 }
 
 fn clash(a: &Definition, b: &Definition) -> bool {

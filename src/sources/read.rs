@@ -1,6 +1,6 @@
 //! From the patterns of `memory`, `agents`, `skills`, `commands` and `settings` to what their files define.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -10,10 +10,11 @@ use super::folder::{Folder, clean_text};
 use super::{Agent, Body, Definition, File, Fragment, MEMORY_COPIES, Memory, SKILL_FILE, Skill, namesakes};
 use crate::document::markdown::Markdown;
 use crate::document::{Document, Format};
-use crate::files::{Ignores, Match, Pattern, Project, join, map_in_parallel, map_side_by_side, to_source};
+use crate::files::{Git, Match, Pattern, Project, join, map_in_parallel, map_side_by_side, to_source};
 use crate::model::{Client, Diagnostic, Diagnostics, Kind, Result, Source, Spanned, Write, limits, nearest};
 use crate::presets::{Layer, Step};
 use crate::profile::{self, SourceKind, What};
+use crate::state::Record;
 
 /// What each step defines, in the order of the steps.
 #[derive(Default)]
@@ -39,11 +40,13 @@ impl Sources {
 
 pub struct Reader<'a> {
     pub project: &'a Project,
-    pub ignores: &'a Ignores,
+    pub git: &'a Git,
     /// Whether a path from the project's root is an output that the team does not commit.
     pub is_untracked: &'a (dyn Fn(&str) -> bool + Sync),
-    /// Whether the definition's file is a copy that ctx owns.
-    pub is_owned: &'a (dyn Fn(&Definition) -> bool + Sync),
+    /// Whether a path from the project's root is a copy of ctx's for this person alone.
+    pub is_personal_copy: &'a (dyn Fn(&str) -> bool + Sync),
+    /// The whole files that ctx owns, by their real paths.
+    pub copies: &'a HashMap<PathBuf, &'a Record>,
     /// Files that count as written already.
     pub rewrites: &'a [Write],
     pub bytes_read: AtomicU64,
@@ -69,20 +72,21 @@ impl Reader<'_> {
             (sources.definitions[number], sources.fragments[number]) = (definitions, fragment.map(Arc::new));
             diagnostics.extend(problems);
         }
-        namesakes::settle(&mut sources.definitions, self.is_owned, diagnostics);
+        namesakes::settle(&mut sources.definitions, self.copies, diagnostics);
         sources
     }
 
     fn read_step(&self, step: &Step) -> (Vec<Arc<Definition>>, Option<Fragment>, Diagnostics) {
         // A person's own files are ignored by git as a rule.
         let committed = matches!(step.layer, Layer::Shared | Layer::Block { local: false, .. });
-        let folder = &Folder::new(self.project, &step.base, committed.then_some(self.ignores), self.rewrites);
+        let folder = &Folder::new(self.project, &step.base, self.git, committed, self.rewrites);
         let (mut definitions, mut fragment, mut diagnostics) = (Vec::new(), None, Diagnostics::default());
         match (&step.statement.what, step.statement.client) {
             (What::Sources(node), client) => {
                 for written in &node.patterns {
                     let job = Job { folder, node, written, pattern: folder.pattern(written), client };
                     definitions.extend(self.expand(&job, &mut diagnostics));
+                    diagnostics.extend(self.hidden_by_user(&job));
                 }
             }
             (What::Settings(path), Some(client)) => fragment = diagnostics.keep(read_fragment(folder, path, client)),
@@ -99,9 +103,7 @@ impl Reader<'_> {
         if !job.pattern.is_literal() && job.folder.is_project() {
             matches.retain(|it| !it.path.contains(MEMORY_COPIES) && !(self.is_untracked)(&it.path));
         } else if let Some(ignored) = matches.iter().find(|it| job.folder.is_ignored(&it.path)) {
-            let message = format!("git ignores {}, so your teammates do not have it", ignored.path);
-            let help = "commit it, or move this line to ctx.local.kdl";
-            diagnostics.push(blame(Diagnostic::error("ignored_source", message)).with_help(help));
+            diagnostics.push(blame(ignored_source(&ignored.path)));
             return Vec::new();
         }
         let results = map_in_parallel(&matches, |it| Some(self.define(job, it).transpose()?.map(Arc::new)));
@@ -110,6 +112,15 @@ impl Reader<'_> {
             diagnostics.push(nothing_matches(job, &matches));
         }
         results.into_iter().filter_map(|result| diagnostics.keep(result.map_err(blame))).collect()
+    }
+
+    fn hidden_by_user(&self, job: &Job) -> Option<Diagnostic> {
+        let mut paths = job.folder.take_hidden();
+        paths.retain(|path| !(self.is_personal_copy)(path) && !(self.is_untracked)(path));
+        let message = format!("left out, since only your own git ignore files hide it: {}", paths.join(", "));
+        let note = Diagnostic::note("personally_ignored", message).at(&job.written.span, "would reach it");
+        (!paths.is_empty())
+            .then(|| note.with_help("`git add --force` makes it the team's, and .gitignore ends this note"))
     }
 
     /// Nothing for a match that is not meant as a source, such as a README among agents.
@@ -147,6 +158,13 @@ impl Reader<'_> {
         if job.folder.is_project() && (self.is_untracked)(&listed[main].path) {
             return Ok(None);
         }
+        if job.folder.holds_project(folder) {
+            return Err(Diagnostic::error(
+                "skill_holds_outputs",
+                "this skill is the whole project, so it would hold its own copies",
+            )
+            .with_help(format!("move {SKILL_FILE} and its files into a folder of their own")));
+        }
         let files = listed.iter().map(|it| Ok((inner(it), self.file(job, &it.path)?))).collect::<Result<Vec<_>>>()?;
         let file = files[main].1.clone();
         let markdown = Markdown::parse(&clean_text(&file)?);
@@ -166,7 +184,8 @@ impl Job<'_> {
             Body::Command { .. } => Some(Client::Claude),
             _ => self.client,
         };
-        Definition { kind, name, description, file, body, span: self.written.span.clone(), client }
+        let (span, is_named) = (self.written.span.clone(), self.pattern.is_literal());
+        Definition { kind, name, description, file, body, span, is_named, client }
     }
 }
 
@@ -226,6 +245,9 @@ fn command(job: &Job, path: &str, file: File) -> Result<Definition> {
 fn read_fragment(folder: &Folder, written: &Spanned<String>, client: Client) -> Result<Fragment> {
     let path = folder.pattern(written).text();
     let blame = |problem: Diagnostic| problem.at(&written.span, "named here");
+    if folder.is_ignored(&path) {
+        return Err(blame(ignored_source(&path)));
+    }
     let file = folder.read(&path).map_err(blame)?.ok_or_else(|| {
         blame(Diagnostic::error("file_missing", format!("{} does not exist", folder.name(&path))))
             .with_help("paths start at the folder of the file that holds them")
@@ -233,6 +255,11 @@ fn read_fragment(folder: &Folder, written: &Spanned<String>, client: Client) -> 
     let source = to_source(file.blob, file.real.as_deref().unwrap_or(Path::new("")), &file.name)?;
     let format = if client == Client::Codex { Format::Toml } else { Format::Json };
     Ok(Fragment { client, document: Document::parse(format, source).map_err(blame)?, span: written.span.clone() })
+}
+
+fn ignored_source(path: &str) -> Diagnostic {
+    Diagnostic::error("ignored_source", format!("git ignores {path}, so your teammates do not have it"))
+        .with_help("commit it, or move this line to ctx.local.kdl")
 }
 
 fn nothing_matches(job: &Job, matches: &[Match]) -> Diagnostic {

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Before, Scaffolding};
-use crate::model::{Digest, KeyPath, Slot, Subject, Target};
+use crate::model::{Digest, KeyPath, Route, Slot, Subject, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Listed", into = "Listed")]
@@ -24,6 +24,12 @@ pub struct Record {
     pub digests: Vec<Digest>,
     /// It was there before ctx, so `destroy` leaves it.
     pub adopted: bool,
+    /// It was there before ctx, and no line of the project's own profile names it. It merely equals what is wanted, so
+    /// ctx neither changes nor removes it.
+    #[serde(default)]
+    pub borrowed: bool,
+    #[serde(default)]
+    pub route: Route,
     pub executable: bool,
     /// The keys of a server's table that ctx owns through `extra`.
     pub extra_keys: Vec<String>,
@@ -42,10 +48,31 @@ pub struct Pin {
     pub digest: String,
 }
 
+impl Ledger {
+    /// Whether this says the same as the `older` ledger, whatever the version of its format.
+    pub fn agrees_with(&self, older: &Self) -> bool {
+        let mut pairs = self.records.iter().zip(&older.records);
+        (&self.pins, &self.scaffolding, self.records.len()) == (&older.pins, &older.scaffolding, older.records.len())
+            && pairs.all(|(new, old)| new.0 == old.0 && new.1.agrees_with(old.1))
+    }
+}
+
 impl Record {
+    /// For an entry that ctx has written.
+    pub fn new(subject: Subject, digest: Digest) -> Self {
+        let (digests, route, extra_keys) = (vec![digest], Route::Unknown, Vec::new());
+        Self { subject, digests, adopted: false, borrowed: false, route, executable: false, extra_keys }
+    }
+
+    /// Whether this says the same as the `older` record, which may be from before routes were noted.
+    pub fn agrees_with(&self, older: &Self) -> bool {
+        self == older || (older.route == Route::Unknown && *self == Self { route: self.route.clone(), ..older.clone() })
+    }
+
     /// Takes in the other side of a merge.
     pub(super) fn unite(&mut self, other: &Self) {
         self.adopted |= other.adopted;
+        self.borrowed |= other.borrowed;
         self.executable |= other.executable;
         unite(&mut self.digests, &other.digests);
         unite(&mut self.extra_keys, &other.extra_keys);

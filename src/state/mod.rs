@@ -8,5 +8,6 @@ mod personal;
 
 pub use folder::Folder;
 pub use ledger::{Ledger, Pin, PinKey, Record};
+pub use lock::has_conflict_markers;
 pub use memo::remembered;
 pub use personal::{Personal, Saved};

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::folder::Name;
 use super::{Folder, Ledger};
 use crate::files::{self, LOCAL_PROFILE, PROFILE, Project};
-use crate::model::{Blob, Diagnostic, Digest, Result, Target, Write, limits};
+use crate::model::{Blob, Diagnostic, Digest, Result, Target, Verb, Write, limits};
 
 const FILE: &str = "state.json";
-const VERSION: u64 = 1;
+/// Version 1 has neither borrowed records nor routes.
+const VERSION: u64 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Saved {
@@ -118,6 +119,16 @@ impl Personal {
     }
 }
 
+impl Stored {
+    /// Version 1 does not say which line asked for a switch that was there before, so it stays until one names it.
+    fn migrated(mut self) -> Self {
+        for record in self.saved.ledger.records.values_mut().filter(|_| self.version < 2) {
+            record.borrowed = record.adopted && record.subject.verb != Verb::Define;
+        }
+        Self { version: VERSION, ..self }
+    }
+}
+
 fn within(checkout: &Path, folder: &str) -> PathBuf {
     checkout.iter().chain(Path::new(folder)).collect()
 }
@@ -144,7 +155,7 @@ fn read(project: &Project, folder: &Path) -> Result<Option<StateFile>> {
     let name = project.machine.display(&path);
     let Some(blob) = files::read(&path, &name, limits::FILE_BYTES)? else { return Ok(None) };
     match serde_json::from_slice::<Stored>(&blob.bytes) {
-        Ok(stored) if stored.version <= VERSION => Ok(Some(StateFile { path, blob, stored })),
+        Ok(stored) if stored.version <= VERSION => Ok(Some(StateFile { path, blob, stored: stored.migrated() })),
         _ if serde_json::from_slice::<Versioned>(&blob.bytes).is_ok_and(|it| it.version > VERSION) => {
             let message = format!("{name} was written by a newer ctx");
             Err(Diagnostic::error("newer_state", message).in_file(name).with_help("upgrade ctx"))

@@ -17,6 +17,7 @@ mod discovery;
 mod everything;
 mod integrations;
 mod nested;
+mod ownership;
 mod presets;
 mod probes;
 mod readme;

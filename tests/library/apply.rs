@@ -36,7 +36,7 @@ fn commit(sandbox: &Sandbox, writes: Vec<Write>) -> Result<()> {
 /// Whether there was an apply to take back, and no conflict.
 fn undo(sandbox: &Sandbox) -> bool {
     let session = Session::begin(&sandbox.open()).unwrap();
-    let undo = session.plan_undo(OnConflict::Keep).unwrap().filter(|undo| !undo.has_conflicts());
+    let undo = session.plan_undo(OnConflict::Keep, Default::default()).unwrap().filter(|undo| !undo.has_conflicts());
     undo.map(|undo| session.undo(undo).unwrap()).is_some()
 }
 

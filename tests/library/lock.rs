@@ -14,8 +14,7 @@ fn problem(text: &str) -> (&'static str, usize) {
 /// One of everything, with `name` wherever a name can stand.
 fn ledger(name: &str) -> Ledger {
     let digest = Digest::of(b"a");
-    let record =
-        |subject| Record { subject, digests: vec![digest], adopted: false, executable: false, extra_keys: vec![] };
+    let record = |subject| Record { route: ctx::model::Route::Direct, ..Record::new(subject, digest) };
     let target = |file: &str| Target::Project(file.to_owned());
     let slot = |file, address| Slot { target: target(file), address };
     let file = format!("{}.sh", name.replace(['/', '\\', '\0', ':'], "_"));
@@ -45,7 +44,7 @@ fn ledger(name: &str) -> Ledger {
 fn has_one_short_line_for_each_thing() {
     insta::assert_snapshot!(ledger("pdf").to_lock(), @r#"
     # What ctx owns in this project. Commit this file; `ctx apply` writes it, and heals a merge conflict.
-    version 1
+    version 2
     pin pdf c0 d1 ref=pdf
     .mcp.json /mcpServers/pdf server pdf ca978112ca1bbdca adopted extra=pdf
     pdf.sh - skill pdf ca978112ca1bbdca executable
@@ -96,7 +95,7 @@ fn refuses_what_ctx_did_not_write() {
         problem("version 1\n<<<<<<< a\npin u aa 11\n=======\npin u bb 22\n>>>>>>> b\n"),
         ("conflicting_pins", 5)
     );
-    assert_eq!(problem("version 2\nanything at all\n"), ("newer_lock", 1));
+    assert_eq!(problem("version 3\nanything at all\n"), ("newer_lock", 1));
     assert_eq!(problem("{\"servers\": []}\n"), ("malformed_lock", 1));
     assert_eq!(problem("version 1\na.md - agent a 00000\n"), ("malformed_lock", 2));
     assert_eq!(problem("version 1\npin u --upload-pack=x 11\n"), ("malformed_lock", 2));

@@ -14,7 +14,9 @@ fn at(sandbox: &Sandbox, folder: &Path) -> Project {
 
 fn saved(name: &str) -> Saved {
     let record = Record {
-        subject: Subject::setting(name),
+        borrowed: false,
+        route: Default::default(),
+        subject: Subject::setting("x"),
         digests: vec![],
         adopted: false,
         executable: false,

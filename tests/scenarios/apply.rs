@@ -116,7 +116,7 @@ fn each_client_gets_its_own_spelling_of_a_secret() {
     "#);
     insta::assert_snapshot!(sandbox.read("ctx.lock"), @r"
     # What ctx owns in this project. Commit this file; `ctx apply` writes it, and heals a merge conflict.
-    version 1
+    version 2
     .claude/settings.json - created
     .claude/settings.json /deniedMcpServers created
     .claude/settings.json /deniedMcpServers[] disable server playwright 6df5dfa9b0e3abe5

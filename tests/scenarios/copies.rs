@@ -203,8 +203,10 @@ fn a_source_that_a_client_reads_in_place_is_copied_only_for_the_other() {
 fn a_copy_that_becomes_the_source_is_forgotten() {
     let sandbox = project();
     sandbox.ctx("apply --yes").exits(0);
+    sandbox.write("ctx.kdl", PROFILE.replace("ai/skills", ".claude/skills"));
+    sandbox.ctx("apply --yes").exits(2).says("name it without a wildcard");
     sandbox
-        .write("ctx.kdl", PROFILE.replace("ai/skills", ".claude/skills"))
+        .write("ctx.kdl", PROFILE.replace("ai/skills/*", ".claude/skills/pdf"))
         .ctx("apply --yes")
         .exits(0)
         .says("1 forgotten");

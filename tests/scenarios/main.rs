@@ -13,7 +13,11 @@ mod formatting;
 mod gate;
 mod gateway;
 mod git_presets;
+mod git_view;
 mod https;
+mod ownership;
+#[cfg(unix)]
+mod released;
 mod import;
 mod init;
 mod init_notes;

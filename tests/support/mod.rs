@@ -109,7 +109,14 @@ impl Sandbox {
     /// The project as the library sees it.
     pub fn open(&self) -> Project {
         let path = std::env::vars_os().filter(|(name, _)| name == "PATH");
-        Project::find(&self.project, Machine::new(self.home.clone(), path)).unwrap()
+        Project::find(
+            &self.project,
+            Machine::new(
+                self.home.clone(),
+                path.chain([("GIT_CEILING_DIRECTORIES".into(), self.base.parent().unwrap().into())]),
+            ),
+        )
+        .unwrap()
     }
 
     /// `program` in the project, with the scratch home and nothing else of the caller's but `PATH`.
@@ -122,6 +129,7 @@ impl Sandbox {
         command.envs(std::env::vars_os().filter(|(name, _)| name.eq_ignore_ascii_case("SYSTEMROOT")));
         command.env("PATH", path).env("HOME", &self.home).env("USERPROFILE", &self.home);
         command.env("LANG", "C.UTF-8").env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("GIT_CEILING_DIRECTORIES", self.base.parent().unwrap());
         command
     }
 

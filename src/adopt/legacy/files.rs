@@ -98,7 +98,7 @@ impl<'a> Files<'a> {
 
     pub fn matching(&self, folder: &Path, pattern: &str) -> Vec<PathBuf> {
         let (tree, relative) = self.project.tree_of(&self.target(folder));
-        let walk = || Walk { tree: &tree, ignores: None }.matching(&Pattern::for_paths(&relative, pattern)).ok();
+        let walk = || Walk { tree: &tree, git: None }.matching(&Pattern::for_paths(&relative, pattern)).ok();
         folder.is_dir().then(walk).flatten().into_iter().flatten().map(|found| tree.locate(&found.path)).collect()
     }
 }

@@ -13,7 +13,7 @@ use super::switches;
 use crate::clients::claude::settings;
 use crate::document::kdl::quote;
 use crate::engine::{Resolution, Toggle};
-use crate::files::{Ignores, Project};
+use crate::files::{Git, Project};
 use crate::model::{Address, Client, Diagnostic, Diagnostics, Kind, Scope, Severity, Slot, Target, key_path};
 use files::{Blocked, Files};
 
@@ -37,7 +37,7 @@ pub fn find(resolution: &Resolution, warnings: &mut Diagnostics) -> Vec<Leftover
     if !resolution.program.clients.contains(&Client::Claude) {
         return Vec::new();
     }
-    let (files, ignores) = (Files::of(project), Ignores::of(project));
+    let (files, ignores) = (Files::of(project), Git::of(project));
     let mut finder = Finder { resolution, project, files, ignores, warnings, found: Vec::new() };
     finder.memories();
     finder.deny_lists();
@@ -76,7 +76,7 @@ struct Finder<'a> {
     resolution: &'a Resolution<'a>,
     project: &'a Project,
     files: Files<'a>,
-    ignores: Ignores,
+    ignores: Git,
     warnings: &'a mut Diagnostics,
     found: Vec<Leftover>,
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::files::{Machine, Project, slashed};
+use crate::files::{Machine, Project, Repository, slashed};
 
 const RELOCATION: &str = "CLAUDE_CONFIG_DIR";
 
@@ -25,5 +25,7 @@ impl Home {
 
 /// The project's key under `projects` in the state file. Subfolders and worktrees share it.
 pub fn project_key(project: &Project) -> String {
-    slashed(project.main_checkout())
+    // To Claude Code, a home that is a repository is one like any other.
+    let repository = project.repository.clone().or_else(|| Repository::find(&project.root));
+    slashed(repository.as_ref().map_or(&project.root, Repository::origin))
 }

@@ -73,7 +73,10 @@ fn write_off_switch(render: &mut Render, item: &Item) {
             );
             let in_mcp_json =
                 item.foreign().is_some_and(|found| matches!(found.origin, Origin::Project | Origin::Parent));
-            if in_mcp_json || render.is_committed(Verb::Define, item) {
+            if in_mcp_json
+                || render.is_committed(Verb::Define, item)
+                || (render.keeps_table(item) && !render.is_personal())
+            {
                 // Or else Claude Code asks whether to start the server that it has been denied.
                 add_member(render, &["disabledMcpjsonServers"], json!(item.key), why);
             }

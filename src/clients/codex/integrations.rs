@@ -3,6 +3,7 @@
 use super::{Home, copies};
 use crate::clients::finder::Finder;
 use crate::clients::{Render, Search, hook};
+use crate::files::Git;
 use crate::model::{Client, Diagnostic, Origin};
 use crate::profile::Integration;
 
@@ -20,7 +21,7 @@ pub fn add(render: &mut Render) {
     if hook::runs_anyway(render, &target, &files) {
         return;
     }
-    if project.root.join(PROJECT_HOOKS).exists() && !project.tracked(&[PROJECT_HOOKS]).is_empty() {
+    if Git::of(project).tracks(&project.root.join(PROJECT_HOOKS)) == Ok(true) {
         let message = format!("git tracks {PROJECT_HOOKS}, so it cannot take your personal hook");
         let note = Diagnostic::note("tracked_hooks", message)
             .with_help("put `integrate hook` into your global profile, and run `ctx apply --global`");

@@ -44,6 +44,8 @@ pub struct Setting<'a> {
     pub is_untracked: &'a (dyn Fn(&str) -> bool + Sync),
     /// The names of the servers whose definitions the user has approved.
     pub approved: &'a HashSet<String>,
+    /// The disabled servers whose tables stay, switched off, since somebody has added keys to them.
+    pub extended: &'a HashSet<(Client, String)>,
     /// Whether a model has asked for this server, and the user has yet to approve it.
     pub is_withheld: &'a (dyn Fn(&str) -> bool + Sync),
     /// The clients that ignore the project's configuration.
@@ -99,8 +101,13 @@ impl<'a> Render<'a> {
             if item.is_enabled_by_profile() {
                 self.define(adapter, item);
                 self.turn_on(adapter, item);
-            } else if item.is_disabled_by_profile() && self.needs_off_switch(item) {
-                adapter.switch(self, item, false);
+            } else if item.is_disabled_by_profile() {
+                if self.keeps_table(item) {
+                    self.define(adapter, item);
+                }
+                if self.needs_off_switch(item) {
+                    adapter.switch(self, item, false);
+                }
             }
         }
         self.gateway(adapter);
@@ -118,6 +125,11 @@ impl<'a> Render<'a> {
     pub fn integration(&self, piece: Integration) -> Option<Why> {
         let asked = self.setting.integrations.iter().find(|it| it.value == piece)?;
         Some(Why { subject: Subject::setting(piece.to_string()), asked_by: Some(asked.span.clone()) })
+    }
+
+    /// Whether the table of a disabled server stays in its file.
+    pub fn keeps_table(&self, item: &Item) -> bool {
+        item.server().is_some() && self.setting.extended.contains(&(self.client, item.name.clone()))
     }
 
     pub fn is_global(&self) -> bool {

@@ -7,7 +7,8 @@ use crate::model::{Absence, Enforcement, Kind, Origin, Scope, Verb};
 
 impl Render<'_> {
     pub(super) fn needs_off_switch(&self, item: &Item) -> bool {
-        let is_there = item.foreign().is_some() && !(item.parent_off && item.kind != Kind::Memory);
+        let is_there =
+            self.keeps_table(item) || (item.foreign().is_some() && !(item.parent_off && item.kind != Kind::Memory));
         match self.setting.scope {
             // A memory file is excluded by its absolute path, which cannot be committed.
             Scope::Shared => (is_there || !item.exists()) && !item.optional && item.kind != Kind::Memory,

@@ -1,10 +1,11 @@
 //! The text of `ctx.lock`. Every line stands alone, so that git merges it well and a conflict can be read.
 //!
 //! ```text
-//! version 1
+//! version 2
 //! pin https://example.com/presets.git COMMIT DIGEST ref=v2
 //! .claude/agents/tester.md - agent tester DIGEST
-//! .claude/settings.json /permissions/deny[] disable agent Explore DIGEST
+//! .claude/settings.json /permissions/deny[] disable agent Explore DIGEST borrowed
+//! .claude/skills/pdf/SKILL.md - skill pdf DIGEST at=shared/skills/pdf/SKILL.md
 //! .mcp.json /mcpServers created
 //! .mcp.json /mcpServers/github server github DIGEST adopted
 //! ```
@@ -13,6 +14,9 @@ mod read;
 mod words;
 mod write;
 
-const VERSION: u64 = 1;
+pub use read::has_conflict_markers;
+
+/// Version 1 has neither `borrowed` nor `at=`.
+const VERSION: u64 = 2;
 /// The address of a whole file.
 const WHOLE: &str = "-";

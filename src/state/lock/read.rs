@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::{VERSION, WHOLE, words};
 use crate::document::Before;
 use crate::files::map_in_parallel;
-use crate::model::{Address, Diagnostic, Diagnostics, KeyPath, Result, Slot, Source, Span, Subject, Target, Verb};
+use crate::model::{
+    Address, Diagnostic, Diagnostics, KeyPath, Result, Route, Slot, Source, Span, Subject, Target, Verb,
+};
 use crate::state::{Ledger, Pin, PinKey, Record};
 
 /// A file that is no lock at all has a problem on every line.
@@ -49,6 +51,11 @@ impl Ledger {
         }
         problems.check().map(|()| reader.finish())
     }
+}
+
+/// Whether git has left a merge conflict in `text`.
+pub fn has_conflict_markers(text: &str) -> bool {
+    text.lines().any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>") || line.starts_with("======="))
 }
 
 /// The lines of both sides of a conflict, without comments, markers and the common ancestor.
@@ -99,11 +106,12 @@ impl Line {
         let kind = if kind == "setting" || kind == "tool" { None } else { Some(kind.parse().ok()?) };
         let subject = Subject { verb: verb.unwrap_or(Verb::Define), kind, name: name.to_string() };
         let mut member = digest.parse().ok().filter(|_| digest.len() == 16)?;
-        let mut record =
-            Record { subject, digests: vec![member], adopted: false, executable: false, extra_keys: Vec::new() };
+        let mut record = Record { route: Route::Direct, ..Record::new(subject, member) };
         for flag in flags {
             match flag.split_once('=') {
                 None if flag == "adopted" => record.adopted = true,
+                None if flag == "borrowed" => (record.adopted, record.borrowed) = (true, true),
+                Some(("at", real)) => record.route = Route::Linked(real.to_owned()),
                 None if flag == "executable" => record.executable = true,
                 Some(("extra", key)) => record.extra_keys.push(key.to_owned()),
                 Some(("member", digest)) => member = digest.parse().ok()?,
@@ -121,6 +129,7 @@ impl Line {
 
 #[derive(Default)]
 struct Reader {
+    version: u64,
     ledger: Ledger,
     records: Vec<(Slot, Record)>,
     pinned_at: BTreeMap<PinKey, Span>,
@@ -129,7 +138,9 @@ struct Reader {
 impl Reader {
     fn take(&mut self, line: Option<Line>, span: impl Fn() -> Span) -> Result<()> {
         match line.ok_or_else(|| malformed(&span(), "not a line that ctx writes"))? {
-            Line::Version(version) => check_version(version, span)?,
+            Line::Version(version) => {
+                self.version = check_version(version, span).map(|()| self.version.max(version))?
+            }
             Line::Pin(key, pin) => self.pin(key, pin, span())?,
             Line::Scaffolding(file, path, before) => {
                 self.ledger.scaffolding.entry(file).or_default().insert(path, before);
@@ -152,6 +163,9 @@ impl Reader {
     }
 
     fn finish(mut self) -> Ledger {
+        if self.version < 2 {
+            self.records.iter_mut().for_each(|(_, record)| record.route = Route::Unknown);
+        }
         self.records.sort_by(|a, b| a.0.cmp(&b.0));
         self.records.dedup_by(|other, kept| {
             let is_repeat = other.0 == kept.0;

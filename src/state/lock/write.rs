@@ -3,7 +3,7 @@
 use super::{VERSION, WHOLE, words};
 use crate::document::Before;
 use crate::files::map_in_parallel;
-use crate::model::{Address, Digest, Target, Verb};
+use crate::model::{Address, Digest, Route, Target, Verb};
 use crate::state::{Ledger, Record};
 
 const HEADER: &str =
@@ -53,7 +53,10 @@ fn record_line(file: &str, address: &Address, record: &Record, digest: Digest) -
             words::pointer(path) + "[]"
         }
     };
-    flags.extend(record.adopted.then(|| "adopted".to_owned()));
+    flags.extend(record.adopted.then(|| if record.borrowed { "borrowed" } else { "adopted" }.to_owned()));
+    if let Route::Linked(real) = &record.route {
+        flags.push(format!("at={real}"));
+    }
     flags.extend(record.executable.then(|| "executable".to_owned()));
     flags.extend(record.extra_keys.iter().map(|key| format!("extra={key}")));
     let (subject, digest) = (&record.subject, digest.to_string());
