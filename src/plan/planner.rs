@@ -220,7 +220,8 @@ impl Planner<'_> {
     /// What the ledger is to say of `entry` once it is applied.
     fn record(&self, file: &Observed, case: &Case, entry: &Entry) -> Record {
         let Comparison { record, actual, .. } = &case.states;
-        let known = record.or_else(|| self.guard.held_elsewhere(case.slot).filter(|it| !it.borrowed));
+        let known =
+            record.or_else(|| self.guard.held_elsewhere(case.slot).filter(|it| !it.borrowed && case.owned.is_none()));
         // A file behind a link has a name of its own, which is not the profile's to take.
         let is_named = || (self.is_named)(case.scope, entry) && !(actual.is_some() && file.is_linked_copy(case.slot));
         Record {
