@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use serde_json::{Map, Value};
 
-use super::refusal;
 use super::transfer::{Hunk, lines, patched, transfer};
+use super::{Notes, refusal};
 use crate::clients::codex;
 use crate::document::markdown::Markdown;
 use crate::document::{self, Document, Format, Scaffolding};
 use crate::engine::Resolution;
-use crate::files::{self, Ignores, Project, Walk, slashed, to_source};
+use crate::files::{self, Privacy, Project, Walk, slashed, to_source};
 use crate::model::{Address, Blob, Client, Diagnostic, Edit, Result, Slot, Target, Write, limits, secrets};
 use crate::plan::Change;
-use crate::sources::{Body, Definition, File, Import, Memory};
+use crate::sources::{Body, Definition, File, Import, Memory, SKILL_FILE};
 
 const DROP_CREDENTIAL: &str = "take the credential out, then run `ctx import` again";
 /// What a file manager or a skill's own scripts leave in its copy.
@@ -25,6 +25,7 @@ const LITTER: [&str; 5] = [".DS_Store", "Thumbs.db", "__pycache__", "node_module
 pub struct Rewrites<'a> {
     resolution: &'a Resolution<'a>,
     project: &'a Project,
+    privacy: Privacy<'a>,
     /// Each source file by its name, with the definition that it is part of.
     sources: HashMap<&'a str, (&'a Definition, &'a File)>,
     hunks: BTreeMap<PathBuf, Vec<Hunk>>,
@@ -37,7 +38,8 @@ impl<'a> Rewrites<'a> {
         let sources =
             definitions.flat_map(|it| it.files().into_iter().map(move |file| (file.name.as_str(), (it, file))));
         let project = &resolution.snapshot.project;
-        Self { resolution, project, sources: sources.collect(), hunks: BTreeMap::new(), whole: BTreeMap::new() }
+        let (privacy, sources) = (Privacy::of(project), sources.collect());
+        Self { resolution, project, privacy, sources, hunks: BTreeMap::new(), whole: BTreeMap::new() }
     }
 
     /// Takes the edits of a whole file.
@@ -46,6 +48,7 @@ impl<'a> Rewrites<'a> {
         let (definition, file) = source.ok_or_else(|| refusal(change, "it has no source file"))?;
         let path = editable(change, file)?;
         if matches!(definition.body, Body::Skill(_)) {
+            self.keep_private(change, path)?;
             return self.replace(path, Blob { private: file.blob.private, ..edited.clone() });
         }
         let text = |blob: &Blob| to_source(blob.clone(), path, &change.file);
@@ -88,6 +91,7 @@ impl<'a> Rewrites<'a> {
         let is_ours = |path: &&Path| path.starts_with(self.project.checkout());
         let path =
             source.and_then(|source| source.path.as_deref()).filter(is_ours).ok_or_else(|| from_preset(change))?;
+        self.keep_private(change, path)?;
         let is_secret = change.slot.address.path().last().is_some_and(|key| secrets::is_secret_name(key));
         if (is_secret && value.is_string()) || !secrets::credentials(&value.to_string()).is_empty() {
             return Err(refusal(change, "the edit holds a credential").with_help(DROP_CREDENTIAL));
@@ -102,11 +106,10 @@ impl<'a> Rewrites<'a> {
     }
 
     /// Takes the files that were added to the copies of skills.
-    pub fn take_added_files(&mut self) -> Result<()> {
+    pub fn take_added_files(&mut self, notes: &mut Notes) -> Result<()> {
         let Resolution { snapshot, shared_entries, personal_entries, .. } = self.resolution;
         let is_owned =
             |slot: &_| snapshot.lock.records.contains_key(slot) || snapshot.saved.ledger.records.contains_key(slot);
-        let ignores = Ignores::of(self.project);
         for entry in shared_entries.entries.values().chain(personal_entries.entries.values()) {
             let Some(&(definition, file)) = entry.copy_of.as_deref().and_then(|name| self.sources.get(name)) else {
                 continue;
@@ -123,8 +126,14 @@ impl<'a> Rewrites<'a> {
                 } else {
                     Target::Project(found.path.clone())
                 };
-                let is_unwanted = ignores.ignores(&path) || found.path.split('/').any(|part| LITTER.contains(&part));
-                if !is_owned(&Slot { target, address: Address::File }) && !path.exists() && !is_unwanted {
+                let is_taken = is_owned(&Slot { target, address: Address::File }) || path.exists();
+                let is_litter = found.path.split('/').any(|part| LITTER.contains(&part));
+                if is_taken || is_litter || self.privacy.would_publish(&path, &source.join(SKILL_FILE)) {
+                    continue;
+                }
+                if [&found.path, &main].iter().any(|copy| self.privacy.would_publish(&tree.locate(copy), &path)) {
+                    notes.leave(tree.name(&found.path), "it is private, and the folder of its skill is not");
+                } else {
                     tree.read(&found.path, limits::FILE_BYTES)?.1.map_or(Ok(()), |blob| self.replace(&path, blob))?;
                 }
             }
@@ -158,7 +167,7 @@ impl<'a> Rewrites<'a> {
         let hunks = transfer(generated, edited, &texts)
             .ok_or_else(|| refusal(change, &format!("it changes lines that {} does not have", definition.file.name)))?;
         for (at, hunk) in hunks {
-            self.hunks.entry(paths[at].to_owned()).or_default().push(hunk);
+            self.add_hunk(change, paths[at], hunk)?;
         }
         Ok(())
     }
@@ -191,10 +200,26 @@ impl<'a> Rewrites<'a> {
         }
         let (path, source) = (editable(change, &definition.file)?, definition.file.blob.text().unwrap_or_default());
         for (key, lines) in entries {
-            self.hunks.entry(path.to_owned()).or_default().push(front_matter_entry(source, key, lines));
+            self.add_hunk(change, path, front_matter_entry(source, key, lines))?;
         }
         let body = |table: &Value| table[BODY].as_str().unwrap_or_default().to_owned();
         if differs(BODY) { self.take_text(change, definition, &body(old), &body(new)) } else { Ok(()) }
+    }
+
+    fn add_hunk(&mut self, change: &Change, source: &Path, hunk: Hunk) -> Result<()> {
+        self.keep_private(change, source)?;
+        self.hunks.entry(source.to_owned()).or_default().push(hunk);
+        Ok(())
+    }
+
+    /// Fails if the edit in `change` would go from a private file into one that is not.
+    fn keep_private(&self, change: &Change, source: &Path) -> Result<()> {
+        if !self.privacy.would_publish(&self.project.locate(&change.slot.target), source) {
+            return Ok(());
+        }
+        let name = self.project.display(source);
+        let help = format!("to share the edit, make it in {name}, then run `ctx apply --force`");
+        Err(refusal(change, &format!("that file is private, and {name} is not")).with_help(help))
     }
 
     fn replace(&mut self, path: &Path, blob: Blob) -> Result<()> {

@@ -30,6 +30,11 @@ impl Redactor {
                 let mut flag = String::new();
                 for argument in [program].into_iter().chain(args) {
                     let is_announced = secrets::is_secret_flag(&flag) && !argument.starts_with('-');
+                    if let Some(password) = secrets::login_password(&flag, argument) {
+                        let mut password = argument.split_off(password.start);
+                        self.replace(&mut password, "password");
+                        *argument += &password;
+                    }
                     self.replace(argument, if is_announced { &flag } else { "" });
                     flag.clone_from(argument);
                 }

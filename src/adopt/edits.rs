@@ -9,12 +9,14 @@ use super::server_edits::ServerEdit;
 use super::{NO_WORDS, Notes, conflicts, refusal, switches};
 use crate::clients::table_shape;
 use crate::engine::{Request, Resolution, Toggle};
+use crate::files::{PROFILE, Privacy};
 use crate::model::{Address, Content, Diagnostics, Kind, Origin, Result, Scope, Slot, Verb, Write};
 use crate::plan::{Action, Change, Goal, Plan, wanted_digest};
 use crate::profile::edit;
 
 pub struct Edits<'a> {
     resolution: &'a Resolution<'a>,
+    privacy: Privacy<'a>,
     servers: Vec<ServerEdit<'a>>,
     toggles: Vec<(Scope, Toggle)>,
     rewrites: Vec<Write>,
@@ -25,8 +27,8 @@ pub struct Edits<'a> {
 impl<'a> Edits<'a> {
     /// Fails with every edit that cannot be taken.
     pub fn of(resolution: &'a Resolution<'a>, plan: &'a Plan, notes: &mut Notes) -> Result<Self, Diagnostics> {
-        let mut edits =
-            Self { resolution, servers: vec![], toggles: vec![], rewrites: vec![], taken: HashSet::default() };
+        let (privacy, taken) = (Privacy::of(&resolution.snapshot.project), HashSet::default());
+        let mut edits = Self { resolution, privacy, servers: vec![], toggles: vec![], rewrites: vec![], taken };
         let (mut rewrites, mut refusals) = (Rewrites::new(resolution), Diagnostics::default());
         for change in conflicts(plan) {
             let Some((generated, edited)) = change.after.as_ref().zip(change.before.as_ref()) else { continue };
@@ -35,7 +37,7 @@ impl<'a> Edits<'a> {
         }
         let is_missing = |it: &&Change| it.action == Action::Create && it.owned && it.scope == Scope::Shared;
         plan.changes.iter().filter(is_missing).for_each(|change| edits.take_removal(change, notes));
-        refusals.keep(rewrites.take_added_files());
+        refusals.keep(rewrites.take_added_files(notes));
         edits.rewrites = refusals.keep(rewrites.into_writes()).unwrap_or_default();
         refusals.check().map(|()| edits)
     }
@@ -78,7 +80,7 @@ impl<'a> Edits<'a> {
                 rewrites.take_instructions(change, generated, edited)
             }
             (_, _, Some(toggle)) => {
-                self.toggles.push((change.scope, toggle));
+                self.toggles.push((self.scope_of(change), toggle));
                 Ok(())
             }
             _ => Err(refusal(change, NO_WORDS)),
@@ -90,7 +92,15 @@ impl<'a> Edits<'a> {
         let mut servers = context.items.iter().filter(|it| it.server().is_some() && Some(it.client) == change.client);
         let item = servers.find(|item| item.name == change.subject.name);
         let item = item.ok_or_else(|| refusal(change, "that entry is ctx's own"))?;
-        self.servers.push(ServerEdit::new(change, item, generated, edited)?);
+        let is_private = self.is_private(change);
+        if is_private && change.scope == Scope::Shared {
+            let help = format!("add `untracked {:?}` to {PROFILE}, or stop ignoring the file", change.file);
+            return Err(
+                refusal(change, "git ignores that file, but the profile counts it as committed").with_help(help)
+            );
+        }
+        let scope = if is_private || item.origin == Origin::Local { Scope::Personal } else { Scope::Shared };
+        self.servers.push(ServerEdit::new(change, item, scope, generated, edited)?);
         if edited["enabled"] == false {
             self.turn_off(change);
         }
@@ -112,7 +122,17 @@ impl<'a> Edits<'a> {
 
     fn turn_off(&mut self, change: &Change) {
         let toggle = Toggle { on: false, kind: Kind::Server, name: change.subject.name.clone(), client: change.client };
-        self.toggles.push((change.scope, toggle));
+        self.toggles.push((self.scope_of(change), toggle));
+    }
+
+    /// Whether the edit in `change` must stay out of the team's profile.
+    fn is_private(&self, change: &Change) -> bool {
+        let project = &self.resolution.snapshot.project;
+        !project.global && self.privacy.covers(&project.locate(&change.slot.target))
+    }
+
+    fn scope_of(&self, change: &Change) -> Scope {
+        if self.is_private(change) { Scope::Personal } else { change.scope }
     }
 
     /// Where the source has changed too, the copy's difference from it would take that change back.
@@ -136,8 +156,7 @@ impl<'a> Edits<'a> {
             Ok::<_, Diagnostics>(())
         };
         for server in &self.servers {
-            let scope = if server.item.origin == Origin::Local { Scope::Personal } else { Scope::Shared };
-            edit_profile(scope, &|draft| server.apply(self.resolution, draft, is_apart(&server.item.name)))?;
+            edit_profile(server.scope, &|draft| server.apply(self.resolution, draft, is_apart(&server.item.name)))?;
         }
         for (scope, Toggle { on, kind, name, client }) in &self.toggles {
             let client = client.filter(|_| program.clients.len() > 1);

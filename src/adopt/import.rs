@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
-use super::drafts::{profile_of, take_draft};
+use super::drafts::{append, profile_of};
 use super::edits::Edits;
 use super::legacy::{self, Leftover};
 use super::node::Node;
-use super::proposal::Proposal;
 use super::survey::Survey;
 use super::{Adopter, NO_WORDS, Notes, conflicts, refusal, servers};
 use crate::engine::{Draft, Request, Resolution, Snapshot, Toggle};
@@ -50,11 +49,10 @@ fn gather(snapshot: &Snapshot, request: Request, share: bool) -> Result<(Import,
     note_other_clients(&resolution, &mut notes);
     let leftovers = legacy::find(&resolution, &mut warnings);
     let mut nodes = made_by_hand(&resolution, &plan, share, &mut notes)?;
-    for Leftover { scope, node, .. } in &leftovers {
-        nodes.entry(profile_of(snapshot, *scope)).or_default().extend(node.clone());
-    }
+    nodes.extend(leftovers.iter().filter_map(|it| Some(Node { scope: it.scope, ..it.node.clone()? })));
     for file in [PROFILE, LOCAL_PROFILE] {
-        append(snapshot, &mut request, file, nodes.remove(file).unwrap_or_default(), &mut notes)?;
+        let own = nodes.extract_if(.., |node| profile_of(snapshot, node.scope) == file).collect();
+        append(snapshot, &mut request, file, own, &mut notes)?;
     }
     request.drafts.retain(Draft::is_changed);
     let is_edited = !request.drafts.is_empty() || !request.rewrites.is_empty();
@@ -62,26 +60,6 @@ fn gather(snapshot: &Snapshot, request: Request, share: bool) -> Result<(Import,
     let untaken = conflicts(last).filter(|change| !edits.taken.contains(&change.slot));
     untaken.map(|change| refusal(change, NO_WORDS)).collect::<Diagnostics>().check()?;
     Ok((Import { request, notes, warnings, is_empty: !is_edited && edits.taken.is_empty() }, leftovers))
-}
-
-/// Adds those of `nodes` that hold to the draft of `file` in `request`.
-fn append(
-    snapshot: &Snapshot,
-    request: &mut Request,
-    file: &'static str,
-    mut nodes: Vec<Node>,
-    notes: &mut Notes,
-) -> Result<(), Diagnostics> {
-    let mut draft = take_draft(snapshot, request, file)?;
-    nodes.retain(|node| !node.is_in(&draft.text));
-    if !nodes.is_empty() {
-        let base = draft.clone().edit(|_| Ok(()))?;
-        let (longer, _) = Proposal { snapshot, base: base.clone(), commented: false, nodes }.settle(request, notes)?;
-        // Where none holds, no profile is started for them.
-        draft = if longer.text == base.text { draft } else { longer };
-    }
-    request.drafts.push(draft);
-    Ok(())
 }
 
 fn note_other_clients(Resolution { snapshot, program, .. }: &Resolution, notes: &mut Notes) {
@@ -93,13 +71,13 @@ fn note_other_clients(Resolution { snapshot, program, .. }: &Resolution, notes: 
     }
 }
 
-/// The nodes for each profile: the team's, and the person's for the servers that only they have here.
+/// The nodes for the project's own files, and for the servers that only this person has here.
 fn made_by_hand(
     resolution: &Resolution,
     plan: &Plan,
     share: bool,
     notes: &mut Notes,
-) -> Result<HashMap<&'static str, Vec<Node>>, Diagnostics> {
+) -> Result<Vec<Node>, Diagnostics> {
     let (snapshot, items) = (resolution.snapshot, &resolution.context().items);
     // What was edited after the profile let go of it counts as made by hand.
     let abandoned: HashSet<_> = conflicts(plan).filter(|it| it.after.is_none()).map(|it| &it.slot).collect();
@@ -109,7 +87,13 @@ fn made_by_hand(
     let named = items.iter().filter(|item| item.defined.is_some() || item.is_disabled_by_profile());
     let named = named.filter_map(|item| item.found()?.place.clone());
     let known: HashSet<_> = owned.iter().map(|(slot, _)| place(slot)).chain(named).collect();
-    let is_new = |found: &Found| found.place.as_ref().is_some_and(|place| !known.contains(place));
+    // A client that passes over a source gets a copy, so the source itself is not among what it finds.
+    let sources = items.iter().filter_map(|item| Some((item.client, item.definition()?.file.real.as_deref()?)));
+    let sources: HashSet<_> = sources.collect();
+    let is_new = |found: &Found| {
+        found.place.as_ref().is_some_and(|place| !known.contains(place))
+            && found.real_path().is_none_or(|file| !sources.contains(&(found.client, file)))
+    };
     let ruled = items.iter().filter(|item| item.decision().is_some_and(|decision| decision.rule.is_some()));
     let switched = owned.iter().map(|(_, record)| &record.subject).filter(|it| it.verb != Verb::Define);
     let switched = switched.filter_map(|subject| Some((subject.kind?, subject.name.as_str())));
@@ -118,9 +102,9 @@ fn made_by_hand(
     let clients = &resolution.program.clients;
     let mut survey = Survey::of(snapshot, clients)?;
     let (is_new, is_new_switch, may_repeat) = (&is_new, &is_new_switch, true);
-    let shared = Adopter { survey: &survey, clients, share, is_new, is_new_switch, may_repeat }.nodes(notes);
+    let own = Adopter { survey: &survey, clients, share, is_new, is_new_switch, may_repeat }.nodes(notes);
     let is_local = |found: &&Found| found.kind == Kind::Server && found.origin == Origin::Local;
     survey.items = items.iter().filter_map(|item| item.found()).filter(is_local).collect();
     let local = servers::nodes(&Adopter { survey: &survey, clients, share, is_new, is_new_switch, may_repeat }, notes);
-    Ok(HashMap::from_iter([(PROFILE, shared), (LOCAL_PROFILE, local)]))
+    Ok([own, local].concat())
 }

@@ -1,13 +1,14 @@
 //! A first profile, from whatever the clients' files hold.
 
-use super::node::Section;
+use super::drafts::append;
+use super::node::{Node, Section};
 use super::proposal::Proposal;
 use super::survey::Survey;
 use super::{Adopter, Notes, settings, untracked};
 use crate::clients::claude::settings::{LOCAL, personal_file};
-use crate::engine::{Draft, Request, Resolution, Snapshot};
-use crate::files::{LOCK, PROFILE, Project};
-use crate::model::{Client, Diagnostic, Diagnostics, Result};
+use crate::engine::{Draft, Request, Resolution, Snapshot, exclusion};
+use crate::files::{LOCAL_PROFILE, LOCK, PROFILE, Project};
+use crate::model::{Client, Diagnostic, Diagnostics, Result, Scope, Write};
 use crate::profile::edit::starting_text;
 
 const EXAMPLES: &str = r#"
@@ -28,8 +29,9 @@ const EXAMPLES: &str = r#"
 "#;
 
 pub struct Start<'a> {
-    pub draft: Draft,
-    /// What the draft resolves to.
+    /// In order: git is told to ignore `ctx.local.kdl` before that is written.
+    pub writes: Vec<Write>,
+    /// What the team's profile resolves to.
     pub resolution: Resolution<'a>,
     pub notes: Notes,
     /// What the clients pass over.
@@ -49,15 +51,43 @@ pub fn init<'a>(snapshot: &'a Snapshot, request: &Request, share: bool) -> Resul
     let mut notes = Notes::default();
     let mut nodes = adopter.nodes(&mut notes);
     let examples = if nodes.iter().all(|node| node.section == Section::Memory) { EXAMPLES } else { "" };
-    nodes.extend(untracked::nodes(&survey, &clients));
-    let base = Draft { file: PROFILE, before: None, text: heading(project, &clients) };
+    let personal: Vec<_> = nodes.extract_if(.., |node| node.scope == Scope::Personal).collect();
+    nodes.extend(untracked::nodes(project, &clients));
+    let base = Draft { text: heading(project, &clients), ..Draft::of(project, PROFILE)? };
     let (mut draft, resolution) = Proposal { snapshot, base, commented: true, nodes }.settle(request, &mut notes)?;
     draft.text += examples;
+    let mut writes = Vec::new();
+    if let Some(local) = local_draft(project, &draft, personal, request, &mut notes) {
+        writes.extend(exclusion(project, LOCAL_PROFILE)?.into_iter().chain([local.write(project)?]));
+        notes.remarks.insert(format!("{LOCAL_PROFILE} got what is in files that git ignores. It is yours alone."));
+    }
+    writes.push(draft.write(project)?);
     clients.iter().for_each(|&client| settings::note_rest(&survey, client, &mut notes));
     for name in ["CLAUDE.local.md", LOCAL].into_iter().filter(|it| !project.global && project.root.join(it).exists()) {
         notes.leave(name, "personal files are not the team's");
     }
-    Ok(Start { draft, resolution, notes, warnings: survey.warnings })
+    Ok(Start { writes, resolution, notes, warnings: survey.warnings })
+}
+
+/// `ctx.local.kdl` with `nodes`, beside the `team`'s profile. A fault in one person's files does not hold that up.
+fn local_draft(
+    project: &Project,
+    team: &Draft,
+    nodes: Vec<Node>,
+    request: &Request,
+    notes: &mut Notes,
+) -> Option<Draft> {
+    if nodes.is_empty() {
+        return None;
+    }
+    let mut request = Request { drafts: vec![team.clone()], ..request.clone() };
+    let outcome = Snapshot::take(project.clone(), Scope::Personal)
+        .and_then(|snapshot| append(&snapshot, &mut request, LOCAL_PROFILE, nodes, notes));
+    if outcome.is_err() {
+        let why = "your own files have an error, which `ctx plan` shows; mend it, then run `ctx import`";
+        notes.leave("what the files that git ignores hold", why);
+    }
+    request.drafts.into_iter().find(|draft| draft.file == LOCAL_PROFILE && draft.is_changed())
 }
 
 fn require_fresh_start(Snapshot { project, lock, saved, .. }: &Snapshot) -> Result<()> {

@@ -2,7 +2,7 @@
 //!
 //! [`init`] and [`import`] take what was made by hand in the same way: a survey finds it, an adopter words it as nodes,
 //! and a proposal keeps the nodes that the engine accepts. [`import`] also takes edits of what ctx generated, and the
-//! toggles of older tools.
+//! toggles of older tools. What comes from a private file goes only into a private one.
 
 mod adopter;
 mod copies;
@@ -16,6 +16,7 @@ mod node;
 mod notes;
 mod overlap;
 mod proposal;
+mod said;
 mod server_edits;
 mod servers;
 mod settings;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::model::Client;
+use crate::model::{Client, Scope};
 use crate::profile::edit::{WIDTH, client_property};
 
 /// The paragraphs of a profile, in order.
@@ -52,6 +52,8 @@ pub struct Node {
     pub text: String,
     pub client: Option<Client>,
     pub role: Role,
+    /// Personal if it comes from a private file.
+    pub scope: Scope,
     /// What the user is told if it stays.
     pub remark: Option<String>,
     /// What the user is told of if it fails. Nothing where the fallback speaks for itself.
@@ -62,17 +64,8 @@ pub struct Node {
 
 impl Node {
     pub fn new(section: Section, text: String) -> Self {
-        Self { section, word: None, text, client: None, role: Role::Keeps, remark: None, loss: None, fallback: vec![] }
-    }
-
-    /// Whether `profile` has this rule, or this commented-out server, already.
-    pub fn is_in(&self, profile: &str) -> bool {
-        let head = match self.section {
-            Section::Rules => Some(self.text.as_str()),
-            Section::CommentedOut => self.text.lines().nth(1),
-            _ => None,
-        };
-        head.is_some_and(|head| profile.lines().any(|line| line.trim() == head))
+        let (role, scope) = (Role::Keeps, Scope::Shared);
+        Self { section, word: None, text, client: None, role, scope, remark: None, loss: None, fallback: vec![] }
     }
 }
 

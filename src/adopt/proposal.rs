@@ -8,9 +8,11 @@ use std::ops::Range;
 
 use super::Notes;
 use super::node::{self, Node, Role};
+use super::said::Said;
 use crate::engine::{Draft, Request, Resolution, Snapshot};
+use crate::files::LOCAL_PROFILE;
 use crate::model::{Diagnostic, Diagnostics, Scope, Severity, Span};
-use crate::plan::{Action, Goal};
+use crate::plan::{Action, Change, Goal};
 
 pub struct Proposal<'a> {
     pub snapshot: &'a Snapshot,
@@ -24,7 +26,10 @@ pub struct Proposal<'a> {
 impl<'a> Proposal<'a> {
     /// The profile with the nodes that hold, and what it resolves to. `request` holds every other edit.
     pub fn settle(mut self, request: &Request, notes: &mut Notes) -> Result<(Draft, Resolution<'a>), Diagnostics> {
+        let base = self.base.text.clone();
+        let said = Said::by(&base);
         loop {
+            self.nodes.retain(|node| !said.includes(node));
             self.nodes.sort_by_key(|node| node.section);
             let (text, ranges) = node::print(&self.base.text, &self.nodes, self.commented);
             let draft = Draft { text, ..self.base.clone() };
@@ -78,7 +83,13 @@ impl Trial<'_> {
         let plan = resolution.plan(Goal::Converge, false).inspect_err(|problems| {
             errors(problems).for_each(|problem| self.blame_for_file(&resolution, problem));
         })?;
-        for change in plan.changes.iter().filter(|it| it.scope == Scope::Shared || snapshot.project.global) {
+        // A person's own files may gain entries, but lose nothing.
+        let counts = |it: &&Change| {
+            it.scope == Scope::Shared
+                || snapshot.project.global
+                || (self.name == LOCAL_PROFILE && it.action == Action::Conflict)
+        };
+        for change in Vec::from_iter(plan.changes.iter().filter(counts)) {
             let role = change.asked_by.as_ref().and_then(|span| self.node_at(span)).map(|at| self.nodes[at].role);
             let reason = match (change.action, role) {
                 (Action::Conflict, _) => format!("ctx would overwrite what was written by hand in {}", change.file),

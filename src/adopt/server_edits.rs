@@ -7,7 +7,7 @@ use super::refusal;
 use crate::clients::adapter;
 use crate::context::Item;
 use crate::engine::Resolution;
-use crate::model::{Client, Diagnostics, Result, Server, variables};
+use crate::model::{Client, Diagnostics, Result, Scope, Server, variables};
 use crate::plan::Change;
 use crate::presets::Layer;
 use crate::profile::edit::{Draft, Field, ServerBlock, ServerText};
@@ -17,12 +17,14 @@ use crate::profile::{ServerFields, What};
 pub struct ServerEdit<'a> {
     pub change: &'a Change,
     pub item: &'a Item,
+    /// Whose profile gets it.
+    pub scope: Scope,
     set: Vec<Field>,
     removed: Vec<Field>,
 }
 
 impl<'a> ServerEdit<'a> {
-    pub fn new(change: &'a Change, item: &'a Item, generated: &Value, edited: &Value) -> Result<Self> {
+    pub fn new(change: &'a Change, item: &'a Item, scope: Scope, generated: &Value, edited: &Value) -> Result<Self> {
         let defined = item.server().filter(|it| !it.server.wrap);
         let defined = defined.ok_or_else(|| refusal(change, "that entry starts ctx, and not the server itself"))?;
         let read = |table| {
@@ -37,7 +39,7 @@ impl<'a> ServerEdit<'a> {
         let set: Vec<_> = new.iter().filter(|field| !old.contains(field)).cloned().collect();
         let variables = Redactor::default().redact(&mut edited);
         let harmless = ServerText::from(&edited).fields;
-        if !set.iter().all(|field| harmless.contains(field)) {
+        if scope == Scope::Shared && !set.iter().all(|field| harmless.contains(field)) {
             let references: Vec<_> = variables.iter().map(|name| variables::spelled(name)).collect();
             let help = format!(
                 "export {}, write {} in the profile, then run `ctx apply --force`",
@@ -47,7 +49,7 @@ impl<'a> ServerEdit<'a> {
             return Err(refusal(change, "it holds a literal credential").with_help(help));
         }
         let removed = old.into_iter().filter(|field| !new.iter().any(|it| it.key() == field.key())).collect();
-        Ok(Self { change, item, set, removed })
+        Ok(Self { change, item, scope, set, removed })
     }
 
     /// Edits the server's node in `draft`, or extends one from a preset. With `apart`, no other client follows.
@@ -61,6 +63,8 @@ impl<'a> ServerEdit<'a> {
             return Err(refusal(self.change, "a `profile` block defines it").into());
         }
         let is_own = step.statement.span.source.name == resolution.snapshot.project.tree().name(&draft.source().name);
+        // The other client's file may be the team's.
+        let apart = apart || (self.scope == Scope::Personal && !is_own);
         let block = ServerBlock { name, client: step.statement.client.filter(|_| is_own), within: None };
         let extension = ServerText { name: name.to_owned(), extend: true, ..ServerText::default() }.to_string();
         let head = extension.lines().next().unwrap_or_default();

@@ -7,13 +7,17 @@ use super::credentials::Redactor;
 use super::node::{Node, Role, Section};
 use super::{Adopter, Notes};
 use crate::clients::adapter;
-use crate::model::{Client, Found, Kind, Server};
+use crate::model::{Client, Found, Kind, Origin, Scope, Server};
 use crate::profile::edit::{Field, ServerText};
 
-/// One client's server, without its credentials.
+/// One client's server.
 struct Own<'a> {
     found: &'a Found,
+    /// Personal if it comes from a private file.
+    scope: Scope,
+    /// Only `ctx.local.kdl` gets it with its credentials.
     server: Server,
+    /// Those that can stand for its credentials.
     variables: Vec<String>,
 }
 
@@ -24,21 +28,21 @@ pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
     let (mut nodes, mut redactor) = (Vec::new(), Redactor::default());
     for (name, namesakes) in by_name {
         let new = namesakes.iter().filter(|found| (adopter.is_new)(found));
-        let owns: Vec<_> = new.filter_map(|found| read(adopter, found, &mut redactor, notes)).collect();
-        let node = match &owns[..] {
-            [own] if namesakes.len() == 1 => single(adopter, own, notes),
-            [own] => alone(adopter, own),
-            [first, second] => pair(adopter, first, second, notes),
-            _ => continue,
-        };
-        let files = owns.iter().filter_map(|own| own.found.place.as_ref());
-        notes.remarks.extend(files.filter_map(|place| adopter.survey.remark_if_private(&place.file)));
-        let variables = Vec::from_iter(owns.into_iter().flat_map(|own| own.variables).collect::<IndexSet<_>>());
-        if variables.is_empty() {
-            nodes.push(node);
-        } else {
-            nodes.push(commented_out(&node.text, &variables));
-            notes.credentials.push((name.to_owned(), variables));
+        let all: Vec<_> = new.filter_map(|found| read(adopter, found, &mut redactor, notes)).collect();
+        for owns in all.chunk_by(|a, b| a.scope == b.scope) {
+            let node = match owns {
+                [own] if namesakes.len() == 1 => single(adopter, own, notes),
+                [own] => alone(adopter, own),
+                [first, second] => pair(adopter, first, second, notes),
+                _ => continue,
+            };
+            let variables = Vec::from_iter(owns.iter().flat_map(|own| own.variables.clone()).collect::<IndexSet<_>>());
+            if variables.is_empty() || owns[0].scope == Scope::Personal {
+                nodes.push(Node { scope: owns[0].scope, ..node });
+            } else {
+                nodes.push(commented_out(&node.text, &variables));
+                notes.credentials.push((name.to_owned(), variables));
+            }
         }
     }
     nodes
@@ -47,16 +51,22 @@ pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
 fn read<'a>(adopter: &Adopter, found: &'a Found, redactor: &mut Redactor, notes: &mut Notes) -> Option<Own<'a>> {
     let server = adapter(found.client).read_server(&found.name, found.table.as_ref()?);
     let mut server = server.map_err(|problem| notes.leave(found.label(), &problem.message)).ok()?;
+    let survey = adopter.survey;
+    let is_private = found.origin == Origin::Local
+        || found.place.as_ref().is_some_and(|place| survey.scope_of(&place.file) == Scope::Personal);
+    let scope = if is_private { Scope::Personal } else { Scope::Shared };
     match found.client {
         Client::Claude => {
             server.deny_tools = denied_tools(adopter, &found.name).map(str::to_owned).collect();
-            server.deny_tools.retain(|_| adopter.may_repeat);
+            let may_take = adopter.may_repeat && survey.scope_of(&survey.settings(found.client).path) <= scope;
+            server.deny_tools.retain(|_| may_take);
         }
         // Codex writes a person's approvals to `tools`, and passes over `type`. Both stay in its file.
         Client::Codex => server.extra.retain(|key, _| key != "tools" && key != "type"),
     }
-    let variables = redactor.redact(&mut server);
-    Some(Own { found, server, variables })
+    let variables =
+        if is_private { Redactor::default().redact(&mut server.clone()) } else { redactor.redact(&mut server) };
+    Some(Own { found, scope, server, variables })
 }
 
 /// The tools of `server` that Claude Code's settings deny by name.

@@ -5,14 +5,14 @@ use std::path::Path;
 use super::settings::Settings;
 use crate::clients::{adapter, claude, codex};
 use crate::engine::Snapshot;
-use crate::files::{Ignores, LOCAL_PROFILE, Project};
-use crate::model::{Absence, Client, Diagnostic, Diagnostics, Found, Kind, Origin, Severity};
+use crate::files::{Privacy, Project};
+use crate::model::{Absence, Client, Diagnostic, Diagnostics, Found, Kind, Origin, Scope, Severity};
 
 const DISCARDED: &str = "settings_ignored";
 
 pub struct Survey<'a> {
     pub project: &'a Project,
-    pub ignores: Ignores,
+    privacy: Privacy<'a>,
     /// The project's own items, or the user's for the global profile.
     pub items: Vec<&'a Found>,
     settings: Vec<Settings>,
@@ -34,7 +34,7 @@ impl<'a> Survey<'a> {
         if warnings.iter().any(|problem| problem.code == DISCARDED) {
             settings[Client::Claude as usize].discard();
         }
-        Ok(Self { project, ignores: Ignores::of(project), items, settings, warnings })
+        Ok(Self { project, privacy: Privacy::of(project), items, settings, warnings })
     }
 
     pub fn settings(&self, client: Client) -> &Settings {
@@ -72,15 +72,12 @@ impl<'a> Survey<'a> {
 
     /// Whether teammates lack the file at `path`.
     pub fn is_private(&self, path: &Path) -> bool {
-        !self.project.global && (self.ignores.ignores(path) || self.ignores.excludes(path))
+        !self.project.global && self.privacy.covers(path)
     }
 
-    /// What to tell whoever takes entries from the file at `path` into the team's profile.
-    pub fn remark_if_private(&self, path: &Path) -> Option<String> {
-        (path.starts_with(&self.project.root) && self.is_private(path)).then(|| {
-            let name = self.project.display(path);
-            format!("Git ignores {name}. Before you commit, move what is yours alone to {LOCAL_PROFILE}.")
-        })
+    /// Whose profile may get what the file at `path` says.
+    pub fn scope_of(&self, path: &Path) -> Scope {
+        if self.is_private(path) { Scope::Personal } else { Scope::Shared }
     }
 }
 

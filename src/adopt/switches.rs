@@ -30,8 +30,8 @@ pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
             } else if let Some(why) = obstacle(adopter, &local, &path, &toggle) {
                 notes.leave(format!("`{text}`"), why);
             } else {
-                let (loss, remark) = (Some(format!("`{text}`")), adopter.survey.remark_if_private(&settings.path));
-                rules.insert(text.clone(), Node { loss, remark, ..Node::new(Section::Rules, text) });
+                let (loss, scope) = (Some(format!("`{text}`")), adopter.survey.scope_of(&settings.path));
+                rules.insert(text.clone(), Node { loss, scope, ..Node::new(Section::Rules, text) });
             }
         }
     }

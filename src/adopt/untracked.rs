@@ -1,8 +1,8 @@
 //! `untracked` nodes for the outputs that git ignores.
 
 use super::node::{Node, Section};
-use super::survey::Survey;
 use crate::document::kdl::quote;
+use crate::files::{Ignores, Project};
 use crate::model::Client;
 
 /// Where each client's outputs go: a pattern for them all, and one for each.
@@ -24,7 +24,8 @@ const OUTPUTS: [(Client, &str, &[&str]); 4] = [
 ];
 
 /// A client's whole folder where git ignores all outputs in it.
-pub fn nodes(Survey { project, ignores, .. }: &Survey, clients: &[Client]) -> Vec<Node> {
+pub fn nodes(project: &Project, clients: &[Client]) -> Vec<Node> {
+    let ignores = Ignores::of(project);
     let is_ignored =
         |output: &&str| !project.global && ignores.ignores(&project.root.join(output.replace("**", "any/any.md")));
     let node = |pattern: &str| Node { word: Some("untracked".into()), ..Node::new(Section::Untracked, quote(pattern)) };

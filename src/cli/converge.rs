@@ -6,7 +6,7 @@ use crate::engine::{Request, Resolution, SavedPlan, Snapshot};
 use crate::files::{Project, side_by_side};
 use crate::model::{Diagnostics, Result};
 use crate::plan::{Goal, Plan};
-use crate::report::{notes, plan as report};
+use crate::report::{plan as report, runs};
 
 #[derive(clap::Args, Clone, Copy, Default)]
 pub struct Consent {
@@ -95,7 +95,7 @@ impl Convergence {
         if pending.is_empty() {
             return Ok(Vec::new());
         }
-        console::aside(notes::commands(&pending));
+        console::aside(runs::to_approve(&self.snapshot.project, &pending));
         let approved = self.approve || console::confirm("Let ctx and Claude Code start them without asking again?")?;
         console::aside("\n");
         Ok(pending.into_iter().filter(|_| approved).map(|it| (it.name.to_owned(), it.digest())).collect())

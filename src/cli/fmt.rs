@@ -25,7 +25,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
         return Ok(Exit::Done);
     }
     if args.check {
-        console::print(diff::unified(&project, &Masker::default(), &writes));
+        console::print(diff::unified(&Masker::without_plan(&project), &writes));
         console::tell("Run `ctx fmt` to tidy this.");
         return Ok(Exit::Differences);
     }

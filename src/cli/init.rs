@@ -6,7 +6,7 @@ use crate::adopt::{self, Start};
 use crate::apply::Batch;
 use crate::engine::Snapshot;
 use crate::files::{PROFILE, Project, Reads};
-use crate::model::{Blob, Diagnostic, Scope, Target, Write};
+use crate::model::{Diagnostic, Scope};
 use crate::report::adoption;
 
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct Args {
     /// Write it in this folder, and not at the root of the repository
     #[arg(long)]
     here: bool,
-    /// Accepted for scripts: init only creates a file, so it never asks
+    /// Accepted for scripts: init only writes profiles, so it never asks
     #[arg(short, long, hide = true)]
     yes: bool,
 }
@@ -32,10 +32,8 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     let project = Project { root: if args.here { here.clone() } else { found.root }, ..found };
     let session = session(&project)?;
     let snapshot = Snapshot::take(Project { reads: Reads::kept(), ..project }, Scope::Shared)?;
-    let Start { draft, resolution, notes, mut warnings } = adopt::init(&snapshot, &app.request(), args.share)?;
-    let path = snapshot.project.tree().resolve(PROFILE)?;
-    let write = Write::whole(Target::Project(PROFILE.into()), path, None, Some(Blob::new(draft.text)));
-    session.commit(Batch { writes: vec![write], saved: None, summary: vec![format!("create {PROFILE}")] })?;
+    let Start { writes, resolution, notes, mut warnings } = adopt::init(&snapshot, &app.request(), args.share)?;
+    session.commit(Batch { writes, saved: None, summary: vec![format!("create {PROFILE}")] })?;
     warnings.extend(adopt::hints(&resolution));
     console::report(&warnings);
     console::print(adoption::started(&resolution, &notes, &here, args.share));

@@ -67,8 +67,8 @@ fn plan(app: &App, args: &Args) -> Outcome {
 /// A conflict's diff is what `--force` would do.
 fn show_diffs(resolution: &Resolution, plan: &Plan) -> Result<(), Diagnostics> {
     let forced = plan.has_conflicts().then(|| resolution.plan(Goal::Converge, true)).transpose()?;
-    let writes = &forced.as_ref().unwrap_or(plan).writes;
-    let diffs = diff::unified(&resolution.snapshot.project, &Masker::of(resolution.context()), writes);
+    let plan = forced.as_ref().unwrap_or(plan);
+    let diffs = diff::unified(&Masker::of(resolution, plan), &plan.writes);
     if !diffs.is_empty() {
         console::print(format!("\n{diffs}"));
     }

@@ -41,7 +41,7 @@ fn target(project: &Project, file: &Path) -> Result<Target> {
 fn tidy(project: &Project, target: Target) -> Result<Option<Write>, Diagnostics> {
     let (tree, file) = project.tree_of(&target);
     let (path, Some(before)) = tree.read(&file, limits::PROFILE_BYTES)? else { return Ok(None) };
-    let text = format(&to_source(before.clone(), &path, &tree.name(&file))?)?;
+    let text = format(&project.judged(to_source(before.clone(), &path, &tree.name(&file))?))?;
     let after = Blob { bytes: text.into_bytes().into(), ..before };
     Ok((after.bytes != before.bytes).then(|| Write::whole(target, path, Some(before), Some(after))))
 }

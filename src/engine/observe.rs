@@ -15,7 +15,7 @@ pub fn observe(project: &Project, target: &Target, is_document: bool) -> Result<
     let (name, (path, blob)) = (tree.name(&relative), project.reads.read(&tree, &relative)?);
     let source = blob.clone().filter(|_| is_document).map(|blob| {
         tree.check_not_a_link(&relative, &blob.bytes)?;
-        to_source(blob, &path, &name)
+        to_source(blob, &path, &name).map(|source| project.judged(source))
     });
     let document = source.map(|source| Document::parse(Format::of(target), source?)).transpose()?;
     let client = owner_of(project, target);

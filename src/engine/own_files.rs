@@ -11,11 +11,7 @@ impl Resolution<'_> {
         let project = &self.snapshot.project;
         plan.writes.splice(..0, self.rewrites.iter().cloned());
         for draft in self.drafts.iter().filter(|draft| draft.is_changed()) {
-            let after =
-                Blob { bytes: draft.text.clone().into_bytes().into(), ..draft.before.clone().unwrap_or(Blob::new([])) };
-            let path = project.tree().resolve(draft.file)?;
-            plan.writes
-                .insert(0, Write::whole(Target::Project(draft.file.into()), path, draft.before.clone(), Some(after)));
+            plan.writes.insert(0, draft.write(project)?);
         }
         if goal == Goal::Converge {
             plan.shared.pins.clone_from(&self.program.shared_pins);

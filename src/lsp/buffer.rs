@@ -35,19 +35,13 @@ impl Buffer {
             real.as_deref().zip(folder.as_deref()).and_then(|(file, folder)| project_of(file, folder, machine));
         let is_profile =
             project.as_ref().zip(real.as_deref()).is_some_and(|(project, file)| is_profile_of(project, file));
-        Self {
-            uri,
-            version,
-            source: Source::new(name, real, text),
-            folder: folder.unwrap_or_default(),
-            project,
-            is_profile,
-        }
+        let source = project.iter().fold(Source::new(name, real, text), |source, project| project.judged(source));
+        Self { uri, version, source, folder: folder.unwrap_or_default(), project, is_profile }
     }
 
     pub fn replace(&mut self, version: i32, text: String) {
         self.version = version;
-        self.source = Source::new(&self.source.name, self.source.path.clone(), text);
+        self.source = self.source.revised(&self.source.name, text);
     }
 
     pub fn is_too_large(&self) -> bool {

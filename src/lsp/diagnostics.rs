@@ -9,6 +9,7 @@ use super::buffer::{Buffer, range_of};
 use super::uri;
 use crate::model::{Diagnostic, Label, Severity};
 use crate::report::diagnostics::Json;
+use crate::report::quotes::Quoted;
 use crate::report::style::safe;
 
 /// A problem of another file stands on the first line, and names that file.
@@ -34,14 +35,19 @@ pub fn show(buffer: &Buffer, problem: &Diagnostic) -> lsp_types::Diagnostic {
         code: Some(NumberOrString::String(code.to_owned())),
         source: Some("ctx".to_owned()),
         message: format!("{place}{message}{help}"),
-        related_information: Some(others.filter_map(|label| related(buffer, label)).collect()),
+        related_information: Some(others.filter_map(|label| related(buffer, problem, label)).collect()),
         ..Default::default()
     }
 }
 
-fn related(buffer: &Buffer, Label { span, text }: &Label) -> Option<DiagnosticRelatedInformation> {
+fn related(
+    buffer: &Buffer,
+    problem: &Diagnostic,
+    Label { span, text }: &Label,
+) -> Option<DiagnosticRelatedInformation> {
     let uri = if buffer.holds(span) { buffer.uri.clone() } else { uri::of(span.source.path.as_ref()?)? };
-    Some(DiagnosticRelatedInformation { location: Location::new(uri, range_of(span)), message: safe(text) })
+    let message = safe(Quoted::by(problem).hide(text));
+    Some(DiagnosticRelatedInformation { location: Location::new(uri, range_of(span)), message })
 }
 
 /// The fixes for the problems on the lines of `range`.
@@ -56,7 +62,7 @@ pub fn fixes(buffer: &Buffer, problems: &[Diagnostic], range: Range) -> Vec<Code
         };
         let edit = buffer.edit(fix.span.range.clone(), fix.replacement.clone());
         Some(CodeActionOrCommand::CodeAction(CodeAction {
-            title,
+            title: Quoted::by(problem).hide(&title),
             kind: Some(CodeActionKind::QUICKFIX),
             diagnostics: Some(vec![shown]),
             edit: Some(WorkspaceEdit::new([(buffer.uri.clone(), vec![edit])].into())),

@@ -105,8 +105,8 @@ impl Diagnostic {
     pub fn renamed(mut self, rename: impl Fn(&str) -> String) -> Self {
         let mut renamed: HashMap<String, Arc<Source>> = HashMap::default();
         for Label { span, .. } in &mut self.0.labels {
-            let Source { name, path, text, .. } = &*span.source;
-            let source = renamed.entry(name.clone()).or_insert_with(|| Source::new(rename(name), path.clone(), text));
+            let Source { name, text, .. } = &*span.source;
+            let source = renamed.entry(name.clone()).or_insert_with(|| span.source.revised(rename(name), text));
             span.source = Arc::clone(source);
         }
         self.0.file = self.file.as_deref().map(rename);

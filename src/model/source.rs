@@ -3,28 +3,45 @@
 use std::fmt;
 use std::ops::{Deref, Range};
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 /// A text file, exactly as it was saved.
+#[derive(Clone)]
 pub struct Source {
     /// What users see: a path from the project root or `~/`, or a preset's name.
     pub name: String,
     /// Where it is on disk, unless it is built in.
     pub path: Option<PathBuf>,
     pub text: String,
+    is_private: Option<Arc<LazyLock<bool, Verdict>>>,
     line_starts: OnceLock<Vec<usize>>,
     secrets: OnceLock<Vec<Range<usize>>>,
+    private_values: OnceLock<Vec<Range<usize>>>,
 }
+
+type Verdict = Box<dyn FnOnce() -> bool + Send>;
 
 impl Source {
     pub fn new(name: impl Into<String>, path: Option<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self {
-            name: name.into(),
-            path,
-            text: text.into(),
-            line_starts: OnceLock::new(),
-            secrets: OnceLock::new(),
-        })
+        let (is_private, line_starts, secrets, private_values) = Default::default();
+        Arc::new(Self { name: name.into(), path, text: text.into(), is_private, line_starts, secrets, private_values })
+    }
+
+    /// The same file under another name, or after an edit.
+    pub fn revised(&self, name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        let fresh = Arc::unwrap_or_clone(Self::new(name, self.path.clone(), text));
+        Arc::new(Self { is_private: self.is_private.clone(), ..fresh })
+    }
+
+    /// `verdict` is asked once at most.
+    pub fn private_if(self: Arc<Self>, verdict: impl FnOnce() -> bool + Send + 'static) -> Arc<Self> {
+        let is_private = Some(Arc::new(LazyLock::new(Box::new(verdict) as Verdict)));
+        Arc::new(Self { is_private, ..Arc::unwrap_or_clone(self) })
+    }
+
+    /// Whether it is one person's own. A file on disk counts as that until somebody says otherwise.
+    pub fn is_private(&self) -> bool {
+        self.is_private.as_ref().map_or(self.path.is_some(), |verdict| ***verdict)
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
@@ -32,9 +49,14 @@ impl Source {
         Span { source: Arc::clone(self), range: start..self.text.ceil_char_boundary(range.end.max(start)) }
     }
 
-    /// What an excerpt must hide, in order.
+    /// Its credentials, in order.
     pub fn secrets(&self) -> &[Range<usize>] {
         self.secrets.get_or_init(|| super::secrets::secrets_in_file(&self.name, &self.text))
+    }
+
+    /// What `find` says to hide, given the name and the text. It is asked once.
+    pub fn private_values(&self, find: fn(&str, &str) -> Vec<Range<usize>>) -> &[Range<usize>] {
+        self.private_values.get_or_init(|| find(&self.name, &self.text))
     }
 
     /// The line that holds `offset`, counted from 1, and the offset at which it starts.

@@ -8,8 +8,8 @@ use super::compare::{Comparison, wanted_digest};
 use super::{Action, Change, Part};
 use crate::clients;
 use crate::document::{self, Document, Format, Scaffolding};
-use crate::files::map_in_parallel;
-use crate::model::{Address, Blob, Client, Content, Edit, Entry, Kind, Result, Scope, Slot, Target, Write};
+use crate::files::{LOCAL_PROFILE, map_in_parallel};
+use crate::model::{Address, Blob, Client, Content, Edit, Entry, Kind, Result, Scope, Slot, Target, Verb, Write};
 use crate::platform;
 use crate::state::{Ledger, Record};
 
@@ -131,8 +131,8 @@ impl Planner<'_> {
         let is_source = case.slot.address == Address::File && self.sources.contains_key(file.path.as_path());
         let settled = |action| if states.is_as_last_applied() || self.force { action } else { Action::Conflict };
         if case.entry.is_none() {
-            let kept = self.goal == Goal::Release
-                || (self.goal == Goal::Destroy && states.record.is_some_and(|it| it.adopted));
+            let kept =
+                self.goal == Goal::Release || (self.goal == Goal::Destroy && states.record.is_some_and(outlasts_ctx));
             let taken_over = clients::is_status_line(case.slot) && !states.is_as_last_applied();
             // ctx makes no links, and a lock must not get at another file through one.
             let is_foreign = is_source || taken_over || (case.slot.address == Address::File && file.is_link);
@@ -181,6 +181,11 @@ impl Planner<'_> {
         let ledgers = self.sharing(target).chain([self.personal, self.shared]);
         ledgers.filter_map(|ledger| ledger.scaffolding.get(target)).flat_map(Clone::clone).collect()
     }
+}
+
+/// `destroy` leaves the personal profile, so git must go on ignoring it.
+fn outlasts_ctx(record: &Record) -> bool {
+    record.adopted || (record.subject.verb == Verb::Ignore && record.subject.name == LOCAL_PROFILE)
 }
 
 /// Whether an array holds this member more than once. Setting the member leaves one.

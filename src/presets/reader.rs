@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::pins::Pins;
 use super::{Base, Options, builtin};
-use crate::files::{self, LOCAL_PROFILE, PROFILE, Project, Tree};
+use crate::files::{self, LOCAL_PROFILE, PROFILE, Privacy, Project, Tree};
 use crate::model::{Diagnostic, Result, Scope, Source, Span, Spanned, limits};
 use crate::profile::{Preset, Role};
 
@@ -25,12 +25,13 @@ impl File {
 pub struct Reader<'a> {
     project: &'a Project,
     options: &'a Options,
+    privacy: Privacy<'a>,
     pub pins: Pins<'a>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(project: &'a Project, options: &'a Options) -> Self {
-        Self { project, options, pins: Pins::new(&project.machine, options) }
+        Self { project, options, privacy: Privacy::of(project), pins: Pins::new(&project.machine, options) }
     }
 
     /// One of the project's own two profiles, if it exists.
@@ -66,16 +67,27 @@ impl<'a> Reader<'a> {
                     return Err(Diagnostic::error("local_preset", format!("a committed profile cannot use {path}"))
                         .with_help("remove the line: ctx reads that file by itself, for you alone"));
                 }
+                let (file, profile) = (self.project.tree().locate(&path), self.project.root.join(PROFILE));
+                let source = self.existing(&self.project.tree(), &path)?;
+                if scope == Scope::Shared && self.privacy.would_publish(&file, &profile) {
+                    let message = format!("git ignores {path}, so your teammates do not have it");
+                    return Err(Diagnostic::error("ignored_source", message)
+                        .with_help("commit it, or move this line to ctx.local.kdl"));
+                }
                 // An outer profile keeps its `clients`, `budget` and `untracked` to itself, so they are no error.
                 let outer = name == PROFILE && folder.split('/').all(|part| part == "..");
-                let source = self.existing(&self.project.tree(), &path)?;
                 let base = Arc::new(Base::Project { folder: folder.to_owned() });
                 Ok(File { source, base, role: if outer { Role::Project } else { Role::Preset } })
             }
             Base::Checkout { tree, folder, name } => {
                 let path = files::join(folder, path);
                 let base = Base::Checkout { tree: tree.clone(), folder: split(&path).0.to_owned(), name: name.clone() };
-                Ok(File { source: self.existing(tree, &path)?, base: Arc::new(base), role: Role::Preset })
+                // It is cached in the home, but it is not this person's text.
+                Ok(File {
+                    source: self.existing(tree, &path)?.private_if(|| false),
+                    base: Arc::new(base),
+                    role: Role::Preset,
+                })
             }
             Base::Builtin { .. } => Err(missing(path, None)),
         }
@@ -90,10 +102,10 @@ impl<'a> Reader<'a> {
             let real = tree.resolve(path)?;
             let drafts = &self.options.drafts;
             if let Some(draft) = drafts.get(&real).or_else(|| drafts.get(&tree.root.join(path))) {
-                return Ok(Some(Source::new(tree.name(path), Some(real), draft)));
+                return Ok(Some(self.project.judged(Source::new(tree.name(path), Some(real), draft))));
             }
         }
-        tree.read_source(path, limits::PROFILE_BYTES)
+        Ok(tree.read_source(path, limits::PROFILE_BYTES)?.map(|source| self.project.judged(source)))
     }
 }
 

@@ -3,6 +3,7 @@
 use anstyle::{AnsiColor, Style};
 
 use super::excerpt;
+use super::quotes::Quoted;
 use super::terminal::plain;
 use crate::model::secrets::mask_text;
 use crate::model::{Diagnostic, Severity, Span};
@@ -32,10 +33,11 @@ pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {
         Severity::Note => AnsiColor::Cyan.on_default(),
     });
     let bold = styled(Style::new());
-    let indented = |text: &str, by: &str| shown(text).replace('\n', &format!("\n{by}"));
+    let quoted = Quoted::by(diagnostic);
+    let indented = |text: &str, by: &str| shown(&quoted.hide(text)).replace('\n', &format!("\n{by}"));
     let (severity, code, message) = (diagnostic.severity, diagnostic.code, indented(&diagnostic.message, "  "));
     let mut report = format!("{accent}{severity}[{code}]{accent:#}{bold}: {message}{bold:#}\n");
-    report += &excerpt::render(&diagnostic.labels, colour);
+    report += &excerpt::render(&diagnostic.labels, &quoted, colour);
     if let Some(file) = diagnostic.file.as_ref().filter(|&it| diagnostic.labels.is_empty() && !message.contains(it)) {
         report += &format!("  in {}\n", shown(file));
     }
@@ -70,14 +72,15 @@ pub struct Json {
 
 impl From<&Diagnostic> for Json {
     fn from(diagnostic: &Diagnostic) -> Self {
+        let quoted = Quoted::by(diagnostic);
         Self {
             code: diagnostic.code,
             severity: diagnostic.severity,
-            message: shown(&diagnostic.message),
+            message: shown(&quoted.hide(&diagnostic.message)),
             file: diagnostic.file_name().map(shown),
             line: diagnostic.span().map(Span::line),
             column: diagnostic.span().map(Span::column),
-            help: diagnostic.help.as_deref().map(shown),
+            help: diagnostic.help.as_deref().map(|help| shown(&quoted.hide(help))),
         }
     }
 }

@@ -9,6 +9,7 @@ use miette::{
 };
 
 use super::diagnostics::shown;
+use super::quotes::{Quoted, secrets_in};
 use super::terminal::{one_line, plain};
 use crate::model::secrets::MASK;
 use crate::model::{Label, Source, Span};
@@ -18,10 +19,11 @@ const REACH: usize = 100;
 /// Labels at most this many lines apart share an excerpt.
 const NEAR_LINES: usize = 3;
 
-pub fn render(labels: &[Label], colour: bool) -> String {
+pub fn render(labels: &[Label], quoted: &Quoted, colour: bool) -> String {
     let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     let handler = GraphicalReportHandler::new_themed(theme).with_links(false);
     let mut drawn = String::new();
+    let labels: Vec<_> = labels.iter().map(|it| Label { text: quoted.hide(&it.text), span: it.span.clone() }).collect();
     for group in labels.chunk_by(|a, b| are_near(&a.span, &b.span)) {
         let mut report = String::new();
         if handler.render_report(&mut report, &Excerpt::of(group)).is_ok() {
@@ -88,7 +90,7 @@ impl Excerpt {
 }
 
 fn masked(source: &Source, range: Range<usize>) -> String {
-    let secrets = source.secrets();
+    let secrets = secrets_in(source);
     let first = secrets.partition_point(|secret| secret.end <= range.start);
     let mut text = String::new();
     let mut done = range.start;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::diff;
 use super::masker::Masker;
 use super::style::{count, safe, shortened};
-use crate::model::{Address, Blob, Content, Kind, Verb};
+use crate::model::{Address, Blob, Content, Kind, Slot, Verb};
 use crate::plan::{Action, Change};
 
 const VALUE_COLUMNS: usize = 100;
@@ -19,7 +19,7 @@ pub fn details(masker: &Masker, change: &Change) -> Vec<String> {
     match (&change.before, &change.after) {
         _ if matches!(change.action, Action::Adopt | Action::Forget) => Vec::new(),
         (Some(Content::Value(before)), Some(Content::Value(after))) => {
-            of_values(masker, path, path.len(), Some(before), Some(after))
+            of_values(masker, &change.slot, path, Some(before), Some(after))
         }
         (Some(Content::File(before)), Some(Content::File(after))) => of_files(before, after),
         (None, Some(Content::Value(value))) | (Some(Content::Value(value)), None) => {
@@ -38,11 +38,11 @@ fn of_files(before: &Blob, after: &Blob) -> Vec<String> {
     content.into_iter().chain(mode).collect()
 }
 
-/// The first `root` keys of `path` lead to the entry, and the rest to a field of it.
+/// `path` leads to the entry in `slot`, or to a field of it.
 fn of_values(
     masker: &Masker,
+    slot: &Slot,
     path: &[String],
-    root: usize,
     before: Option<&Value>,
     after: Option<&Value>,
 ) -> Vec<String> {
@@ -53,12 +53,13 @@ fn of_values(
         let keys = [after, before].into_iter().flatten().filter_map(Value::as_object).flat_map(|it| it.keys());
         let of_field = |key: &String| {
             let path = [path, std::slice::from_ref(key)].concat();
-            of_values(masker, &path, root, before.and_then(|it| it.get(key)), after.and_then(|it| it.get(key)))
+            of_values(masker, slot, &path, before.and_then(|it| it.get(key)), after.and_then(|it| it.get(key)))
         };
         return keys.collect::<IndexSet<_>>().into_iter().flat_map(of_field).collect();
     }
+    let root = slot.address.path().len();
     let name = if path.len() > root { format!("{}: ", safe(path[root..].join("."))) } else { String::new() };
-    vec![name + &of_leaves(before, after, |value| masker.value(path, value))]
+    vec![name + &of_leaves(before, after, |value| masker.value(slot, path, value))]
 }
 
 fn of_leaves(before: Option<&Value>, after: Option<&Value>, mask: impl Fn(&Value) -> Value) -> String {
@@ -80,7 +81,7 @@ fn of_leaves(before: Option<&Value>, after: Option<&Value>, mask: impl Fn(&Value
 
 /// Of an entry that comes or goes as a whole.
 fn summary(change: &Change, unmasked: &Value, masker: &Masker) -> Option<String> {
-    let value = LazyCell::new(|| masker.value(change.slot.address.path(), unmasked));
+    let value = LazyCell::new(|| masker.value(&change.slot, change.slot.address.path(), unmasked));
     let text = match (change.subject.verb, change.subject.kind) {
         (Verb::Define, Some(Kind::Server)) => match value.get("command") {
             Some(program) => command_line([program].into_iter().chain(value["args"].as_array().into_iter().flatten())),

@@ -1,6 +1,6 @@
 //! Annotations and a job summary for GitHub Actions. Files must be named from the workspace's root.
 
-use super::diagnostics::shown;
+use super::diagnostics::{Json, shown};
 use super::style::{count, safe};
 use super::within::is_relative;
 use crate::model::{Diagnostic, Severity};
@@ -20,8 +20,9 @@ pub fn annotation(problem: &Diagnostic) -> String {
         properties += &format!("file={},", escaped(file).replace(':', "%3A").replace(',', "%2C"));
         properties.extend(line.map(|line| format!("line={line},")));
     }
-    let help = problem.help.as_ref().map(|help| format!("\n{help}")).unwrap_or_default();
-    format!("::{level} {properties}title=ctx {}::{}\n", problem.code, escaped(&(problem.message.clone() + &help)))
+    let Json { message, help, .. } = problem.into();
+    let help = help.map(|help| format!("\n{help}")).unwrap_or_default();
+    format!("::{level} {properties}title=ctx {}::{}\n", problem.code, escaped(&(message + &help)))
 }
 
 /// Markdown, with a row for each of `problems`.
@@ -36,8 +37,8 @@ pub fn summary(problems: &[&Diagnostic], ok: bool) -> String {
             Some((file, None)) => file.to_owned(),
             None => String::new(),
         };
-        let help = problem.help.as_deref().unwrap_or_default();
-        out += &format!("| {} | {} | {} |\n", cell(&place), cell(&problem.message), cell(help));
+        let Json { message, help, .. } = Json::from(*problem);
+        out += &format!("| {} | {} | {} |\n", cell(&place), cell(&message), cell(&help.unwrap_or_default()));
     }
     if problems.len() > MOST_ROWS {
         out += &format!("\nThe log has another {}.\n", count(problems.len() - MOST_ROWS, "problem"));

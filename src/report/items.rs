@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use super::notes::what_it_runs;
+use super::runs::what_it_runs;
 use super::style::{self, BOLD, DIM, GREEN, RED, YELLOW, padded, paint, safe, shortened};
 use crate::context::{Context, Item};
 use crate::files::{Project, map_in_parallel};
@@ -98,7 +98,7 @@ pub fn facts(project: &Project, item: &Item) -> Vec<(&'static str, String)> {
     let mut facts = Vec::new();
     let path = item.path().map(|path| format!(", {}", project.display(path))).unwrap_or_default();
     facts.extend(item.exists().then(|| ("source", format!("{}{path}", item.origin))));
-    facts.extend(what_it_runs(item).into_iter().map(|line| ("runs", line)));
+    facts.extend(what_it_runs(project, item).into_iter().map(|line| ("runs", line)));
     facts.extend(
         (item.tokens > 0).then(|| ("cost", format!("about {} tokens while on", style::tokens(item.tokens.into())))),
     );

@@ -59,7 +59,7 @@ pub struct Change {
 }
 
 pub fn changes(resolution: &Resolution, plan: &plan::Plan) -> Vec<Change> {
-    let masker = Masker::of(resolution.context());
+    let masker = Masker::of(resolution, plan);
     let change = |change: &plan::Change| Change {
         action: change.action,
         kind: change.subject.kind_word(),

@@ -24,7 +24,7 @@ pub fn with_notes(resolution: &Resolution, plan: &Plan, goal: Goal) -> String {
         .writes
         .iter()
         .filter(|write| is_profile(&write.target) || resolution.rewrites.iter().any(|it| it.path == write.path));
-    let mut parts = vec![diff::unified(&resolution.snapshot.project, &Masker::of(resolution.context()), edited)];
+    let mut parts = vec![diff::unified(&Masker::of(resolution, plan), edited)];
     parts.push(match text(resolution, plan) {
         text if !text.is_empty() => text,
         _ if goal == Goal::Converge => "No changes: the clients' files match the profile.\n".to_owned(),
@@ -39,7 +39,7 @@ pub fn with_notes(resolution: &Resolution, plan: &Plan, goal: Goal) -> String {
 
 /// The changes, grouped by file, with a summary below. Empty if there are none.
 pub fn text(resolution: &Resolution, plan: &Plan) -> String {
-    let masker = Masker::of(resolution.context());
+    let masker = Masker::of(resolution, plan);
     let groups: Vec<_> = plan.changes.chunk_by(|a, b| (heading(a), a.scope) == (heading(b), b.scope)).collect();
     let mut out = map_side_by_side(plan.changes.len(), &groups, |group| {
         let mut out = String::new();

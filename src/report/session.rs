@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use super::diagnostics::Json;
 use super::items::{Total, plural};
 use super::style::{self, count, safe, some_of};
 use crate::engine::Resolution;
@@ -61,6 +62,7 @@ pub fn caught_up(plan: &Plan) -> String {
 pub fn failure(project: &Project, problems: &[Diagnostic]) -> String {
     let first = problems.iter().find(|problem| problem.severity == Severity::Error);
     let place = first.and_then(Diagnostic::span).map(|span| format!("{span}: ")).unwrap_or_default();
-    let cause = first.and_then(|problem| problem.message.lines().next()).unwrap_or_default();
+    let message = first.map(|problem| Json::from(problem).message).unwrap_or_default();
+    let cause = message.lines().next().unwrap_or_default();
     format!("{}. Run `ctx plan{}` for details.", style::shortened(&safe(place + cause), 200), project.flag())
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::masker::Masker;
-use super::notes::what_it_runs;
+use super::runs::what_it_runs;
 use super::style::{BOLD, YELLOW, paint, safe};
 use crate::engine::{Move, Resolution, runnable_changes};
 use crate::model::Content;
@@ -24,14 +24,20 @@ pub fn commands(resolution: &Resolution, plan: &Plan, old: &BTreeMap<String, Str
     for startable in resolution.startables_unlike(old) {
         let sign = if old.contains_key(startable.name) { '~' } else { '+' };
         lines.push(format!("  {sign} server {}", startable.name));
-        lines.extend(startable.items.iter().flat_map(|item| what_it_runs(item)).map(|line| format!("      {line}")));
+        lines.extend(
+            startable
+                .items
+                .iter()
+                .flat_map(|item| what_it_runs(&resolution.snapshot.project, item))
+                .map(|line| format!("      {line}")),
+        );
     }
-    let masker = Masker::of(resolution.context());
+    let masker = Masker::of(resolution, plan);
     for change in runnable_changes(plan) {
         let sign = if change.before.is_some() { '~' } else { '+' };
         if let Some(Content::Value(value)) = &change.after {
             lines.push(format!("  {sign} {}", change.subject));
-            lines.push(format!("      {}", masker.value(change.slot.address.path(), value)));
+            lines.push(format!("      {}", masker.value(&change.slot, change.slot.address.path(), value)));
         } else {
             lines.push(format!("  {sign} executable {}", change.file));
         }

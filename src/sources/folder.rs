@@ -1,10 +1,11 @@
 //! One way to find and read a step's files, whether they lie in the project, in a checkout or in the binary.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::File;
 use crate::files::{Ignores, Match, Pattern, Project, Tree, Walk, join, not_utf8, slashed};
-use crate::model::{Blob, Diagnostic, Result, Write};
+use crate::model::{Blob, Diagnostic, Result, Source, Write};
 use crate::presets::Base;
 
 pub struct Folder<'a> {
@@ -70,6 +71,11 @@ impl<'a> Folder<'a> {
     pub fn is_ignored(&self, path: &str) -> bool {
         let path = self.tree.locate(path);
         self.ignores.is_some_and(|ignores| ignores.ignores(&path) || ignores.excludes(&path))
+    }
+
+    /// `source`, one of its files, as private as that is. A preset's files are not.
+    pub fn judged(&self, source: Arc<Source>) -> Arc<Source> {
+        if self.is_project() { self.project.judged(source) } else { source.private_if(|| false) }
     }
 
     pub fn is_project(&self) -> bool {

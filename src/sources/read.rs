@@ -174,6 +174,8 @@ fn memory(job: &Job, path: &str, file: File) -> Result<Definition> {
     let memory = Memory::read(job.folder, path, &file)?;
     let when = job.node.when.as_ref().map_or_else(|| memory.paths.clone(), |when| vec![when.value.clone()]);
     let title = memory.text.lines().map(|line| line.trim_matches(['#', ' '])).find(|line| !line.is_empty());
+    // Of a personal file only a heading is shown.
+    let title = title.filter(|_| memory.text.trim_start().starts_with('#') || !job.written.span.source.is_private());
     let description = title.unwrap_or_default().to_owned();
     Ok(job.definition(Kind::Memory, job.folder.memory_name(path), description, file, Body::Memory { memory, when }))
 }
@@ -194,7 +196,7 @@ fn native_agent(job: &Job, file: File) -> Result<Definition> {
             .with_help("add `client=codex`; a second line with `client=claude` gives Claude Code a translation"));
     }
     let text = clean_text(&file)?;
-    let document = Document::parse(Format::Toml, Source::new(&file.name, file.real.clone(), &text))?;
+    let document = Document::parse(Format::Toml, job.folder.judged(Source::new(&file.name, file.real.clone(), &text)))?;
     let help = "Codex needs `name`, `description` and `developer_instructions`";
     let field = |key| required(document.value()[key].as_str().map(str::to_owned), key, &file, help);
     let (name, description, instructions) = (field("name")?, field("description")?, field("developer_instructions")?);
@@ -230,7 +232,7 @@ fn read_fragment(folder: &Folder, written: &Spanned<String>, client: Client) -> 
         blame(Diagnostic::error("file_missing", format!("{} does not exist", folder.name(&path))))
             .with_help("paths start at the folder of the file that holds them")
     })?;
-    let source = to_source(file.blob, file.real.as_deref().unwrap_or(Path::new("")), &file.name)?;
+    let source = folder.judged(to_source(file.blob, file.real.as_deref().unwrap_or(Path::new("")), &file.name)?);
     let format = if client == Client::Codex { Format::Toml } else { Format::Json };
     Ok(Fragment { client, document: Document::parse(format, source).map_err(blame)?, span: written.span.clone() })
 }

@@ -6,7 +6,7 @@ use crate::engine::{Draft, Resolution, SavedPlan, Snapshot, Toggle};
 use crate::model::Diagnostics;
 use crate::plan::Goal;
 use crate::profile::edit::starting_text;
-use crate::report::diagnostics::{render, render_all};
+use crate::report::diagnostics::{Json, render, render_all};
 use crate::report::items;
 use crate::report::plan::with_notes;
 use crate::report::style::safe;
@@ -46,7 +46,7 @@ pub fn toggle(resolution: &Resolution, choices: &Choices, file: &'static str, ro
     }
     let before = draft.text.clone();
     let toggle = Toggle { kind: item.kind, name: item.name.clone(), on, client: None };
-    let first_cause = |problems: Diagnostics| problems.first().map(|it| it.message.clone()).unwrap_or_default();
+    let first_cause = |problems: Diagnostics| problems.first().map(|it| Json::from(it).message).unwrap_or_default();
     let draft = resolution.toggle(draft, &toggle).map_err(first_cause)?;
     if draft.text == before {
         return Err("No rule can change this one: its details say why.".to_owned());

@@ -36,6 +36,9 @@ fn leaves_ordinary_text_alone() {
         "Authorization: Bearer ${env:API_KEY}",
         "--token=${input:api-key} --password=$DB_PASSWORD --api-key=${API_KEY",
         "cannot read token: it is gone",
+        "docker run -u 1000:1000 --user node:node -u $(id -u):$(id -g) image",
+        "fetch -u https://example.com http://localhost:3000/a@b",
+        r#"{"apiKey": "${KEY}", "auth": {"name": "x"}}"#,
     ] {
         assert_eq!(mask_text(text), text);
     }
@@ -55,6 +58,11 @@ fn masks_credentials_in_urls_and_arguments() {
         ("--token=$hunter2 --token=$HUNTER2 --token=${T:hunter2}", "--token=*** --token=*** --token=***"),
         ("Host=db;Password=hunter2;Port=1", "Host=db;Password=***;Port=1"),
         ("--token=${TOKEN:-hunter2}", "--token=${TOKEN:-***}"),
+        ("postgres://u:a/b@host/db postgres://u:12/b@host", "postgres://u:***@host/db postgres://u:***@host"),
+        (r#"--config {"apiKey":"a \"b","page":"2"}"#, r#"--config {"apiKey":"***","page":"2"}"#),
+        (r#""{\"db\": {\"password\": \"hunter2\"}}""#, r#""{\"db\": {\"password\": \"***\"}}""#),
+        ("curl -u me:hunter2 -ume:hunter2 --user=me:hunter2", "curl -u me:*** -ume:*** --user=me:***"),
+        (r#"["-u", "me:hunter2"]"#, r#"["-u", "me:***"]"#),
     ] {
         assert_eq!(mask_text(text), masked);
     }
@@ -65,6 +73,12 @@ fn tells_secret_names() {
     for name in ["GITHUB_TOKEN", "apiKey", "X-API-Key", "Authorization", "--password", "SECRET_KEY_BASE", "PGPASSWORD"]
     {
         assert!(is_secret_name(name), "{name}");
+    }
+    for name in ["REDIS_CACHE_PASSWORD", "PROJECT_TOKEN", "PROJECT_API_KEY", "NO_REPLY_PASS", "DB_PWD"] {
+        assert!(is_secret_name(name), "{name}");
+    }
+    for name in ["CACHE_KEY", "JIRA_PROJECT_KEY", "--no-password", "MAX_TOKEN"] {
+        assert!(!is_secret_name(name), "{name}");
     }
     for name in
         ["PATH", "PWD", "MAX_TOKENS", "bearer_token_env_var", "TOKEN_FILE", "PUBLIC_KEY", "author", "--no-auth", ""]
@@ -168,12 +182,13 @@ fn shows_a_window_of_a_huge_line() {
 fn renders_any_span_of_any_text() {
     let pieces = [
         "\n", "\r\n", "\r", "\t", "é", "漢", "\u{feff}", "\u{1b}", "\"", "\\", "{", "}", "[", "env ", "#", ":", "=",
-        "--token", " ", "${A:-b}",
+        "--token", " ", "${A:-b}", "/", "-u", "a://", "@", ".", "command ", "'",
     ];
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..3000 {
+    for _ in 0..10_000 {
         let text: String = (0..random.usize(..30)).map(|_| random.choice(pieces).unwrap()).collect();
-        let source = Source::new(random.choice(["a.json", "a.kdl"]).unwrap(), None, text);
+        let (name, is_private) = (random.choice(["a.json", "a.toml", "a.kdl"]).unwrap(), random.bool());
+        let source = Source::new(name, None, text).private_if(move || is_private);
         let mut span = || source.span(random.usize(..=source.text.len())..random.usize(..=source.text.len()));
         let report = render(&Diagnostic::error("bad", "bad").at(&span(), "one").at(&span(), "two"), false);
         assert!(report.contains(&source.name) && plain(&report) == report, "{:?}\n{report}", source.text);

@@ -122,13 +122,6 @@ fn servers_where_no_client_looks_are_named() {
     ");
 }
 
-#[test]
-fn whoever_commits_the_profile_is_told_of_servers_from_an_ignored_file() {
-    let sandbox =
-        project(&[(".gitignore", ".mcp.json"), (".mcp.json", r#"{ "mcpServers": { "a": { "command": "a" } } }"#)]);
-    sandbox.ctx("init").exits(0).says("Git ignores .mcp.json. Before you commit");
-}
-
 fn utf16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
 }

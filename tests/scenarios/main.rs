@@ -28,6 +28,8 @@ mod masking;
 mod monorepo;
 mod overlaps;
 mod personal;
+mod planted;
+mod privacy;
 mod relay;
 mod remote;
 mod saved_plans;

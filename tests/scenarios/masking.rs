@@ -75,7 +75,9 @@ fn a_literal_in_the_local_profile_is_not_shown() {
     let remote = "server b { url \"https://h\"; header Authorization \"Basic hunter2\"; }";
     sandbox.write("ctx.local.kdl", format!("version 1\n{server}\n{remote}\n"));
     for (command, output) in every_output(&sandbox) {
-        assert!(!output.contains("hunter2"), "{command}\n{output}");
+        // Only an approval shows the whole command.
+        let shown = usize::from(command.ends_with("--approve"));
+        assert_eq!(output.matches("hunter2").count(), shown, "{command}\n{output}");
     }
 }
 
@@ -89,6 +91,7 @@ fn a_misspelt_reference_is_shown_but_a_password_with_a_dollar_is_not() {
         validate(value).says(&format!("env API_KEY \"{value}\""));
     }
     validate("pa${hunter2").never_says("hunter2");
+    validate("${KEY-hunter2}").never_says("hunter2");
     validate("p-$HUNTER2").never_says("HUNTER2");
 }
 

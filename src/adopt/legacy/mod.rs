@@ -13,7 +13,7 @@ use super::switches;
 use crate::clients::claude::settings;
 use crate::document::kdl::quote;
 use crate::engine::{Resolution, Toggle};
-use crate::files::{Ignores, Project};
+use crate::files::{Privacy, Project};
 use crate::model::{Address, Client, Diagnostic, Diagnostics, Kind, Scope, Severity, Slot, Target, key_path};
 use files::{Blocked, Files};
 
@@ -37,8 +37,8 @@ pub fn find(resolution: &Resolution, warnings: &mut Diagnostics) -> Vec<Leftover
     if !resolution.program.clients.contains(&Client::Claude) {
         return Vec::new();
     }
-    let (files, ignores) = (Files::of(project), Ignores::of(project));
-    let mut finder = Finder { resolution, project, files, ignores, warnings, found: Vec::new() };
+    let (files, privacy) = (Files::of(project), Privacy::of(project));
+    let mut finder = Finder { resolution, project, files, privacy, warnings, found: Vec::new() };
     finder.memories();
     finder.deny_lists();
     finder.blocked_files();
@@ -76,7 +76,7 @@ struct Finder<'a> {
     resolution: &'a Resolution<'a>,
     project: &'a Project,
     files: Files<'a>,
-    ignores: Ignores,
+    privacy: Privacy<'a>,
     warnings: &'a mut Diagnostics,
     found: Vec<Leftover>,
 }
@@ -183,6 +183,6 @@ impl Finder<'_> {
     }
 
     fn scope_of(&self, file: &Path) -> Scope {
-        if self.project.global || self.ignores.ignores(file) { Scope::Personal } else { Scope::Shared }
+        if self.privacy.covers(file) { Scope::Personal } else { Scope::Shared }
     }
 }

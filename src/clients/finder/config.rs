@@ -25,7 +25,7 @@ impl Finder<'_> {
     pub fn parse_config(&self, file: Text, origin: Origin) -> Option<Config> {
         let source = Source::new(self.project.display(&file.path), Some(file.real.clone()), file.text);
         let format = if file.path.extension().is_some_and(|it| it == "toml") { Format::Toml } else { Format::Json };
-        let document = self.keep(Document::parse(format, source))?;
+        let document = self.keep(Document::parse(format, self.project.judged(source)))?;
         Some(Config { path: file.path, origin, real: file.real, document })
     }
 

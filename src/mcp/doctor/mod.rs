@@ -13,7 +13,7 @@ use super::offer::Definition;
 use crate::context::Item;
 use crate::engine::{Resolution, Startable};
 use crate::model::{Client, Diagnostic};
-use crate::report::{diagnostics, json};
+use crate::report::{diagnostics, json, runs};
 use probe::{Health, Status};
 
 /// Servers that start side by side. More would slow each other past their timeouts.
@@ -52,10 +52,14 @@ pub fn servers(resolution: &Resolution, host: &Host, wanted: impl Fn(&str) -> bo
     startables.retain(|startable| wanted(startable.name));
     let jobs: Vec<_> = startables.iter().flat_map(|it| it.items.iter().map(move |&item| (it, item))).collect();
     let examine = |&(startable, item): &(&Startable, &Item)| {
+        let mut health = probe::examine(&Definition::of(item)?, startable.approved, host);
+        for text in health.problem.iter_mut().chain(&mut health.identity) {
+            *text = runs::without_private_values(&resolution.snapshot.project, item, text);
+        }
         Some(ServerReport {
             name: item.name.clone(),
             client: (startable.items.len() > 1).then_some(item.client),
-            health: probe::examine(&Definition::of(item)?, startable.approved, host),
+            health,
         })
     };
     jobs.chunks(AT_ONCE).flat_map(|jobs| side_by_side(jobs, examine)).flatten().collect()

@@ -11,7 +11,7 @@ use crate::model::{Diagnostic, Diagnostics, Kind, Scope, Subject, Verb};
 use crate::plan::{Action, Goal, Plan};
 use crate::report::style::uncoloured;
 use crate::report::terminal::one_line;
-use crate::report::{self, notes};
+use crate::report::{self, notes, runs};
 
 /// Puts a question to the user. Nothing if the client cannot ask.
 pub type AskUser<'a> = &'a dyn Fn(&str) -> Option<bool>;
@@ -94,7 +94,8 @@ impl<'a> Proposal<'a> {
         if pending.is_empty() {
             return Ok(Vec::new());
         }
-        let mut question = format!("The model asks ctx to run this on your machine.\n\n{}", notes::commands(&pending));
+        let commands = runs::to_approve(&self.snapshot.project, &pending);
+        let mut question = format!("The model asks ctx to run this on your machine.\n\n{commands}");
         // What the model wrote is no secret from the user, and must not hide behind a mask.
         if question.contains(MASK) {
             question += &format!("\nIts request in full: {}", one_line(&call.to_string()));

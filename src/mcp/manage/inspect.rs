@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::context::{Defined, Item};
+use crate::context::Item;
 use crate::engine::{Request, Resolution, Snapshot};
 use crate::mcp::{Profiles, doctor};
-use crate::model::secrets::mask_value;
 use crate::model::{Diagnostic, Diagnostics, GATEWAY, Kind, Result, Scope, nearest};
 use crate::report::json::ListedItem;
+use crate::report::runs;
 
 pub fn list(profiles: &Profiles) -> Result<String, Diagnostics> {
     look(profiles, |resolution| {
@@ -33,14 +33,8 @@ pub fn list(profiles: &Profiles) -> Result<String, Diagnostics> {
 pub fn details(profiles: &Profiles, name: &str) -> Result<String, Diagnostics> {
     look(profiles, |resolution| {
         let item = find(profiles, resolution, name)?;
-        let definition = match &item.defined {
-            Some(Defined::Server(defined)) => json!(defined.server),
-            Some(Defined::Toolbox(toolbox)) => json!(**toolbox),
-            _ => json!(item.found().map(|found| &found.table)),
-        };
-        // Whatever the model reads leaves the machine, so even the profile's own literals are masked.
-        let definition = mask_value(&[], &definition, &|_| false);
-        Ok(json!({"server": ListedItem::of(&resolution.snapshot.project, item), "definition": definition}))
+        let project = &resolution.snapshot.project;
+        Ok(json!({"server": ListedItem::of(project, item), "definition": runs::definition(project, item)}))
     })
 }
 

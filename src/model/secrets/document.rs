@@ -143,7 +143,7 @@ fn is_known(quoted: &str, word: &str, known: Known) -> bool {
     known(word) || (word.contains('\\') && serde_json::from_str::<String>(quoted).is_ok_and(|text| known(&text)))
 }
 
-fn is_punctuation(byte: u8) -> bool {
+pub(super) fn is_punctuation(byte: u8) -> bool {
     byte.is_ascii_whitespace() || b"{}[],:=".contains(&byte)
 }
 
@@ -154,7 +154,7 @@ fn value_end(text: &str, start: usize) -> usize {
 }
 
 /// The content of the string or bare word at `start`, and where it ends. An unclosed string ends with its line.
-fn scalar(text: &str, start: usize) -> (Range<usize>, usize) {
+pub(super) fn scalar(text: &str, start: usize) -> (Range<usize>, usize) {
     let bytes = text.as_bytes();
     let Some(quote) = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| text[start..].starts_with(quote)) else {
         let end = start + bytes[start..].iter().take_while(|&&it| !is_punctuation(it) && it != b'"').count();

@@ -1,6 +1,11 @@
 //! The one masking layer. Whatever ctx prints of a profile or a client's file passes through here.
+//!
+//! A private file hides its values because of where they come from. In a committed file, which others can read anyway,
+//! credentials are told by their names and shapes.
 
 mod document;
+mod private;
+mod private_document;
 mod shapes;
 
 use std::borrow::Cow;
@@ -11,7 +16,9 @@ use serde_json::Value;
 use super::variables::{self, Part};
 use super::{Diagnostic, Result, Server};
 pub use document::secrets_in_file;
-pub use shapes::{credentials, find_token, is_secret_flag, is_secret_name, looks_random};
+pub use private::{Public, Purpose, is_plain_words, mask_private, secrets_in_lines};
+pub use private_document::secrets_in_private_document;
+pub use shapes::{credentials, find_token, is_secret_flag, is_secret_name, login_password, looks_random};
 
 /// What stands in for a secret.
 pub const MASK: &str = "***";
@@ -73,6 +80,10 @@ fn mask_within(value: &Value, guarded: bool, known: Known) -> Value {
             let masked = members.iter().zip(previous).map(|(member, previous)| {
                 if previous.is_some_and(is_secret_flag) && is_argument(member) {
                     mask_within(member, true, &|_| false)
+                } else if let Some(text) = member.as_str().filter(|_| !guarded)
+                    && let Some(password) = previous.and_then(|flag| login_password(flag, text))
+                {
+                    mask(text, &Vec::from_iter(shifted(literals(&text[password.clone()]), password.start))).into()
                 } else {
                     mask_within(member, guarded, known)
                 }
@@ -111,12 +122,12 @@ fn literals(value: &str) -> Vec<Range<usize>> {
     texts.filter(|text| !shapes::is_harmless(text)).map(range).collect()
 }
 
-fn shifted(ranges: Vec<Range<usize>>, by: usize) -> impl Iterator<Item = Range<usize>> {
+pub fn shifted(ranges: Vec<Range<usize>>, by: usize) -> impl Iterator<Item = Range<usize>> {
     ranges.into_iter().map(move |range| range.start + by..range.end + by)
 }
 
 /// Sorts `ranges` and joins those that touch.
-fn united(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+pub fn united(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, last| {
         let touches = next.start <= last.end;
@@ -128,7 +139,8 @@ fn united(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges
 }
 
-fn mask<'a>(text: &'a str, secrets: &[Range<usize>]) -> Cow<'a, str> {
+/// `text` with a mask in place of each of `secrets`, which are in order. It keeps its lines.
+pub fn mask<'a>(text: &'a str, secrets: &[Range<usize>]) -> Cow<'a, str> {
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }

@@ -29,8 +29,15 @@ const OPEN_ENDINGS: &[&str] = &[
     "file", "path", "dir", "url", "uri", "endpoint", "var", "env", "name", "id", "helper", "command", "type", "mode",
     "method", "limit", "count", "budget", "store", "header", "ttl", "stdin",
 ];
-/// Or holds one of these.
-const OPEN_WORDS: &[&str] = &["no", "max", "skip", "public", "primary", "sort", "cache", "project", "partition"];
+/// Or the word before the secret's is one of these, as in `--no-password`.
+const NEGATIONS: &[&str] = &["no", "max", "skip"];
+/// The keys that open nothing.
+const OPEN_KEYS: &[&str] = &["public", "primary", "sort", "cache", "project", "partition"];
+
+/// The flags that take `name:password`.
+const LOGIN_FLAGS: &[&str] = &["-u", "-U", "--user", "--proxy-user", "--login", "--basic"];
+/// How far into a URL the end of a password is looked for.
+const LONGEST_LOGIN: usize = 512;
 
 /// The first token of a known shape.
 pub fn find_token(text: &str) -> Option<Range<usize>> {
@@ -57,9 +64,24 @@ pub fn looks_random(word: &str) -> bool {
 pub fn is_secret_name(name: &str) -> bool {
     let among = |list: &[&str], word: &str| list.iter().any(|it| it.eq_ignore_ascii_case(word));
     let Some(last) = words(name).last() else { return false };
-    (among(SECRET_ENDINGS, last) || words(name).any(|word| among(SECRET_WORDS, word)))
-        && !among(OPEN_ENDINGS, last)
-        && !words(name).any(|word| among(OPEN_WORDS, word))
+    let mut pairs = std::iter::once("").chain(words(name)).zip(words(name)).peekable();
+    while let Some((before, word)) = pairs.next() {
+        let is_ending = among(SECRET_ENDINGS, word) || (among(&["pwd"], word) && !before.is_empty());
+        let is_open = among(NEGATIONS, before) || (among(&["key"], word) && among(OPEN_KEYS, before));
+        if (among(SECRET_WORDS, word) || (is_ending && pairs.peek().is_none())) && !is_open {
+            return !among(OPEN_ENDINGS, last);
+        }
+    }
+    false
+}
+
+/// Where the password is in `argument`, if `flag` takes a login as `curl -u` does.
+pub fn login_password(flag: &str, argument: &str) -> Option<Range<usize>> {
+    let (user, password) = argument.split_once(':').filter(|_| LOGIN_FLAGS.contains(&flag))?;
+    // The same flags take a URL, or a container's user and group.
+    let is_group =
+        user == password || user.parse::<u32>().is_ok() || password.starts_with("$(") || user.contains("UID");
+    (!is_group && !password.starts_with("//") && !password.starts_with('-')).then_some(user.len() + 1..argument.len())
 }
 
 /// Whether the argument after this one is a secret, as after `--token`.
@@ -80,7 +102,8 @@ pub(super) fn is_harmless(text: &str) -> bool {
 fn names_variable(text: &str) -> bool {
     let inner = text.trim_matches(['{', '}', ' ']);
     let prefixed = inner.strip_prefix("env:").or(inner.strip_prefix("input:"));
-    let is_braced = text.starts_with('{') && text.ends_with('}');
+    // In a shell, what follows a `-` is a default.
+    let is_braced = text.starts_with('{') && text.ends_with('}') && !text.contains('-');
     let in_capitals = !inner.contains(char::is_lowercase) && (inner.contains('_') || !inner.contains(char::is_numeric));
     prefixed.unwrap_or(inner).bytes().all(is_word_byte) && (prefixed.is_some() || is_braced || in_capitals)
 }
@@ -165,7 +188,15 @@ fn starts_of(start: &str, text: &str) -> impl Iterator<Item = usize> {
 fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
     starts_of("://", text).filter_map(|at| {
         let start = at + "://".len();
-        let (user, _) = text[start..value_end(text, start, "/")].rsplit_once('@')?;
+        let authority = &text[start..value_end(text, start, "/")];
+        let (user, _) = authority.rsplit_once('@').or_else(|| {
+            // What follows the colon is no port, so it is a password that holds a `/`.
+            let (host, port) = authority.rsplit_once(':')?;
+            let is_host = host.contains(['.', '[', '$']) || host == "localhost" || text[..at].ends_with("http");
+            let is_port = is_host && (port.parse::<u16>().is_ok() || port.contains(['$', '}', ']']));
+            let whole = &text[start..text.floor_char_boundary(start + LONGEST_LOGIN)];
+            whole[..value_end(whole, 0, "")].rsplit_once('@').filter(|_| !is_port)
+        })?;
         let colon = user.match_indices(':').find(|&(at, _)| !(user.contains("${") && user[at..].starts_with(":-")));
         match colon {
             Some((colon, _)) => Some(start + colon + 1..start + user.len()),
@@ -206,6 +237,17 @@ fn value_after(text: &str, run: Range<usize>) -> Option<Range<usize>> {
     };
     let is_header = || before.is_empty() || before.ends_with(['"', '\'']);
     match rest.as_bytes() {
+        _ if name.starts_with('-')
+            && let Some(password) = password_after(text, &run) =>
+        {
+            Some(password)
+        }
+        [b'"' | b'\'' | b'\\', ..]
+            if is_header()
+                && let Some(value) = json_string_after(text, run.end) =>
+        {
+            is_secret_name(name).then_some(value)
+        }
         // A quote that closes the string is not the start of a value.
         [b'=', b'"' | b'\'', b',' | b']' | b'}' | b' ', ..] => None,
         [b'=', ..] if is_secret_name(name) => Some(value(&rest[1..], "&;")).filter(|it| &text[it.clone()] != "Bearer"),
@@ -222,4 +264,30 @@ fn value_after(text: &str, run: Range<usize>) -> Option<Range<usize>> {
         }
         _ => None,
     }
+}
+
+/// The password after the flag at `run`, in a command line or a list of arguments.
+fn password_after(text: &str, run: &Range<usize>) -> Option<Range<usize>> {
+    let word = &text[run.clone()];
+    let (flag, start) = if LOGIN_FLAGS.contains(&word) {
+        let gap = |c: char| c.is_whitespace() || "\"'\\,=".contains(c);
+        (word, text.len() - text[run.end..].trim_start_matches(gap).len())
+    } else {
+        (word.starts_with("-u").then_some("-u").filter(|_| text[run.end..].starts_with(':'))?, run.start + "-u".len())
+    };
+    let window = &text[start..text.floor_char_boundary(start + LONGEST_LOGIN)];
+    let password = login_password(flag, &window[..value_end(window, 0, "")])?;
+    Some(start + password.start..start + password.end)
+}
+
+/// The string that the JSON key which ends at `end` has, also where that JSON stands escaped in another string.
+fn json_string_after(text: &str, end: usize) -> Option<Range<usize>> {
+    let escapes = text[end..].bytes().take_while(|&byte| byte == b'\\').count();
+    let quote = text.get(end..=end + escapes).filter(|it| it.ends_with(['"', '\'']))?;
+    let value = text[end + quote.len()..].trim_start().strip_prefix(':')?.trim_start().strip_prefix(quote)?;
+    let is_end = |&at: &usize| {
+        value[at..].starts_with(['\r', '\n']) || (value[at..].starts_with(quote) && !value[..at].ends_with('\\'))
+    };
+    let length = value.char_indices().map(|(at, _)| at).find(is_end).unwrap_or(value.len());
+    Some(text.len() - value.len()..text.len() - value.len() + length)
 }

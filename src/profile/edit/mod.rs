@@ -53,7 +53,7 @@ impl Draft {
     fn change(&mut self, change: impl FnOnce(&[Node], &mut Splicer)) -> Result<(), Diagnostics> {
         let text = kdl::splice(&self.source.text, &self.nodes, |splicer| change(&self.nodes, splicer));
         if text != self.source.text {
-            *self = Self::open(&Source::new(&self.source.name, self.source.path.clone(), text))?;
+            *self = Self::open(&self.source.revised(&self.source.name, text))?;
         }
         Ok(())
     }
