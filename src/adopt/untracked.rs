@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use super::node::{Node, Section};
-use super::survey::Survey;
 use crate::document::kdl::quote;
-use crate::files::Git;
+use crate::files::{Git, Project};
 use crate::model::Client;
 
 /// Where each client's outputs go: a pattern for them all, and one for each.
@@ -27,7 +26,8 @@ const OUTPUTS: [(Client, &str, &[&str]); 4] = [
 ];
 
 /// A client's whole folder where git ignores all outputs in it.
-pub fn nodes(Survey { project, git, .. }: &Survey, clients: &[Client]) -> Vec<Node> {
+pub fn nodes(project: &Project, clients: &[Client]) -> Vec<Node> {
+    let git = &Git::of(project);
     let is_ignored =
         |output: &&str| !project.global && is_left_out(git, &project.root.join(output.replace("**", "any/any.md")));
     let node = |pattern: &str| Node { word: Some("untracked".into()), ..Node::new(Section::Untracked, quote(pattern)) };

@@ -10,8 +10,10 @@ use super::compare::{Comparison, wanted_digest};
 use super::{Action, Change, Guard, Part, Spared, is_relinked};
 use crate::clients::{self, Likeness};
 use crate::document::{self, Before, Document, Format, Scaffolding};
-use crate::files::map_in_parallel;
-use crate::model::{Address, Blob, Client, Content, Edit, Entry, Kind, Result, Route, Scope, Slot, Target, Write};
+use crate::files::{LOCAL_PROFILE, map_in_parallel};
+use crate::model::{
+    Address, Blob, Client, Content, Edit, Entry, Kind, Result, Route, Scope, Slot, Target, Verb, Write,
+};
 use crate::profile::Integration;
 use crate::sources;
 use crate::state::{Ledger, Record};
@@ -173,8 +175,8 @@ impl Planner<'_> {
         let states = &case.states;
         let settled = |action| if states.is_as_last_applied() || self.force { action } else { Action::Conflict };
         if case.entry.is_none() {
-            let kept = self.goal == Goal::Release
-                || (self.goal == Goal::Destroy && states.record.is_some_and(|it| it.adopted));
+            let kept =
+                self.goal == Goal::Release || (self.goal == Goal::Destroy && states.record.is_some_and(outlasts_ctx));
             let taken_over = clients::is_status_line(case.slot) && !states.is_as_last_applied();
             let stays = kept || taken_over || states.actual.is_none() || self.spared(file, case).is_some();
             return Some(if stays { Action::Forget } else { settled(Action::Delete) });
@@ -288,6 +290,11 @@ impl Case<'_> {
 /// A file that names its source is ctx's work, even where the ledger that said so is lost.
 fn is_generated(content: &Content) -> bool {
     matches!(content, Content::File(blob) if sources::is_generated(blob))
+}
+
+/// `destroy` leaves the personal profile, so git must go on ignoring it.
+fn outlasts_ctx(record: &Record) -> bool {
+    record.adopted || (record.subject.verb == Verb::Ignore && record.subject.name == LOCAL_PROFILE)
 }
 
 /// Whether an array holds this member more than once. Setting the member leaves one.

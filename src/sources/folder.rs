@@ -1,11 +1,11 @@
 //! One way to find and read a step's files, whether they lie in the project, in a checkout or in the binary.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::File;
 use crate::files::{Git, Match, Pattern, Project, Tree, Walk, join, not_utf8, slashed};
-use crate::model::{Blob, Diagnostic, Result, Write};
+use crate::model::{Blob, Diagnostic, Result, Source, Write};
 use crate::presets::Base;
 
 pub struct Folder<'a> {
@@ -98,6 +98,11 @@ impl<'a> Folder<'a> {
         self.is_project()
             && !self.project.global
             && self.tree.resolve(path).is_ok_and(|it| self.project.root.starts_with(it))
+    }
+
+    /// `source`, one of its files, as private as that is. A preset's files are not.
+    pub fn judged(&self, source: Arc<Source>) -> Arc<Source> {
+        if self.is_project() { self.project.judged(source) } else { source.private_if(|| false) }
     }
 
     pub fn is_project(&self) -> bool {
