@@ -2,6 +2,8 @@
 //!
 //! Data flows down this list, and no module imports one below it.
 
+#![forbid(unsafe_code)]
+
 pub mod model;
 pub mod platform;
 pub mod files;

@@ -1,4 +1,7 @@
+/// The system's allocator spends a fifth of a large project's time on getting pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
-    ctx::platform::heap::grow_in_large_steps();
     ctx::cli::main()
 }

@@ -27,7 +27,7 @@ pub fn members(app: &App, all: bool) -> Result<Vec<Member>> {
     }
     let app = app.for_many_projects();
     let member = |folder: String| Member { app: app.within(&folder), folder: Some(folder) };
-    Ok(engine::projects_below(&app.directory)?.into_iter().map(member).collect())
+    Ok(engine::projects_below(&app.directory, &app.machine)?.into_iter().map(member).collect())
 }
 
 /// Plans each of `members` as it will be once those before it are applied, and hands it to `visit`.
@@ -46,8 +46,6 @@ pub fn plan_each(
             let (resolution, plan) = snapshot.plan(&request, Goal::Converge, false)?;
             visit(member, &resolution, &plan)?;
             planned_locks.insert(snapshot.project.root.clone(), plan.shared.into());
-            member.app.leave_to_exit(resolution);
-            member.app.leave_to_exit(snapshot);
             Ok(())
         };
         errors.extend(plan().map_err(|problems| member.blame(problems)).err().into_iter().flatten());

@@ -62,14 +62,6 @@ impl App {
         Self { checkouts: Some(presets::Checkouts::default()), ..self.clone() }
     }
 
-    /// Leaves `value` for the end of the process to free, which saves a large project a tenth of its time. Where more
-    /// projects follow, it is freed now.
-    pub fn leave_to_exit<T>(&self, value: T) {
-        if self.checkouts.is_none() {
-            std::mem::forget(value);
-        }
-    }
-
     pub fn project(&self) -> Result<Project> {
         let machine = self.machine.clone();
         if self.global { Ok(Project::global(machine)) } else { Project::find(&self.directory, machine) }

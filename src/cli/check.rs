@@ -100,8 +100,6 @@ fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
         problems.push(if fails { problem.with_severity(Severity::Error) } else { problem });
     }
     let verdict = Verdict::of(&resolution, &plan, problems);
-    app.leave_to_exit((resolution, plan));
-    app.leave_to_exit(snapshot);
     Ok(verdict)
 }
 

@@ -3,7 +3,7 @@
 use super::{App, Exit, Outcome, console, signals};
 use crate::apply::Session;
 use crate::engine::{Request, Resolution, SavedPlan, Snapshot};
-use crate::files::{Project, side_by_side};
+use crate::files::Project;
 use crate::model::{Diagnostics, Result};
 use crate::plan::{Goal, Plan};
 use crate::report::{plan as report, runs};
@@ -41,7 +41,7 @@ impl Convergence {
         Self { session, snapshot, request, goal: Goal::Converge, consent, approve: false, reviewed: None }
     }
 
-    pub fn run(mut self, app: &App) -> Outcome {
+    pub fn run(mut self, _app: &App) -> Outcome {
         let (mut resolution, mut plan) = self.snapshot.plan(&self.request, self.goal, false)?;
         let approvals = self.ask_for_approval(&resolution)?;
         // An approval changes what is wanted.
@@ -50,9 +50,7 @@ impl Convergence {
             self.snapshot.saved.approvals.extend(approvals);
             (resolution, plan) = self.snapshot.plan(&self.request, self.goal, false)?;
         }
-        let outcome = self.carry_out(&resolution, plan);
-        app.leave_to_exit(resolution);
-        outcome
+        self.carry_out(&resolution, plan)
     }
 
     fn carry_out(&self, resolution: &Resolution, mut plan: Plan) -> Outcome {
@@ -117,8 +115,8 @@ pub fn conflict_advice(project: &Project, goal: Goal) -> String {
 
 /// Prints a plan with everything that goes with it.
 pub fn show(resolution: &Resolution, plan: &Plan, goal: Goal) {
-    let warnings = || if goal == Goal::Converge { resolution.warnings(plan) } else { Diagnostics::default() };
-    let (text, warnings) = side_by_side(plan.changes.len(), || report::with_notes(resolution, plan, goal), warnings);
-    console::report(&warnings);
-    console::print(text);
+    if goal == Goal::Converge {
+        console::report(&resolution.warnings(plan));
+    }
+    console::print(report::with_notes(resolution, plan, goal));
 }

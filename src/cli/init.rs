@@ -37,7 +37,5 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     warnings.extend(adopt::hints(&resolution));
     console::report(&warnings);
     console::print(adoption::started(&resolution, &notes, &here, args.share));
-    app.leave_to_exit(resolution);
-    app.leave_to_exit(snapshot);
     Ok(Exit::Done)
 }

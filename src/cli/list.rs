@@ -38,7 +38,5 @@ fn list(app: &App, args: &Args) -> Outcome {
         console::report(&resolution.diagnostics);
         console::print(items::list(resolution.context(), clients, kinds, console::columns()));
     }
-    app.leave_to_exit(resolution);
-    app.leave_to_exit(snapshot);
     Ok(Exit::Done)
 }

@@ -35,7 +35,5 @@ fn status(app: &App, args: &Args) -> Outcome {
         console::report(&problems);
         console::print(status.text(&resolution, &plan));
     }
-    app.leave_to_exit((resolution, plan));
-    app.leave_to_exit(snapshot);
     Ok(Exit::Done)
 }

@@ -31,7 +31,5 @@ pub fn run(app: &App, args: &Args) -> Outcome {
         named.retain(|item| item.exists());
     }
     console::print(named.into_iter().map(|item| items::why(&snapshot.project, item)).collect::<Vec<_>>().join("\n"));
-    app.leave_to_exit(resolution);
-    app.leave_to_exit(snapshot);
     Ok(Exit::Done)
 }

@@ -11,7 +11,7 @@ use super::portability::unportable;
 use super::{Request, Resolution, Snapshot};
 use crate::apply::{Batch, Session};
 use crate::clients::adapter;
-use crate::files::{map_in_parallel, side_by_side};
+use crate::files::map_in_parallel;
 use crate::model::{Address, Diagnostic, Diagnostics, Entry, Result, Scope, Slot, Target};
 use crate::plan::{Goal, Guard, Observed, Part, Plan, Planner, is_relinked};
 use crate::state::Saved;
@@ -40,8 +40,7 @@ impl Snapshot {
             Goal::Converge => self.resolve(request).and_then(|it| Ok(it.require_profile()?)),
             Goal::Destroy | Goal::Release => self.resolve_to_leave(request, goal == Goal::Destroy),
         };
-        let (resolution, read) = side_by_side(self.lock.records.len(), resolve, documents);
-        let resolution = resolution?;
+        let (resolution, read) = (resolve()?, documents());
         let plan = resolution.plan_from(&read, goal, force)?;
         Ok((resolution, plan))
     }
@@ -59,18 +58,15 @@ impl Resolution<'_> {
 
     fn plan_from(&self, read: &Read, goal: Goal, force: bool) -> Result<Plan, Diagnostics> {
         let (snapshot, project) = (self.snapshot, &self.snapshot.project);
-        let jobs = self.shared_entries.entries.len();
-        let (outputs, sources) = side_by_side(jobs, || self.outputs(goal), || self.sources.paths());
+        let (outputs, sources) = (self.outputs(goal), self.sources.paths());
         let (shared, personal, others) = (&snapshot.lock, &snapshot.saved.ledger, &snapshot.personal.others);
         let (guard, lines) = (&Guard { others, sources }, Lines::of(&self.program));
         let is_named = &|scope, entry: &Entry| lines.names(project, scope, entry);
         let planner = Planner { goal, force, shared, personal, guard, is_named, trusts_modes: self.git.trusts_modes() };
-        let (files, mut diagnostics) = side_by_side(
-            jobs,
-            || map_in_parallel(&outputs, |output| self.read_and_plan(&planner, output, read)),
-            || Diagnostics::from_iter(unportable(outputs.iter().filter_map(|it| Some(it.entries.first()?.1)))),
-        );
+        let mut diagnostics =
+            Diagnostics::from_iter(unportable(outputs.iter().filter_map(|it| Some(it.entries.first()?.1))));
         diagnostics.check()?;
+        let files = map_in_parallel(&outputs, |output| self.read_and_plan(&planner, output, read));
         let (claims, parts): (Vec<_>, Vec<_>) = files.into_iter().filter_map(|file| diagnostics.keep(file)).unzip();
         let admitted = Claims::of(&claims);
         let parts = claims.iter().zip(parts).filter_map(|(claim, part)| {

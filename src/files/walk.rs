@@ -1,10 +1,9 @@
 //! Finding files by pattern, reading no folder that the pattern rules out.
 
-use std::fs;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::{fs, io};
 
-use super::{Git, Ignorer, Pattern, Tree};
+use super::{Git, Ignorer, Pattern, Tree, Walker};
 use crate::model::{Diagnostic, Result, limits};
 
 pub struct Walk<'a> {
@@ -25,17 +24,6 @@ impl Match {
     pub fn new(path: String, is_folder: bool) -> Self {
         Self { path, is_folder, is_hidden_by_user: false }
     }
-}
-
-/// One walk under way.
-struct Search<'a> {
-    depth: usize,
-    hidden: bool,
-    wants: &'a dyn Fn(&Match) -> bool,
-    found: Vec<Match>,
-    /// The real paths of the linked folders on the way, to notice a loop.
-    links: Vec<PathBuf>,
-    links_followed: usize,
 }
 
 impl Walk<'_> {
@@ -62,69 +50,37 @@ impl Walk<'_> {
         if real != start && self.git.is_some_and(|git| git.ignorer(&start, true).is_some()) {
             return Ok(Vec::new());
         }
-        let mut search = Search { depth, hidden, wants, found: Vec::new(), links: Vec::new(), links_followed: 0 };
-        self.visit(folder, &real, 1, &mut search)?;
-        Ok(search.found)
-    }
-
-    fn visit(&self, folder: &str, real: &Path, level: usize, search: &mut Search) -> Result<()> {
-        let children = self.list(folder, real)?;
-        if level > limits::DEPTH || search.found.len().max(search.links_followed) > limits::FILES {
-            return Err(self.too_many(folder));
-        }
-        for (name, kind) in children {
-            if name.eq_ignore_ascii_case(".git") || (name.starts_with('.') && !search.hidden) {
-                continue;
-            }
-            let path = real.join(&name);
-            let is_folder = kind.is_dir() || (kind.is_symlink() && path.is_dir());
-            let ask = if kind.is_symlink() { Git::ignorer } else { Git::ignorer_of_entry };
-            let ignorer = self.git.and_then(|git| ask(git, &path, is_folder));
-            let child = Match::new(format!("{folder}{name}"), is_folder);
-            let inner = (is_folder && level < search.depth).then(|| as_prefix(&child.path));
-            let is_wanted = (search.wants)(&child);
-            if let Some(ignorer) = ignorer {
-                let is_missed = ignorer == Ignorer::Person && (is_wanted || inner.is_some());
-                search.found.extend(is_missed.then_some(Match { is_hidden_by_user: true, ..child }));
-                continue;
-            }
-            if is_wanted {
-                if kind.is_symlink() {
-                    self.tree.resolve(&child.path)?;
-                }
-                search.found.push(child);
-            }
-            match inner {
-                Some(inner) if kind.is_symlink() => self.visit_link(&inner, level + 1, search)?,
-                Some(inner) => self.visit(&inner, &path, level + 1, search)?,
-                None => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn visit_link(&self, link: &str, level: usize, search: &mut Search) -> Result<()> {
-        let real = self.tree.resolve(link.trim_end_matches('/'))?;
-        if search.links.contains(&real) || self.locate(link).starts_with(&real) {
-            return Ok(());
-        }
-        search.links_followed += 1;
-        search.links.push(real.clone());
-        self.visit(link, &real, level, search)?;
-        search.links.pop();
-        Ok(())
-    }
-
-    fn list(&self, folder: &str, location: &Path) -> Result<Vec<(String, fs::FileType)>> {
-        let failed = |cause| Diagnostic::io("list", self.tree.name(folder), &cause);
-        let entries = match fs::read_dir(location) {
-            Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(vec![]),
-            entries => entries.map_err(failed)?,
+        let failed = |path: &str, cause: io::Error| match cause.kind() {
+            io::ErrorKind::QuotaExceeded => self.too_many(path),
+            _ => Diagnostic::io("list", self.tree.name(path), &cause),
         };
-        let named = |entry: fs::DirEntry| Ok((entry.file_name().to_string_lossy().into_owned(), entry.file_type()?));
-        let mut children: Vec<_> = entries.map(|entry| named(entry?)).collect::<Result<_, _>>().map_err(failed)?;
-        children.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(children)
+        let mut walker = Walker::new(&start).map_err(|cause| failed(folder, cause))?;
+        let (mut found, mut names) = (Vec::new(), Vec::new());
+        while let Some(entry) =
+            walker.find(|it| !it.name.eq_ignore_ascii_case(".git") && (hidden || !it.name.starts_with('.')))
+        {
+            names.truncate(entry.level - 1);
+            names.push(entry.name.clone());
+            let child = Match::new(folder.to_owned() + &names.join("/"), entry.is_folder);
+            let (is_wanted, leads_on) = (wants(&child), entry.is_folder && entry.level < depth);
+            let ask = if entry.is_link { Git::ignorer } else { Git::ignorer_of_entry };
+            match self.git.and_then(|git| ask(git, &entry.real, entry.is_folder)) {
+                _ if !is_wanted && !leads_on => {}
+                Some(Ignorer::Team) => {}
+                Some(Ignorer::Person) => found.push(Match { is_hidden_by_user: true, ..child }),
+                None if found.len() >= limits::FILES => return Err(self.too_many(folder)),
+                None => {
+                    if entry.is_link {
+                        self.tree.resolve(&child.path)?;
+                    }
+                    if leads_on {
+                        walker.enter(&entry).map_err(|cause| failed(&child.path, cause))?;
+                    }
+                    found.extend(is_wanted.then_some(child));
+                }
+            }
+        }
+        Ok(found)
     }
 
     fn locate(&self, relative: &str) -> PathBuf {

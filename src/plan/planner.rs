@@ -10,7 +10,7 @@ use super::compare::{Comparison, wanted_digest};
 use super::{Action, Change, Guard, Part, Spared, is_relinked};
 use crate::clients::{self, Likeness};
 use crate::document::{self, Before, Document, Format, Scaffolding};
-use crate::files::{LOCAL_PROFILE, map_in_parallel};
+use crate::files::LOCAL_PROFILE;
 use crate::model::{
     Address, Blob, Client, Content, Edit, Entry, Kind, Result, Route, Scope, Slot, Target, Verb, Write,
 };
@@ -71,15 +71,11 @@ struct Case<'a> {
 impl Planner<'_> {
     /// The plan for one file, given all the entries that are wanted in it.
     pub fn plan(&self, file: &Observed, wanted: &[(Scope, &Entry)]) -> Result<Part> {
-        let mut plan = Part { records: Vec::with_capacity(wanted.len()), ..Part::default() };
+        let mut plan = Part::default();
         let (mut edits, mut replacement) = (Vec::new(), None);
-        let cases = self.cases(file, wanted);
-        let verdicts = map_in_parallel(&cases, |case| {
+        for case in &self.cases(file, wanted) {
             let fresh = case.entry.map(|entry| self.record(file, case, entry));
-            (self.action(file, case, fresh.as_ref()), fresh)
-        });
-        plan.changes.reserve_exact(verdicts.iter().filter(|(action, _)| action.is_some()).count());
-        for (case, (action, fresh)) in cases.iter().zip(verdicts) {
+            let action = self.action(file, case, fresh.as_ref());
             if matches!(action, Some(Action::Create | Action::Update | Action::Delete)) {
                 match case.slot.address {
                     Address::File => replacement = Some(case.entry.and_then(|entry| replace(file, entry))),
@@ -130,7 +126,7 @@ impl Planner<'_> {
             cases.extend(slots.filter(|slot| seen.insert(&slot.address)).map(|slot| case(scope, slot, None)));
         }
         let leaving: Vec<_> = cases.iter().map(|case| case.slot).collect();
-        cases.extend(map_in_parallel(wanted, |&(scope, entry)| {
+        cases.extend(wanted.iter().map(|&(scope, entry)| {
             let mut case = case(scope, &entry.slot, Some(entry));
             case.states.overlook(&entry.slot.address, leaving.iter().map(|slot| &slot.address));
             case

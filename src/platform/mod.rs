@@ -13,7 +13,3 @@ pub use windows::*;
 #[cfg_attr(unix, path = "unix_process.rs")]
 #[cfg_attr(windows, path = "windows_process.rs")]
 pub mod process;
-
-#[cfg_attr(all(target_os = "linux", target_env = "gnu"), path = "glibc_heap.rs")]
-#[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), path = "other_heap.rs")]
-pub mod heap;

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use super::runs::what_it_runs;
 use super::style::{self, BOLD, DIM, GREEN, RED, YELLOW, padded, paint, safe, shortened};
 use crate::context::{Context, Item};
-use crate::files::{Project, map_in_parallel};
+use crate::files::Project;
 use crate::model::{Absence, Client, Enforcement, Kind};
 
 /// How many items of one kind one client has, and what those that are on cost.
@@ -47,7 +47,7 @@ pub fn list(context: &Context, clients: &[Client], kinds: &[Kind], columns: usiz
         let Total { on, off, tokens, .. } = Total::of(context, client, kind);
         let title = paint(BOLD, format_args!("{} in {}", plural(kind), client.title()));
         let cost = if tokens == 0 { String::new() } else { format!(", about {} tokens", style::tokens(tokens)) };
-        let rows = map_in_parallel(&items, |item| row(item, name_columns, columns)).concat();
+        let rows: String = items.iter().map(|item| row(item, name_columns, columns)).collect();
         sections.extend((!items.is_empty()).then(|| format!("{title}: {on} on, {off} off{cost}\n{rows}")));
     }
     if sections.is_empty() { "There are none.\n".to_owned() } else { sections.join("\n") }

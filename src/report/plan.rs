@@ -8,7 +8,6 @@ use super::masker::Masker;
 use super::style::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, count, padded, paint, safe};
 use super::{diff, fields, notes};
 use crate::engine::{Resolution, Usage};
-use crate::files::map_side_by_side;
 use crate::model::{Address, Kind, Scope, Target};
 use crate::plan::{Action, Change, Goal, Plan, Spared};
 use crate::sources::SKILL_FILE;
@@ -40,9 +39,8 @@ pub fn with_notes(resolution: &Resolution, plan: &Plan, goal: Goal) -> String {
 /// The changes, grouped by file, with a summary below. Empty if there are none.
 pub fn text(resolution: &Resolution, plan: &Plan) -> String {
     let masker = Masker::of(resolution, plan);
-    let groups: Vec<_> = plan.changes.chunk_by(|a, b| (heading(a), a.scope) == (heading(b), b.scope)).collect();
-    let mut out = map_side_by_side(plan.changes.len(), &groups, |group| {
-        let mut out = String::new();
+    let mut out = String::new();
+    for group in plan.changes.chunk_by(|a, b| (heading(a), a.scope) == (heading(b), b.scope)) {
         let personal = group[0].scope == Scope::Personal && !resolution.snapshot.project.global;
         let mark = if personal { paint(DIM, " (personal)") } else { String::new() };
         let _ = writeln!(out, "{}{mark}", paint(BOLD, safe(heading(&group[0]))));
@@ -51,9 +49,7 @@ pub fn text(resolution: &Resolution, plan: &Plan) -> String {
             let subjects = alike.iter().map(|row| style::width(&safe(&row[0].subject))).filter(|&it| it <= 36).max();
             alike.iter().for_each(|row| write_row(&mut out, row, subjects.unwrap_or(0), &masker));
         }
-        out
-    })
-    .concat();
+    }
     if !out.is_empty() {
         let _ = writeln!(out, "\n{} {}.{}", paint(BOLD, "Plan:"), to_do(plan), context(&resolution.usage()));
     }

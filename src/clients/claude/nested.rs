@@ -1,12 +1,12 @@
 //! Memory files in subfolders, which Claude Code loads once it works there.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use serde_json::json;
 
 use super::settings::{EXCLUDES, personal_file};
-use crate::files::{Pattern, Project, slashed};
+use crate::files::{Pattern, Project, Walker, slashed};
 use crate::model::{Address, Client, Found, Kind, Origin, Place, Switch, key_path};
 
 /// The files that `patterns`, which are absolute, match. Only a rule makes it worth the walk.
@@ -18,11 +18,17 @@ pub fn nested_memory(project: &Project, patterns: &[&Pattern], switches: &HashSe
         if project.global || !Path::new(&start).starts_with(&project.root) {
             continue;
         }
-        let mut walk = ignore::WalkBuilder::new(start);
-        walk.standard_filters(false).max_depth(Some(pattern.depth())).sort_by_file_name(Ord::cmp);
-        let entries = walk.filter_entry(|entry| entry.file_name() != ".git").build().flatten();
-        let files = entries.filter(|it| is_memory(project, it.path()) && pattern.matches(&slashed(it.path())));
-        found.extend(files.map(|entry| describe(project, entry.path(), switches)));
+        let mut paths = vec![PathBuf::from(start)];
+        let mut walker = Walker::new(&paths[0]).unwrap_or_default();
+        while let Some(entry) = walker.find(|it| it.name != ".git") {
+            if entry.is_folder && !entry.is_link && entry.level < pattern.depth() {
+                // Claude Code could not read it either.
+                let _ = walker.enter(&entry);
+            }
+            paths.push(entry.path);
+        }
+        paths.retain(|path| is_memory(project, path) && pattern.matches(&slashed(path)) && path.exists());
+        found.extend(paths.iter().map(|path| describe(project, path, switches)));
     }
     found
 }

@@ -6,8 +6,8 @@ mod folder;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub use crate::files::Listed;
 pub use config::{Config, members, strings};
-pub use folder::Listed;
 
 use super::Search;
 use crate::files::{Project, Tree, slashed};

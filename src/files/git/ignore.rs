@@ -8,7 +8,6 @@ use gix_ignore::glob::pattern::Case;
 use gix_ignore::glob::search::pattern::List;
 use gix_ignore::search::{Ignore, pattern_matching_relative_path};
 
-use super::Settings;
 use crate::files::{read, slashed};
 use crate::model::limits;
 
@@ -26,6 +25,8 @@ pub enum Ignorer {
 
 pub struct Rules {
     checkout: PathBuf,
+    /// What the file in each folder is called.
+    name: &'static str,
     case: Case,
     personal: Vec<Arc<List<Ignore>>>,
     folders: Mutex<HashMap<PathBuf, Arc<Folder>>>,
@@ -40,11 +41,12 @@ struct Folder {
 }
 
 impl Rules {
-    pub fn new(checkout: &Path, settings: &Settings) -> Self {
+    pub fn new(checkout: &Path, name: &'static str, personal: &[PathBuf], ignore_case: bool) -> Self {
         Self {
             checkout: checkout.to_owned(),
-            case: if settings.ignore_case { Case::Fold } else { Case::Sensitive },
-            personal: settings.ignore_files.iter().filter_map(|file| list(file, None)).collect(),
+            name,
+            case: if ignore_case { Case::Fold } else { Case::Sensitive },
+            personal: personal.iter().filter_map(|file| list(file, None)).collect(),
             folders: Mutex::default(),
         }
     }
@@ -79,7 +81,7 @@ impl Rules {
             return Some(Arc::clone(known));
         }
         let outer = if path == self.checkout { Arc::default() } else { self.folder(path.parent()?)? };
-        let lists = outer.lists.iter().cloned().chain(list(&path.join(".gitignore"), Some(&self.checkout))).collect();
+        let lists = outer.lists.iter().cloned().chain(list(&path.join(self.name), Some(&self.checkout))).collect();
         let folder = Arc::new(Folder { lists, ignorer: self.ignorer(path, true) });
         folders().insert(path.to_owned(), Arc::clone(&folder));
         Some(folder)

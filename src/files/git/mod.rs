@@ -28,6 +28,7 @@ pub struct Git {
     machine: Machine,
     settings: OnceLock<Settings>,
     rules: OnceLock<Rules>,
+    search_rules: OnceLock<Rules>,
     index: OnceLock<Result<Option<gix_index::File>>>,
 }
 
@@ -43,8 +44,16 @@ impl Git {
     }
 
     fn new(checkout: &Path, repository: Option<Repository>, machine: &Machine) -> Self {
-        let (settings, rules, index) = Default::default();
-        Self { checkout: checkout.to_owned(), repository, machine: machine.clone(), settings, rules, index }
+        let (settings, rules, search_rules, index) = Default::default();
+        Self {
+            checkout: checkout.to_owned(),
+            repository,
+            machine: machine.clone(),
+            settings,
+            rules,
+            search_rules,
+            index,
+        }
     }
 
     /// Whether git leaves the file at `path` out of a commit, so that teammates lack it.
@@ -67,6 +76,12 @@ impl Git {
             return submodule.ignorer_of_entry(path, is_folder);
         }
         self.tracked_below(path).unwrap_or_default().is_empty().then_some(ignorer)
+    }
+
+    /// Whether a search for profiles passes over `path`. Like other search tools, it reads `.ignore` files too.
+    pub(super) fn hides_from_search(&self, path: &Path, is_folder: bool) -> bool {
+        let rules = self.search_rules.get_or_init(|| Rules::new(&self.checkout, ".ignore", &[], false));
+        self.ignorer_of_entry(path, is_folder).or_else(|| rules.ignorer(path, is_folder)).is_some()
     }
 
     /// Whether a `.gitignore` file would ignore a new file at `path`, for everybody.
@@ -145,6 +160,7 @@ impl Git {
     }
 
     fn rules(&self) -> &Rules {
-        self.rules.get_or_init(|| Rules::new(&self.checkout, self.settings()))
+        let Settings { ignore_files, ignore_case, .. } = self.settings();
+        self.rules.get_or_init(|| Rules::new(&self.checkout, ".gitignore", ignore_files, *ignore_case))
     }
 }

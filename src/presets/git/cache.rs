@@ -116,10 +116,10 @@ fn verify(folder: &Path, commit: &str) -> Result<Checkout, String> {
     let text = read(&folder.join(MANIFEST)).ok_or(MANIFEST)?;
     let manifest: Manifest = serde_json::from_slice(&text.bytes).map_err(|_| MANIFEST)?;
     let root = folder.join(FILES);
-    for entry in ignore::WalkBuilder::new(&root).standard_filters(false).build() {
-        let entry = entry.map_err(|_| FILES)?;
-        let path = files::slashed(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
-        if entry.path_is_symlink() || !(manifest.files.contains_key(&path) || entry.path().is_dir()) {
+    let mut walker = files::Walker::new(&root).map_err(|_| FILES)?;
+    while let Some(entry) = walker.next() {
+        let path = files::slashed(entry.path.strip_prefix(&root).unwrap_or(&entry.path));
+        if entry.is_link || !(manifest.files.contains_key(&path) || (entry.is_folder && walker.enter(&entry).is_ok())) {
             return Err(path);
         }
     }
