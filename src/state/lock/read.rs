@@ -6,14 +6,11 @@ use std::sync::Arc;
 
 use super::{VERSION, WHOLE, words};
 use crate::document::Before;
-use crate::files::map_in_parallel;
 use crate::model::{Address, Diagnostic, Diagnostics, KeyPath, Result, Slot, Source, Span, Subject, Target, Verb};
 use crate::state::{Ledger, Pin, PinKey, Record};
 
 /// A file that is no lock at all has a problem on every line.
 const MOST_PROBLEMS: usize = 10;
-/// So many lines are parsed at a time, so that such a file is refused at once.
-const BATCH: usize = 4096;
 
 enum Line {
     Version(u64),
@@ -35,19 +32,15 @@ impl Ledger {
             return Err(malformed(&span(first), "expected `version 1`").into());
         }
         let (mut reader, mut problems) = (Reader::default(), Diagnostics::default());
-        while texts.peek().is_some() {
-            let batch: Vec<_> = texts.by_ref().take(BATCH).collect();
-            reader.records.reserve(batch.len());
-            for (text, line) in batch.iter().zip(map_in_parallel(&batch, |text| Line::parse(text))) {
-                let Err(problem) = reader.take(line, || span(text)) else { continue };
-                let is_last = problem.code == "newer_lock" || problems.len() + 1 == MOST_PROBLEMS;
-                problems.push(problem);
-                if is_last {
-                    return Err(problems);
-                }
+        for text in texts {
+            let Err(problem) = reader.take(Line::parse(text), || span(text)) else { continue };
+            let is_last = problem.code == "newer_lock" || problems.len() + 1 == MOST_PROBLEMS;
+            problems.push(problem);
+            if is_last {
+                return Err(problems);
             }
         }
-        problems.check().map(|()| reader.finish())
+        problems.check().map(|()| reader.ledger)
     }
 }
 
@@ -122,7 +115,6 @@ impl Line {
 #[derive(Default)]
 struct Reader {
     ledger: Ledger,
-    records: Vec<(Slot, Record)>,
     pinned_at: BTreeMap<PinKey, Span>,
 }
 
@@ -134,7 +126,10 @@ impl Reader {
             Line::Scaffolding(file, path, before) => {
                 self.ledger.scaffolding.entry(file).or_default().insert(path, before);
             }
-            Line::Record(slot, record) => self.records.push((slot, record)),
+            Line::Record(slot, record) => {
+                // After a merge, both sides can have a line for one slot.
+                self.ledger.records.entry(slot).and_modify(|first| first.unite(&record)).or_insert(record);
+            }
             Line::Outside => return Err(outside(&span())),
         }
         Ok(())
@@ -149,18 +144,6 @@ impl Reader {
             .at(&span, "this one")
             .at(&*first, "and this one")
             .with_help("delete the line of the pin that you do not want, then run `ctx apply`"))
-    }
-
-    fn finish(mut self) -> Ledger {
-        self.records.sort_by(|a, b| a.0.cmp(&b.0));
-        self.records.dedup_by(|other, kept| {
-            let is_repeat = other.0 == kept.0;
-            if is_repeat {
-                kept.1.unite(&other.1);
-            }
-            is_repeat
-        });
-        Ledger { records: self.records.into_iter().collect(), ..self.ledger }
     }
 }
 

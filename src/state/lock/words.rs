@@ -30,7 +30,7 @@ pub fn split(line: &str) -> Option<Vec<Cow<'_, str>>> {
             words.push(strings.next()?.ok()?.into());
             strings.byte_offset()
         } else {
-            let length = memchr::memchr2(b' ', b'\t', rest.as_bytes()).unwrap_or(rest.len());
+            let length = rest.find([' ', '\t']).unwrap_or(rest.len());
             words.push(rest[..length].into());
             length
         };

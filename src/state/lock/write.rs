@@ -2,7 +2,6 @@
 
 use super::{VERSION, WHOLE, words};
 use crate::document::Before;
-use crate::files::map_in_parallel;
 use crate::model::{Address, Digest, Target, Verb};
 use crate::state::{Ledger, Record};
 
@@ -17,23 +16,17 @@ impl Ledger {
             let reference = key.reference.as_ref().map(|it| format!("ref={it}"));
             text += &line(["pin", &key.url, &pin.commit, &pin.digest].into_iter().chain(reference.as_deref()));
         }
-        let records = self.records.iter().filter_map(|(slot, record)| match &slot.target {
-            Target::Project(file) => {
-                Some(record.digests.iter().map(move |&digest| (file, &slot.address, record, digest)))
-            }
-            _ => None,
-        });
-        let records = Vec::from_iter(records.flatten());
-        let mut lines =
-            map_in_parallel(&records, |&(file, address, record, digest)| record_line(file, address, record, digest));
+        let mut lines = Vec::new();
+        for (slot, record) in &self.records {
+            let Target::Project(file) = &slot.target else { continue };
+            lines.extend(record.digests.iter().map(|&digest| record_line(file, &slot.address, record, digest)));
+        }
         for (target, scaffolding) in &self.scaffolding {
             let Target::Project(file) = target else { continue };
             lines.extend(scaffolding.iter().map(|(path, before)| scaffolding_line(file, path, before)));
         }
         lines.sort();
-        text.reserve(lines.iter().map(String::len).sum());
-        text.extend(lines);
-        text
+        text + &lines.concat()
     }
 }
 
