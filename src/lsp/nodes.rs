@@ -63,7 +63,7 @@ impl Node {
                 Kind::Continuation => continued = true,
                 Kind::Comment if text[start..].starts_with("/*") => self.comments.push(start + 1..end),
                 Kind::Comment | Kind::HashComment | Kind::UnclosedComment => self.comments.push(start + 1..end + 1),
-                Kind::Slashdash | Kind::Punctuation => {}
+                Kind::Slashdash | Kind::Punctuation | Kind::Annotation => {}
                 Kind::Equals => {
                     let key = self.entries.pop().map(|name| (name.text, name.range.start));
                     self.entries.push(Entry { key, range: end..end, ..Entry::default() });

@@ -1,17 +1,16 @@
 //! KDL v2 text as a tree of nodes with byte ranges.
 //!
-//! A scan finds the nodes, because it can explain a mistake in the words of whoever made it, and go on with what was
-//! meant. The `kdl` crate reads the escapes, numbers and multi-line strings, and in tests it judges whole documents.
+//! The `kdl` crate reads the nodes and values. A scan goes first, to guard the limits and explain mistakes.
 
-mod foreign;
 mod format;
-mod literals;
+mod habits;
 mod node;
 mod quote;
 mod read;
 mod scan;
 mod splice;
 pub mod tokens;
+mod words;
 
 pub use format::format;
 pub use node::{Block, Literal, Node, Property, Value};

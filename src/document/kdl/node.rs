@@ -15,7 +15,7 @@ pub struct Node {
 #[derive(Clone, Debug)]
 pub struct Block {
     pub nodes: Vec<Node>,
-    /// Both braces included.
+    /// From the `{` to the `}`, both included.
     pub range: Range<usize>,
 }
 
@@ -40,29 +40,16 @@ pub enum Literal {
     Float(f64),
     Boolean(bool),
     Null,
-    /// Never read from text. It marks a value that waits for a substitution, so that nobody judges it.
+    /// Marks a value with an input that could not be filled in, so that it is not checked. No text reads as this.
     Unknown,
 }
 
 impl Node {
-    pub(super) fn named(name: Value) -> Self {
-        Self { head: name.range.clone(), name, arguments: Vec::new(), properties: Vec::new(), block: None }
-    }
-
-    /// Adds a property or, without a key, an argument.
-    pub(super) fn add(&mut self, key: Option<Value>, value: Value) {
-        self.head.end = value.range.end;
-        match key {
-            Some(key) => self.properties.push(Property { key, value }),
-            None => self.arguments.push(value),
-        }
-    }
-
     pub fn is(&self, name: &str) -> bool {
         self.name.text == name
     }
 
-    /// The head and the block.
+    /// From the name to the end of the block, if there is one.
     pub fn range(&self) -> Range<usize> {
         self.head.start..self.block.as_ref().map_or(self.head.end, |block| block.range.end)
     }

@@ -1,44 +1,59 @@
-//! Walks the tokens once, reports each mistake, and builds the nodes that were meant.
+//! Explains the mistakes in a profile, and makes a copy that is safe to hand to the `kdl` crate.
+//!
+//! The copy has the same length, so the crate's positions hold for the original. Mistakes are overwritten in it, since
+//! the crate overflows its stack on many. So are comments: it overflows on long ones, takes exponential time over
+//! nested `/-`, and refuses some valid ones, such as `/-a; b`.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::literals::{Mistake, decode, is_not_text, mistake};
+use foldhash::HashMap;
+
+use super::quote;
 use super::tokens::{Kind, Token, tokens};
-use super::{Block, Literal, Node, Value};
+use super::words::{is_not_text, mistake};
 use crate::model::secrets::is_secret_name;
-use crate::model::{Diagnostic, Source, limits};
+use crate::model::{Diagnostic, Result, Source, limits};
 
 pub struct Scan<'a> {
     source: &'a Arc<Source>,
     /// What is left to read, without comments.
     pub rest: &'a [Token],
-    /// The last token taken.
-    last: Range<usize>,
-    /// How many more `{` than `}` the file has.
-    unclosed: usize,
-    /// The last name or value read, which tells whether the next one is a secret.
-    label: Range<usize>,
-    problems: Vec<Diagnostic>,
+    /// Where the last token taken ends.
+    pub done: usize,
+    /// Whether the current top-level node has more `{` than `}`.
+    lacks_brace: bool,
+    /// Whether the last word names a secret, so that no message may repeat the next one.
+    after_secret_name: bool,
+    pub result: Scanned,
 }
 
-pub fn scan(source: &Arc<Source>) -> (Vec<Node>, Vec<Diagnostic>) {
-    let mut scan = Scan { source, rest: &[], last: 0..0, unclosed: 0, label: 0..0, problems: Vec::new() };
+#[derive(Default)]
+pub struct Scanned {
+    pub copy: String,
+    /// The valid spelling of each miswritten word, by its offset. The copy has a placeholder there.
+    pub meant: HashMap<usize, String>,
+    /// Where a block lacks its `}`, for which the copy has no room.
+    pub unclosed: Vec<usize>,
+    pub problems: Vec<Diagnostic>,
+}
+
+/// The scan goes on after a mistake with an obvious meaning. Any other drops its top-level node from the copy.
+pub fn scan(source: &Arc<Source>) -> Scanned {
+    let result = Scanned { copy: source.text.clone(), ..Scanned::default() };
+    let mut scan = Scan { source, rest: &[], done: 0, lacks_brace: false, after_secret_name: false, result };
     let tokens = scan.without_comments(tokens(&source.text));
-    let count = |kind| tokens.iter().filter(|token| token.kind == kind).count();
-    (scan.rest, scan.unclosed) = (&tokens, count(Kind::Open).saturating_sub(count(Kind::Close)));
-    let mut nodes = Vec::new();
-    while let Some(token) = scan.next_node() {
-        if scan.take(Kind::Close).is_some() {
-            let problem = scan.error("unmatched_brace", "this `}` closes nothing", &token.range, "no block is open");
-            scan.report(problem.with_help("remove it, or add the `{` that is missing above"));
-            // A row of them is one mistake.
-            while scan.take(Kind::Close).is_some() {}
-        } else {
-            nodes.extend(scan.node(0));
+    scan.rest = &tokens;
+    while let Some(first) = scan.next_node() {
+        let end = scan.node_end();
+        scan.lacks_brace = end.is_none();
+        if let Err(problem) = scan.node(0) {
+            scan.report(problem);
+            scan.skip_while(|token| end.is_none_or(|end| token.range.start < end));
+            scan.blank(first.range.start..scan.done);
         }
     }
-    (nodes, scan.problems)
+    scan.result
 }
 
 impl<'a> Scan<'a> {
@@ -48,8 +63,7 @@ impl<'a> Scan<'a> {
             match token.kind {
                 Kind::Newline => return !std::mem::take(&mut continues),
                 Kind::Continuation => continues = true,
-                Kind::Comment => {}
-                Kind::HashComment | Kind::UnclosedComment => self.report_comment(token),
+                Kind::Comment | Kind::HashComment | Kind::UnclosedComment => self.comment(token),
                 _ => return true,
             }
             false
@@ -59,201 +73,176 @@ impl<'a> Scan<'a> {
 
     /// Skips to where a node or a `}` is.
     fn next_node(&mut self) -> Option<&'a Token> {
-        while self.take(Kind::Newline).or_else(|| self.take(Kind::Semicolon)).is_some() {}
-        self.rest.first().filter(|_| self.problems.len() < limits::PROBLEMS)
+        while let Some(end) = self.take_if(|next| matches!(next.kind, Kind::Newline | Kind::Semicolon)) {
+            self.overwrite(end.range.clone(), "\n");
+        }
+        self.rest.first().filter(|_| self.result.problems.len() < limits::PROBLEMS)
     }
 
-    /// Nothing for a node that is commented out, or for text that is no node.
-    fn node(&mut self, depth: usize) -> Option<Node> {
-        if self.slashdash() {
-            self.node(depth);
-            return None;
-        }
-        if self.skip_foreign() {
-            return None;
-        }
-        let Some(first) = self.take_if(Kind::is_value) else {
-            self.nameless(depth);
-            return None;
-        };
-        let name = self.without_separator(first);
-        self.label = 0..0;
-        let mut node = Node::named(self.identifier(&name));
-        while self.node_goes_on(&node) {
-            if self.slashdash() {
-                let label = self.label.clone();
-                self.part(&mut Node::named(node.name.clone()), first.indent, depth);
-                self.label = label;
-            } else if node.block.is_none() {
-                self.part(&mut node, first.indent, depth);
-            } else {
-                self.after_block();
-                break;
+    /// Where the next node ends, by its braces alone. Nothing if one is never closed.
+    fn node_end(&self) -> Option<usize> {
+        let mut depth = 0_usize;
+        for (index, token) in self.rest.iter().enumerate() {
+            match token.kind {
+                Kind::Open => depth += 1,
+                Kind::Close => depth = depth.saturating_sub(1),
+                Kind::Newline | Kind::Semicolon if depth == 0 && !self.is_detached(&self.rest[index..]) => {
+                    return Some(token.range.start);
+                }
+                _ => {}
             }
         }
-        Some(node)
+        (depth == 0).then_some(self.source.text.len())
     }
 
-    fn node_goes_on(&mut self, node: &Node) -> bool {
-        if let [Token { kind: Kind::Newline, .. }, open @ Token { kind: Kind::Open, .. }, after @ ..] = self.rest
-            && node.block.is_none()
-            && !self.starts_json_object(after)
+    fn node(&mut self, depth: usize) -> Result<()> {
+        if let Some(start) = self.slashdash()? {
+            return self.node(depth).map(|()| self.blank(start..self.done));
+        }
+        self.refuse_foreign()?;
+        self.after_secret_name = false;
+        let first = self.word()?;
+        let name = self.without_separator(first);
+        self.identifier(&name);
+        let (mut has_block, mut past_entries, mut is_closed) = (false, false, true);
+        let mut commented = Vec::new();
+        while is_closed
+            && let Some(next) = self.rest.first().filter(|it| !it.kind.ends_node() || self.is_detached(self.rest))
         {
-            self.report_detached(open);
-            self.take(Kind::Newline);
+            let (slashdash, after_secret_name) = (self.slashdash()?, self.after_secret_name);
+            let is_block = self.rest.first().is_some_and(|it| it.kind == Kind::Open);
+            if is_block && (!has_block || slashdash.is_some()) {
+                is_closed = self.block(first.indent, depth + 1)?;
+                (has_block, past_entries) = (has_block || slashdash.is_none(), true);
+            } else if past_entries && slashdash.is_none() && next.kind.is_value() {
+                return Err(self.after_block(next));
+            } else if !self.skip_comma() {
+                self.entry()?;
+            }
+            if let Some(start) = slashdash {
+                commented.push(start..self.done);
+                self.after_secret_name = after_secret_name;
+            }
         }
-        self.rest.first().is_some_and(|next| !matches!(next.kind, Kind::Newline | Kind::Semicolon | Kind::Close))
+        commented.into_iter().for_each(|range| self.blank(range));
+        Ok(())
     }
 
-    /// Adds an argument, a property or a block to `node`.
-    fn part(&mut self, node: &mut Node, indent: usize, depth: usize) {
-        let previous = self.last.clone();
-        let Some(token) = self.take_if(|_| true) else { return };
-        if token.kind == Kind::Open {
-            node.block = Some(self.block(token, indent, depth + 1));
-            return;
+    /// Takes an argument or a property.
+    fn entry(&mut self) -> Result<()> {
+        let first = self.word()?;
+        if !self.result.copy[..first.range.start].ends_with(char::is_whitespace) {
+            let problem = self.error("missing_space", "two values touch", &first.range, "no space before this");
+            return Err(problem.with_help(r#"put a space between them, or write `\"` for a quote inside a string"#));
         }
-        if !token.kind.is_value() {
-            return self.stray(token).into_iter().for_each(|member| node.add(None, member));
-        }
-        let after_mark = self.written(&previous).ends_with(['[', ',', ':', '=']) || self.written(&previous) == "/-";
-        if previous.end != token.range.start || after_mark {
-            return self.entry(node, token);
-        }
-        let problem = self.error("missing_space", "two values touch", &token.range, "no space before this");
-        self.report(problem.with_help(r#"put a space between them, or write `\"` for a quote inside a string"#));
-        while self.rest.first().is_some_and(|next| next.range.start == self.last.end && next.kind.is_value()) {
-            self.take_if(Kind::is_value);
-        }
-    }
-
-    fn entry(&mut self, node: &mut Node, first: &Token) {
-        let Some(equals) = self.take(Kind::Equals) else { return node.add(None, self.value(first)) };
-        let Some(value) = self.take_if(Kind::is_value) else {
-            let problem = self.error("missing_value", "nothing follows this `=`", &equals.range, "expected a value");
-            return self.report(problem.with_help(r#"give a value on the same line; an empty one is written """#));
+        let Some(equals) = self.take(Kind::Equals) else {
+            self.value(first);
+            return Ok(());
         };
-        node.add(Some(self.identifier(first)), self.value(value));
+        if !self.rest.first().is_some_and(|next| next.kind.starts_value()) {
+            let problem = self.error("missing_value", "nothing follows this `=`", &equals.range, "expected a value");
+            return Err(problem.with_help(r#"give a value on the same line; an empty one is written """#));
+        }
+        self.identifier(first);
+        self.word().map(|value| self.value(value))
     }
 
-    fn block(&mut self, open: &Token, indent: usize, depth: usize) -> Block {
+    fn word(&mut self) -> Result<&'a Token> {
+        if let Some(Token { range, .. }) = self.take(Kind::Annotation) {
+            let annotation = if self.after_secret_name { "(…)" } else { self.written(range) };
+            let message = format!("`{annotation}` is a type annotation, and a profile takes none");
+            let help = "remove it, or put the whole value in quotes if the brackets are part of it";
+            return Err(self.error("type_annotation", message, range, "a type annotation").with_help(help));
+        }
+        self.take_if(|next| next.kind.is_value()).ok_or_else(|| self.unexpected())
+    }
+
+    /// Takes a block, and tells whether it has its `}`.
+    fn block(&mut self, indent: usize, depth: usize) -> Result<bool> {
+        let open = self.take(Kind::Open).ok_or_else(|| self.unexpected())?;
         if depth > limits::PROFILE_DEPTH {
             let message = format!("blocks are nested more than {} deep", limits::PROFILE_DEPTH);
             let problem = self.error("too_deep", message, &open.range, "too deep");
-            self.report(problem.with_help("a profile needs three levels at most; close each block with `}`"));
-            (self.rest, self.unclosed) = (&[], 0);
+            return Err(problem.with_help("a profile needs three levels at most; close each block with `}`"));
         }
-        // Where a `}` is missing, the block ends with its indentation.
-        let is_indented = self.next_node().is_some_and(|first| first.indent > indent);
-        let mut nodes = Vec::new();
-        while let Some(token) = self.next_node() {
-            let is_outside = token.indent < indent || (token.indent == indent && token.kind != Kind::Close);
-            if self.unclosed > 0 && is_indented && is_outside {
-                break;
-            }
+        // Where a `}` is missing, the indentation tells which block lacks it.
+        let goes_by_indent = self.next_node().is_some_and(|first| self.lacks_brace && first.indent > indent);
+        let is_outside = |next: &Token| next.indent < indent || (next.indent == indent && next.kind != Kind::Close);
+        while self.next_node().is_some_and(|next| !(goes_by_indent && is_outside(next))) {
             if self.take(Kind::Close).is_some() {
-                return Block { nodes, range: open.range.start..token.range.end };
+                return Ok(true);
             }
-            nodes.extend(self.node(depth));
+            self.node(depth)?;
         }
-        if self.unclosed > 0 {
-            self.unclosed -= 1;
-            let problem = self.error("unclosed_block", "this block is never closed", &open.range, "opened here");
-            self.report(problem.with_help("add `}` after its last line"));
-        }
-        Block { nodes, range: open.range.start..self.last.start }
+        let problem = self.error("unclosed_block", "this block is never closed", &open.range, "opened here");
+        self.report(problem.with_help("add `}` after its last line"));
+        self.result.unclosed.push(self.done);
+        Ok(false)
     }
 
-    /// Drops the values that follow a block on its line.
-    fn after_block(&mut self) {
-        let was_closed = self.written(&self.last) == "}";
-        let Some(first) = self.take_if(|next| was_closed && next.is_value()) else { return };
-        while self.take_if(|next| next.is_value() || next == Kind::Equals).is_some() {}
-        let range = first.range.start..self.last.end;
-        let problem = self.error("invalid_syntax", "a node ends with its block", &range, "follows the `}`");
-        self.report(problem.with_help("start a new line, or move arguments and properties before the `{`"));
-    }
-
-    /// A line that starts with something other than a name.
-    fn nameless(&mut self, depth: usize) {
-        let Some(token) = self.take_if(|_| true) else { return };
-        if token.kind == Kind::Open {
-            self.report_detached(token);
-            self.block(token, token.indent, depth + 1);
-        } else {
-            self.stray(token);
+    /// Takes a `/-`, if one is next, and tells where it starts.
+    fn slashdash(&mut self) -> Result<Option<usize>> {
+        let Some(Token { range, .. }) = self.take(Kind::Slashdash) else { return Ok(None) };
+        self.blank(range.clone());
+        self.skip_while(|next| next.kind == Kind::Newline);
+        if self.rest.first().is_some_and(|next| next.kind.starts_value() || next.kind == Kind::Open) {
+            return Ok(Some(range.start));
         }
-    }
-
-    /// Takes a `/-`, and tells whether something that it can comment out comes next.
-    fn slashdash(&mut self) -> bool {
-        let Some(slashdash) = self.take(Kind::Slashdash) else { return false };
-        while self.take(Kind::Newline).is_some() {}
-        let applies = self.rest.first().is_some_and(|next| next.kind.is_value() || next.kind == Kind::Open);
-        if !applies {
-            let problem =
-                self.error("invalid_syntax", "`/-` has nothing to comment out", &slashdash.range, "stands alone");
-            self.report(problem.with_help("put it before a node, a value or a block; `//` starts a comment"));
-        }
-        applies
+        let problem = self.error("invalid_syntax", "`/-` has nothing to comment out", range, "stands alone");
+        Err(problem.with_help("put it before a node, a value or a block; `//` starts a comment"))
     }
 
     /// A node's name or a property's key. One that is not text is left for the vocabulary to refuse.
-    fn identifier(&mut self, token: &Token) -> Value {
-        let written = self.written(&token.range);
-        if token.kind == Kind::Bare && is_not_text(written) {
-            return Value { text: written.to_owned(), literal: Literal::Text, range: token.range.clone() };
+    fn identifier(&mut self, token: &Token) {
+        match self.written(&token.range) {
+            written if token.kind == Kind::Bare && is_not_text(written) => self.read_as(&token.range, quote(written)),
+            _ => self.value(token),
         }
-        self.value(token)
     }
 
-    pub fn value(&mut self, token: &Token) -> Value {
-        let (written, range) = (self.written(&token.range), token.range.clone());
-        let meant = mistake(token.kind, written).map(|mistake| self.report_mistake(mistake, &range));
-        let (literal, text) = decode(meant.as_deref().unwrap_or(written)).unwrap_or_else(|| {
-            let problem = self.error("invalid_syntax", "this value is not valid KDL", &range, "cannot be read");
-            self.report(problem.with_help("put it in double quotes"));
-            (Literal::Text, None)
-        });
-        self.label = range.clone();
-        Value { text: text.unwrap_or_else(|| written.to_owned()), literal, range }
+    fn value(&mut self, Token { kind, range, .. }: &Token) {
+        let written = self.written(range);
+        if let Some(mistake) = mistake(*kind, written) {
+            self.report(mistake.explain(&self.source.span(range.clone()), self.after_secret_name));
+            self.read_as(range, mistake.meant);
+        }
+        self.after_secret_name = is_secret_name(written.trim_matches('"'));
     }
 
-    /// Returns what was meant.
-    fn report_mistake(&mut self, mistake: Mistake, range: &Range<usize>) -> String {
-        let problem = self.error(mistake.code, mistake.message, range, mistake.label);
-        self.report(match mistake.help {
-            Some(help) => problem.with_help(help),
-            None if is_secret_name(self.written(&self.label).trim_matches('"')) => self
-                .with_fix(problem, range, &mistake.meant)
-                .with_help(r##"put it in double quotes, or in #"…"# if it holds a backslash"##),
-            None => self.with_fix(problem, range, &mistake.meant).with_help(format!("write `{}`", mistake.meant)),
-        });
-        mistake.meant
+    fn read_as(&mut self, range: &Range<usize>, meant: String) {
+        self.overwrite(range.clone(), &"_".repeat(range.len()));
+        self.result.meant.insert(range.start, meant);
+    }
+
+    pub fn blank(&mut self, range: Range<usize>) {
+        self.result.unclosed.retain(|&at| at <= range.start || at > range.end);
+        self.overwrite(range, "");
+    }
+
+    fn overwrite(&mut self, range: Range<usize>, start: &str) {
+        self.result.copy.replace_range(range.clone(), &(start.to_owned() + &" ".repeat(range.len() - start.len())));
     }
 
     pub fn take(&mut self, kind: Kind) -> Option<&'a Token> {
-        self.take_if(|next| next == kind)
+        self.take_if(|next| next.kind == kind)
     }
 
-    pub fn take_if(&mut self, wanted: impl Fn(Kind) -> bool) -> Option<&'a Token> {
-        let (token, rest) = self.rest.split_first().filter(|(token, _)| wanted(token.kind))?;
-        (self.rest, self.last) = (rest, token.range.clone());
+    pub fn take_if(&mut self, wanted: impl Fn(&Token) -> bool) -> Option<&'a Token> {
+        let (token, rest) = self.rest.split_first().filter(|(token, _)| wanted(token))?;
+        (self.rest, self.done) = (rest, token.range.end);
         Some(token)
+    }
+
+    pub fn skip_while(&mut self, skips: impl Fn(&Token) -> bool) {
+        while self.take_if(&skips).is_some() {}
     }
 
     pub fn written(&self, range: &Range<usize>) -> &'a str {
         &self.source.text[range.clone()]
     }
 
-    pub fn error(
-        &self,
-        code: &'static str,
-        message: impl Into<String>,
-        range: &Range<usize>,
-        label: &str,
-    ) -> Diagnostic {
-        Diagnostic::error(code, message).at(&self.source.span(range.clone()), label)
+    pub fn error(&self, code: &'static str, message: impl Into<String>, at: &Range<usize>, label: &str) -> Diagnostic {
+        Diagnostic::error(code, message).at(&self.source.span(at.clone()), label)
     }
 
     pub fn with_fix(&self, problem: Diagnostic, range: &Range<usize>, replacement: &str) -> Diagnostic {
@@ -261,8 +250,8 @@ impl<'a> Scan<'a> {
     }
 
     pub fn report(&mut self, problem: Diagnostic) {
-        if self.problems.len() < limits::PROBLEMS {
-            self.problems.push(problem);
+        if self.result.problems.len() < limits::PROBLEMS {
+            self.result.problems.push(problem);
         }
     }
 }

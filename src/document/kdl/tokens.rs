@@ -21,6 +21,8 @@ pub enum Kind {
     Equals,
     /// `,`, `:`, `[` or `]`, which KDL does not have.
     Punctuation,
+    /// `(type)` before a value or a name.
+    Annotation,
     Bare,
     /// Any of KDL's strings.
     Quoted,
@@ -40,6 +42,14 @@ pub struct Token {
 impl Kind {
     pub fn is_value(self) -> bool {
         matches!(self, Self::Bare | Self::Quoted | Self::UnclosedString | Self::Misquoted)
+    }
+
+    pub fn starts_value(self) -> bool {
+        self.is_value() || self == Self::Annotation
+    }
+
+    pub fn ends_node(self) -> bool {
+        matches!(self, Self::Newline | Self::Semicolon | Self::Close)
     }
 }
 
@@ -78,6 +88,7 @@ fn next(first: char, rest: &str, before: Option<Kind>) -> (Kind, usize) {
         '/' if rest.starts_with("/*") => block_comment(rest),
         '/' if rest.starts_with("/-") => (Kind::Slashdash, 2),
         '\\' if is_continuation(rest) => (Kind::Continuation, 1),
+        '(' => annotation(rest).unwrap_or_else(|| bare(rest, before)),
         '"' => string(rest, 0),
         '#' => match rest.trim_start_matches('#') {
             after if after.starts_with('"') => string(rest, rest.len() - after.len()),
@@ -121,6 +132,14 @@ fn block_comment(rest: &str) -> (Kind, usize) {
     (Kind::UnclosedComment, rest.len())
 }
 
+/// Brackets that no value follows, as in `(a|b)`, are a word that lacks its quotes.
+fn annotation(rest: &str) -> Option<(Kind, usize)> {
+    let length = 2 + rest[1..].find(|c| matches!(c, '(' | ')') || is_newline(c))?;
+    let after = rest[length - 1..].strip_prefix(')')?.trim_start_matches(is_blank);
+    let has_value = after.starts_with(|c| !is_newline(c) && !"{};=".contains(c)) && !after.starts_with("//");
+    has_value.then_some((Kind::Annotation, length))
+}
+
 /// A string whose quotes have `hashes` around them.
 fn string(rest: &str, hashes: usize) -> (Kind, usize) {
     let (fence, quoted) = rest.split_at(hashes);
@@ -161,7 +180,7 @@ fn bare(rest: &str, before: Option<Kind>) -> (Kind, usize) {
     let end = rest.char_indices().find(|&(at, c)| {
         let (word, here) = rest.split_at(at);
         let ends = match c {
-            // As in `${VAR}` and `*.{md,txt}`.
+            // The braces in `${VAR}` and `*.{md,txt}` open no block.
             '{' if word.ends_with(['$', '.', '/']) => {
                 in_braces = true;
                 false

@@ -1,5 +1,6 @@
 //! The profile language, from text to `Profile`.
 
+mod corpus;
 pub mod generate;
 mod meaning;
 mod reference;

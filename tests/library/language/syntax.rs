@@ -49,7 +49,7 @@ fn damaged_text_is_explained_and_never_misread() {
         let text: String = (0..rng.usize(..14)).map(|_| pick(&mut rng, SCRAPS)).collect();
         for problem in parse_as(Role::Preset, &Inputs::default(), &text).1 {
             assert!(problem.span().is_some() && problem.help.is_some(), "{text:?}: {problem:?}");
-            assert_ne!(problem.message, "this value is not valid KDL", "{text:?} got past the scan");
+            assert_ne!(problem.message, "this is not valid KDL", "{text:?} got past the scan");
         }
         if let Some((ours, theirs)) = meaning_to_ctx(&text).zip(meaning_to_kdl(&text)) {
             assert_eq!(ours, theirs, "{text:?}");
@@ -73,10 +73,34 @@ fn what_would_overflow_or_stall_the_parser_never_reaches_it() {
     assert_eq!(codes(&"profile a {".repeat(20_000)).last(), Some(&"too_deep"));
     assert!(codes(&format!("wrap {}{}", "/-{ a ".repeat(40), "}".repeat(40))).contains(&"too_deep"));
     assert!(codes(&format!("/* {} */", "* / ".repeat(50_000))).is_empty());
+    assert!(codes(&format!("{}{}", "b; /-a /-{".repeat(16), "}".repeat(16))).contains(&"unknown_node"));
+    assert!(codes(&format!("a \"\"\"b /* {} */\"\"\"", "* / ".repeat(50_000))).contains(&"invalid_string"));
+    assert!(codes(&format!("/-a {}", "b=\"c\"=".repeat(50_000))).contains(&"invalid_syntax"));
+    assert!(codes(&";".repeat(50_000)).is_empty());
     assert!(codes(&format!("{}a", "/- ".repeat(50_000))).contains(&"invalid_syntax"));
     assert_eq!(codes(&" ".repeat(limits::PROFILE_BYTES as usize + 1)), ["too_large"]);
     let deepest = format!("{}{}", "profile a {".repeat(limits::PROFILE_DEPTH), "}".repeat(limits::PROFILE_DEPTH));
     assert_eq!(codes(&deepest), ["misplaced_node"]);
+}
+
+#[test]
+fn valid_kdl_that_the_crate_refuses_is_read() {
+    for (text, plain) in [("/-a; b", "b"), ("a { /-b; c }", "a { c }"), ("a \"b\"/-c", "a b")] {
+        assert_eq!(meaning_to_ctx(text).unwrap(), meaning_to_kdl(plain).unwrap());
+    }
+}
+
+#[test]
+fn values_that_touch_are_refused_whatever_the_first_is() {
+    for text in ["a b:\"c\"", "a /-\"b\"c"] {
+        assert_eq!(codes(text), ["missing_space"]);
+    }
+}
+
+#[test]
+fn a_mistake_hides_nothing_in_other_nodes_and_causes_no_more_messages() {
+    let text = "server a {\n    command (path)x\n}\nsever b {\n    command x, y\n}\nmemory a when=\nmodel opus\n";
+    assert_eq!(codes(text), ["type_annotation", "unknown_node", "unexpected_comma", "missing_value", "unknown_node"]);
 }
 
 #[test]

@@ -1,20 +1,19 @@
-//! Judges one word or string, and reads its value.
+//! What is wrong with one word or string, and what was meant.
 
-use kdl::{KdlEntry, KdlValue};
+use kdl::KdlEntry;
 
-use super::Literal;
-use super::quote::{RESERVED, quote, quote_raw};
+use super::quote::{RESERVED, is_newline, quote, quote_raw};
 use super::tokens::{KEYWORDS, Kind};
+use crate::model::{Diagnostic, Span};
 
-/// What is wrong with a token.
 pub struct Mistake {
-    pub code: &'static str,
-    pub message: &'static str,
-    pub label: &'static str,
-    /// Valid KDL to go on with.
+    code: &'static str,
+    message: &'static str,
+    label: &'static str,
+    /// What the author probably meant, as valid KDL.
     pub meant: String,
-    /// Nothing if `meant` is certain, and so is the advice.
-    pub help: Option<&'static str>,
+    /// Advice in place of a fix, where `meant` is only a guess.
+    help: Option<&'static str>,
 }
 
 impl Mistake {
@@ -24,6 +23,17 @@ impl Mistake {
 
     fn unsure(self, help: &'static str) -> Self {
         Self { help: Some(help), ..self }
+    }
+
+    pub fn explain(&self, span: &Span, is_secret: bool) -> Diagnostic {
+        let problem = Diagnostic::error(self.code, self.message).at(span, self.label);
+        match self.help {
+            Some(help) => problem.with_help(help),
+            None if is_secret => problem
+                .with_fix(span, &self.meant)
+                .with_help(r##"put it in double quotes, or in #"…"# if it holds a backslash"##),
+            None => problem.with_fix(span, &self.meant).with_help(format!("write `{}`", self.meant)),
+        }
     }
 }
 
@@ -35,27 +45,6 @@ pub fn mistake(kind: Kind, written: &str) -> Option<Mistake> {
         _ if written.trim_start_matches('#').starts_with(r#"""""#) => multi_line(written),
         _ => escapes(written.strip_prefix('"')?.strip_suffix('"')?),
     }
-}
-
-/// The value of a word or string that has no mistake, with its content if it is text.
-pub fn decode(kdl: &str) -> Option<(Literal, Option<String>)> {
-    // Most values are their own spelling, and the parser takes as long for one as the scan does for twenty lines.
-    let plain = match kdl.strip_prefix('"') {
-        Some(rest) => rest.strip_suffix('"').filter(|inside| !inside.contains(['"', '\\'])),
-        None => Some(kdl).filter(|word| !is_not_text(word)),
-    };
-    let value = match (plain, kdl.parse::<u64>()) {
-        (Some(text), _) => text.into(),
-        (None, Ok(number)) => i128::from(number).into(),
-        (None, Err(_)) => KdlEntry::parse(kdl).ok()?.value().clone(),
-    };
-    Some(match value {
-        KdlValue::String(text) => (Literal::Text, Some(text)),
-        KdlValue::Integer(number) => (Literal::Integer(number), None),
-        KdlValue::Float(number) => (Literal::Float(number), None),
-        KdlValue::Bool(flag) => (Literal::Boolean(flag), None),
-        KdlValue::Null => (Literal::Null, None),
-    })
 }
 
 /// Whether a bare word is a number or a keyword, or at least starts like one.
@@ -76,14 +65,15 @@ fn bare(written: &str) -> Option<Mistake> {
         Some(_) if written.contains(['/', '\\']) => "a bare word cannot hold a slash",
         Some(_) => "a bare word cannot hold brackets, `#` or `=`",
         None if RESERVED.contains(&written) => "a reserved word",
-        None if is_not_text(written) && !is_number(written) => "starts like a number, but is none",
+        None if is_not_text(written) && !is_valid(written) => "starts like a number, but is none",
         None => return None,
     };
     Some(Mistake::new("needs_quotes", "this value needs quotes", label, quote(written)))
 }
 
-fn is_number(written: &str) -> bool {
-    written.parse::<u64>().is_ok() || KdlEntry::parse(written).is_ok()
+/// Slashes are replaced, since the crate takes `/*` in a broken string for a comment, which can overflow its stack.
+fn is_valid(word: &str) -> bool {
+    KdlEntry::parse(&word.replace('/', "*")).is_ok()
 }
 
 fn misquoted(written: &str) -> Mistake {
@@ -108,7 +98,10 @@ fn unclosed(written: &str) -> Mistake {
 }
 
 fn multi_line(written: &str) -> Option<Mistake> {
-    KdlEntry::parse(written).err()?;
+    // The crate reads `#"""one line"""#` as a string that holds quotes.
+    if written.contains(is_newline) && is_valid(written) {
+        return None;
+    }
     let mistake = Mistake::new("invalid_string", "this multi-line string is malformed", "in this string", quote("…"));
     Some(mistake.unsure(match !written.starts_with('#') && has_bad_escape(written) {
         true => r##"write `\\` for a backslash, or put `#` around the quotes: #"""…"""#"##,
@@ -133,17 +126,7 @@ fn escapes(inside: &str) -> Option<Mistake> {
     ))
 }
 
-fn has_bad_escape(mut text: &str) -> bool {
-    while let Some((_, escape)) = text.split_once('\\') {
-        let simple = escape.strip_prefix(|c: char| "\"\\nrtbfs".contains(c) || c.is_whitespace());
-        let Some(rest) = simple.or_else(|| after_code_point(escape)) else { return true };
-        text = rest;
-    }
-    false
-}
-
-fn after_code_point(escape: &str) -> Option<&str> {
-    let (digits, rest) = escape.strip_prefix("u{")?.split_once('}')?;
-    let code = u32::from_str_radix(digits, 16).ok().filter(|_| digits.len() <= 6 && !digits.starts_with('+'))?;
-    char::from_u32(code).map(|_| rest)
+/// Asks the crate about `text` as a string of one line. `n` stands for a quote, since both can follow a backslash.
+fn has_bad_escape(text: &str) -> bool {
+    !is_valid(&format!("\"{}\"", text.replace('"', "n").replace(is_newline, " ")))
 }
