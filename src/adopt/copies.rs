@@ -96,7 +96,7 @@ impl<'a> Rewrites<'a> {
         let format = Format::of(&change.slot.target);
         let document = Document::parse(format, to_source(old.clone(), path, &name)?)?;
         let address = change.slot.address.clone();
-        let edit = Edit { before: document.at(&address).cloned(), after: Some(value.clone()), address };
+        let edit = Edit::new(address.clone(), document.at(&address).cloned(), Some(value.clone()));
         let text = document::edit(format, &name, Some(&document), &[edit], &mut Scaffolding::default())?;
         self.replace(path, Blob { bytes: text.unwrap_or_default().into_bytes().into(), ..old })
     }

@@ -94,7 +94,7 @@ impl Step {
         let now = write.before.clone();
         let mut reversal = Reversal { mode: current_mode(&write), write, conflicts: Vec::new(), is_exact: false };
         let inverse = self.edits.iter().rev().cloned();
-        let inverse = inverse.map(|Edit { address, before, after }| Edit { address, before: after, after: before });
+        let inverse = inverse.map(|edit| Edit { before: edit.after, after: edit.before, ..edit });
         reversal.write.edits = inverse.collect();
         if let Some(before) = self.exactly_before(now.as_ref()) {
             (reversal.write.after, reversal.mode, reversal.is_exact) = (before, self.mode.or(reversal.mode), true);

@@ -8,7 +8,7 @@ use super::json::Focus;
 use super::parsed::{Tree, descend, too_deep};
 use super::text::body_start;
 use super::{Before, Document, Format, Scaffolding, json, lines, toml};
-use crate::model::{Address, Diagnostic, Edit, Result, Source, limits};
+use crate::model::{Diagnostic, Edit, Result, Source, limits};
 
 /// The text of the file `name` after `edits`, or nothing if the file should go.
 ///
@@ -37,8 +37,8 @@ pub fn edit(
     intent.prune(&mut new);
 
     let text = rewrite(document, &old, &new, edits, &mut notes);
-    let only_blank = format == Format::Json || text[body_start(&text)..].trim().is_empty();
-    if is_empty(&new) && only_blank && notes.get(&Vec::new()) == Some(&Before::Absent) {
+    let has_no_comment = || text[body_start(&text)..].chars().all(|c| c.is_whitespace() || matches!(c, '{' | '}'));
+    if is_empty(&new) && has_no_comment() && notes.get(&Vec::new()) == Some(&Before::Absent) {
         scaffolding.clear();
         return Ok(None);
     }
@@ -60,8 +60,7 @@ fn view(document: &Document, focus: &Focus) -> Value {
 fn rewrite(document: &Document, old: &Value, new: &Value, edits: &[Edit], notes: &mut Scaffolding) -> String {
     let text = &document.source().text;
     if let Tree::Json(root) = &document.tree {
-        let adds_members = edits.iter().any(|edit| matches!(edit.address, Address::Member(..)));
-        json::rewrite(text, root, old, new, adds_members, notes)
+        json::rewrite(text, root, old, new, edits, notes)
     } else if let Some(root) = document.toml_node(&[]) {
         toml::rewrite(text, root, old, new, notes)
     } else {

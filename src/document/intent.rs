@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::compare::is_empty;
 use super::{Before, Document, Scaffolding};
-use crate::model::{Address, Diagnostic, Digest, Edit, KeyPath, Result};
+use crate::model::{Address, Diagnostic, Digest, Edit, KeyPath, Placement, Result};
 
 pub struct Intent<'a> {
     pub document: &'a Document,
@@ -70,16 +70,20 @@ impl Intent<'_> {
         for edit in edits {
             by_key.entry(&edit.address.path()[self.path.len()]).or_default().push(edit);
         }
-        let mut removed = HashSet::default();
+        let (mut removed, mut first) = (HashSet::default(), Map::new());
         for (key, edits) in by_key {
             self.path.push(key.clone());
+            let goes_first = |edit: &&Edit| edit.placement == Placement::First && edit.address.path() == self.path;
+            let is_first = !object.contains_key(key) && edits.iter().any(goes_first);
             match self.apply(object.get_mut(key).map(Value::take), &edits)? {
+                Some(value) if is_first => _ = first.insert(key.clone(), value),
                 Some(value) => _ = object.insert(key.clone(), value),
                 None => _ = removed.insert(key),
             }
             self.path.pop();
         }
-        object.retain(|key, _| !removed.contains(key));
+        let rest = std::mem::replace(object, first);
+        object.extend(rest.into_iter().filter(|(key, _)| !removed.contains(key)));
         Ok(())
     }
 
@@ -98,15 +102,11 @@ impl Intent<'_> {
         object.retain(|key, child| {
             self.path.push(key.clone());
             self.prune(child);
-            let commented = || self.document.toml_node(&self.path).is_some_and(|it| it.is_commented(self.text()));
+            let commented = || self.document.is_commented(&self.path);
             let goes = is_empty(child) && self.notes.get(&self.path) == Some(&Before::Absent) && !commented();
             self.path.pop();
             !goes
         });
-    }
-
-    fn text(&self) -> &str {
-        &self.document.source().text
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::text::{BLANKS, Splices, indent_at, line_end_of};
+use super::trivia::{self, bare, comments, has_break};
 use super::{Before, Scaffolding};
 
 /// What happens at one place of a list. The numbers are indexes of its items.
@@ -29,7 +30,7 @@ impl Spacing {
         Self { after_open: lead.clone(), after_comma: lead, before_close: format!("{line_end}{outer}") }
     }
 
-    /// A whole new list.
+    /// The text of a new list of `items`.
     pub fn enclose(&self, [open, close]: [char; 2], items: &[String]) -> String {
         if items.is_empty() {
             return format!("{open}{close}");
@@ -44,46 +45,26 @@ impl Spacing {
 struct Gap<'a> {
     /// What precedes the comma, if there is one.
     comma: Option<&'a str>,
-    /// The comment that ends the line of the item before.
+    /// The comments that end the line of the item before.
     comment: &'a str,
-    /// The rest, which leads to the next item.
+    /// The white space and comments from there to the next item.
     lead: &'a str,
 }
 
 impl<'a> Gap<'a> {
     fn new(text: &'a str) -> Self {
-        let (comma, rest) = match skip_trivia(text).strip_prefix(',') {
+        let (comma, rest) = match trivia::skip(text).strip_prefix(',') {
             Some(rest) => (Some(&text[..text.len() - rest.len() - 1]), rest),
             None => (None, text),
         };
-        let commented = rest.trim_start_matches(BLANKS).starts_with('#');
-        let (comment, lead) = rest.split_at(if commented { rest.find(['\r', '\n']).unwrap_or(rest.len()) } else { 0 });
+        let (comment, lead) = rest.split_at(trivia::comments_ending_line(rest).len());
         Self { comma, comment, lead }
     }
 }
 
-/// `text` from its first character that is neither white space nor part of a comment.
-pub fn skip_trivia(mut text: &str) -> &str {
-    while let Some(comment) = text.trim_start().strip_prefix('#') {
-        text = comment.split_once('\n').map_or("", |(_, rest)| rest);
-    }
-    text.trim_start()
-}
-
-/// `trivia` up to the end of its last comment.
-fn comments(trivia: &str) -> &str {
-    let end = |start: usize| trivia[start..].find(['\r', '\n']).map_or(trivia.len(), |length| start + length);
-    &trivia[..trivia.rfind('#').map_or(0, end)]
-}
-
-/// `lead` without its comments and blank lines.
-fn bare(lead: &str) -> &str {
-    lead.rfind('\n').map_or(lead, |at| &lead[at - usize::from(lead[..at].ends_with('\r'))..])
-}
-
 pub struct List<'a> {
     text: &'a str,
-    /// Includes the brackets.
+    /// Where the list is, brackets included.
     range: Range<usize>,
     items: Vec<Range<usize>>,
     /// One before each item, and one after the last.
@@ -94,20 +75,31 @@ impl<'a> List<'a> {
     pub fn new(text: &'a str, range: Range<usize>, items: Vec<Range<usize>>) -> Self {
         let starts = std::iter::once(range.start + 1).chain(items.iter().map(|item| item.end));
         let ends = items.iter().map(|item| item.start).chain([range.end - 1]);
-        let gaps = starts.zip(ends).map(|(start, end)| Gap::new(&text[start..end])).collect();
+        let mut gaps: Vec<_> = starts.zip(ends).map(|(start, end)| Gap::new(&text[start..end])).collect();
+        // A comment just before the closing bracket is about what precedes it, not about an item that is added.
+        if let Some(last) = gaps.last_mut().filter(|last| !has_break(last.lead)) {
+            (last.comment, last.lead) = last.lead.split_at(comments(last.lead).len());
+        }
         Self { text, range, items, gaps }
     }
 
     /// The indentation of the last item, if the items stand on lines of their own.
     pub fn indent(&self) -> Option<&'a str> {
         let gap = self.gaps[self.items.len().checked_sub(1)?];
-        let breaks = gap.lead.contains('\n') || gap.comma.is_some_and(|before| before.contains('\n'));
+        let breaks = has_break(gap.lead) || gap.comma.is_some_and(has_break);
         self.items.last().filter(|_| breaks).map(|item| indent_at(self.text, item.start))
     }
 
     /// Whether a comment would be left once all the items are dropped.
     pub fn has_own_comment(&self) -> bool {
-        !self.gaps[0].comment.is_empty() || self.gaps.iter().any(|gap| gap.lead.contains('#'))
+        let stays = |pair: &[Gap]| !pair[1].comment.is_empty() && !takes_comment(pair[0], pair[1]);
+        let mut others = self.gaps.iter().flat_map(|gap| [gap.lead, gap.comma.unwrap_or_default()]);
+        !self.gaps[0].comment.is_empty() || self.gaps.windows(2).any(stays) || others.any(|it| !comments(it).is_empty())
+    }
+
+    /// Whether removing the emptied list would lose a comment: one in it, or one at the end of its line.
+    pub fn is_commented(&self) -> bool {
+        self.has_own_comment() || !Gap::new(&self.text[self.range.end..]).comment.is_empty()
     }
 
     /// Carries out `steps`, which name every item in order. The text of the kept items is not touched.
@@ -130,14 +122,19 @@ impl<'a> List<'a> {
             }
         }
         writer.space(if was_blank { &spacing.before_close } else { self.gaps[self.items.len()].lead });
-        if left == 0 && !writer.pending.contains('#') {
+        if left == 0 && comments(&writer.pending).is_empty() {
             writer.pending = noted_blank(notes.get(path)).replace('\n', line_end_of(self.text));
         }
         out.replace(writer.from..self.range.end - 1, writer.pending);
     }
 }
 
-/// The white space that a note has between its brackets. A lock is somebody else's text, so nothing else is taken.
+/// A dropped item takes along only a comment at the end of a line that the item has to itself.
+fn takes_comment(before: Gap, after: Gap) -> bool {
+    has_break(before.lead) && !after.comma.is_some_and(has_break) && !after.comment.contains('\n')
+}
+
+/// The white space that a note has between its brackets. Anyone can edit a lock, so any other text is ignored.
 fn noted_blank(note: Option<&Before>) -> &str {
     let Some(Before::Blank(spelling)) = note else { return "" };
     let inner = spelling.strip_prefix(['{', '[']).and_then(|rest| rest.strip_suffix(['}', ']']));
@@ -150,6 +147,9 @@ struct Writer<'a> {
     /// What goes before the first item, and before each later one, unless it brings a line of its own.
     first_lead: &'a str,
     later_lead: &'a str,
+    /// Keeps items that are put in front on the bracket's line, if the old first item is there, so that removing them
+    /// restores the text.
+    front_lead: Option<&'a str>,
     /// The line start that a dropped item leaves to the next item on its line.
     vacated: Option<&'a str>,
     is_first: bool,
@@ -170,17 +170,31 @@ impl<'a> Writer<'a> {
             count => (opening, bare(list.gaps[count - 1].lead)),
         };
         let pending = list.gaps[0].comment.to_owned();
-        let (from, in_comment) = (list.range.start + 1, !pending.is_empty());
-        Self { list, first_lead, later_lead, vacated: None, is_first: true, left, from, pending, in_comment }
+        let (from, in_comment) = (list.range.start + 1, trivia::ends_in_line_comment(&pending));
+        let front_lead = (!has_break(first_lead) && has_break(later_lead)).then_some(" ");
+        Self {
+            list,
+            first_lead,
+            later_lead,
+            front_lead,
+            vacated: None,
+            is_first: true,
+            left,
+            from,
+            pending,
+            in_comment,
+        }
     }
 
     fn keep(&mut self, index: usize, out: &mut Splices) {
         let (item, own) = (&self.list.items[index], self.list.gaps[index].lead);
-        let usual = self.usual_lead();
-        let stays_in_line = index > 0 && !self.is_first && self.vacated.is_none();
-        self.space(if own.contains('\n') || stays_in_line { own } else { usual });
+        if has_break(own) || (index > 0 && !self.is_first && self.vacated.is_none()) {
+            self.space(own);
+        } else {
+            self.space(&[self.usual_lead(), own.trim_start_matches(BLANKS)].concat());
+        }
         out.replace(self.from..item.start, std::mem::take(&mut self.pending));
-        self.from = item.end;
+        (self.from, self.front_lead) = (item.end, None);
         self.end_item(self.list.gaps[index + 1]);
     }
 
@@ -190,27 +204,28 @@ impl<'a> Writer<'a> {
         self.end_item(Gap::default());
     }
 
-    /// An item takes along only the comment at the end of a line that it has to itself.
     fn drop(&mut self, index: usize) {
-        let (lead, after) = (self.list.gaps[index].lead, self.list.gaps[index + 1]);
-        self.comment(comments(lead));
+        let (before, after) = (self.list.gaps[index], self.list.gaps[index + 1]);
+        self.front_lead = None;
+        self.comment(comments(before.lead));
         self.comment(comments(after.comma.unwrap_or_default()));
-        if lead.contains('\n') {
-            self.vacated = Some(bare(lead));
-        } else {
+        if !takes_comment(before, after) {
             self.comment(after.comment);
+        }
+        if has_break(before.lead) {
+            self.vacated = Some(bare(before.lead));
         }
     }
 
     fn usual_lead(&self) -> &'a str {
-        self.vacated.unwrap_or(if self.is_first { self.first_lead } else { self.later_lead })
+        self.vacated.unwrap_or(if self.is_first { self.first_lead } else { self.front_lead.unwrap_or(self.later_lead) })
     }
 
     fn end_item(&mut self, after: Gap) {
         (self.is_first, self.vacated, self.left) = (false, None, self.left - 1);
         let gaps = &self.list.gaps;
         if self.left > 0 || gaps[gaps.len() - 1].comma.is_some() {
-            let usual = gaps[gaps.len().saturating_sub(2)].comma.filter(|before| !before.contains('#'));
+            let usual = gaps[gaps.len().saturating_sub(2)].comma.filter(|before| comments(before).is_empty());
             self.pending.push_str(after.comma.or(usual).unwrap_or_default());
             self.pending.push(',');
         } else {
@@ -222,7 +237,7 @@ impl<'a> Writer<'a> {
     fn comment(&mut self, comment: &str) {
         if !comment.is_empty() {
             self.space(comment);
-            self.in_comment = true;
+            self.in_comment = trivia::ends_in_line_comment(comment);
         }
     }
 

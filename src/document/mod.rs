@@ -1,4 +1,4 @@
-//! JSON, TOML, Markdown and KDL text: read a value with its span, splice one.
+//! JSON, JSONC, TOML, Markdown and KDL text: read a value with its span, splice one.
 
 mod compare;
 mod edit;
@@ -12,6 +12,7 @@ mod parsed;
 mod scaffolding;
 mod text;
 mod toml;
+mod trivia;
 
 pub use edit::edit;
 pub use parsed::{Document, Format};

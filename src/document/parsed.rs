@@ -11,6 +11,8 @@ use crate::model::{Address, Diagnostic, Digest, KeyPath, Result, Source, Span, T
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Json,
+    /// JSON with comments and trailing commas.
+    Jsonc,
     Toml,
     /// Plain lines, read as a root array of strings.
     Lines,
@@ -48,7 +50,7 @@ pub(super) enum Tree {
 impl Document {
     pub fn parse(format: Format, source: Arc<Source>) -> Result<Self> {
         let tree = match format {
-            Format::Json => Tree::Json(json::read(&source)?),
+            Format::Json | Format::Jsonc => Tree::Json(json::read(&source, format)?),
             Format::Toml => Tree::Toml(toml::read(&source)?, OnceLock::new()),
             Format::Lines => Tree::Lines(lines::read(&source.text)),
         };
@@ -59,7 +61,7 @@ impl Document {
         &self.source
     }
 
-    /// Everything. For a part of a large file, [`Self::get`] is much cheaper.
+    /// The whole file's value. For a part of a large file, [`Self::get`] is much cheaper.
     pub fn value(&self) -> &Value {
         match &self.tree {
             Tree::Json(root) => root.value(&self.source.text),
@@ -96,6 +98,15 @@ impl Document {
 
     pub(super) fn into_text(self) -> String {
         Arc::try_unwrap(self.source).map_or_else(|shared| shared.text.clone(), |source| source.text)
+    }
+
+    /// Whether removing the emptied container at `path` would lose a comment.
+    pub(super) fn is_commented(&self, path: &[String]) -> bool {
+        let text = &self.source.text;
+        match &self.tree {
+            Tree::Json(root) => root.find(text, path).is_some_and(|node| node.is_commented(text)),
+            _ => self.toml_node(path).is_some_and(|node| node.is_commented(text)),
+        }
     }
 
     /// How the value at `path` is written, if this is TOML.

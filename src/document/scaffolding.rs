@@ -12,6 +12,6 @@ pub type Scaffolding = BTreeMap<KeyPath, Before>;
 pub enum Before {
     /// ctx created it, and removes it once it is empty.
     Absent,
-    /// It was empty, in a spelling that a removal would not arrive at by itself. Line ends are LF.
+    /// It was empty and written like this, such as `{ }`, which the last removal restores. Line ends are LF.
     Blank(String),
 }

@@ -19,4 +19,4 @@ pub use inventory::{Absence, Found, Inventory, Place, Switch};
 pub use item::{Client, Enforcement, Kind, Origin, Shortfall};
 pub use server::{GATEWAY, Param, ParamType, Server, Tool, Toolbox, Transport};
 pub use source::{Source, Span, Spanned};
-pub use write::{Edit, Write};
+pub use write::{Edit, Placement, Write};

@@ -35,4 +35,22 @@ pub struct Edit {
     pub address: Address,
     pub before: Option<Value>,
     pub after: Option<Value>,
+    #[serde(default)]
+    pub placement: Placement,
+}
+
+impl Edit {
+    pub fn new(address: Address, before: Option<Value>, after: Option<Value>) -> Self {
+        Self { address, before, after, placement: Placement::Last }
+    }
+}
+
+/// Where a new key goes in its JSON object, for clients to which the order matters. Several that go to the same end
+/// keep the order of their edits. A key that is there already stays where it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Placement {
+    First,
+    #[default]
+    Last,
 }

@@ -104,11 +104,7 @@ impl Comparison<'_> {
                 Some(Content::Value(value)) => Some(value.clone()),
                 _ => None,
             };
-            return vec![Edit {
-                address: address.clone(),
-                before: value(self.actual.as_ref()),
-                after: value(self.wanted),
-            }];
+            return vec![Edit::new(address.clone(), value(self.actual.as_ref()), value(self.wanted))];
         };
         let (wanted_view, actual_view, extra_keys) = (self.wanted_view(), self.actual_view(), self.owned_keys());
         let meaning = |view: &Option<Content>, key: &str| as_table(view.as_ref())?.get(key).map(Digest::of_value);
@@ -119,10 +115,9 @@ impl Comparison<'_> {
         owned
             .filter(|key| wanted.get(*key) != actual.get(*key))
             .filter(|key| new_transport || meaning(&wanted_view, key) != meaning(&actual_view, key))
-            .map(|key| Edit {
-                address: Address::Key([address.path(), std::slice::from_ref(key)].concat()),
-                before: actual.get(key).cloned(),
-                after: wanted.get(key).cloned(),
+            .map(|key| {
+                let address = Address::Key([address.path(), std::slice::from_ref(key)].concat());
+                Edit::new(address, actual.get(key).cloned(), wanted.get(key).cloned())
             })
             .collect()
     }

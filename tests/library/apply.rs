@@ -21,7 +21,7 @@ fn set(sandbox: &Sandbox, file: &str, keys: &[&[&str]], value: Value) -> Write {
     let document = Document::parse(Format::Json, Source::new(file, None, sandbox.read(file))).unwrap();
     let edit = |keys: &&[&str]| {
         let address = Address::Key(key_path(keys));
-        Edit { before: document.at(&address).cloned(), address, after: Some(value.clone()) }
+        Edit::new(address.clone(), document.at(&address).cloned(), Some(value.clone()))
     };
     let edits: Vec<_> = keys.iter().map(edit).collect();
     let text = document::edit(Format::Json, file, Some(&document), &edits, &mut Scaffolding::new()).unwrap();
@@ -142,7 +142,7 @@ fn any_change_of_text_comes_back_to_the_byte() {
     let mut random = fastrand::Rng::with_seed(1);
     let pieces = ["a", "b", "é", "è", "\n", "\r\n", "\"", ","];
     let mut text = || (0..random.usize(..14)).map(|_| random.choice(pieces).unwrap()).collect::<String>();
-    let edit = Edit { address: Address::Key(key_path(&["a"])), before: None, after: None };
+    let edit = Edit::new(Address::Key(key_path(&["a"])), None, None);
     let mut writes = Vec::new();
     for index in 0..300 {
         let (file, edits) = if index % 2 == 0 {

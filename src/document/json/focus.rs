@@ -37,11 +37,11 @@ impl Focus {
         if self.is_edited || !node.is_object(text) {
             return node.value(text).clone();
         }
-        let field = |(key, node): (&String, &Node)| match self.below.get(key) {
-            Some(focus) => (key.clone(), focus.view(node, text)),
-            None => (key.clone(), fingerprint(&text[node.range.clone()])),
+        let field = |node: &Node| match self.below.get(&node.name) {
+            Some(focus) => (node.name.clone(), focus.view(node, text)),
+            None => (node.name.clone(), fingerprint(&text[node.range.clone()])),
         };
-        node.fields(text).iter().map(field).collect()
+        node.items(text).iter().map(field).collect()
     }
 }
 

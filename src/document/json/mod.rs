@@ -1,11 +1,11 @@
-//! Strict JSON, as Claude Code reads it.
+//! Strict JSON, and JSONC, which adds comments and trailing commas.
 
 mod focus;
 mod node;
 mod read;
 mod rewrite;
-mod scan;
 mod style;
+mod tokens;
 
 pub use focus::Focus;
 pub use node::Node;

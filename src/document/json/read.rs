@@ -1,27 +1,35 @@
 //! Checks JSON text, and words what is wrong with it.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
+use jsonc_parser::tokens::Token;
 use serde::de::IgnoredAny;
 
 use super::Node;
-use super::scan::{marks, trimmed};
+use super::tokens::{tokens, without_lone_surrogates};
+use crate::document::Format;
 use crate::document::intent::kind;
 use crate::document::parsed::{too_deep, too_many_values};
 use crate::document::text::{body_start, mishap, next_line, without_line_end};
 use crate::model::{Diagnostic, Result, Source, limits};
 
-const DISCARDED: &str = "Claude Code discards the whole file";
-
-pub fn read(source: &Arc<Source>) -> Result<Node> {
-    let text = &source.text;
-    let range = trimmed(text, body_start(text)..text.len());
-    let root = Node::new(range.start..range.start, range.clone());
+/// serde_json is the judge, since `jsonc_parser` lets a no-break space and the like pass.
+pub fn read(source: &Arc<Source>, format: Format) -> Result<Node> {
+    let plain = without_lone_surrogates(&source.text);
+    let plain = if format == Format::Jsonc { Cow::Owned(as_strict(&plain)) } else { plain };
+    let (text, body) = (&source.text, &plain[body_start(&plain)..]);
+    let start = plain.len() - body.trim_ascii_start().len();
+    let range = start..start + body.trim_ascii().len();
     if range.is_empty() {
-        return Ok(root);
+        return Ok(Node::new(range, Arc::default()));
     }
-    serde_json::from_str::<IgnoredAny>(&text[body_start(text)..]).map_err(|error| explain(source, &error))?;
-    check_limits(source)?;
+    serde_json::from_str::<IgnoredAny>(body).map_err(|error| {
+        let jsonc = (format == Format::Json).then(|| explain_jsonc(source, &error));
+        jsonc.flatten().unwrap_or_else(|| explain(source, &plain, &error))
+    })?;
+    let root = Node::new(range.clone(), containers(source, &plain)?.into());
     if root.is_object(text) {
         return Ok(root);
     }
@@ -31,42 +39,71 @@ pub fn read(source: &Arc<Source>) -> Result<Node> {
         .with_help("write the settings as one object: { \"key\": … }"))
 }
 
-fn check_limits(source: &Arc<Source>) -> Result<()> {
-    let (mut depth, mut values) = (0, 0);
-    for (at, mark) in marks(&source.text, 0..source.text.len()) {
-        values += usize::from(matches!(mark, b'{' | b'[' | b','));
-        match mark {
-            _ if values > limits::JSON_VALUES => return Err(too_many_values(source, limits::JSON_VALUES)),
-            b'{' | b'[' if depth == limits::DEPTH => return Err(too_deep(&source.span(at..at + 1))),
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' => depth -= 1,
+/// `text` with spaces for its comments and trailing commas.
+fn as_strict(text: &str) -> String {
+    let mut strict = text.to_owned();
+    let mut blank = |range: Range<usize>| strict.replace_range(range.clone(), &" ".repeat(range.len()));
+    let (mut follows_value, mut comma) = (false, None);
+    for (token, range) in tokens(text, body_start(text)) {
+        match token {
+            Token::CommentLine(_) | Token::CommentBlock(_) => {
+                blank(range);
+                continue;
+            }
+            Token::CloseBrace | Token::CloseBracket => comma.into_iter().for_each(&mut blank),
             _ => {}
         }
+        comma = (follows_value && token == Token::Comma).then_some(range);
+        follows_value = !matches!(token, Token::OpenBrace | Token::OpenBracket | Token::Comma | Token::Colon);
     }
-    Ok(())
+    strict
 }
 
-fn explain(source: &Arc<Source>, error: &serde_json::Error) -> Diagnostic {
+/// The range of each object and array, unless the file is past a limit. A whole tree takes far more memory.
+fn containers(source: &Arc<Source>, plain: &str) -> Result<Vec<Range<usize>>> {
+    let (mut all, mut open, mut commas) = (Vec::new(), Vec::new(), 0);
+    for (token, range) in tokens(plain, body_start(plain)) {
+        match token {
+            Token::OpenBrace | Token::OpenBracket if open.len() == limits::DEPTH => {
+                return Err(too_deep(&source.span(range)));
+            }
+            Token::OpenBrace | Token::OpenBracket => {
+                open.push(all.len());
+                all.push(range);
+            }
+            Token::CloseBrace | Token::CloseBracket => open.pop().into_iter().for_each(|it| all[it].end = range.end),
+            Token::Comma => commas += 1,
+            _ => {}
+        }
+        if all.len() + commas > limits::JSON_VALUES {
+            return Err(too_many_values(source, limits::JSON_VALUES));
+        }
+    }
+    Ok(all)
+}
+
+/// A comment or a trailing comma in a strict file.
+fn explain_jsonc(source: &Arc<Source>, error: &serde_json::Error) -> Option<Diagnostic> {
     let (name, text) = (&source.name, &source.text);
-    let at = offset(text, error);
-    let (before, rest) = (text[..at].trim_ascii_end(), &text[at..]);
-    if let Some(end) = comment_end(text, at).filter(|_| !error.is_eof()) {
-        let span = source.span(at..end);
-        return Diagnostic::error("json_comment", format!("{name} has a comment, so {DISCARDED}"))
-            .at(&span, "JSON has no comments")
-            .with_help("remove the comment")
-            .with_fix(&span, "");
-    }
-    if before.ends_with(',') && rest.starts_with(['}', ']']) && !error.is_eof() {
-        let span = source.span(before.len() - 1..before.len());
-        return Diagnostic::error("json_trailing_comma", format!("{name} has a trailing comma, so {DISCARDED}"))
-            .at(&span, "nothing follows this comma")
-            .with_help("remove the comma")
-            .with_fix(&span, "");
-    }
+    let at = (!error.is_eof()).then(|| offset(text, error))?;
+    let before = text[..at].trim_ascii_end();
+    let (code, what, range, label, help) = match comment_end(text, at) {
+        Some(end) => ("json_comment", "a comment", at..end, "JSON has no comments", "remove the comment"),
+        None if before.ends_with(',') && text[at..].starts_with(['}', ']']) => {
+            let comma = before.len() - 1..before.len();
+            ("json_trailing_comma", "a trailing comma", comma, "nothing follows this comma", "remove the comma")
+        }
+        None => return None,
+    };
+    let (span, message) = (source.span(range), format!("{name} has {what}, so Claude Code discards the whole file"));
+    Some(Diagnostic::error(code, message).at(&span, label).with_help(help).with_fix(&span, ""))
+}
+
+fn explain(source: &Arc<Source>, text: &str, error: &serde_json::Error) -> Diagnostic {
+    let (name, at) = (&source.name, offset(text, error));
     let message = error.to_string();
     let cause = message.split(" at line ").next().unwrap_or_default().replace("EOF", "the file ends");
-    let (cause, help) = mishap(text, at).unwrap_or((&cause, advice(&cause, rest)));
+    let (cause, help) = mishap(text, at).unwrap_or((&cause, advice(&cause, &text[at..])));
     Diagnostic::error("invalid_json", format!("{name} is not valid JSON: {cause}"))
         .at(&source.span(at..at + 1), cause)
         .with_help(help)
@@ -93,12 +130,12 @@ fn comment_end(text: &str, at: usize) -> Option<usize> {
 fn advice(cause: &str, rest: &str) -> &'static str {
     match rest.chars().next().unwrap_or_default() {
         _ if rest.starts_with("<<<<<<<") => "resolve the merge conflict",
+        _ if rest.starts_with("/*") => "close the comment with */",
         _ if cause.contains("file ends") => "close the string or bracket that is still open",
         _ if cause.contains("escape") => "write a backslash as \\\\",
         _ if cause.contains("control character") => "close the string, or write a line break as \\n and a tab as \\t",
         _ if cause.contains("trailing characters") => "remove what follows the closing brace, or a brace too many",
         '\'' | '“' | '”' => "put strings and keys in straight double quotes",
-
         _ if cause.contains("expected `,`") => "add the missing comma or closing bracket",
         _ => "correct the syntax here; keys and strings need double quotes",
     }

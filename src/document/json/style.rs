@@ -1,15 +1,14 @@
 //! How a JSON file is laid out, and new values laid out the same way.
 
-use std::ops::Range;
-
 use serde_json::Value;
 
-use super::scan::marks;
+use super::tokens::{tokens, without_lone_surrogates};
 use crate::document::compare::is_container;
 use crate::document::list::Spacing;
 use crate::document::text::{BLANKS, indent_at, line_end_of};
+use crate::document::trivia;
 
-/// The marks that are looked at: enough to meet every habit, and quick in a huge file.
+/// The brackets, commas and colons that are looked at: enough to meet every habit, and quick in a huge file.
 const SAMPLE: usize = 4096;
 /// The longest array that is written on one line.
 const SHORT: usize = 60;
@@ -27,12 +26,14 @@ pub struct Style<'a> {
 
 impl<'a> Style<'a> {
     /// `short_arrays` holds if the file has no array to go by.
-    pub fn of(text: &'a str, root: Range<usize>, short_arrays: bool) -> Self {
-        let sample: Vec<_> = marks(text, root).take(SAMPLE).collect();
+    pub fn of(text: &'a str, start: usize, short_arrays: bool) -> Self {
+        let plain = without_lone_surrogates(text);
+        let firsts = tokens(&plain, start).map(|(_, range)| (range.start, text.as_bytes()[range.start]));
+        let sample: Vec<_> = firsts.filter(|(_, first)| b"{}[],:".contains(first)).take(SAMPLE).collect();
         // What follows each `mark`, except where it opens an empty container.
         let after = |mark: u8| {
             let rests = sample.iter().filter(move |it| it.1 == mark).map(|&(at, _)| (at, &text[at + 1..]));
-            rests.filter(|(_, rest)| !rest.trim_ascii_start().starts_with(['}', ']']))
+            rests.filter(|(_, rest)| !trivia::skip(rest).starts_with(['}', ']']))
         };
         let in_line = |mark: u8| after(mark).find_map(|(_, rest)| blanks_in_line(rest));
         let colon = after(b':').find_map(|(at, rest)| {
@@ -42,10 +43,9 @@ impl<'a> Style<'a> {
         let space = if colon.ends_with(':') { "" } else { " " };
         let first_break = after(b'{').find(|(_, rest)| blanks_in_line(rest).is_none());
         let unit = first_break.and_then(|(at, rest)| {
-            indent_at(text, text.len() - rest.trim_ascii_start().len()).strip_prefix(indent_at(text, at))
+            indent_at(text, text.len() - trivia::skip(rest).len()).strip_prefix(indent_at(text, at))
         });
-        let mut flat_arrays =
-            after(b'[').filter(|(_, rest)| !rest.trim_ascii_start().starts_with(['{', '['])).peekable();
+        let mut flat_arrays = after(b'[').filter(|(_, rest)| !trivia::skip(rest).starts_with(['{', '['])).peekable();
         let has_arrays = flat_arrays.peek().is_some();
         Self {
             line_end: line_end_of(text),
@@ -94,8 +94,7 @@ impl<'a> Style<'a> {
     }
 }
 
-/// The blanks that `text` starts with, unless they run to the end of the line.
+/// The blanks that `text` starts with, unless its next value is on another line.
 fn blanks_in_line(text: &str) -> Option<&str> {
-    let rest = text.trim_start_matches(BLANKS);
-    (!rest.starts_with(['\r', '\n'])).then(|| &text[..text.len() - rest.len()])
+    (!trivia::has_break(text)).then(|| trivia::bare(text))
 }

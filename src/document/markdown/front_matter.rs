@@ -24,7 +24,7 @@ pub fn salvaged(block: &str) -> Fields {
     entries(block).flat_map(|entry| parse(entry).unwrap_or_else(|| verbatim(entry).into_iter().collect())).collect()
 }
 
-/// A line that is a key and its very text. Most are, and this is far quicker than a parser.
+/// A `key: text` line whose text YAML would take as it stands. Most are, and this is far quicker than a parser.
 fn plain(line: &str) -> Option<(String, Value)> {
     let (key, value) = one_line_entry(line)?;
     if let Some(quoted) = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {

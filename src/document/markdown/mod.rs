@@ -32,7 +32,7 @@ impl Markdown {
         Self { fields, front: Some(start..end), body: end, malformed }
     }
 
-    /// Why the front matter that `text` is meant to have does not count, as a clause about it, and what would help.
+    /// If `text` has front matter that the clients would not recognise: a clause that says why, and the remedy.
     pub fn flaw(&self, text: &str) -> Option<(&'static str, &'static str)> {
         if let Some(front) = &self.front {
             return self.malformed.then(|| match text[front.clone()].contains(":\u{a0}") {

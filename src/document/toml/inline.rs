@@ -14,7 +14,7 @@ use crate::document::text::indent_at;
 /// What happens to the pairs of an inline table.
 #[derive(Default)]
 struct Pairs {
-    /// By the offset of their value.
+    /// Where the value of each pair that goes starts.
     dropped: HashSet<usize>,
     added: Vec<String>,
 }
@@ -67,7 +67,7 @@ impl Rewriter<'_> {
         present.chain(pairs.added.into_iter().map(Step::Add)).collect()
     }
 
-    /// Follows dotted keys too. The first `outer` keys of `path` lead to the braces.
+    /// Works out which pairs go and come, also below dotted keys. The first `outer` keys of `path` lead to the braces.
     fn sort_pairs(&mut self, node: &Node, path: &[String], outer: usize, old: &Table, new: &Table, pairs: &mut Pairs) {
         for (key, field) in &node.fields {
             let path = joined(path, key);

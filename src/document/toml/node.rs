@@ -6,8 +6,9 @@ use indexmap::IndexMap;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::document::list::{List, skip_trivia};
+use crate::document::list::List;
 use crate::document::text::{BLANKS, body_start};
+use crate::document::trivia;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -104,20 +105,17 @@ impl Node {
         let mut items: Vec<_> = self.members.iter().map(|member| member.range.clone()).collect();
         // The parser does not say where a dotted key starts, but only trivia and a comma can precede it.
         for pair in self.pairs() {
-            let rest = skip_trivia(&text[items.last().map_or(self.range.start + 1, |item| item.end)..]);
-            items.push(text.len() - rest.strip_prefix(',').map_or(rest, skip_trivia).len()..pair.range.end);
+            let rest = trivia::skip(&text[items.last().map_or(self.range.start + 1, |item| item.end)..]);
+            items.push(text.len() - rest.strip_prefix(',').map_or(rest, trivia::skip).len()..pair.range.end);
         }
         List::new(text, self.range.clone(), items)
     }
 
     /// Whether this container has a comment that is not about one of its entries, and would be lost with it.
     pub fn is_commented(&self, text: &str) -> bool {
-        let ends_in_comment = text[self.range.end..].trim_start_matches(BLANKS).starts_with('#');
         match self.form {
-            Form::Section => ends_in_comment,
-            Form::Inline if text[self.range.clone()].starts_with(['[', '{']) => {
-                ends_in_comment || self.list(text).has_own_comment()
-            }
+            Form::Section => text[self.range.end..].trim_start_matches(BLANKS).starts_with('#'),
+            Form::Inline if text[self.range.clone()].starts_with(['[', '{']) => self.list(text).is_commented(),
             _ => false,
         }
     }

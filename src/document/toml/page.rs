@@ -1,7 +1,7 @@
-//! A TOML file as whole lines.
+//! Inserts and removes whole lines of a TOML file.
 //!
-//! A section is a block that owns the blank line before it, which is why blocks can be taken out in any order and leave
-//! the file as it was. The block at the very top owns the blank line after it instead.
+//! A block, which is a header with its pairs, comes and goes with the blank line before it, so that blocks can be
+//! removed in any order and leave the file as it was. The block at the very top takes the blank line after it instead.
 
 use std::ops::Range;
 
@@ -62,7 +62,7 @@ impl<'a> Page<'a> {
         self.blocks.extend(blocks.into_iter().map(|block| (at, block)));
     }
 
-    /// The root's pairs, which no header may precede.
+    /// Inserts the pairs of the root table, which must come before any header.
     pub fn insert_first_block(&mut self, at: usize, block: String) {
         self.blocks.insert(0, (at, block));
     }

@@ -67,7 +67,7 @@ impl<'a> Style<'a> {
         }
     }
 
-    /// Indented like `table`.
+    /// This style with the indentation that `table` has.
     pub fn beside(self, text: &'a str, table: &Node) -> Self {
         let header_indent = indent_at(text, table.range.start);
         let pair_indent = table.pairs().last().map_or(header_indent, |pair| indent_at(text, pair.key.start));

@@ -4,9 +4,9 @@ use ctx::document::{Format, inline_toml};
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
-const PIECES: [&str; 22] = [
+const PIECES: [&str; 24] = [
     "a", "b", " ", "\t", "\n", "\n", "\r\n", "\r", "\"", "\"\"\"", "'", "'''", "\\", "#", ",", ".", "]", "{", "=",
-    "é😀", "\u{1b}", "\0",
+    "é😀", "\u{1b}", "\0", "//", "/*",
 ];
 
 pub struct Generator {
@@ -49,6 +49,7 @@ impl Generator {
         let table = self.table(3);
         let text = match format {
             Format::Toml => self.toml(&table),
+            Format::Jsonc => self.comment_in_json() + &self.jsonc(&table.into(), "") + &self.comment_in_json() + "\n",
             _ => self.json(&table.into(), "") + "\n",
         };
         let text = if self.rng.u8(..4) == 0 { text.trim_end_matches('\n') } else { &text };
@@ -72,6 +73,38 @@ impl Generator {
             2 => format!("{open} {}\n{indent}{close}", items.join(&format!("\n{indent}, "))),
             _ => format!("{open}\n{inner}{}\n{indent}{close}", items.join(&format!(",\n{inner}"))),
         }
+    }
+
+    /// Comments in every place that can hold one, in a list of one line or many.
+    fn jsonc(&mut self, value: &Value, indent: &str) -> String {
+        let inner = format!("{indent}  ");
+        let (open, close, items): (_, _, Vec<_>) = match value {
+            Value::Array(members) => ('[', ']', members.iter().map(|it| self.jsonc(it, &inner)).collect()),
+            Value::Object(fields) => {
+                let colons = [":", ": ", ": ", " /* own */ : ", ": // own\n"];
+                let field = |(key, it)| format!("{}{}{}", json!(key), self.pick(&colons), self.jsonc(it, &inner));
+                ('{', '}', fields.iter().map(field).collect())
+            }
+            scalar => return scalar.to_string(),
+        };
+        let (lead, end) = match self.rng.u8(..4) {
+            0 => (String::new(), String::new()),
+            1 => (" ".to_owned(), " ".to_owned()),
+            _ => (format!("\n{inner}"), format!("\n{indent}")),
+        };
+        let mut text = format!("{open}{}", self.comment_in_json());
+        for (index, item) in items.iter().enumerate() {
+            let commas = if index + 1 < items.len() { &[",", ",", ",", " /* apart */,"][..] } else { &["", ","] };
+            text += &[&lead, self.pick(&["", "", "", "/* apart */ "]), item, self.pick(commas)].concat();
+            text += &self.comment_in_json();
+        }
+        format!("{text}{end}{close}")
+    }
+
+    /// Often nothing. `own` ends a line, and so may go with the item on it. `apart` must outlast its neighbours.
+    fn comment_in_json(&mut self) -> String {
+        let comments = [" // own, ] \"\n", " /* own // */\n", "\n// apart /*\n", "\n\n  /* apart,\n   * } */\n"];
+        if self.rng.u8(..3) == 0 { self.pick(&comments).into() } else { String::new() }
     }
 
     /// A line end, often with blank lines and numbered comments: `# own` after a value, `# apart` on a line of its own.

@@ -1,8 +1,9 @@
-//! The editors of JSON, TOML and line files.
+//! The editors of JSON, JSONC, TOML and line files.
 
 mod corpus;
 mod generate;
 mod json;
+mod jsonc;
 mod properties;
 mod toml;
 
@@ -60,11 +61,11 @@ impl File {
 }
 
 fn set(path: &[&str], value: Value) -> Edit {
-    Edit { address: Address::Key(key_path(path)), before: None, after: Some(value) }
+    Edit::new(Address::Key(key_path(path)), None, Some(value))
 }
 
 fn push(path: &[&str], value: Value) -> Edit {
-    Edit { address: Address::member(key_path(path), &value), before: None, after: Some(value) }
+    Edit::new(Address::member(key_path(path), &value), None, Some(value))
 }
 
 fn remove(path: &[&str]) -> Edit {
@@ -72,7 +73,7 @@ fn remove(path: &[&str]) -> Edit {
 }
 
 fn undo(addition: &Edit) -> Edit {
-    Edit { address: addition.address.clone(), before: None, after: None }
+    Edit::new(addition.address.clone(), None, None)
 }
 
 #[test]
