@@ -1,7 +1,7 @@
-//! What the two editor targets share: an edit chosen by the input, and a second parser's verdict on the result.
+//! What the editor targets share: an edit chosen by the input, and a second parser's verdict on the result.
 
 use ctx::document::{self, Document, Format, Scaffolding};
-use ctx::model::{Address, Digest, Edit, Source};
+use ctx::model::{Address, Digest, Edit, Placement, Source};
 use serde_json::{Value, json};
 
 /// The bytes at the start of an input that choose the edit. The document follows.
@@ -15,6 +15,7 @@ pub fn check(format: Format, input: &[u8], parse: impl Fn(&str) -> Option<Value>
     let parse = |text: &str| parse(text.trim_start_matches('\u{feff}'));
     let (Ok(document), Some(mut expected @ Value::Object(_))) = (read(text), parse(text)) else { return };
     let Some(edit) = choose(&mut expected, choices) else { return };
+    let edit = Edit { placement: if choices[1] < 128 { Placement::Last } else { Placement::First }, ..edit };
     let mut notes = Scaffolding::new();
     let edited = match document::edit(format, "file", Some(&document), std::slice::from_ref(&edit), &mut notes) {
         Err(problem) if problem.code == "too_deep" => return,
@@ -26,7 +27,7 @@ pub fn check(format: Format, input: &[u8], parse: impl Fn(&str) -> Option<Value>
     let is_other_member = matches!((&edit.address, &edit.after), (Address::Member(..), Some(it)) if !it.is_object());
     let is_restyled = is_other_member && edited.matches("[[").count() < text.matches("[[").count();
     if edit.before.is_none() && !is_restyled {
-        let inverse = Edit { address: edit.address, before: edit.after, after: None };
+        let inverse = Edit::new(edit.address, edit.after, None);
         let restored = document::edit(format, "file", Some(&read(&edited).unwrap()), &[inverse], &mut notes);
         // The lock is the same under CRLF, so it cannot note mixed line ends inside an empty container.
         let is_mixed = text.contains('\r') && (text.contains("\r\r") || text.replace("\r\n", "").contains('\n'));
@@ -39,7 +40,7 @@ pub fn check(format: Format, input: &[u8], parse: impl Fn(&str) -> Option<Value>
 fn choose(mut value: &mut Value, choices: &[u8]) -> Option<Edit> {
     let values = [json!("\"é\\\n'''"), json!(true), json!([1, "a"]), json!({"a b": {"c": []}, "d": 1.5})];
     let new = values[usize::from(choices[0]) % values.len()].clone();
-    let removes = choices[1] % 2 == 0;
+    let removes = choices[1].is_multiple_of(2);
     let mut path = Vec::new();
     for &choice in &choices[2..] {
         let choice = usize::from(choice);
@@ -49,18 +50,14 @@ fn choose(mut value: &mut Value, choices: &[u8]) -> Option<Edit> {
             let (address, before) = (Address::member(path, &member), members.iter().find(|it| is_member(it)).cloned());
             members.retain(|it| !is_member(it));
             members.extend((!removes).then(|| member.clone()));
-            return (removes || before.is_none()).then(|| Edit {
-                address,
-                before,
-                after: (!removes).then_some(member),
-            });
+            return (removes || before.is_none()).then(|| Edit::new(address, before, (!removes).then_some(member)));
         }
         let fields = value.as_object_mut()?;
         let key = fields.keys().nth(choice % 128 % (fields.len() + 1)).cloned().unwrap_or("new.key".to_owned());
         path.push(key.clone());
         if choice >= 128 || !fields.get(&key).is_some_and(|it| it.is_object() || it.is_array()) {
             let before = if removes { Some(fields.remove(&key)?) } else { fields.insert(key, new.clone()) };
-            return Some(Edit { address: Address::Key(path), before, after: (!removes).then_some(new) });
+            return Some(Edit::new(Address::Key(path), before, (!removes).then_some(new)));
         }
         value = &mut fields[&key];
     }
