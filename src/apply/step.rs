@@ -126,10 +126,10 @@ impl Step {
         if reversal.spared.is_some() {
             return Ok(reversal);
         }
-        for Edit { address, before, after } in self.edits.iter().rev().cloned() {
-            match after.as_ref().and_then(|_| held(&address, &spares)) {
+        for edit in self.edits.iter().rev().cloned() {
+            match edit.after.as_ref().and_then(|_| held(&edit.address, &spares)) {
                 Some(reason) => reversal.spared = Some(reason),
-                None => reversal.write.edits.push(Edit { address, before: after, after: before }),
+                None => reversal.write.edits.push(Edit { before: edit.after, after: edit.before, ..edit }),
             }
         }
         if let Some(before) = self.exactly_before(now.as_ref()).filter(|_| reversal.spared.is_none()) {

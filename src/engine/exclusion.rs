@@ -16,7 +16,7 @@ pub fn exclusion(project: &Project, file: &str) -> Result<Option<Write>> {
     if list.document.as_ref().is_some_and(|document| document.at(&address).is_some()) {
         return Ok(None);
     }
-    let edits = vec![Edit { address, before: None, after: Some(line) }];
+    let edits = vec![Edit::new(address, None, Some(line))];
     let text = document::edit(Format::Lines, &list.name, list.document.as_ref(), &edits, &mut Scaffolding::default())?;
     Ok(Some(Write { edits, ..Write::whole(list.target, list.path, list.blob, text.map(Blob::new)) }))
 }

@@ -273,11 +273,8 @@ impl Case<'_> {
         if *self.address == self.slot.address {
             return edits;
         }
-        let apart = |Edit { address, before, after }| {
-            [
-                Edit { address: self.address.clone().into_owned(), before, after: None },
-                Edit { address, before: None, after },
-            ]
+        let apart = |edit: Edit| {
+            [Edit::new(self.address.clone().into_owned(), edit.before, None), Edit::new(edit.address, None, edit.after)]
         };
         edits.into_iter().flat_map(apart).collect()
     }
