@@ -52,7 +52,7 @@ pub fn answer_shell() {
 /// Adds the names to `command`, which is `path` on the line, and to the commands below it.
 fn with_names(command: Command, path: &str) -> Command {
     let complete = |argument: Arg| match (path.trim_start(), argument.get_id().as_str()) {
-        ("why" | "enable" | "disable" | "remove server" | "restart", "name" | "names") => {
+        ("why" | "enable" | "disable" | "remove server" | "restart" | "login" | "logout", "name" | "names") => {
             argument.add(ArgValueCandidates::new(|| look_up(items)))
         }
         ("switch", "profile") => argument.add(ArgValueCandidates::new(|| look_up(blocks))),

@@ -15,6 +15,7 @@ mod hook;
 mod import;
 mod init;
 mod list;
+mod login;
 mod lsp;
 mod man;
 mod plan;
@@ -103,6 +104,10 @@ enum Command {
     Undo(undo::Args),
     /// Start each approved server, and report whether it works
     Doctor(doctor::Args),
+    /// Sign in to a server with OAuth, for `wrap`, the gateway and `doctor`
+    Login(login::Args),
+    /// Forget a server's login, and have it revoked
+    Logout(login::LogoutArgs),
     /// Restart a server under its running clients
     Restart(restart::Args),
     /// Serve the on-demand servers and toolboxes to a client, over stdio
@@ -164,6 +169,8 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Run(args) => run::run(app, &args),
         Command::Undo(args) => undo::run(app, &args),
         Command::Doctor(args) => doctor::run(app, &args),
+        Command::Login(args) => login::login(app, &args),
+        Command::Logout(args) => login::logout(app, &args),
         Command::Restart(args) => restart::run(app, &args),
         Command::Serve(args) => serve::run(app, &args),
         Command::Wrap(args) => wrap::run(app, &args),

@@ -13,12 +13,15 @@ const PROGRAM: &str = "ctx";
 
 /// Where `ctx restart` finds a running server.
 const STATE_VARIABLE: &str = "XDG_STATE_HOME";
-/// Where the gateway finds the user's profile and the clients' own files.
+/// Where the gateway, and a wrapper that needs a login, find the user's profile and the clients' own files.
 const FOLDER_VARIABLES: [&str; 5] =
     [STATE_VARIABLE, "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"];
-/// How ctx reaches a URL from a company's network.
-const NETWORK_VARIABLES: [&str; 6] =
-    ["HTTPS_PROXY", "NO_PROXY", "https_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"];
+/// How ctx reaches a URL from a company's network, and the keyring that holds its login.
+#[rustfmt::skip]
+const NETWORK_VARIABLES: [&str; 11] = [
+    "ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "all_proxy", "http_proxy", "https_proxy", "no_proxy",
+    "SSL_CERT_FILE", "SSL_CERT_DIR", "DBUS_SESSION_BUS_ADDRESS",
+];
 
 /// The stdio server that `client` gets for a server with `wrap`.
 pub fn wrapped(server: &Server, client: Client) -> Server {
@@ -93,7 +96,7 @@ pub fn undefer(argument: &str) -> String {
 }
 
 fn needed_by(server: &Server) -> impl Iterator<Item = &str> {
-    let network = NETWORK_VARIABLES.into_iter().filter(|_| server.is_remote());
+    let network = NETWORK_VARIABLES.into_iter().chain(FOLDER_VARIABLES).filter(|_| server.is_remote());
     server.templates().flat_map(variables::names).chain(network)
 }
 

@@ -1,90 +1,95 @@
-//! The requests that ctx has sent to one peer. Whoever takes a call out of the table answers it, so each gets one answer.
+//! Requests that await an answer. Whoever takes a call out of the table answers it, so each gets one answer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
-use std::time::Instant;
-
-use foldhash::HashSet;
-use serde_json::value::to_raw_value;
 
 use super::message::{Id, Message};
-use super::protocol::{self, CANCELLED};
+use super::protocol;
 
 pub type Reply = Box<dyn FnOnce(Message) + Send>;
 
-pub struct Call {
-    number: u64,
+pub struct Call<T> {
+    /// The id under which ctx passes it on, since the ids of different askers collide.
+    pub number: u64,
     /// Who asked, where several peers share the table.
     pub asker: String,
     /// The id that the asker chose.
-    origin: Option<Id>,
-    pub method: String,
-    pub opened: Instant,
-    reply: Reply,
+    pub origin: Option<Id>,
+    pub data: T,
 }
 
-impl Call {
-    pub fn answer(self, mut answer: Message) {
-        answer.id = self.origin;
-        (self.reply)(answer);
-    }
+type Key = (String, String, u64);
 
-    pub fn fail(self, cause: &str) {
-        self.answer(Message::failure(None, cause));
-    }
-
-    /// Tells the peer that nobody waits for this call any more.
-    pub fn cancellation(&self, reason: &str) -> Message {
-        protocol::cancellation(self.number, reason)
+impl<T> Call<T> {
+    fn key(&self) -> Option<Key> {
+        Some((self.asker.clone(), self.origin.as_ref()?.get().to_owned(), self.number))
     }
 }
 
-#[derive(Default)]
-pub struct Calls {
+pub struct Calls<T> {
     last: u64,
-    open: BTreeMap<u64, Call>,
+    open: BTreeMap<u64, Call<T>>,
+    /// For cancellations, which name the asker's id. A script may use one id twice.
+    by_origin: BTreeSet<Key>,
 }
 
-impl Calls {
-    /// Gives `request` an id of this table's, since the ids of different askers collide.
-    pub fn open(&mut self, request: &mut Message, asker: &str, reply: Reply) {
+impl<T> Default for Calls<T> {
+    fn default() -> Self {
+        Self { last: 0, open: BTreeMap::new(), by_origin: BTreeSet::new() }
+    }
+}
+
+impl<T> Calls<T> {
+    /// A number that no other request has.
+    pub fn reserve(&mut self) -> u64 {
         self.last += 1;
-        let number = self.last;
-        let origin = std::mem::replace(&mut request.id, to_raw_value(&number).ok());
-        let (asker, method) = (asker.to_owned(), request.method.clone().unwrap_or_default());
-        self.open.insert(number, Call { number, asker, origin, method, opened: Instant::now(), reply });
+        self.last
     }
 
-    pub fn is_open(&self, request: &Message) -> bool {
-        request.number().is_some_and(|number| self.open.contains_key(&number))
+    pub fn open(&mut self, asker: &str, origin: Option<Id>, data: T) -> u64 {
+        let number = self.reserve();
+        self.put_back(Call { number, asker: asker.to_owned(), origin, data });
+        number
     }
 
-    pub fn has(&self, asker: &str) -> bool {
-        self.open.values().any(|call| call.asker == asker)
+    pub fn put_back(&mut self, call: Call<T>) {
+        self.by_origin.extend(call.key());
+        self.open.insert(call.number, call);
     }
 
-    pub fn take(&mut self, answer: &Message) -> Option<Call> {
-        self.open.remove(&answer.number()?)
+    pub fn len(&self) -> usize {
+        self.open.len()
     }
 
-    pub fn take_all(&mut self, wanted: impl Fn(&Call) -> bool) -> Vec<Call> {
-        self.open.extract_if(.., |_, call| wanted(call)).map(|(_, call)| call).collect()
+    /// The oldest first.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Call<T>> {
+        self.open.values()
     }
 
-    pub fn take_except(&mut self, requests: &[Message]) -> Vec<Call> {
-        let kept: HashSet<_> = requests.iter().filter_map(Message::number).collect();
-        self.take_all(|call| !kept.contains(&call.number))
+    pub fn get(&self, number: u64) -> Option<&Call<T>> {
+        self.open.get(&number)
     }
 
-    /// `notification` from `sender`, as the peer must get it. A cancellation drops its call, and needs the new id.
-    pub fn translate(&mut self, sender: &str, notification: Message) -> Option<Message> {
-        if !notification.is(CANCELLED) {
-            return Some(notification);
-        }
-        let id = protocol::cancelled_id(&notification)?;
-        let has_id = |call: &Call| call.origin.as_ref().is_some_and(|origin| origin.get() == id.get());
-        let call = self.take_all(|call| call.asker == sender && has_id(call)).pop()?;
-        Some(Message::call(CANCELLED, notification.params().with("requestId", call.number)))
+    pub fn data(&mut self, number: u64) -> Option<&mut T> {
+        self.open.get_mut(&number).map(|call| &mut call.data)
+    }
+
+    pub fn take(&mut self, number: u64) -> Option<Call<T>> {
+        let call = self.open.remove(&number)?;
+        call.key().inspect(|key| drop(self.by_origin.take(key)));
+        Some(call)
+    }
+
+    pub fn take_all(&mut self, wanted: impl Fn(&Call<T>) -> bool) -> Vec<Call<T>> {
+        let numbers: Vec<_> = self.iter().filter(|call| wanted(call)).map(|call| call.number).collect();
+        numbers.into_iter().filter_map(|number| self.take(number)).collect()
+    }
+
+    /// The number of the call that `cancellation`, from `asker`, is about.
+    pub fn find_cancelled(&self, asker: &str, cancellation: &Message) -> Option<u64> {
+        let id = protocol::cancelled_id(cancellation)?;
+        let key = |number| (asker.to_owned(), id.get().to_owned(), number);
+        self.by_origin.range(key(0)..key(u64::MAX)).next_back().map(|&(_, _, number)| number)
     }
 }
 

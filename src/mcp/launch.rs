@@ -7,22 +7,23 @@ use std::process::Command;
 
 use indexmap::IndexMap;
 
+use super::masking::Masker;
 use crate::files::Project;
 use crate::model::variables::{self, Part};
 use crate::model::{Server, secrets};
 
-/// What programs need to find their files, language and network. The client's credentials are not among them.
+/// What programs need to find their files, language, network and screen. The client's credentials are not among them.
 #[rustfmt::skip]
 const INHERITED: &[&str] = &[
     "HOME", "PATH", "SHELL", "USER", "LOGNAME", "TERM", "TMPDIR", "TZ", "LANG", "LC_ALL", "LC_CTYPE",
     "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR", "XDG_STATE_HOME", "CLAUDE_PROJECT_DIR",
-    "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_DIR", "SSL_CERT_FILE",
+    "ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_DIR", "SSL_CERT_FILE",
+    "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "BROWSER", "DESKTOP_SESSION",
+    "XDG_CURRENT_DESKTOP", "XDG_SESSION_TYPE", "XDG_CONFIG_DIRS", "XDG_DATA_DIRS", "WSL_DISTRO_NAME", "WSL_INTEROP",
     "APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROCESSOR_ARCHITECTURE", "PROGRAMDATA",
-    "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE", "WINDIR",
+    "PROGRAMFILES", "PROGRAMFILES(X86)", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
+    "WINDIR",
 ];
-
-/// Shorter values, such as `1` or `debug`, also occur by chance.
-const SHORTEST_SECRET: usize = 6;
 
 /// Where servers and tools run.
 #[derive(Clone)]
@@ -41,20 +42,20 @@ impl Host {
     }
 
     pub(super) fn resolve(&self, part: Part) -> Result<String, String> {
-        let value = match part {
-            Part::Text(text) => OsStr::new(text),
+        match part {
+            Part::Text(text) => Ok(text.to_owned()),
             Part::Variable { name, default: Some(default) } => {
-                self.project.machine.variable(name).map_or(OsStr::new(default), OsString::as_os_str)
+                Ok(self.variable(name).filter(|value| !value.is_empty()).unwrap_or_else(|| default.to_owned()))
             }
-            Part::Variable { name, default: None } => {
-                self.project.machine.variables().get(OsStr::new(name)).ok_or_else(|| {
-                    format!(
-                        "the variable {name} is not set; export it before starting the client, or give it a default"
-                    )
-                })?
-            }
-        };
-        Ok(value.to_string_lossy().into_owned())
+            Part::Variable { name, default: None } => self.variable(name).ok_or_else(|| {
+                format!("the variable {name} is not set; export it before starting the client, or give it a default")
+            }),
+        }
+    }
+
+    /// The value of `${name}`. Every launch, and the masking of its output, looks values up here and nowhere else.
+    fn variable(&self, name: &str) -> Option<String> {
+        self.project.machine.variables().get(OsStr::new(name)).map(|value| value.to_string_lossy().into_owned())
     }
 
     /// The variables without which `templates` cannot be resolved, and that are not set.
@@ -84,20 +85,13 @@ impl Host {
         Ok(command)
     }
 
-    /// `text`, which `server` may have written, without credentials or the values of its variables.
-    pub(super) fn mask(&self, server: &Server, text: &str) -> String {
-        let mut text = text.to_owned();
-        for name in server.templates().flat_map(variables::names) {
-            let value = self.project.machine.variable(name).and_then(|value| value.to_str());
-            if let Some(value) = value.filter(|value| value.len() >= SHORTEST_SECRET) {
-                text = text.replace(value, &variables::spelled(name));
-            }
-        }
-        for (name, value) in server.env.iter().chain(&server.headers) {
-            if secrets::is_secret_name(name) && value.len() >= SHORTEST_SECRET && !value.contains("${") {
-                text = text.replace(value, secrets::MASK);
-            }
-        }
-        secrets::mask_text(&text).into_owned()
+    /// Hides the values of the variables of `server`, and the secrets that its definition spells out.
+    pub(super) fn masker(&self, server: &Server) -> Masker {
+        let names: BTreeSet<_> = server.templates().flat_map(variables::names).collect();
+        let values = names.into_iter().filter_map(|name| Some((self.variable(name)?, variables::spelled(name))));
+        let literals = (server.env.iter().chain(&server.headers))
+            .filter(|(name, value)| secrets::is_secret_name(name) && !value.contains("${"))
+            .map(|(_, value)| (value.clone(), secrets::MASK.to_owned()));
+        Masker::new(values.chain(literals))
     }
 }

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use rust_mcp_schema::RpcError;
 pub use rust_mcp_schema::schema_utils::RpcErrorCodes as Code;
 use serde::Serialize;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::object::Object;
 
@@ -14,6 +14,10 @@ use super::object::Object;
 const SERVER_FAILED: i64 = -32000;
 
 pub type Id = Box<RawValue>;
+
+pub fn numbered(number: u64) -> Id {
+    to_raw_value(&number).unwrap_or_default()
+}
 
 /// A request has an id and a method, a notification only a method, and an answer only an id.
 #[derive(Clone, Debug, Serialize)]
@@ -46,8 +50,8 @@ impl Message {
     }
 
     pub fn error(id: Option<Id>, code: impl Into<i64>, message: &str) -> Self {
-        let error = RpcError { code: code.into(), message: message.to_owned(), data: None };
-        Self::new(Some(id.unwrap_or_default()), None, Object::default().with("error", error))
+        let error = Object::default().with("code", code.into()).with("message", message);
+        Self::new(Some(id.unwrap_or_default()), None, Object::default().with_object("error", error))
     }
 
     /// The answer that ctx gives in place of a server.
@@ -55,8 +59,26 @@ impl Message {
         Self::error(id, SERVER_FAILED, cause)
     }
 
+    pub fn with_id(self, id: Option<Id>) -> Self {
+        Self { id, ..self }
+    }
+
+    pub fn with_number(self, number: u64) -> Self {
+        self.with_id(Some(numbered(number)))
+    }
+
     pub fn with_params(self, params: Object) -> Self {
-        Self { body: self.body.with_object("params", params), ..self }
+        self.with_part("params", params)
+    }
+
+    /// Replaces its `params`, `result` or `error`.
+    pub fn with_part(self, name: &str, part: Object) -> Self {
+        Self { body: self.body.with_object(name, part), ..self }
+    }
+
+    /// Its `params`, `result` or `error`.
+    pub fn part(&self, name: &str) -> Option<Object> {
+        self.body.object(name)
     }
 
     /// The messages in `text`, which holds one or a batch. Nothing if it is not JSON-RPC.
@@ -88,6 +110,10 @@ impl Message {
         self.method.as_deref() == Some(method)
     }
 
+    pub fn method(&self) -> &str {
+        self.method.as_deref().unwrap_or_default()
+    }
+
     pub fn is_request(&self) -> bool {
         self.id.is_some() && self.method.is_some()
     }
@@ -105,8 +131,12 @@ impl Message {
         self.body.object("params").unwrap_or_default()
     }
 
-    pub fn is_error(&self, code: Code) -> bool {
-        self.body.get::<RpcError>("error").is_some_and(|error| error.code == i64::from(code))
+    pub fn meta(&self) -> Object {
+        self.params().object("_meta").unwrap_or_default()
+    }
+
+    pub fn is_error(&self, code: impl Into<i64>) -> bool {
+        self.part("error").and_then(|error| error.get("code")) == Some(code.into())
     }
 
     /// An answer's result, or its error's text.

@@ -2,19 +2,26 @@
 //!
 //! Messages are relayed as raw JSON, so that fields unknown to ctx survive. A `Backend` keeps one server alive over
 //! any `transport`; [`wrap`] puts one of them behind the client's `Upstream`, and the [`gateway`] any number.
+//! Inside, everything is a session; `stateless` says how the revision without sessions is translated at either end.
 //! No module imports one below it in this list.
 
 mod object;
 mod message;
 mod protocol;
+mod stateless;
 mod lines;
 mod calls;
 mod upstream;
+mod masking;
 mod launch;
+mod approval;
 pub mod restart;
+mod web;
+mod oauth;
 mod transport;
 mod backend;
 mod toolbox;
+pub mod login;
 pub mod wrap;
 mod offer;
 mod profiles;

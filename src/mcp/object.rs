@@ -62,6 +62,10 @@ impl Object {
         Self::parse_all(&self.text(key)?)
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     pub fn take<T: DeserializeOwned>(&mut self, key: &str) -> Option<T> {
         let value = self.get(key);
         self.0.shift_remove(key);
@@ -71,6 +75,16 @@ impl Object {
     pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
         self.0.insert(key.to_owned(), Member::Text(to_text(value)));
         self
+    }
+
+    pub fn without(mut self, keys: &[&str]) -> Self {
+        self.0.retain(|key, _| !keys.contains(&key.as_str()));
+        self
+    }
+
+    /// Keeps a value that `key` already has.
+    pub fn with_default(self, key: &str, value: impl Serialize) -> Self {
+        if self.contains(key) { self } else { self.with(key, value) }
     }
 
     /// Leaves `key` out if there is no value.

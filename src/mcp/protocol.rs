@@ -20,38 +20,58 @@ pub const LIST_TOOLS: &str = "tools/list";
 pub const CALL_TOOL: &str = "tools/call";
 pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 pub const SET_LOG_LEVEL: &str = "logging/setLevel";
+pub const SUBSCRIBE: &str = "resources/subscribe";
+pub const UNSUBSCRIBE: &str = "resources/unsubscribe";
+pub const ELICIT: &str = "elicitation/create";
+pub const SAMPLE: &str = "sampling/createMessage";
 
-/// The protocol revisions that open with `initialize`, the newest first.
-const REVISIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// The protocol revisions that open a session with `initialize`, the newest first.
+pub const SESSION_REVISIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// What a server can list, and announce changes of.
+pub const LISTS: [&str; 3] = ["tools", "prompts", "resources"];
 /// The one field of the form in which the user approves.
 const APPROVE: &str = "approve";
 
 /// The parameters of `initialize` where no client has given any.
 pub fn default_hello() -> Object {
     Object::of(InitializeRequestParams {
-        protocol_version: REVISIONS[0].to_owned(),
+        protocol_version: SESSION_REVISIONS[0].to_owned(),
         capabilities: ClientCapabilities::default(),
         client_info: identity(),
         meta: None,
     })
 }
 
-/// The revision that ctx speaks with the client that has sent `hello`.
+/// The revision for a session with the client that has sent `hello`.
 pub fn revision_for(hello: &Object) -> &'static str {
     let wanted: Option<String> = hello.get("protocolVersion");
-    REVISIONS.into_iter().find(|revision| Some(*revision) == wanted.as_deref()).unwrap_or(REVISIONS[0])
+    SESSION_REVISIONS.into_iter().find(|revision| Some(*revision) == wanted.as_deref()).unwrap_or(SESSION_REVISIONS[0])
+}
+
+/// Whether `greeting`, the result of `initialize`, promises `feature` for `list`.
+pub fn offers(greeting: &Object, list: &str, feature: &str) -> bool {
+    greeting.object("capabilities").and_then(|it| it.object(list)?.get(feature)) == Some(true)
+}
+
+/// The lists whose changes the server that has sent `greeting` announces.
+pub fn changing_lists(greeting: &Object) -> impl Iterator<Item = &'static str> {
+    LISTS.into_iter().filter(|list| offers(greeting, list, "listChanged"))
+}
+
+pub fn list_changed(list: &str) -> String {
+    format!("notifications/{list}/list_changed")
 }
 
 /// The gateway's answer to `initialize`.
-pub fn greeting(revision: &str, instructions: String) -> InitializeResult {
+pub fn greeting(revision: &str, instructions: String) -> Object {
     let tools = Some(ServerCapabilitiesTools { list_changed: Some(true) });
-    InitializeResult {
+    Object::of(InitializeResult {
         protocol_version: revision.to_owned(),
         capabilities: ServerCapabilities { tools, logging: Some(Map::new()), ..ServerCapabilities::default() },
         server_info: identity(),
         instructions: Some(instructions),
         meta: None,
-    }
+    })
 }
 
 fn identity() -> Implementation {
@@ -89,6 +109,22 @@ pub fn cancelled_id(message: &Message) -> Option<Id> {
     message.is(CANCELLED).then(|| message.params().get("requestId"))?
 }
 
+/// The same, where ctx has chosen the id.
+pub fn cancelled_number(message: &Message) -> Option<u64> {
+    cancelled_id(message)?.get().parse().ok()
+}
+
+/// `cancellation` for a peer that knows the request as `number`.
+pub fn renumbered(cancellation: Message, number: u64) -> Message {
+    let params = cancellation.params().with("requestId", number);
+    cancellation.with_params(params)
+}
+
+/// The token that ties progress to a request, in one spelling. `holder` is the request's `_meta`, or the progress.
+pub fn progress_token(holder: &Object) -> Option<String> {
+    holder.get::<Value>("progressToken").map(|token| token.to_string())
+}
+
 /// Whether the client that has sent `hello` can show the user a form.
 pub fn shows_forms(hello: &Object) -> bool {
     let modes = hello.object("capabilities").and_then(|it| it.get::<ClientElicitation>("elicitation"));
@@ -99,7 +135,7 @@ pub fn shows_forms(hello: &Object) -> bool {
 pub fn approval_request(question: &str) -> Message {
     let field = BooleanSchema::new(Some(false), None, Some("Let this run".to_owned()));
     let form = ElicitFormSchema::new([(APPROVE.to_owned(), field.into())].into(), vec![APPROVE.to_owned()], None);
-    Message::call("elicitation/create", ElicitRequestFormParams::new(question.to_owned(), form, None, None))
+    Message::call(ELICIT, ElicitRequestFormParams::new(question.to_owned(), form, None, None))
 }
 
 /// Whether `result`, from an [`approval_request`], is a clear yes.

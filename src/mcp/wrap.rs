@@ -1,15 +1,22 @@
 //! `ctx wrap`: one server behind a connection that outlives it.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, mpsc};
+use std::thread;
+use std::time::Duration;
 
 use super::backend::{Backend, Role};
 use super::message::Message;
-use super::protocol::{INITIALIZE, default_hello};
+use super::object::Object;
+use super::protocol::{self, INITIALIZE, PING, SUBSCRIBE};
+use super::stateless::{self, DISCOVER, LISTEN};
+use super::upstream::Filter;
 use super::{Host, Service, Upstream};
 use crate::engine::Snapshot;
 use crate::files::Project;
 use crate::model::{Kind, Scope, Server, Subject, Verb};
+
+const PING_PATIENCE: Duration = Duration::from_secs(1);
 
 /// The root of the project whose committed files name the server. A client in a nested project starts the outer
 /// projects' servers too.
@@ -40,24 +47,86 @@ impl Wrapper {
     pub fn failure(&self) -> Option<&str> {
         self.failure.get()?.as_deref()
     }
+
+    fn initialize(&self, backend: &Backend, request: Message) {
+        let client = self.client.clone();
+        // The server has chosen its revision for this client only if it got this very hello.
+        let is_relayed = !stateless::is_spoken_by(backend.hello());
+        backend.greeting(Box::new(move |mut answer| {
+            if let Some(greeting) = answer.part("result").filter(|it| !is_relayed || stateless::is_spoken_by(it)) {
+                let revision = protocol::revision_for(&request.params());
+                answer = answer.with_part("result", greeting.with("protocolVersion", revision));
+            }
+            client.send(answer.with_id(request.id));
+        }));
+    }
+
+    /// A server that asks for the roots as it starts needs them before the first call, and only a session lets a client
+    /// give them then. So that server is not discovered, which makes the client fall back to `initialize`.
+    fn discover(&self, backend: &Arc<Backend>, request: Message) {
+        let (client, backend) = (self.client.clone(), backend.clone());
+        thread::spawn(move || {
+            let greeting = match backend.handshake() {
+                Ok(greeting) => greeting,
+                Err(cause) => return client.send(Message::failure(request.id, &cause)),
+            };
+            let has_roots = backend.hello().object("capabilities").is_some_and(|it| it.has("roots"));
+            if has_roots && !stateless::is_spoken_by(&greeting) {
+                // It answers this only after it has acted on the end of its handshake.
+                let (sender, pong) = mpsc::channel();
+                backend.request(Message::call(PING, Object::default()), Box::new(move |it| drop(sender.send(it))));
+                let _ = pong.recv_timeout(PING_PATIENCE);
+                if client.holds_questions() {
+                    return client.refuse(request);
+                }
+            }
+            client.send(Message::result(request.id, stateless::discovery(greeting)));
+        });
+    }
+
+    fn listen(&self, backend: &Arc<Backend>, request: Message) {
+        let (client, subscriber) = (self.client.clone(), backend.clone());
+        backend.greeting(Box::new(move |answer| {
+            let Some(greeting) = answer.part("result") else { return client.send(answer.with_id(request.id)) };
+            let resources = Filter::agreed(&request, &greeting).resources;
+            let opening = Arc::new(Opening { client, request, greeting });
+            for uri in resources {
+                let (request, opening) =
+                    (Message::call(SUBSCRIBE, Object::default().with("uri", uri)), opening.clone());
+                subscriber.request(request, Box::new(move |_| drop(opening)));
+            }
+        }));
+    }
+}
+
+/// A subscription that opens when the last of its resources is subscribed to.
+struct Opening {
+    client: Arc<Upstream>,
+    request: Message,
+    greeting: Object,
+}
+
+impl Drop for Opening {
+    fn drop(&mut self) {
+        self.client.listen(&self.request, &self.greeting);
+    }
 }
 
 impl Service for Wrapper {
     fn handle(self: &Arc<Self>, message: Message) {
         let backend = self.backend.get_or_init(|| {
-            let hello = if message.is(INITIALIZE) { message.params() } else { default_hello() };
-            Backend::start(self.server.clone(), self.host.clone(), hello, Role::Wrapped(self.client.clone()))
+            let role = Role::Wrapped(self.client.clone());
+            Backend::start(self.server.clone(), self.host.clone(), self.client.hello(), role)
         });
-        if message.is(INITIALIZE) {
-            let client = self.client.clone();
-            backend.greeting(Box::new(move |mut greeting| {
-                greeting.id = message.id;
-                client.send(greeting);
-            }));
-        } else if message.is_request() {
-            backend.request(message, self.client.reply());
-        } else {
-            backend.notify(message);
+        match message.method() {
+            _ if !message.is_request() => backend.notify(message),
+            INITIALIZE => self.initialize(backend, message),
+            DISCOVER => self.discover(backend, message),
+            LISTEN => self.listen(backend, message),
+            _ => {
+                self.client.entrust(message.number(), backend.name());
+                backend.request(message, self.client.reply());
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, Command, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 /// Waits for its input to close, which happens however ctx ends, and then ends its own group.
@@ -54,4 +54,12 @@ pub fn on_termination(end: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     std::thread::spawn(move || signals.forever().next().map(|_| end()));
     Ok(())
+}
+
+/// Each call in flight over HTTP takes a connection, and macOS starts a process with room for 256.
+pub fn allow_many_connections() {
+    const WANTED: u64 = 10_240;
+    let limit = getrlimit(Resource::Nofile);
+    let current = limit.current.map(|current| current.max(WANTED.min(limit.maximum.unwrap_or(WANTED))));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 }

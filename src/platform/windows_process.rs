@@ -33,3 +33,5 @@ pub fn write_without_waiting(_: &ChildStdin, _: &[u8]) -> io::Result<usize> {
 pub fn on_termination(_: impl FnOnce() + Send + 'static) -> io::Result<()> {
     Ok(())
 }
+
+pub fn allow_many_connections() {}

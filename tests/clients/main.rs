@@ -16,6 +16,7 @@ mod differential;
 mod discovery;
 mod everything;
 mod integrations;
+mod keyring;
 mod nested;
 mod presets;
 mod probes;

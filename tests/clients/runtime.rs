@@ -1,10 +1,11 @@
 //! The gateway and the wrapper, started by the real clients from the entries that `ctx apply` writes.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::harness::{Claude, Codex, HttpServer, Seen, Tmux};
-use crate::support::Sandbox;
+use crate::harness::{Claude, Codex, HttpServer, Seen, Tmux, seal};
 use crate::support::mcp_server::{command, node};
+use crate::support::oauth_server::{Provider, log_in};
+use crate::support::{Sandbox, stateless_server};
 
 /// The toolbox lets the scripted model do from outside what a user or a fault would.
 const OUTSIDE: &str = r##"
@@ -116,6 +117,77 @@ fn both_reach_a_wrapped_sse_server_with_variables() {
     assert_results(&Claude::new(&sandbox).env("TOKEN", "t0").call(tool, arguments.clone()).run(), &["hello"]);
     assert_results(&Codex::new(&sandbox).trusted().env("TOKEN", "t1").call(tool, arguments).run(), &["hello"]);
     assert_eq!(web.header("x-key"), ["key t0", "key t1"]);
+}
+
+/// Has each client call `tool` of the servers `kept` and `lazy`, so through `wrap` and through the gateway.
+fn call_through_both(sandbox: &Sandbox, tool: &str, arguments: Value, expected: [&str; 2]) {
+    let calls = [
+        (format!("mcp__kept__{tool}"), arguments.clone()),
+        ("mcp__ctx__load_namespace".to_owned(), json!({"namespace": "lazy"})),
+        ("mcp__ctx__call".to_owned(), json!({"namespace": "lazy", "tool": tool, "arguments": arguments})),
+    ];
+    let claude = Claude::new(sandbox).answering(json!({"action": "accept", "content": {"colour": "mauve"}}));
+    let seen = calls.iter().fold(claude, |it, (tool, arguments)| it.call(tool, arguments.clone())).run();
+    assert_results(&seen, &[expected[0], "lazy__", expected[0]]);
+    let seen = calls.iter().fold(codex(sandbox), |it, (tool, arguments)| it.call(tool, arguments.clone())).run();
+    assert_results(&seen, &[expected[1], "lazy__", expected[1]]);
+}
+
+fn kept_and_lazy(node: impl Fn(&str, &str) -> String) -> Sandbox {
+    let sandbox = Sandbox::with_nodes(&(node("kept", "wrap") + &node("lazy", "on-demand")));
+    sandbox.ctx("apply --yes --approve").exits(0);
+    sandbox
+}
+
+fn at_url(url: &str) -> Sandbox {
+    kept_and_lazy(|name, field| format!("server {name} {{ url {url:?}; {field} }}\n"))
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn both_call_a_server_that_speaks_only_the_revision_without_sessions() {
+    seal();
+    for sandbox in [kept_and_lazy(|name, field| node(name, "stateless", field)), at_url(&stateless_server::host().url)]
+    {
+        call_through_both(&sandbox, "echo", json!({"text": "no session"}), ["no session"; 2]);
+    }
+}
+
+/// Codex, without a terminal, declines by itself.
+#[test]
+#[ignore = "needs the real clients"]
+fn both_answer_the_question_of_a_server_of_either_kind() {
+    let form = json!({"type": "object", "properties": {"colour": {"type": "string"}}, "required": ["colour"]});
+    for mode in ["stateless", "asking"] {
+        let sandbox = kept_and_lazy(|name, field| node(name, mode, field));
+        call_through_both(&sandbox, "ask", json!({"message": "Colour?", "requestedSchema": form}), ["mauve", "action"]);
+    }
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn both_call_a_server_that_needs_a_login() {
+    seal();
+    let provider = Provider::start();
+    let sandbox = at_url(&provider.url());
+    let seen = Claude::new(&sandbox).call("mcp__ctx__load_namespace", json!({"namespace": "lazy"})).run();
+    assert_results(&seen, &["Run `ctx login lazy`"]);
+    log_in(&sandbox, "kept --no-keyring").exits(0);
+    provider.expire_access();
+    call_through_both(&sandbox, "echo", json!({"text": "logged in"}), ["logged in"; 2]);
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn a_server_that_asks_for_the_roots_as_it_starts_has_them_before_its_first_call() {
+    let sandbox = kept_and_lazy(|name, field| node(name, "rooted", field));
+    let seen = Claude::new(&sandbox)
+        .call("mcp__kept__heard", json!({}))
+        .call("mcp__ctx__load_namespace", json!({"namespace": "lazy"}))
+        .call("mcp__ctx__lazy__heard", json!({}))
+        .run();
+    let root = format!("file://{}", sandbox.project.display());
+    assert_results(&seen, &[&root, "lazy__heard", &root]);
 }
 
 #[test]

@@ -1,8 +1,12 @@
 //! `ctx doctor`
 
+use std::fs::File;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
-use crate::support::mcp_server::node;
+use crate::support::mcp_client::Session;
+use crate::support::mcp_server::{command, node};
 use crate::support::{CTX, Run, Sandbox};
 
 /// With only the sandbox's `bin` on PATH, so that no real client is asked for its version.
@@ -33,6 +37,48 @@ fn each_server_gets_its_facts_or_its_cause() {
         (&json!(["no-such-program"]), &json!(["A"]))
     );
     doctor(&sandbox, &[]).exits(1).says("good     ok  3 tools").says("A is not set").says("ctx_not_on_path");
+}
+
+#[test]
+fn a_server_without_sessions_is_examined_too() {
+    let sandbox = Sandbox::with_nodes(&node("new", "stateless", ""));
+    sandbox.ctx("apply --yes --approve").exits(0);
+    doctor(&sandbox, &[]).exits(0).says("new  ok  2 tools").says("stateless 2, protocol 2026-07-28");
+}
+
+#[test]
+fn a_variables_value_is_masked_however_the_server_escapes_it() {
+    const VALUE: &str = "p@ss w/rd\"é&?>>";
+    let spellings = [
+        VALUE,
+        "p%40ss%20w%2Frd%22%C3%A9%26%3F%3E%3E",
+        "p%40ss+w%2frd%22%c3%a9%26%3f%3e%3e",
+        "p@ss%20w/rd%22%C3%A9&?%3E%3E",
+        "p%2540ss%2520w%252Frd%2522%25C3%25A9%2526%253F%253E%253E",
+        r#"p@ss w/rd\"é&?>>"#,
+        r#"p@ss w\/rd\"\u00E9\u0026?\u003e\u003e"#,
+        r#"p@ss w/rd\\\"\\u00e9&?>>"#,
+    ];
+    let in_base64 = ["", "u:", "user:pw"].map(|user| BASE64_STANDARD.encode(format!("{user}{VALUE}")));
+    // The mock prints this, which it gets in a variable that no definition names.
+    let printed = format!("{} {}", spellings.join(" | "), in_base64.join(" "));
+    let fields = r#"on-demand; env KEY "${TOKEN}""#;
+    let sandbox = Sandbox::with_nodes(&node("db", "exits", fields));
+    sandbox.ctx("apply --yes --approve").exits(0);
+    let ctx = |arguments: &[&str]| {
+        let mut command = sandbox.command(CTX);
+        command.args(arguments).env("PATH", "").env("TOKEN", VALUE).env("DESKTOP_SESSION", &printed);
+        command
+    };
+    let mut wrap = ctx(&["wrap", "--name", "db", "--env", "TOKEN", "--"]);
+    sandbox.write("hello", r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}"#);
+    wrap.args(command("exits")).stdin(File::open(sandbox.path("hello")).unwrap());
+    let wrapped = sandbox.run(&mut wrap);
+    let load = Session::open(&mut ctx(&["serve"])).fails("load_namespace", json!({"namespace": "db"}), "cannot open");
+    for output in [sandbox.run(&mut ctx(&["doctor"])).stdout, wrapped.stdout, wrapped.stderr, load] {
+        assert!(output.contains(&["${TOKEN}"; 8].join(" | ")), "{output}");
+        assert!(in_base64.iter().all(|encoded| !output.contains(&encoded[12..20])), "{output}");
+    }
 }
 
 #[test]

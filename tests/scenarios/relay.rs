@@ -7,7 +7,7 @@ use crate::support::mcp_server::{self, ODD_RESULT};
 use crate::support::{CTX, Sandbox};
 
 /// Runs `test` on the mock through each front end, with a function that names the mock's tools there.
-fn through_both(mode: &str, test: impl Fn(&Sandbox, &mut Session, &dyn Fn(&str) -> String)) {
+pub fn through_both(mode: &str, test: impl Fn(&Sandbox, &mut Session, &dyn Fn(&str) -> String)) {
     let sandbox = Sandbox::with_nodes(&mcp_server::node("mock", mode, "on-demand"));
     sandbox.ctx("apply --yes --approve").exits(0);
     let capabilities = json!({"elicitation": {}, "invented": {"by": "the client"}});
@@ -19,7 +19,7 @@ fn through_both(mode: &str, test: impl Fn(&Sandbox, &mut Session, &dyn Fn(&str) 
     test(&sandbox, &mut gateway, &|tool| format!("mock__{tool}"));
 }
 
-fn heard(session: &mut Session, tool: &str, method: &str) -> Vec<Value> {
+pub fn heard(session: &mut Session, tool: &str, method: &str) -> Vec<Value> {
     let heard = session.json(tool);
     heard["messages"].as_array().unwrap().iter().filter(|it| it["method"] == method).cloned().collect()
 }
@@ -35,7 +35,7 @@ fn results_and_errors_keep_their_bytes() {
 }
 
 #[test]
-fn discovery_is_refused_at_once_and_bad_lines_cost_nothing() {
+fn discovery_without_a_revision_is_refused_at_once_and_bad_lines_cost_nothing() {
     through_both("plain", |_, session, tool| {
         assert_eq!(session.request("server/discover", json!({}))["error"]["code"], -32601);
         session.write("{not json");
@@ -157,7 +157,7 @@ fn floods_and_oversized_messages_fail_with_their_cause() {
 }
 
 #[cfg(unix)]
-mod processes {
+pub mod processes {
     use rustix::process::Signal;
 
     use super::*;
@@ -188,7 +188,7 @@ mod processes {
         });
     }
 
-    fn resident_kib(session: &Session) -> u64 {
+    pub fn resident_kib(session: &Session) -> u64 {
         let mut ps = std::process::Command::new("ps");
         let output = ps.args(["-o", "rss=", "-p", &session.process.id().to_string()]).output().unwrap();
         String::from_utf8(output.stdout).unwrap().trim().parse().unwrap()

@@ -49,7 +49,7 @@ fn events(body: String) -> Answer {
     (200, vec![("content-type", "text/event-stream".into())], body)
 }
 
-fn wrap(flag: &str, url: &str) -> (Sandbox, Session) {
+pub fn wrap(flag: &str, url: &str) -> (Sandbox, Session) {
     let sandbox = Sandbox::without_git();
     let session = Session::open(sandbox.command(CTX).args(["wrap", "--name", "web", flag, url]));
     (sandbox, session)
@@ -126,7 +126,11 @@ fn headers_never_go_to_another_origin() {
 #[test]
 fn a_refusal_is_explained_and_not_repeated() {
     let (origin, requests) = host(|_, _| (401, vec![], String::new()));
-    assert!(refusal("--url", &origin).contains("HTTP 401 Unauthorized (ctx sends the profile's headers"));
+    assert_eq!(refusal("--url", &origin), "server `web` needs a login (HTTP 401). Run `ctx login web`");
     assert_eq!(requests.try_iter().count(), 1);
+    let sandbox = Sandbox::without_git();
+    let mut keyed = sandbox.command(CTX);
+    let mut keyed = Session::open(keyed.args(["wrap", "--name", "web", "--header", "X-Key: wrong", "--url", &origin]));
+    keyed.fails("any", json!({}), "HTTP 401 Unauthorized (ctx sends the profile's headers");
     assert!(refusal("--url", "not a url").contains("is not an http or https URL"));
 }

@@ -42,6 +42,16 @@ fn wrap_gives_codex_defaults_renamed_variables_and_variables_in_arguments() {
 }
 
 #[test]
+fn a_server_keeps_the_desktops_variables() {
+    let sandbox = Sandbox::new();
+    let desktop = [("DISPLAY", ":7"), ("WAYLAND_DISPLAY", "w"), ("XAUTHORITY", "x"), ("DBUS_SESSION_BUS_ADDRESS", "d")];
+    let mut wrap = sandbox.command(CTX);
+    wrap.args(["wrap", "--name", "browser", "--"]).args(mcp_server::command("plain")).envs(desktop);
+    let process = Session::open(&mut wrap).json("process");
+    assert_eq!(desktop.map(|(name, _)| (name, process["env"][name].as_str().unwrap())), desktop);
+}
+
+#[test]
 fn removing_the_field_unwraps() {
     let sandbox = Sandbox::with_nodes(&node("db", "plain", "deny-tools crash"));
     let files = || [".mcp.json", ".codex/config.toml"].map(|file| sandbox.read(file));

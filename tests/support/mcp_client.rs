@@ -19,6 +19,8 @@ pub struct Session {
     pub unread: Vec<Value>,
     pub greeting: Value,
     last_id: u64,
+    /// What goes into the `_meta` of each request, for a client without a session.
+    pub envelope: Value,
 }
 
 impl Session {
@@ -27,7 +29,7 @@ impl Session {
         let (input, output) = (process.stdin.take(), BufReader::new(process.stdout.take().unwrap()));
         let (sender, lines) = mpsc::channel();
         thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        Self { process, input, lines, unread: Vec::new(), greeting: Value::Null, last_id: 0 }
+        Self { process, input, lines, unread: Vec::new(), greeting: Value::Null, last_id: 0, envelope: Value::Null }
     }
 
     pub fn open(command: &mut Command) -> Self {
@@ -43,6 +45,18 @@ impl Session {
         session
     }
 
+    /// A client of revision 2026-07-28.
+    pub fn discover(command: &mut Command, capabilities: Value) -> Self {
+        let mut session = Self::spawn(command);
+        session.envelope = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": capabilities,
+            "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "1"},
+        });
+        session.greeting = session.request("server/discover", json!({}));
+        session
+    }
+
     pub fn write(&mut self, line: &str) {
         self.input.as_ref().unwrap().write_all(format!("{line}\n").as_bytes()).unwrap();
     }
@@ -53,8 +67,11 @@ impl Session {
     }
 
     /// Sends a request, and returns its id.
-    pub fn begin(&mut self, method: &str, params: Value) -> Value {
+    pub fn begin(&mut self, method: &str, mut params: Value) -> Value {
         self.last_id += 1;
+        for (key, value) in self.envelope.as_object().into_iter().flatten() {
+            params["_meta"][key] = value.clone();
+        }
         let id = json!(format!("r{}", self.last_id));
         self.send(json!({"id": id, "method": method, "params": params}));
         id

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::Sandbox;
 use super::mcp_client::Session;
+use super::stateless_server::Stateless;
 
 const ENTRY: &str = "support::mcp_server::the_mock_server_answers";
 const MODE: &str = "mock-mode:";
@@ -17,7 +18,9 @@ const MODE: &str = "mock-mode:";
 pub const ODD_RESULT: &str =
     r#"{"content":[{"type":"hologram","data":"\u00e9\ud83d"}],"n":[1.0e3,12345678901234567890123],"isError":true}"#;
 
-/// The command line. `mode` is `plain`, or how its start goes wrong: `exits`, `mute` or `stubborn`.
+/// The command line. `mode` is `plain`, `stateless`, `asking` (it lists `ask`), `rooted` (it asks for the roots as it
+/// starts), how it takes `server/discover` (`ignoring`, `fainting`), or how its start goes wrong:
+/// `exits`, `mute` or `stubborn`.
 pub fn command(mode: &str) -> Vec<String> {
     let program = env::current_exe().unwrap().to_str().unwrap().to_owned();
     [&program, "--exact", ENTRY, "--nocapture", "--quiet", &format!("{MODE}{mode}")].map(str::to_owned).into()
@@ -43,7 +46,10 @@ fn serve(mode: &str) -> ! {
     println!();
     match mode {
         "exits" => {
-            eprintln!("cannot open the database with {}", env::var("PASSWORD").unwrap_or_default());
+            eprintln!(
+                "cannot open the database with {}",
+                env::var("PASSWORD").or(env::var("DESKTOP_SESSION")).unwrap_or_default()
+            );
             std::process::exit(3);
         }
         "mute" => hang(),
@@ -51,9 +57,18 @@ fn serve(mode: &str) -> ! {
         "stubborn" => drop(signal_hook::flag::register(signal_hook::consts::SIGTERM, std::sync::Arc::default())),
         _ => {}
     }
-    let mut mock = Mock::default();
+    let extra_tool = [("rooted", "heard"), ("asking", "ask")].into_iter().find(|it| it.0 == mode).map(|it| it.1);
+    let (mut mock, mut stateless) = (Mock { extra_tool, ..Mock::default() }, Stateless::default());
     for line in io::stdin().lock().lines() {
-        mock.receive(serde_json::from_str(&line.unwrap()).unwrap());
+        let message: Value = serde_json::from_str(&line.unwrap()).unwrap();
+        match (mode, message["method"].as_str()) {
+            ("stateless", _) if message["params"]["name"] == "crash" => misbehave("crash"),
+            ("stateless", _) => stateless.receive(&message).into_iter().for_each(send),
+            ("ignoring", Some("server/discover")) => {}
+            ("fainting", Some("server/discover")) => misbehave("crash"),
+            ("rooted", Some("notifications/initialized")) => send(json!({"id": "roots", "method": "roots/list"})),
+            _ => mock.receive(message),
+        }
     }
     if mode == "stubborn" { hang() } else { std::process::exit(0) }
 }
@@ -68,7 +83,7 @@ fn send(mut message: Value) {
     println!("{message}");
 }
 
-fn text(text: impl ToString) -> Value {
+pub fn text(text: impl ToString) -> Value {
     json!({"content": [{"type": "text", "text": text.to_string()}]})
 }
 
@@ -80,7 +95,8 @@ struct Mock {
     held: Vec<Value>,
     /// The call that waits for the client's answer.
     asking: Value,
-    has_grown: bool,
+    /// What it lists besides its three tools.
+    extra_tool: Option<&'static str>,
 }
 
 impl Mock {
@@ -90,11 +106,12 @@ impl Mock {
             self.heard.push(message.clone());
         }
         let result = match message["method"].as_str() {
+            None if id != "question" => None,
             None => return send(json!({"id": self.asking, "result": text(&message)})),
             Some(_) if id.is_null() => None,
             Some("initialize") => Some(json!({
                 "protocolVersion": params["protocolVersion"],
-                "capabilities": {"tools": {"listChanged": true}, "logging": {}},
+                "capabilities": {"tools": {"listChanged": true}, "logging": {}, "resources": {"subscribe": true}},
                 "serverInfo": {"name": "mock", "version": "1.2"},
                 "instructions": "Be kind to the mock.",
             })),
@@ -109,10 +126,10 @@ impl Mock {
     fn page(&self, is_second: bool) -> Value {
         let schema = json!({"type": "object", "properties": {"text": {"type": "string"}}});
         let tool = |name| json!({"name": name, "inputSchema": schema, "annotations": {"readOnlyHint": true}, "x": 1});
-        match (is_second, self.has_grown) {
+        match (is_second, self.extra_tool) {
             (false, _) => json!({"tools": [tool("echo"), tool("pid")], "nextCursor": "more"}),
-            (true, false) => json!({"tools": [tool("crash")]}),
-            (true, true) => json!({"tools": [tool("crash"), tool("grown")]}),
+            (true, None) => json!({"tools": [tool("crash")]}),
+            (true, Some(extra)) => json!({"tools": [tool("crash"), tool(extra)]}),
         }
     }
 
@@ -133,7 +150,7 @@ impl Mock {
                 return Some(text("done"));
             }
             "grow" => {
-                self.has_grown = true;
+                self.extra_tool = Some("grown");
                 send(json!({"method": "notifications/tools/list_changed"}));
                 return Some(text("done"));
             }
@@ -146,6 +163,11 @@ impl Mock {
                 self.asking = id.clone();
                 send(json!({"id": "question", "method": "elicitation/create", "params": arguments}));
             }
+            "say" => {
+                send(arguments.clone());
+                return Some(text("said"));
+            }
+            "meta" => return Some(text(&params["_meta"])),
             "odd" => println!(r#"{{"jsonrpc":"2.0","id":{id},"result":{ODD_RESULT}}}"#),
             "fail" => send(json!({"id": id, "error": {"code": 7, "message": "no", "data": {"why": "because"}}})),
             fault => misbehave(fault),

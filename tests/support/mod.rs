@@ -4,8 +4,11 @@
 pub mod editor;
 pub mod mcp_client;
 pub mod mcp_server;
+pub mod oauth_server;
 pub mod plugins;
+pub mod stateless_server;
 pub mod upstream;
+pub mod web_server;
 
 pub mod repository;
 

@@ -1,27 +1,34 @@
 //! One server, kept alive across crashes. Every request gets exactly one answer: the server's, or the cause.
 
+mod handshake;
 mod incoming;
+mod outgoing;
+mod rounds;
 mod session;
 mod supervisor;
 mod symptoms;
+mod timeouts;
 
+use std::collections::BTreeSet;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
-use super::calls::{Calls, Reply, await_answer};
+use super::calls::{Call, Calls, Reply, await_answer};
+use super::masking::Masker;
 use super::message::{Code, Message};
 use super::object::Object;
 use super::protocol::LIST_TOOLS;
 use super::transport::Link;
 use super::{Host, Upstream, lock};
-use crate::model::{Server, limits};
+use crate::model::{Server, limits, secrets};
 use session::Session;
 use supervisor::{Order, Supervisor};
 use symptoms::Symptoms;
+use timeouts::Clock;
 
 /// The only asker in a backend's table of calls.
 const CLIENT: &str = "";
@@ -38,9 +45,10 @@ pub enum Role {
 pub struct Backend {
     server: Server,
     host: Host,
-    /// The parameters of the client's `initialize`, which every start replays.
+    /// What the client has said of itself, which every start replays.
     hello: Object,
     role: Role,
+    masker: OnceLock<Masker>,
     state: Mutex<State>,
     orders: Sender<Order>,
     /// Disconnects when the supervisor has ended.
@@ -50,16 +58,38 @@ pub struct Backend {
 #[derive(Default)]
 struct State {
     run: Run,
-    calls: Calls,
-    /// Requests that no server has seen yet.
-    waiting: Vec<Message>,
-    /// The server's last answer to `initialize`.
-    greeting: Option<Message>,
+    calls: Calls<Pending>,
+    /// The calls that no server has seen yet.
+    unsent: BTreeSet<u64>,
+    clock: Clock,
+    /// The server's last handshake, as the result of `initialize`.
+    greeting: Option<Object>,
     wants_greeting: Vec<Reply>,
     session: Session,
     tools_changed: bool,
     /// Why nothing is being started.
     failure: Option<Failure>,
+}
+
+struct Pending {
+    request: Message,
+    reply: Reply,
+    /// When it was first sent, by the backend's clock.
+    sent: Option<Duration>,
+    /// How often it has come back unseen.
+    returns: usize,
+    /// How often the server has asked for more input.
+    rounds: usize,
+}
+
+impl Call<Pending> {
+    fn answer(self, answer: Message) {
+        (self.data.reply)(answer.with_id(self.origin));
+    }
+
+    fn fail(self, cause: &str) {
+        self.answer(Message::failure(None, cause));
+    }
 }
 
 /// What belongs to one start of the server.
@@ -68,11 +98,18 @@ struct Run {
     /// Counts from one, and tells this run's events from the late ones of an earlier run.
     number: usize,
     link: Option<Box<dyn Link>>,
+    /// The request of the handshake that is under way.
+    handshake: Option<u64>,
     /// Whether the handshake is done.
     is_ready: bool,
+    /// Whether the server speaks the revision without sessions.
+    is_stateless: bool,
+    /// The request through which such a server announces changes.
+    subscription: Option<u64>,
+    /// When to make that request again, once it has ended.
+    subscription_due: Option<Instant>,
     /// Whether it has answered a tool call.
     has_worked: bool,
-    last_progress: Option<Instant>,
     symptoms: Symptoms,
 }
 
@@ -86,8 +123,8 @@ impl Backend {
     pub fn start(server: Server, host: Host, hello: Object, role: Role) -> Arc<Self> {
         let (orders, inbox) = mpsc::channel();
         let (running, ended) = mpsc::channel();
-        let (state, ended) = (Mutex::default(), Mutex::new(ended));
-        let backend = Arc::new(Self { server, host, hello, role, state, orders, ended });
+        let (masker, state, ended) = (OnceLock::new(), Mutex::default(), Mutex::new(ended));
+        let backend = Arc::new(Self { server, host, hello, role, masker, state, orders, ended });
         let supervised = backend.clone();
         thread::spawn(move || {
             Supervisor::new(supervised, inbox).run();
@@ -96,42 +133,44 @@ impl Backend {
         backend
     }
 
+    pub fn name(&self) -> &str {
+        &self.server.name
+    }
+
+    pub fn hello(&self) -> &Object {
+        &self.hello
+    }
+
     /// Calls `reply` with the server's answer to `initialize`, or with the reason why there is none.
     pub fn greeting(&self, reply: Reply) {
         let mut state = lock(&self.state);
-        let failure = || state.failure.as_ref().map(|failure| Message::failure(None, &failure.cause));
-        let Some(known) = state.greeting.clone().or_else(failure) else { return state.wants_greeting.push(reply) };
+        let known = match state.greeting.clone() {
+            Some(greeting) => Some(Message::result(None, greeting)),
+            None => self.lasting_failure(&mut state).map(|cause| Message::failure(None, &cause)),
+        };
+        let Some(known) = known else { return state.wants_greeting.push(reply) };
         drop(state);
         reply(known);
     }
 
     pub fn request(&self, mut request: Message, reply: Reply) {
         let mut state = lock(&self.state);
-        if state.failure.take_if(|failure| failure.retry.is_some_and(|retry| retry <= Instant::now())).is_some() {
-            self.order(Order::Retry);
-        }
-        if let Some(cause) = state.failure.as_ref().map(|failure| failure.cause.clone()) {
+        if let Some(cause) = self.lasting_failure(&mut state) {
             drop(state);
             return reply(Message::failure(request.id, &cause));
         }
-        state.session.remember(&request);
-        state.calls.open(&mut request, CLIENT, reply);
-        if state.run.is_ready { self.send(&mut state, request) } else { state.waiting.push(request) }
+        let origin = request.id.take();
+        let number = state.calls.open(CLIENT, origin, Pending { request, reply, sent: None, returns: 0, rounds: 0 });
+        state.unsent.insert(number);
+        self.flush(state);
     }
 
-    pub fn notify(&self, notification: Message) {
-        let mut state = lock(&self.state);
-        if let Some(notification) = state.calls.translate(CLIENT, notification).filter(|_| state.run.is_ready) {
-            self.send(&mut state, notification);
+    /// Why ctx has given up on the server, unless it is time for another start.
+    fn lasting_failure(&self, state: &mut MutexGuard<State>) -> Option<String> {
+        if state.failure.take_if(|failure| failure.retry.is_some_and(|retry| retry <= Instant::now())).is_some() {
+            self.order(Order::Retry);
         }
-    }
-
-    /// Only requests wait for the next run: the rest would mean nothing to it.
-    fn send(&self, state: &mut State, message: Message) {
-        if let Some(unsent) = state.run.link.as_mut().and_then(|link| link.send(message)) {
-            state.waiting.extend(Some(unsent).filter(Message::is_request));
-            self.order(Order::Closed(state.run.number, "stopped".to_owned()));
-        }
+        state.failure.as_ref().map(|failure| failure.cause.clone())
     }
 
     /// Waits for the result of the handshake.
@@ -148,7 +187,7 @@ impl Backend {
             if answer.is_error(Code::METHOD_NOT_FOUND) {
                 return Ok(tools);
             }
-            let page = answer.outcome().map_err(|cause| self.host.mask(&self.server, &cause))?;
+            let page = answer.outcome().map_err(|cause| self.mask(&cause))?;
             tools.extend(page.objects("tools").ok_or_else(|| self.blame("sent a malformed tool list"))?);
             let Some(cursor) = page.get::<String>("nextCursor").filter(|it| !it.is_empty()) else { return Ok(tools) };
             params = params.with("cursor", &cursor);
@@ -179,6 +218,21 @@ impl Backend {
         let _ = lock(&self.ended).recv_timeout(Duration::from_secs(1));
     }
 
+    /// `text`, which the server may have written, without credentials or the values of its variables.
+    pub fn mask(&self, text: &str) -> String {
+        secrets::mask_text(&self.masker().text(text)).into_owned()
+    }
+
+    fn masker(&self) -> &Masker {
+        self.masker.get_or_init(|| self.host.masker(&self.server))
+    }
+
+    fn log(&self, output: &[u8]) {
+        if !output.is_empty() {
+            (self.host.log)(&self.masker().bytes(output));
+        }
+    }
+
     fn order(&self, order: Order) {
         let _ = self.orders.send(order);
     }
@@ -194,6 +248,6 @@ impl Backend {
     fn blame(&self, cause: &str) -> String {
         let output = lock(&self.state).run.symptoms.last_output();
         let output = output.map(|output| format!(". Its last output:\n{output}")).unwrap_or_default();
-        self.host.mask(&self.server, &format!("server `{}` {cause}{output}", self.server.name))
+        self.mask(&format!("server `{}` {cause}{output}", self.server.name))
     }
 }

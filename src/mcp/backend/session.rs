@@ -1,9 +1,11 @@
 //! What a client sets up after the handshake, and a restarted server must be told again.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 
 use crate::mcp::message::Message;
-use crate::mcp::protocol::SET_LOG_LEVEL;
+use crate::mcp::protocol::{SET_LOG_LEVEL, SUBSCRIBE, UNSUBSCRIBE};
 
 #[derive(Default)]
 pub struct Session {
@@ -14,16 +16,24 @@ pub struct Session {
 
 impl Session {
     pub fn remember(&mut self, request: &Message) {
-        match request.method.as_deref() {
-            Some(SET_LOG_LEVEL) => self.log_level = Some(request.clone()),
-            Some("resources/subscribe") => drop(self.subscriptions.insert(uri(request), request.clone())),
-            Some("resources/unsubscribe") => drop(self.subscriptions.shift_remove(&uri(request))),
+        match request.method() {
+            SET_LOG_LEVEL => self.log_level = Some(request.clone()),
+            SUBSCRIBE => drop(self.subscriptions.insert(uri(request), request.clone())),
+            UNSUBSCRIBE => drop(self.subscriptions.shift_remove(&uri(request))),
             _ => {}
         }
     }
 
     pub fn requests(&self) -> Vec<Message> {
         self.log_level.iter().chain(self.subscriptions.values()).cloned().collect()
+    }
+
+    pub fn log_level(&self) -> Option<String> {
+        self.log_level.as_ref()?.params().get("level")
+    }
+
+    pub fn resources(&self) -> BTreeSet<String> {
+        self.subscriptions.keys().flatten().cloned().collect()
     }
 }
 

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use super::{Backend, CLIENT, Failure, Role, Run, State};
+use super::{Backend, Failure, Role, Run, State};
 use crate::mcp::message::Message;
 use crate::mcp::object::Object;
-use crate::mcp::protocol::{INITIALIZE, INITIALIZED};
+use crate::mcp::protocol::{self, INITIALIZED};
 use crate::mcp::restart::Beacon;
-use crate::mcp::{duration, lock, transport};
-use crate::model::limits;
+use crate::mcp::transport::{self, Fault};
+use crate::mcp::{lock, stateless};
 
 /// How often it looks for `ctx restart` and for calls that have timed out.
 const TICK: Duration = Duration::from_millis(200);
@@ -23,17 +23,18 @@ const SETTLED: Duration = Duration::from_secs(10);
 /// After giving up on a process, calls fail at once for this long.
 const REST: Duration = Duration::from_secs(30);
 
-/// The numbers name a run.
 pub enum Order {
-    Greeted(usize, Message),
-    Refused(usize, String),
+    /// What came of the handshake's request with this number.
+    Greeted(u64, Result<Message, Fault>),
+    /// The run with this number needs a new session.
+    Expired(usize),
     Closed(usize, String),
     Retry,
     Stop,
 }
 
 /// Why a run, or a wait, has ended.
-enum End {
+pub enum End {
     Crashed(String),
     /// Starting it again would end the same way.
     Hopeless(String),
@@ -42,7 +43,9 @@ enum End {
 }
 
 pub struct Supervisor {
-    backend: Arc<Backend>,
+    pub(super) backend: Arc<Backend>,
+    /// Whether the next handshake begins with `server/discover`.
+    pub(super) discovers_first: bool,
     inbox: Receiver<Order>,
     beacon: Option<Beacon>,
     /// Whether `ctx restart` waits to hear how the next start goes.
@@ -55,7 +58,8 @@ impl Supervisor {
     pub fn new(backend: Arc<Backend>, inbox: Receiver<Order>) -> Self {
         // A state folder that cannot be written costs only `ctx restart`.
         let beacon = backend.client().and_then(|_| Beacon::light(&backend.host.project, &backend.server.name).ok());
-        Self { backend, inbox, beacon, is_awaited: false, run: 0, crashes: 0 }
+        let discovers_first = stateless::is_spoken_by(&backend.hello);
+        Self { backend, discovers_first, inbox, beacon, is_awaited: false, run: 0, crashes: 0 }
     }
 
     pub fn run(mut self) {
@@ -76,13 +80,24 @@ impl Supervisor {
     /// One run, from its start to its end.
     fn serve(&mut self) -> Result<Infallible, End> {
         self.connect()?;
-        let seconds = self.backend.server.startup_timeout.unwrap_or(limits::STARTUP_SECONDS);
-        let Some(Order::Greeted(_, greeting)) = self.wait(Some(Instant::now() + duration(seconds)))? else {
-            return Err(End::Hopeless(format!("did not answer `initialize` within {seconds} s")));
-        };
-        self.open(greeting)?;
+        let mut sessions: Vec<Instant> = Vec::new();
         loop {
-            self.wait(None)?;
+            let greeting = self.shake_hands();
+            self.discovers_first = match (&greeting, &lock(&self.backend.state).greeting) {
+                (Ok(greeting), _) | (_, Some(greeting)) => stateless::is_spoken_by(greeting),
+                // Some servers end at a first message that they do not know.
+                (Err(end), None) => {
+                    self.discovers_first ^ (matches!(end, End::Crashed(_)) && !self.backend.server.is_remote())
+                }
+            };
+            self.open(greeting?);
+            while !matches!(self.wait(None)?, Some(Order::Expired(_))) {}
+            let has_worked = mem::take(&mut lock(&self.backend.state).run.has_worked);
+            sessions.retain(|lost| !has_worked && lost.elapsed() < SETTLED);
+            sessions.push(Instant::now());
+            if sessions.len() > BACKOFF_MS.len() {
+                return Err(End::Hopeless("forgets each session at once".to_owned()));
+            }
         }
     }
 
@@ -93,50 +108,35 @@ impl Supervisor {
         let sink = Arc::new(move |event| backend.receive(run, event));
         let link = transport::connect(&self.backend.server, &self.backend.host, sink)
             .map_err(|cause| End::Hopeless(format!("cannot start: {cause}")))?;
-        let (mut hello, orders) = (Message::call(INITIALIZE, &self.backend.hello), self.backend.orders.clone());
-        let mut state = lock(&self.backend.state);
-        state.run.link = Some(link);
-        state.calls.open(&mut hello, CLIENT, Box::new(move |answer| drop(orders.send(Order::Greeted(run, answer)))));
-        self.backend.send(&mut state, hello);
+        lock(&self.backend.state).run.link = Some(link);
         Ok(())
     }
 
     /// Ends the handshake, and sends what has waited for it.
-    fn open(&mut self, greeting: Message) -> Result<(), End> {
-        let result = greeting.outcome().map_err(|cause| End::Hopeless(format!("refused `initialize`: {cause}")))?;
+    fn open(&mut self, greeting: Object) {
         let mut state = lock(&self.backend.state);
         let is_restart = state.greeting.replace(greeting.clone()).is_some();
         let replies = mem::take(&mut state.wants_greeting);
         drop(state);
-        replies.into_iter().for_each(|reply| reply(greeting.clone()));
+        replies.into_iter().for_each(|reply| reply(Message::result(None, &greeting)));
 
         let mut state = lock(&self.backend.state);
-        self.backend.send(&mut state, Message::notification(INITIALIZED));
-        for mut request in state.session.requests().into_iter().filter(|_| is_restart) {
-            state.calls.open(&mut request, CLIENT, Box::new(drop));
-            self.backend.send(&mut state, request);
+        (state.run.is_ready, state.run.handshake, state.tools_changed) = (true, None, is_restart);
+        state.run.is_stateless = stateless::is_spoken_by(&greeting);
+        if state.run.is_stateless {
+            self.backend.listen(&mut state);
+        } else {
+            self.backend.send(&mut state, Message::notification(INITIALIZED));
+            state.session.requests().into_iter().for_each(|request| self.backend.tell(&mut state, request));
         }
-        for request in mem::take(&mut state.waiting) {
-            if state.calls.is_open(&request) {
-                self.backend.send(&mut state, request);
+        self.backend.flush(state);
+        // A restart may bring new code.
+        if let Role::Wrapped(client) = &self.backend.role {
+            for list in protocol::changing_lists(&greeting).filter(|_| is_restart) {
+                client.send(Message::notification(&protocol::list_changed(list)));
             }
         }
-        (state.run.is_ready, state.tools_changed) = (true, is_restart);
-        drop(state);
-        if is_restart {
-            self.announce_lists(&result);
-        }
         self.report(Ok(()));
-        Ok(())
-    }
-
-    /// A restart may bring new code.
-    fn announce_lists(&self, greeting: &Object) {
-        let Role::Wrapped(client) = &self.backend.role else { return };
-        let capabilities: serde_json::Value = greeting.get("capabilities").unwrap_or_default();
-        for list in ["tools", "prompts", "resources"].iter().filter(|list| capabilities[list]["listChanged"] == true) {
-            client.send(Message::notification(&format!("notifications/{list}/list_changed")));
-        }
     }
 
     /// Clears up after a run, and waits until the next one is due.
@@ -178,6 +178,8 @@ impl Supervisor {
         let link = state.run.link.take();
         drop(state);
         let status = link.and_then(|link| link.close());
+        let last_line = lock(&self.backend.state).run.symptoms.take_unfinished_line();
+        self.backend.log(&last_line);
         // Whatever this run still reports is stale.
         self.run += 1;
         self.backend.client().inspect(|client| client.withdraw(&self.backend.server.name));
@@ -186,9 +188,8 @@ impl Supervisor {
 
     fn fail_calls_in_flight(&self, cause: &str) {
         let mut state = lock(&self.backend.state);
-        let State { calls, waiting, .. } = &mut *state;
-        waiting.retain(|request| !request.is(INITIALIZE));
-        let lost = calls.take_except(waiting);
+        let State { calls, unsent, .. } = &mut *state;
+        let lost = calls.take_all(|call| !unsent.contains(&call.number));
         drop(state);
         lost.into_iter().for_each(|call| call.fail(cause));
     }
@@ -196,7 +197,7 @@ impl Supervisor {
     fn give_up(&mut self, cause: String, retry: Option<Instant>) {
         let mut state = lock(&self.backend.state);
         state.failure = Some(Failure { cause: cause.clone(), retry });
-        state.waiting.clear();
+        state.unsent.clear();
         let (calls, replies) = (state.calls.take_all(|_| true), mem::take(&mut state.wants_greeting));
         drop(state);
         calls.into_iter().for_each(|call| call.fail(&cause));
@@ -211,46 +212,34 @@ impl Supervisor {
     }
 
     /// The next order that concerns this run, or nothing once `deadline` has passed.
-    fn wait(&mut self, deadline: Option<Instant>) -> Result<Option<Order>, End> {
+    pub(super) fn wait(&mut self, deadline: Option<Instant>) -> Result<Option<Order>, End> {
         loop {
             let left = deadline.map_or(TICK, |deadline| deadline.saturating_duration_since(Instant::now()));
             match self.inbox.recv_timeout(left.min(TICK)) {
                 Ok(Order::Stop) => return Err(End::Stop),
-                Ok(Order::Greeted(run, _) | Order::Refused(run, _) | Order::Closed(run, _)) if run != self.run => {}
-                Ok(Order::Refused(_, cause)) => return Err(End::Hopeless(cause)),
+                Ok(Order::Expired(run) | Order::Closed(run, _)) if run != self.run => {}
                 Ok(Order::Closed(_, cause)) => return Err(End::Crashed(cause)),
                 Ok(Order::Retry) if lock(&self.backend.state).run.link.is_some() => {}
+                Ok(Order::Greeted(..)) if lock(&self.backend.state).run.link.is_none() => {}
                 Ok(order) => return Ok(Some(order)),
                 Err(_) if left.is_zero() => return Ok(None),
                 Err(_) if self.beacon.as_ref().is_some_and(Beacon::take_request) => {
                     self.is_awaited = true;
                     return Err(End::Restart);
                 }
-                Err(_) => self.expire_calls(),
+                Err(_) if self.backend.is_stuck() => return Err(End::Crashed("stopped reading its input".to_owned())),
+                Err(_) => self.tick(),
             }
         }
     }
 
-    /// Fails the calls on which the server is silent. Time that it waits for the user does not count.
-    fn expire_calls(&self) {
-        let Backend { server, role, .. } = &*self.backend;
-        let seconds = match role {
-            Role::Namespace(client) if !client.is_asked_by(&server.name) => {
-                server.tool_timeout.unwrap_or(limits::TOOL_SECONDS)
-            }
-            Role::Probe => server.startup_timeout.unwrap_or(limits::STARTUP_SECONDS),
-            Role::Namespace(_) | Role::Wrapped(_) => return,
-        };
+    fn tick(&self) {
+        self.backend.expire_calls();
         let mut state = lock(&self.backend.state);
-        let is_old = |instant: Instant| instant.elapsed() > duration(seconds);
-        let is_silent = state.run.is_ready && state.run.last_progress.is_none_or(is_old);
-        let expired = state.calls.take_all(|call| is_silent && is_old(call.opened));
-        expired.iter().for_each(|call| self.backend.send(&mut state, call.cancellation("timed out")));
-        drop(state);
-        for call in expired {
-            let cause = self.backend.blame(&format!("did not answer `{}` within {seconds} s", call.method));
-            call.fail(&cause);
+        if state.run.is_ready && state.run.subscription_due.is_some_and(|due| due <= Instant::now()) {
+            self.backend.listen(&mut state);
         }
+        self.backend.flush(state);
     }
 
     fn sentence(&self, predicate: &str) -> String {

@@ -1,9 +1,12 @@
 //! What a server has printed besides its answers, kept in bounded memory to explain a failure.
 
+use std::mem;
 use std::time::{Duration, Instant};
 
 const KEPT_BYTES: usize = 4096;
 const GARBAGE_BYTES: usize = 200;
+/// A longer line of the log is passed on in pieces, which end at a space if there is one.
+const LINE_BYTES: usize = 256 * 1024;
 const SHOWN_LINES: usize = 20;
 const FLOOD_WINDOW: Duration = Duration::from_secs(10);
 
@@ -12,6 +15,10 @@ pub struct Symptoms {
     /// Apart from the log, which comes in pieces: a line in the middle of a secret would keep it from being masked.
     garbage: Tail,
     log: Tail,
+    /// The end of the log that has not been passed on, because it may be the first half of a secret.
+    unfinished_line: Vec<u8>,
+    /// The answers that may still come to requests which nobody waits for.
+    stray_answers: usize,
     window: Option<Instant>,
     unasked: usize,
 }
@@ -37,8 +44,35 @@ impl Tail {
 }
 
 impl Symptoms {
-    pub fn note_log(&mut self, output: &[u8]) {
+    /// Returns the lines that `output` finishes.
+    pub fn note_log(&mut self, output: &[u8]) -> Vec<u8> {
         self.log.push(output);
+        let is_long = self.unfinished_line.len() > LINE_BYTES;
+        let end = output.iter().rposition(|byte| matches!(byte, b'\n' | b'\r') || (is_long && *byte == b' '));
+        let finished = match end {
+            Some(end) => end + 1,
+            None if self.unfinished_line.len() > 2 * LINE_BYTES => output.len(),
+            None => {
+                self.unfinished_line.extend(output);
+                return Vec::new();
+            }
+        };
+        let mut lines = mem::replace(&mut self.unfinished_line, output[finished..].to_vec());
+        lines.extend(&output[..finished]);
+        lines
+    }
+
+    pub fn take_unfinished_line(&mut self) -> Vec<u8> {
+        mem::take(&mut self.unfinished_line)
+    }
+
+    pub fn expect_stray_answer(&mut self) {
+        self.stray_answers += 1;
+    }
+
+    /// Whether one was expected.
+    pub fn take_stray_answer(&mut self) -> bool {
+        self.stray_answers.checked_sub(1).map(|left| self.stray_answers = left).is_some()
     }
 
     pub fn note_garbage(&mut self, line: &[u8]) {

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::mcp::Host;
 use crate::mcp::backend::{Backend, Role};
+use crate::mcp::oauth::login_command;
 use crate::mcp::offer::Definition;
 use crate::mcp::protocol::default_hello;
 use crate::mcp::toolbox::run;
@@ -24,7 +25,7 @@ pub enum Status {
     /// It was not started.
     #[default]
     Unapproved,
-    /// It is reachable, and wants the sign-in that only a client can do.
+    /// It is reachable, and wants a sign-in. The client has its own, and ctx has none.
     NeedsSignIn,
 }
 
@@ -85,17 +86,19 @@ fn start(server: &Server, host: &Host, health: &mut Health) {
     let tools = backend.handshake().and_then(|greeting| {
         let info = greeting.object("serverInfo").unwrap_or_default();
         let words: Vec<String> = ["name", "version"].iter().filter_map(|key| info.get(key)).collect();
-        health.identity = (!words.is_empty()).then(|| host.mask(server, &words.join(" ")));
+        health.identity = (!words.is_empty()).then(|| backend.mask(&words.join(" ")));
         health.protocol = greeting.get("protocolVersion");
         backend.tools()
     });
     health.milliseconds = Some(started.elapsed().as_millis());
     backend.stop();
     backend.join();
-    let client_signs_in = server.is_remote() && server.headers.is_empty() && !server.wrap && !server.on_demand;
+    let client_signs_in = server.headers.is_empty() && !server.wrap && !server.on_demand;
     match tools {
         Ok(tools) => (health.status, health.tools) = (Status::Ok, Some(tools.len())),
-        Err(cause) if client_signs_in && cause.contains("HTTP 401") => health.status = Status::NeedsSignIn,
+        Err(cause) if client_signs_in && cause.contains(&login_command(&server.name)) => {
+            health.status = Status::NeedsSignIn
+        }
         Err(cause) => (health.status, health.problem) = (Status::Failed, Some(cause)),
     }
 }

@@ -2,8 +2,9 @@
 
 use std::fmt::Write as _;
 
-use super::probe::{Health, Status};
+use super::probe::Status;
 use super::{ClientReport, Doctor, ServerReport};
+use crate::mcp::oauth::login_command;
 use crate::report::style::{BOLD, GREEN, RED, YELLOW, count, padded, paint, safe, width};
 
 impl Doctor {
@@ -12,7 +13,7 @@ impl Doctor {
             Some(client) => safe(format_args!("{} (for {client})", server.name)),
             None => safe(&server.name),
         };
-        let rows: Vec<_> = self.servers.iter().map(|server| (label(server), verdict(&server.health))).collect();
+        let rows: Vec<_> = self.servers.iter().map(|server| (label(server), verdict(server))).collect();
         let clients: Vec<_> = self.clients.iter().map(|it| (it.client.title().to_owned(), client_line(it))).collect();
         let none = if rows.is_empty() { "  The profile enables none.\n" } else { "" };
         format!("{}{none}\n{}", section("Servers", &rows), section("Clients", &clients))
@@ -28,7 +29,7 @@ fn section(title: &str, rows: &[(String, String)]) -> String {
     out
 }
 
-fn verdict(health: &Health) -> String {
+fn verdict(ServerReport { name, health, .. }: &ServerReport) -> String {
     match health.status {
         Status::Ok => {
             let facts = [
@@ -44,7 +45,10 @@ fn verdict(health: &Health) -> String {
             format!("{}  {}", paint(RED, "failed"), lines.join("\n"))
         }
         Status::Unapproved => paint(YELLOW, "not approved") + "  so not started; see `ctx apply --approve`",
-        Status::NeedsSignIn => paint(YELLOW, "needs sign-in") + "  which the client does; ctx cannot check further",
+        Status::NeedsSignIn => {
+            let command = safe(login_command(name));
+            format!("{}  which the client does; after {command} ctx can check it too", paint(YELLOW, "needs sign-in"))
+        }
     }
 }
 

@@ -91,7 +91,7 @@ impl Gateway {
 
     /// Claude Code shows the model a new tool one request late, unless it has the list before it has the answer.
     pub(super) fn await_list(&self, state: MutexGuard<'_, State>) {
-        let client: Option<String> = state.hello.as_ref().and_then(|hello| hello.object("clientInfo")?.get("name"));
+        let client: Option<String> = self.client.hello().object("clientInfo").and_then(|info| info.get("name"));
         if client.as_deref() == Some("claude-code") {
             drop(self.listed.wait_timeout_while(state, LIST_PATIENCE, |state| state.is_list_due));
         }

@@ -7,8 +7,9 @@ use crate::mcp::calls::Reply;
 use crate::mcp::message::Message;
 use crate::mcp::object::Object;
 use crate::mcp::offer::Definition;
+use crate::mcp::protocol::revision_for;
 use crate::mcp::toolbox::Runner;
-use crate::mcp::{Host, Upstream};
+use crate::mcp::{Host, Upstream, stateless};
 
 /// Joins a namespace's name to a tool's.
 pub const SEPARATOR: &str = "__";
@@ -29,11 +30,15 @@ pub enum Source {
 }
 
 impl Loaded {
-    pub fn start(definition: &Definition, host: Host, hello: &Object, client: &Arc<Upstream>) -> Self {
+    pub fn start(definition: &Definition, host: Host, client: &Arc<Upstream>) -> Self {
         let source = match definition {
             Definition::Server(server) => {
                 let role = Role::Namespace(client.clone());
-                Source::Server(Backend::start((**server).clone(), host, hello.clone(), role))
+                // The server gets a session in a revision that ctx knows, since ctx reads its tools.
+                let hello = client.hello();
+                let revision = if stateless::is_spoken_by(&hello) { stateless::REVISION } else { revision_for(&hello) };
+                let hello = hello.with("protocolVersion", revision);
+                Source::Server(Backend::start((**server).clone(), host, hello, role))
             }
             Definition::Toolbox(toolbox) => Source::Toolbox(Runner::new(toolbox.clone(), host)),
         };

@@ -15,6 +15,7 @@ use super::message::Message;
 use super::object::Object;
 use super::offer::Namespace;
 use super::protocol::{self, CALL_TOOL, INITIALIZE, LIST_TOOLS, PING, SET_LOG_LEVEL};
+use super::stateless::{self, DISCOVER, LISTEN};
 use super::{Host, Profiles, Service, Upstream, lock, manage};
 use crate::model::Digest;
 use loaded::{Loaded, Source};
@@ -32,8 +33,6 @@ pub struct Gateway {
 struct State {
     watched: Watched,
     loaded: IndexMap<String, Loaded>,
-    /// The parameters of the client's `initialize`, which each backend gets too.
-    hello: Option<Object>,
     /// The client's request for a level of logging, for backends that start later.
     log_level: Option<Message>,
     /// The tools as they were when the client last fetched them or heard of a change.
@@ -53,12 +52,14 @@ impl Gateway {
 
     fn initialize(&self, request: Message) {
         let revision = protocol::revision_for(&request.params());
+        self.client.send(Message::result(request.id, self.greeting(revision)));
+    }
+
+    /// From here on, the client hears of changes to the tools.
+    fn greeting(&self, revision: &str) -> Object {
         let mut state = lock(&self.state);
-        state.hello = Some(request.params().with("protocolVersion", revision));
-        state.known_tools = Some(fingerprint(&state.tools()));
-        let greeting = protocol::greeting(revision, tools::instructions(&state.watched.offer));
-        drop(state);
-        self.client.send(Message::result(request.id, greeting));
+        state.known_tools = state.known_tools.or_else(|| Some(fingerprint(&state.tools())));
+        protocol::greeting(revision, tools::instructions(&state.watched.offer))
     }
 
     fn list_tools(&self, request: Message) {
@@ -83,8 +84,7 @@ impl Gateway {
     fn launch(&self, state: &mut State, namespace: &Namespace) -> Source {
         let Namespace { definition, working_folder, .. } = namespace;
         let host = Host { working_folder: working_folder.clone(), ..self.profiles.host.clone() };
-        let hello = state.hello.get_or_insert_with(protocol::default_hello);
-        let loaded = Loaded::start(definition, host, hello, &self.client);
+        let loaded = Loaded::start(definition, host, &self.client);
         let source = loaded.source.clone();
         if let (Some(backend), Some(request)) = (source.backend(), &state.log_level) {
             backend.request(request.clone(), Box::new(drop));
@@ -121,10 +121,14 @@ impl Service for Gateway {
         }
         // Looking at the files first means that no call slips through after `ctx apply` has disabled its server.
         self.follow_files();
-        match message.method.as_deref().unwrap_or_default() {
+        match message.method() {
             CALL_TOOL => self.call_tool(message),
             LIST_TOOLS => self.list_tools(message),
             INITIALIZE => self.initialize(message),
+            DISCOVER => {
+                self.client.send(Message::result(message.id, stateless::discovery(self.greeting(stateless::REVISION))));
+            }
+            LISTEN => self.client.listen(&message, &self.greeting(stateless::REVISION)),
             SET_LOG_LEVEL => self.set_log_level(message),
             PING => self.client.send(Message::result(message.id, Object::default())),
             _ => self.client.refuse(message),

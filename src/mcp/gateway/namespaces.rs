@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Gateway, Source};
 use crate::mcp::lock;
-use crate::mcp::message::Id;
+use crate::mcp::message::{Id, Message};
 use crate::mcp::object::Object;
 use crate::mcp::offer::Namespace;
 
@@ -30,13 +30,15 @@ impl Gateway {
         answer.with_some("problem", state.watched.problem.as_ref()).to_string()
     }
 
-    pub(super) fn load(self: &Arc<Self>, id: Option<Id>, name: String) -> Result<(), String> {
+    pub(super) fn load(self: &Arc<Self>, request: Message, name: String) -> Result<(), String> {
         let mut state = lock(&self.state);
         let namespace = state.watched.startable(&name)?.clone();
         let running = state.loaded.get(&name).map(|loaded| loaded.source.clone());
         let working = running.filter(|source| source.backend().is_none_or(|backend| backend.failure().is_none()));
         let source = working.unwrap_or_else(|| self.launch(&mut state, &namespace));
-        self.answer_later(id, move |gateway| gateway.finish_loading(&name, &source));
+        drop(state);
+        source.backend().inspect(|backend| self.client.entrust(request.number(), backend.name()));
+        self.answer_later(request.id, move |gateway| gateway.finish_loading(&name, &source));
         Ok(())
     }
 

@@ -41,7 +41,7 @@ impl Gateway {
         let namespace = || text(&protocol::arguments(&params)?, "namespace");
         match name.as_str() {
             LIST => self.answer(request.id, Ok(self.list_namespaces())),
-            LOAD => self.load(request.id, namespace()?)?,
+            LOAD => self.load(request, namespace()?)?,
             UNLOAD => self.unload(request.id, namespace()?)?,
             CALL => self.call(request, params)?,
             _ => self.call_by_name(request, name, params)?,
@@ -69,6 +69,7 @@ impl Gateway {
         }
         if offer.manages && manage::has_tool(&name) {
             let arguments = protocol::arguments(&params)?.to()?;
+            self.client.entrust(request.number(), GATEWAY);
             self.answer_later(request.id, move |gateway| {
                 let outcome = manage::run(&gateway.profiles, &name, arguments, &|question| gateway.ask_user(question));
                 gateway.follow_files();
@@ -91,13 +92,14 @@ impl Gateway {
         }
         let source = loaded.source.clone();
         drop(state);
+        source.backend().inspect(|backend| self.client.entrust(request.number(), backend.name()));
         source.call(request.with_params(params.with("name", tool)), self.client.reply());
         Ok(())
     }
 
     /// The client shows an elicitation to the user and not to the model, so the model cannot answer it.
     fn ask_user(&self, question: &str) -> Option<bool> {
-        lock(&self.state).hello.as_ref().filter(|hello| protocol::shows_forms(hello))?;
+        protocol::shows_forms(&self.client.hello()).then_some(())?;
         let answer = await_answer(|reply| self.client.ask(GATEWAY, protocol::approval_request(question), reply));
         Some(protocol::is_approval(&answer.ok()?.outcome().ok()?))
     }

@@ -1,60 +1,61 @@
-//! The `text/event-stream` format.
+//! A `text/event-stream`, which may go on in one response after another.
 
-use std::io::{BufReader, Read};
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use crate::mcp::lines::{Line, oversized, read_line};
+use bytes::Bytes;
+use reqwest::Response;
+use sse_core::{MessageEvent, SseDecoder, SseEvent};
+
+use crate::mcp::lines::oversized;
 use crate::model::limits::MESSAGE_BYTES;
 
-const DATA: &[u8] = b"data:";
+/// Before a stream is opened again, whatever the server asks for.
+const SHORTEST_DELAY: Duration = Duration::from_millis(100);
 
-/// How to take a stream up again after it has ended.
-pub struct Resume {
-    pub last_id: Option<String>,
+pub struct Events {
+    decoder: SseDecoder,
+    response: Option<Response>,
+    unread: Bytes,
+    /// What the server wants between the end of one response and the request for the next.
     pub delay: Duration,
 }
 
-impl Default for Resume {
+impl Default for Events {
     fn default() -> Self {
-        Self { last_id: None, delay: Duration::from_secs(1) }
+        let decoder = SseDecoder::with_limit(NonZeroUsize::new(MESSAGE_BYTES).unwrap_or(NonZeroUsize::MAX));
+        Self { decoder, response: None, unread: Bytes::new(), delay: Duration::from_secs(1) }
     }
 }
 
-/// Calls `take` with the type and data of each event, until the stream ends or `take` returns false.
-pub fn read(stream: impl Read, resume: &mut Resume, mut take: impl FnMut(&str, Vec<u8>) -> bool) -> Result<(), String> {
-    let mut stream = BufReader::new(stream);
-    let (mut kind, mut data) = (None, Vec::new());
-    while let Some(line) = read_line(&mut stream) {
-        let mut line = match line {
-            Line::Whole(line) if data.len() + line.len() <= MESSAGE_BYTES => line,
-            _ => return Err(format!("sent {}", oversized())),
-        };
-        if line.is_empty() {
-            let (kind, data) = (kind.take(), std::mem::take(&mut data));
-            if !data.trim_ascii().is_empty() && !take(kind.as_deref().unwrap_or("message"), data) {
-                break;
-            }
-            continue;
-        }
-        // JSON breaks lines only between tokens, so they join into the one line that stdio needs.
-        if line.starts_with(DATA) {
-            line.drain(..DATA.len());
-            if data.is_empty() {
-                data = line
-            } else {
-                data.append(&mut line)
-            }
-            continue;
-        }
-        let mut halves = line.splitn(2, |&byte| byte == b':');
-        let (field, value) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default().trim_ascii());
-        let text = || String::from_utf8_lossy(value).into_owned();
-        match field {
-            b"event" => kind = Some(text()),
-            b"id" => resume.last_id = Some(text()).filter(|id| !id.is_empty()),
-            b"retry" => resume.delay = text().parse().map_or(resume.delay, Duration::from_millis),
-            _ => {}
-        }
+impl Events {
+    /// Forgets an event in which the last response broke off.
+    pub fn go_on_in(&mut self, response: Response) {
+        self.decoder.reconnect();
+        (self.response, self.unread) = (Some(response), Bytes::new());
     }
-    Ok(())
+
+    /// That of the last whole event.
+    pub fn last_id(&self) -> Option<&str> {
+        self.decoder.last_event_id().map(|id| &**id).filter(|id| !id.is_empty())
+    }
+
+    /// The next event that has data, or nothing once the response has ended.
+    pub async fn next(&mut self) -> Result<Option<MessageEvent>, String> {
+        while let Some(response) = &mut self.response {
+            match self.decoder.next(&mut self.unread) {
+                Some(Ok(SseEvent::Message(event))) if event.data.trim().is_empty() => {}
+                Some(Ok(SseEvent::Message(event))) => return Ok(Some(event)),
+                Some(Ok(SseEvent::Retry(delay))) => {
+                    self.delay = Duration::from_millis(delay.into()).max(SHORTEST_DELAY)
+                }
+                Some(Err(_)) => return Err(format!("sent {}", oversized())),
+                None => match response.chunk().await {
+                    Ok(Some(chunk)) => self.unread = chunk,
+                    Ok(None) | Err(_) => self.response = None,
+                },
+            }
+        }
+        Ok(None)
+    }
 }

@@ -2,17 +2,20 @@
 
 mod events;
 mod http;
+mod input;
+mod site;
 mod sse;
 mod stdio;
-mod web;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use bytes::Bytes;
 
 use super::Host;
 use super::message::Message;
 use crate::model::{Server, Transport};
+pub use site::{Site, challenge};
 
 pub enum Event {
     Message(Message),
@@ -20,12 +23,36 @@ pub enum Event {
     Garbage(Bytes),
     /// What a process wrote to its standard error.
     Log(Vec<u8>),
-    /// The server never saw this request, so the next connection may carry it.
-    Undelivered(Message),
-    /// This request will get no answer, for the reason given.
-    Failed(Message, String),
-    /// The connection is of no more use. The cause follows the server's name in a sentence.
+    /// The request with this number will get no answer.
+    Failed(u64, Fault),
+    /// The server has forgotten the session, or is down. Calls that it had accepted may still be answered.
+    Expired,
+    /// The connection is of no more use.
     Closed(String),
+}
+
+/// Each cause follows the server's name in a sentence.
+pub enum Fault {
+    /// The server has not acted on the request, so a new session may carry it.
+    Unseen(String),
+    /// The server objects to this request, and may take another.
+    Rejected(String),
+    Failed(String),
+}
+
+impl Fault {
+    pub fn cause(&self) -> &str {
+        let (Self::Unseen(cause) | Self::Rejected(cause) | Self::Failed(cause)) = self;
+        cause
+    }
+}
+
+/// The calls that were given up while a server has left its input unread.
+#[derive(Clone, Copy)]
+pub struct Stall {
+    /// When the first one was.
+    pub since: Instant,
+    pub cancellations: usize,
 }
 
 /// Called on the transport's threads, so that an answer reaches the client without a hand-over.
@@ -33,8 +60,12 @@ pub type Sink = Arc<dyn Fn(Event) + Send + Sync>;
 
 /// One connection to a server.
 pub trait Link: Send {
-    /// Never waits for the server, and never calls the sink. Hands the message back if the server is known to be gone.
-    fn send(&mut self, message: Message) -> Option<Message>;
+    /// Never waits for the server, and never calls the sink. False if the server is known to be gone.
+    fn send(&mut self, message: Message) -> bool;
+
+    fn stall(&self) -> Option<Stall> {
+        None
+    }
 
     /// Ends the connection, and for a process tells how it exited.
     fn close(self: Box<Self>) -> Option<String>;
@@ -50,8 +81,8 @@ pub fn connect(server: &Server, host: &Host, sink: Sink) -> Result<Box<dyn Link>
             }
             Box::new(stdio::Process::start(command, sink).map_err(|cause| format!("`{program}`: {cause}"))?)
         }
-        Transport::Http { url } => Box::new(http::Streamable::open(web::Site::new(url, server, host)?, sink)),
-        Transport::Sse { url } => Box::new(sse::EventSource::open(web::Site::new(url, server, host)?, sink)),
+        Transport::Http { url } => Box::new(http::Streamable::open(Site::new(url, server, host)?, sink)),
+        Transport::Sse { url } => Box::new(sse::EventSource::open(Site::new(url, server, host)?, sink)),
     })
 }
 

@@ -1,76 +1,88 @@
 //! The older HTTP transport: all of the server's messages come on one stream, which first names where to POST.
 
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread;
 
-use ureq::http::Uri;
+use reqwest::Url;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::task::{AbortHandle, JoinSet};
 
-use super::events::{self, Resume};
-use super::web::{self, Exchange, Site};
-use super::{Event, Link, Sink, deliver};
+use super::events::Events;
+use super::site::Site;
+use super::{Event, Fault, Link, Sink, deliver};
 use crate::mcp::message::Message;
+use crate::mcp::web;
 
 pub struct EventSource {
-    site: Arc<Site>,
-    outbox: Sender<Message>,
+    outbox: UnboundedSender<Message>,
+    listener: AbortHandle,
 }
 
 impl EventSource {
     pub fn open(site: Site, sink: Sink) -> Self {
-        let (outbox, messages) = mpsc::channel();
-        let link = Self { site: Arc::new(site), outbox };
-        let site = link.site.clone();
-        thread::spawn(move || {
-            let cause = listen(&site, messages, &sink).err().unwrap_or_else(|| "closed its stream".to_owned());
-            sink(Event::Closed(cause));
-        });
-        link
+        let (outbox, messages) = mpsc::unbounded_channel();
+        let listener = site.runtime.spawn(listen(Arc::new(site), messages, sink));
+        Self { outbox, listener: listener.abort_handle() }
     }
 }
 
 impl Link for EventSource {
-    fn send(&mut self, message: Message) -> Option<Message> {
-        self.outbox.send(message).err().map(|unsent| unsent.0)
+    fn send(&mut self, message: Message) -> bool {
+        self.outbox.send(message).is_ok()
     }
 
     fn close(self: Box<Self>) -> Option<String> {
-        self.site.hang_up();
+        self.listener.abort();
         None
     }
 }
 
-fn listen(site: &Arc<Site>, messages: Receiver<Message>, sink: &Sink) -> Result<(), String> {
-    let response = site.run(&Exchange::stream(&site.url)).map_err(|cause| web::unreachable(&cause))?;
-    if !web::is_stream(&response) {
-        return Err(web::refusal(response));
-    }
-    let mut messages = Some(messages);
-    let mut outcome = Ok(());
-    events::read(response.into_body().into_reader(), &mut Resume::default(), |kind, data| {
-        if kind == "message" {
-            deliver(data, &**sink);
-        } else if let Some(messages) = messages.take_if(|_| kind == "endpoint") {
-            let (site, sink) = (site.clone(), sink.clone());
-            match site.resolve(String::from_utf8_lossy(&data).trim()) {
-                Some(url) => drop(thread::spawn(move || post_all(&site, &url, messages, &sink))),
-                None => outcome = Err("asks for its messages at another origin, or not at a URL".to_owned()),
-            }
+async fn listen(site: Arc<Site>, mut messages: UnboundedReceiver<Message>, sink: Sink) {
+    let mut events = Events::default();
+    let url = match find_endpoint(&site, &mut events).await {
+        Ok(url) => url,
+        Err(fault) => {
+            // The first message is the handshake.
+            let number = messages.recv().await.and_then(|request| request.number());
+            return number.map_or((), |number| sink(Event::Failed(number, fault)));
         }
-        outcome.is_ok()
-    })?;
-    outcome
+    };
+    let mut poster = JoinSet::new();
+    poster.spawn(post_all(site.clone(), url, messages, sink.clone()));
+    let cause = loop {
+        match events.next().await {
+            Ok(Some(event)) if event.event == "message" => deliver(site.cleaned(event.data.into()), &*sink),
+            Ok(Some(_)) => {}
+            Ok(None) => break "closed its stream".to_owned(),
+            Err(cause) => break cause,
+        }
+    };
+    sink(Event::Closed(cause));
 }
 
-fn post_all(site: &Site, url: &Uri, messages: Receiver<Message>, sink: &Sink) {
-    for message in messages {
-        let cause = match site.run(&Exchange::post(url, &message.to_line())) {
+async fn find_endpoint(site: &Site, events: &mut Events) -> Result<Url, Fault> {
+    let response = site.send(site.stream()).await?;
+    if !web::is_stream(&response) {
+        return Err(site.refusal(response).await.fault());
+    }
+    events.go_on_in(response);
+    while let Some(event) = events.next().await.map_err(Fault::Failed)? {
+        if event.event == "endpoint" {
+            let url = site.url.join(event.data.trim()).ok().filter(|url| url.origin() == site.url.origin());
+            return url.ok_or_else(|| Fault::Failed("asks for its messages at another origin, or not at a URL".into()));
+        }
+    }
+    Err(Fault::Unseen("closed its stream".to_owned()))
+}
+
+async fn post_all(site: Arc<Site>, url: Url, mut messages: UnboundedReceiver<Message>, sink: Sink) {
+    while let Some(message) = messages.recv().await {
+        let fault = match site.send(site.post(&url, &message)).await {
             Ok(response) if response.status().is_success() => continue,
-            Ok(response) => web::refusal(response),
-            Err(cause) => web::unreachable(&cause),
+            Ok(response) => site.refusal(response).await.fault(),
+            Err(fault) => fault,
         };
-        if message.is_request() {
-            sink(Event::Failed(message, cause));
+        if let Some(number) = message.number().filter(|_| message.is_request()) {
+            sink(Event::Failed(number, fault));
         }
     }
 }

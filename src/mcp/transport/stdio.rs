@@ -1,24 +1,19 @@
 //! A server that is a child process, with one message on each line.
 
-use std::cell::OnceCell;
-use std::io::{self, BufReader, Read, Write};
-use std::process::{ChildStdin, Command, ExitStatus, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::io::{self, BufReader, Read};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use bytes::{Buf, Bytes};
-
-use super::{Event, Link, Sink, deliver};
+use super::input::{Input, STOPPED};
+use super::{Event, Link, Sink, Stall, deliver};
 use crate::mcp::lines::{Line, oversized, read_line};
 use crate::mcp::message::Message;
-use crate::platform::process::{Family, write_without_waiting};
+use crate::platform::process::Family;
 
 /// Claude Code kills its servers half a second after it asks them to end.
 const GRACE: Duration = Duration::from_millis(300);
-const STOPPED: &str = "stopped";
 
 pub struct Process {
     family: Family,
@@ -48,12 +43,16 @@ impl Process {
 }
 
 impl Link for Process {
-    fn send(&mut self, message: Message) -> Option<Message> {
-        self.input.write(message.to_line().into()).err().map(|_| message)
+    fn send(&mut self, message: Message) -> bool {
+        self.input.write(message).is_ok()
+    }
+
+    fn stall(&self) -> Option<Stall> {
+        self.input.stall()
     }
 
     fn close(self: Box<Self>) -> Option<String> {
-        drop(self.input);
+        self.input.close();
         self.family.terminate();
         let deadline = Instant::now() + GRACE;
         let wait = || self.ended.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
@@ -81,45 +80,5 @@ fn read_log(mut output: impl Read, sink: &Sink) {
     let mut buffer = [0; 8192];
     while let Ok(count @ 1..) = output.read(&mut buffer) {
         sink(Event::Log(buffer[..count].to_vec()));
-    }
-}
-
-/// A process's input. What its pipe cannot take at once is left to a thread, so a server that hangs blocks nobody.
-struct Input {
-    pipe: Arc<ChildStdin>,
-    sink: Sink,
-    /// Leads to that thread, which most servers never need.
-    backlog: OnceCell<Sender<Bytes>>,
-    backlog_length: Arc<AtomicUsize>,
-}
-
-impl Input {
-    fn new(pipe: ChildStdin, sink: Sink) -> Self {
-        Self { pipe: Arc::new(pipe), sink, backlog: OnceCell::new(), backlog_length: Arc::default() }
-    }
-
-    fn write(&mut self, mut line: Bytes) -> io::Result<()> {
-        if self.backlog_length.load(Ordering::Acquire) == 0 {
-            line.advance(write_without_waiting(&self.pipe, &line)?);
-        }
-        if !line.is_empty() {
-            self.backlog_length.fetch_add(1, Ordering::Relaxed);
-            self.backlog.get_or_init(|| self.start_writer()).send(line).map_err(|_| io::ErrorKind::BrokenPipe)?;
-        }
-        Ok(())
-    }
-
-    fn start_writer(&self) -> Sender<Bytes> {
-        let (backlog, lines) = mpsc::channel::<Bytes>();
-        let (pipe, sink, length) = (self.pipe.clone(), self.sink.clone(), self.backlog_length.clone());
-        thread::spawn(move || {
-            for line in lines {
-                if (&*pipe).write_all(&line).is_err() {
-                    return sink(Event::Closed(STOPPED.to_owned()));
-                }
-                length.fetch_sub(1, Ordering::Release);
-            }
-        });
-        backlog
     }
 }

@@ -18,5 +18,6 @@ pub use crate::support::plugins::{install_claude_plugin, install_codex_plugin};
 pub use claude::Claude;
 pub use codex::Codex;
 pub use launch::Seen;
+pub use network::seal;
 pub use servers::{HttpServer, Launched, launches, tiny_mcp};
 pub use tmux::Tmux;
