@@ -11,6 +11,7 @@ mod world;
 
 mod adopt;
 mod compile;
+mod conformance;
 mod corners;
 mod differential;
 mod discovery;
