@@ -36,7 +36,8 @@ def answer(method: str, params: Json) -> Json:
 def main() -> None:
     for line in sys.stdin.buffer:
         request = json.loads(line)
-        if "id" in request and "method" in request:
+        # A call of `hold` is never answered.
+        if "id" in request and "method" in request and request.get("params", {}).get("name") != "hold":
             reply = {"jsonrpc": "2.0", "id": request["id"], **answer(request["method"], request.get("params") or {})}
             sys.stdout.buffer.write(json.dumps(reply).encode() + b"\n")
             sys.stdout.buffer.flush()

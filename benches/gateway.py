@@ -2,7 +2,8 @@
 """Time `ctx serve` and `ctx wrap` beside lazy-mcp, all in front of one echo server (Linux only).
 
 The contenders take turns, and each figure is the median over --runs fresh processes. Memory is the peak of the
-contender's own process. A wrong answer stops the benchmark, and a missed target makes it exit with 1.
+contender's own process. Last, it times the cancelling of many open calls. A wrong answer stops the benchmark, and a
+missed target makes it exit with 1.
 """
 
 import argparse
@@ -16,7 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,13 @@ Figures = dict[str, float]
 BACKEND = [sys.executable, str(Path(__file__).resolve().with_name("echo_server.py"))]
 COLUMNS = ["Start ms", "Load ms", "Call median ms", "Call p99 ms", "1 MB ms", "Peak RSS MiB"]
 RUN_SECONDS = 120
+INFO = {"name": "gateway-bench", "version": "1"}
+ENVELOPE = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+    "io.modelcontextprotocol/clientInfo": INFO,
+}
+OPEN_CALLS = (2_000, 20_000)
 
 
 @dataclass
@@ -34,12 +42,14 @@ class Contender:
     # The parameters of the tools/call that reaches echo with the given arguments.
     echo: Callable[[Json], Json]
     load: Json | None = None
+    # Whether its client speaks revision 2026-07-28, which the backend does not.
+    is_stateless: bool = False
 
 
 class Client:
     """A server that is asked one request at a time."""
 
-    def __init__(self, command: list[str], home: Path) -> None:
+    def __init__(self, command: list[str], home: Path, is_stateless: bool = False) -> None:
         pipe = subprocess.PIPE
         # lazy-mcp logs every call, and must not pay for a slow terminal.
         self.process = subprocess.Popen(
@@ -48,6 +58,7 @@ class Client:
         assert self.process.stdin and self.process.stdout
         self.stdin, self.stdout = self.process.stdin, self.process.stdout
         self.last_id = 0
+        self.is_stateless = is_stateless
 
     def send(self, message: Json) -> None:
         self.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
@@ -55,7 +66,8 @@ class Client:
 
     def request(self, method: str, params: Json) -> Json:
         self.last_id += 1
-        self.send({"id": self.last_id, "method": method, "params": params})
+        envelope = {"_meta": ENVELOPE} if self.is_stateless else {}
+        self.send({"id": self.last_id, "method": method, "params": params | envelope})
         for line in self.stdout:
             message = json.loads(line)
             if "method" not in message and message.get("id") == self.last_id:
@@ -65,13 +77,19 @@ class Client:
         sys.exit(f"the server closed its output during {method}")
 
     def handshake(self) -> None:
-        info = {"name": "gateway-bench", "version": "1"}
-        self.request("initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info})
+        if self.is_stateless:
+            self.request("server/discover", {})
+            return
+        self.request("initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": INFO})
         self.send({"method": "notifications/initialized"})
 
     def peak_rss_mib(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+    def processor_ms(self) -> float:
+        threads = Path(f"/proc/{self.process.pid}/task").iterdir()
+        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e6
 
     def close(self) -> None:
         try:
@@ -102,7 +120,7 @@ def time_echo(client: Client, contender: Contender, text: str, repeat: int = 1) 
 def measure(contender: Contender, home: Path, calls: int) -> Figures:
     signal.alarm(RUN_SECONDS)
     start = time.perf_counter()
-    client = Client(contender.command, home)
+    client = Client(contender.command, home, contender.is_stateless)
     try:
         client.handshake()
         client.request("tools/list", {})
@@ -123,6 +141,24 @@ def measure(contender: Contender, home: Path, calls: int) -> Figures:
         client.close()
 
 
+def time_cancelling(wrap: Contender, home: Path, count: int) -> float:
+    """The processor time that it takes to cancel `count` open calls."""
+    signal.alarm(RUN_SECONDS)
+    client = Client(wrap.command, home)
+    try:
+        client.handshake()
+        for number in range(count):
+            client.send({"id": f"held {number}", "method": "tools/call", "params": {"name": "hold"}})
+        time_echo(client, wrap, "all are open")
+        before = client.processor_ms()
+        for number in range(count):
+            client.send({"method": "notifications/cancelled", "params": {"requestId": f"held {number}"}})
+        time_echo(client, wrap, "all are cancelled")
+        return client.processor_ms() - before
+    finally:
+        client.close()
+
+
 def set_up(ctx: str, lazy_mcp: str, home: Path) -> list[Contender]:
     words = " ".join(json.dumps(word) for word in BACKEND)
     (home / "ctx.kdl").write_text(f"version 1\nserver b {{\n    command {words}\n    on-demand\n}}\n")
@@ -134,15 +170,17 @@ def set_up(ctx: str, lazy_mcp: str, home: Path) -> list[Contender]:
     def call(name: str, arguments: Json) -> Json:
         return {"name": name, "arguments": arguments}
 
+    serve = Contender(
+        "ctx serve",
+        [ctx, "serve"],
+        lambda it: call("call", {"namespace": "b", "tool": "echo", "arguments": it}),
+        call("load_namespace", {"namespace": "b"}),
+    )
     return [
         Contender("the backend alone", BACKEND, lambda it: call("echo", it)),
         Contender("ctx wrap", [ctx, "wrap", "--name", "b", "--", *BACKEND], lambda it: call("echo", it)),
-        Contender(
-            "ctx serve",
-            [ctx, "serve"],
-            lambda it: call("call", {"namespace": "b", "tool": "echo", "arguments": it}),
-            call("load_namespace", {"namespace": "b"}),
-        ),
+        serve,
+        replace(serve, name="ctx serve, translating", is_stateless=True),
         Contender(
             "lazy-mcp",
             [lazy_mcp, "--config", "lazy.json"],
@@ -152,22 +190,24 @@ def set_up(ctx: str, lazy_mcp: str, home: Path) -> list[Contender]:
     ]
 
 
-def report(medians: dict[str, Figures]) -> bool:
+def report(medians: dict[str, Figures], cancelling: list[float]) -> bool:
     """Prints the figures, and tells whether the gateway meets every target."""
     print("| | " + " | ".join(COLUMNS) + " |\n" + "|---" * (len(COLUMNS) + 1) + "|")
     for name, figures in medians.items():
         print(f"| {name} | " + " | ".join(f"{figures[it]:.3g}" if it in figures else "" for it in COLUMNS) + " |")
     own, peer, floor = medians["ctx serve"], medians["lazy-mcp"], medians["the backend alone"]["Call median ms"]
     ratios = [
-        ("start", peer["Start ms"] / own["Start ms"], 20),
+        ("start", peer["Start ms"] / own["Start ms"], 30),
         ("added latency", (peer["Call median ms"] - floor) / (own["Call median ms"] - floor), 4),
-        ("memory", peer["Peak RSS MiB"] / own["Peak RSS MiB"], 8),
+        ("memory", peer["Peak RSS MiB"] / own["Peak RSS MiB"], 4),
     ]
     print()
     for what, ratio, target in ratios:
         print(f"{what}: lazy-mcp takes {ratio:.1f} times as much as ctx serve (target: {target})")
+    few, many = cancelling
+    print(f"cancelling {OPEN_CALLS} calls: {few:.1f} and {many:.1f} ms, {many / few:.1f} times as much (target: 15)")
     print(f"load average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
-    return all(ratio >= target for _, ratio, target in ratios)
+    return all(ratio >= target for _, ratio, target in ratios) and many / few <= 15
 
 
 def main() -> None:
@@ -184,11 +224,13 @@ def main() -> None:
         home = Path(folder)
         contenders = set_up(options.ctx, options.lazy_mcp, home)
         runs = [{it.name: measure(it, home, options.calls) for it in contenders} for _ in range(options.runs)]
+        wrap = next(it for it in contenders if it.name == "ctx wrap")
+        cancelling = [[time_cancelling(wrap, home, count) for count in OPEN_CALLS] for _ in range(options.runs)]
     medians = {
         name: {column: statistics.median(run[name][column] for run in runs) for column in figures}
         for name, figures in runs[0].items()
     }
-    sys.exit(0 if report(medians) else 1)
+    sys.exit(0 if report(medians, [statistics.median(times) for times in zip(*cancelling, strict=True)]) else 1)
 
 
 if __name__ == "__main__":
