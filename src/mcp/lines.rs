@@ -7,6 +7,8 @@ use serde::Deserialize;
 use super::message::Id;
 use crate::model::limits::MESSAGE_BYTES;
 
+const SHORT_BYTES: usize = 256 * 1024;
+
 pub enum Line {
     /// Without its line end.
     Whole(Vec<u8>),
@@ -17,7 +19,14 @@ pub enum Line {
 /// The next line, or nothing once `input` has ended.
 pub fn read_line(input: &mut impl BufRead) -> Option<Line> {
     let mut line = Vec::new();
-    input.take(MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line).ok().filter(|&count| count > 0)?;
+    input.take(SHORT_BYTES as u64).read_until(b'\n', &mut line).ok().filter(|&count| count > 0)?;
+    if line.len() == SHORT_BYTES && !line.ends_with(b"\n") {
+        // A block this large comes straight from the system, and so goes back to it when its call is over.
+        let rest = MESSAGE_BYTES + 1 - SHORT_BYTES;
+        line.reserve_exact(rest);
+        input.take(rest as u64).read_until(b'\n', &mut line).ok()?;
+        line.shrink_to_fit();
+    }
     line.pop_if(|last| *last == b'\n');
     if line.len() > MESSAGE_BYTES {
         return Some(Line::TooLong(line));

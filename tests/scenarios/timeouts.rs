@@ -46,17 +46,18 @@ fn the_time_that_the_user_takes_does_not_count() {
 #[cfg(unix)]
 #[test]
 fn calls_cancelled_at_a_server_that_no_longer_reads_are_freed_and_it_is_restarted() {
+    use crate::relay::processes::resident_kib;
     through_both("plain", |_, session, tool| {
         let (before, text) = (session.json(&tool("pid")), "x".repeat(1 << 20));
         let hung = session.begin_call(&tool("hang"), json!({}));
-        for _ in 0..50 {
-            let call = session.begin_call(&tool("echo"), json!({"text": text}));
+        let empty_kib = resident_kib(session);
+        for call in [(); 50].map(|()| session.begin_call(&tool("echo"), json!({"text": text}))) {
             cancel(session, &call);
         }
-        let kib = crate::relay::processes::resident_kib(session);
-        assert!(kib < 45 * 1024, "{kib} KiB");
         assert_ne!(session.json(&tool("pid")), before);
         assert!(outcome(&session.answer(&hung)).unwrap_err().contains("stopped reading its input"));
+        let kib = resident_kib(session);
+        assert!(kib < empty_kib + 10 * 1024, "grew from {empty_kib} to {kib} KiB");
     });
 }
 

@@ -85,7 +85,8 @@ fn start(server: &Server, host: &Host, health: &mut Health) {
     let backend = Backend::start(server.clone(), host.clone(), default_hello(), Role::Probe);
     let tools = backend.handshake().and_then(|greeting| {
         let info = greeting.object("serverInfo").unwrap_or_default();
-        let words: Vec<String> = ["name", "version"].iter().filter_map(|key| info.get(key)).collect();
+        let words = ["name", "version"].iter().filter_map(|key| info.get::<String>(key));
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
         health.identity = (!words.is_empty()).then(|| backend.mask(&words.join(" ")));
         health.protocol = greeting.get("protocolVersion");
         backend.tools()
