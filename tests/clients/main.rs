@@ -11,11 +11,13 @@ mod world;
 
 mod adopt;
 mod compile;
+mod conformance;
 mod corners;
 mod differential;
 mod discovery;
 mod everything;
 mod integrations;
+mod keyring;
 mod nested;
 mod ownership;
 mod presets;
