@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::process::Command;
 
 use super::{App, Outcome, console};
-use crate::clients::adapter;
 use crate::model::{Client, Diagnostic, Scope};
 use crate::plan::Goal;
 use crate::platform;
@@ -24,8 +23,8 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     if resolution.plan(Goal::Converge, false)?.changes.iter().any(|change| change.client == Some(args.client)) {
         console::tell("The client's files differ from the profile: run `ctx apply`.");
     }
-    let overrides = resolution.personal_entries.overrides.get(&args.client);
-    let flags = overrides.map(|overrides| adapter(args.client).launch_args(overrides)).unwrap_or_default();
+    let (flags, notes) = resolution.launch_args(args.client, &app.directory, &args.args, &app.request())?;
+    console::report(&notes);
     let mut client = Command::new(args.client.to_string());
     let cause = platform::become_process(client.args(flags).args(&args.args).current_dir(&app.directory));
     Err(Diagnostic::error("not_installed", format!("cannot start `{}`: {cause}", args.client))

@@ -18,7 +18,8 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let profiles = Profiles { global: app.global, client: args.client, host: host(app)? };
+    let profiles =
+        Profiles { global: app.global, client: args.client, folder: app.directory.clone(), host: host(app)? };
     serve(|client| Gateway::start(profiles, client))?;
     Ok(Exit::Done)
 }

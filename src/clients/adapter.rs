@@ -4,16 +4,30 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::{Render, Search};
+use super::{Launch, Render, Search};
 use crate::context::{DefinedServer, Item};
 use crate::document::Document;
 use crate::files::Project;
-use crate::model::{Diagnostic, Inventory, KeyPath, Kind, Result, Server, Target};
+use crate::model::restrictions::{Effect, Restrictions, Tools};
+use crate::model::{Diagnostic, Diagnostics, Inventory, KeyPath, Kind, Result, Server, Target};
 use crate::sources::{Body, Definition, Fragment};
 
 pub trait Adapter: Sync {
     /// What the client finds when it starts.
     fn discover(&self, search: &Search) -> Inventory;
+
+    /// What the client's settings forbid of servers and their tools.
+    fn restrictions(&self, search: &Search) -> Restrictions;
+
+    /// What the `extra` keys of a server say of its tools, which the client would hold to if it started the server.
+    fn rules_in_extra(&self, _server: &Server) -> Vec<(Effect, Tools)> {
+        Vec::new()
+    }
+
+    /// The name of the file that an earlier release recorded as `target`, if that has changed.
+    fn successor(&self, _project: &Project, _target: &Target) -> Option<Target> {
+        None
+    }
 
     /// Whether `target` is one of the client's files. ctx writes and deletes no others.
     fn owns(&self, project: &Project, target: &Target) -> bool;
@@ -64,9 +78,9 @@ pub trait Adapter: Sync {
     /// Settles what the client turns on or off by itself, once the others among `items` are as wanted.
     fn foresee(&self, _items: &mut [Item]) {}
 
-    /// The arguments that carry `overrides` for one run.
-    fn launch_args(&self, _overrides: &Map<String, Value>) -> Vec<String> {
-        Vec::new()
+    /// The arguments that carry what no file can, for one run, and what they have to leave out.
+    fn launch_args(&self, _launch: Launch) -> (Vec<String>, Diagnostics) {
+        Default::default()
     }
 }
 

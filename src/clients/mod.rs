@@ -4,18 +4,23 @@ mod adapter;
 pub mod claude;
 pub mod codex;
 mod finder;
+mod flaw;
 mod fragment;
 mod generated;
 mod hook;
+mod launch;
 mod render;
 pub mod runtime;
 mod search;
+mod shape;
 mod table;
 
 pub use adapter::{Adapter, Costs, TableShape};
 pub use hook::is_hook;
+pub use launch::{Held, Launch};
 pub use render::{Render, Rendered, Setting, Why, render};
 pub use search::Search;
+pub use table::as_started;
 
 use crate::files::Project;
 use crate::model::{Address, Client, Slot, Target};

@@ -19,7 +19,7 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// For reading the person's settings files, and no items.
-    pub(super) fn for_settings(project: &'a Project) -> Self {
+    pub fn for_settings(project: &'a Project) -> Self {
         Self { project, scope: Scope::Personal, kinds: &[], skip: &|_| false }
     }
 }

@@ -3,7 +3,10 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::model::{Diagnostic, Result};
+use super::finder::strings as texts;
+use crate::files::Machine;
+use crate::model::variables::{self, Part};
+use crate::model::{Diagnostic, Result, Transport};
 
 /// A table from which the known fields are taken one by one, so that the rest remains.
 pub struct Fields<'a> {
@@ -45,4 +48,35 @@ pub fn strings<'a>(pairs: impl IntoIterator<Item = (&'a String, &'a String)>) ->
 /// A whole number is written without a fraction.
 pub fn number(value: f64) -> Value {
     if value.fract() == 0.0 && value.abs() < 1e15 { (value as i64).into() } else { value.into() }
+}
+
+/// How the server in a client's `table` is reached.
+pub fn transport(table: &Value, is_stdio: bool) -> Transport {
+    let text = |key: &str| table[key].as_str().unwrap_or_default().to_owned();
+    if is_stdio {
+        Transport::Stdio { program: text("command"), args: texts(&table["args"]).map(str::to_owned).collect() }
+    } else {
+        Transport::Http { url: text("url") }
+    }
+}
+
+/// `transport` as it is started on this machine, which is what a list of servers is held against.
+pub fn as_started(transport: &Transport, machine: &Machine) -> Transport {
+    match transport {
+        Transport::Stdio { program, args } => Transport::Stdio {
+            program: expanded(program, machine),
+            args: args.iter().map(|word| expanded(word, machine)).collect(),
+        },
+        Transport::Http { url } | Transport::Sse { url } => Transport::Http { url: expanded(url, machine) },
+    }
+}
+
+/// `text` with the variables that have a value filled in.
+pub fn expanded(text: &str, machine: &Machine) -> String {
+    let fill = |part| match part {
+        Part::Text(text) => text.to_owned(),
+        Part::Variable { name, default } => (machine.variable(name).and_then(|it| it.to_str()).or(default))
+            .map_or_else(|| variables::spelled(name), str::to_owned),
+    };
+    variables::parts(text).into_iter().map(fill).collect()
 }

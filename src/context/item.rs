@@ -17,6 +17,10 @@ pub struct Item {
     pub name: String,
     /// What the client's own switches call it.
     pub key: String,
+    /// The other names by which rules reach it.
+    pub aliases: Vec<String>,
+    /// The skill in whose copy this one lies, and whose fate it shares.
+    pub part_of: Option<String>,
     pub origin: Origin,
     /// What the profile defines under this name.
     pub defined: Option<Defined>,
@@ -36,6 +40,8 @@ pub struct Item {
     pub parent_off: bool,
     /// It reaches the model inside an entry of ctx's, so what the client makes of its own file does not count.
     pub carried: bool,
+    /// It is a definition's source under a second path, which the client does not load.
+    pub is_repeat: bool,
     pub shortfall: Option<Shortfall>,
     /// The estimate of what it costs once applied.
     pub tokens: u32,
@@ -94,6 +100,9 @@ impl Item {
             kind,
             name: name.to_owned(),
             key: name.to_owned(),
+            aliases: Vec::new(),
+            part_of: None,
+            is_repeat: false,
             origin,
             defined: None,
             sighting: None,

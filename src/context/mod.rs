@@ -2,6 +2,7 @@
 
 mod item;
 mod outcome;
+mod pairing;
 mod resolve;
 mod rules;
 mod servers;
@@ -27,7 +28,7 @@ pub struct Context {
 impl Context {
     /// The items that exist, or will after an apply.
     pub fn listed(&self) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(|item| item.exists())
+        self.items.iter().filter(|item| item.exists() && !item.is_repeat)
     }
 
     /// The estimate for one client, now and after an apply.

@@ -1,5 +1,7 @@
 //! What each item of one client is to become, once the rules have spoken.
 
+use std::path::Path;
+
 use foldhash::HashSet;
 
 use super::{Item, Sighting};
@@ -24,10 +26,32 @@ pub(super) fn settle(items: &mut [Item]) {
         };
     }
     leave_to_gateway(items);
+    follow_needs(items);
     // Plugins decide which stand-ins there are, and those decide which imports.
     follow_parents(items, Kind::Plugin);
     settle_stand_ins(items);
     follow_parents(items, Kind::Memory);
+    mark_repeats(items);
+}
+
+/// A plugin goes off with any that it needs.
+fn follow_needs(items: &mut [Item]) {
+    let is_on = |items: &[Item], name| items.iter().any(|it| it.kind == Kind::Plugin && it.wanted && it.name == name);
+    let lacks = |items: &[Item], item: &Item| {
+        item.wanted && item.found().is_some_and(|found| found.needs.iter().any(|name| !is_on(items, name.clone())))
+    };
+    while let Some(at) = items.iter().position(|item| lacks(items, item)) {
+        items[at].wanted = false;
+    }
+}
+
+/// A file that is defined, and that a link gives two of the client's names, is listed once.
+fn mark_repeats(items: &mut [Item]) {
+    let real = |item: &Item| item.found().filter(|it| it.kind == Kind::Memory)?.real_path().map(Path::to_owned);
+    let sources: HashSet<_> = items.iter().filter(|item| item.in_place).filter_map(real).collect();
+    for item in items.iter_mut().filter(|item| item.defined.is_none() && !item.wanted && !item.loaded()) {
+        item.is_repeat = real(item).is_some_and(|file| sources.contains(&file));
+    }
 }
 
 /// An on-demand server has no entry that would shadow a namesake, so the client would still start that.
@@ -46,11 +70,18 @@ fn settle_stand_ins(items: &mut [Item]) {
         let item = &items[at];
         let Some(sighting) = item.sighting.as_ref().filter(|_| !item.is_disabled_by_profile()) else { continue };
         let Some(Absence::StandsInFor(names)) = &sighting.found.absence else { continue };
-        let namesakes = || items.iter().filter(|it| it.kind == item.kind && names.contains(&it.name) && !it.parent_off);
+        let is_named =
+            |it: &&Item| it.found().map(|it| &it.name).into_iter().chain([&it.name]).any(|it| names.contains(it));
+        let others = || items.iter().filter(|it| it.kind == item.kind && !it.parent_off && !std::ptr::eq(*it, item));
+        let namesakes = || others().filter(is_named);
+        let is_denied = |it: &Sighting| it.foreign_switches.iter().any(|switch| !switch.on && !switch.reversible);
+        let will_load = |rival: &Item| rival.wanted && !rival.sighting.iter().any(is_denied);
         let is_replaced =
-            |rival: &Item| namesakes().any(|it| it.name == rival.name && it.defined.is_some() && it.wanted);
+            |rival: &Item| namesakes().any(|it| it.name == rival.name && it.defined.is_some() && will_load(it));
         let rivals = || namesakes().filter(|it| it.sighting.is_some() && (it.defined.is_some() || !is_replaced(it)));
-        let comes_on = !item.parent_off && !rivals().any(|rival| rival.wanted) && sighting.is_unopposed();
+        // What loads beside it now only shares a rival's name.
+        let displaces = |rival: &Item| will_load(rival) && !(rival.loaded() && item.loaded());
+        let comes_on = !item.parent_off && !rivals().any(displaces) && sighting.is_unopposed();
         let is_turned_off = |it: &Item| it.is_disabled_by_profile() && it.sighting.iter().all(Sighting::is_unopposed);
         let held_back = comes_on && !item.loaded() && rivals().any(is_turned_off) && item.decision().is_none();
         (items[at].held_back, items[at].wanted) = (held_back, comes_on && !held_back);

@@ -1,6 +1,5 @@
 //! The one resolver, which runs over the shared world and the personal one.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
@@ -10,7 +9,7 @@ use indexmap::IndexMap;
 use super::rules::Index;
 use super::{Context, Decision, Defined, DefinedServer, Item, Rule, Sighting, outcome};
 use crate::files::{Project, map_side_by_side};
-use crate::model::{Absence, Client, Diagnostic, Diagnostics, Found, Kind, Origin, Result, Scope, Server, nearest};
+use crate::model::{Client, Diagnostic, Diagnostics, Found, Kind, Origin, Result, Scope, Server, nearest};
 use crate::presets::{Layer, Step};
 use crate::profile::{ServerNode, What};
 use crate::sources::{Definition, Sources};
@@ -32,7 +31,7 @@ pub struct World<'a> {
 }
 
 /// Definitions by kind and name, each with the numbers of the steps that define it.
-type Definitions<'a> = IndexMap<(Kind, &'a str), (Defined, Vec<usize>), RandomState>;
+pub(super) type Definitions<'a> = IndexMap<(Kind, &'a str), (Defined, Vec<usize>), RandomState>;
 
 pub fn resolve(world: &World, diagnostics: &mut Diagnostics) -> Context {
     let mut rules = Rule::all_in(world.project, world.steps);
@@ -76,6 +75,8 @@ impl<'a> World<'a> {
 
     fn definitions(&self, client: Client, diagnostics: &mut Diagnostics) -> Definitions<'a> {
         let mut all = Definitions::default();
+        // A memory file that links give several paths is one definition, under the first.
+        let mut memory = HashMap::default();
         for (number, step) in self.steps.iter().enumerate() {
             let single = match &step.statement.what {
                 _ if step.statement.client.is_some_and(|only| only != client) => continue,
@@ -85,7 +86,11 @@ impl<'a> World<'a> {
                 _ => None,
             };
             let sources = self.sources.definitions[number].iter().filter(|it| it.is_for(client));
-            let sources = sources.map(|it| ((it.kind, it.name.as_str()), Defined::Source(Arc::clone(it))));
+            let sources = sources.map(|it| {
+                let file = it.file.real.as_ref().filter(|_| it.kind == Kind::Memory);
+                let name = file.map_or(&it.name, |file| *memory.entry(file).or_insert(&it.name));
+                ((it.kind, name.as_str()), Defined::Source(Arc::clone(it)))
+            });
             for (key, defined) in single.map(|(name, it)| ((Kind::Server, name), it)).into_iter().chain(sources) {
                 let (last, steps) = all.entry(key).or_insert_with(|| (defined.clone(), Vec::new()));
                 *last = defined;
@@ -139,86 +144,16 @@ impl<'a> World<'a> {
             .with_help(help))
     }
 
-    /// Pairs each definition with what the client finds of it. Whatever else it finds is an item of its own.
-    fn items(&self, client: Client, definitions: &Definitions) -> Vec<Item> {
-        let mut items: Vec<_> = definitions.iter().map(|(key, it)| self.defined_item(client, *key, it)).collect();
-        let sightings = self.sightings.iter().filter(|it| it.found.client == client);
-        if sightings.clone().next().is_none() {
-            return items;
-        }
-        let by_key: HashMap<_, _> = items.iter().enumerate().map(|(at, it)| ((it.kind, it.key.clone()), at)).collect();
-        let sources = definitions.values().enumerate().filter_map(|(at, (defined, _))| match defined {
-            Defined::Source(it) => Some(((it.kind, it.file.real.as_deref()?), at)),
-            _ => None,
-        });
-        let by_source: HashMap<(Kind, &Path), _> = sources.collect();
-        for sighting in sightings {
-            let found = &*sighting.found;
-            let real = found.real_path();
-            let stands_in = matches!(found.absence, Some(Absence::StandsInFor(_)));
-            let source = real.filter(|_| !stands_in).and_then(|real| by_source.get(&(found.kind, real)));
-            let is_output = match found.kind {
-                _ if sighting.owned => true,
-                // A section that this project's instructions take over from an outer project's.
-                Kind::Memory => found.origin == Origin::Parent && found.table.is_some(),
-                _ => found.origin == self.home_of_outputs(),
-            };
-            // Codex lays a personal definition over the user's table of that name, and starts one server.
-            let is_merged =
-                (client, found.kind, found.origin) == (Client::Codex, Kind::Server, Origin::User) && found.loaded;
-            let names = [Some(found.name.as_str()), found.name.strip_suffix(".md")].into_iter().flatten();
-            let copy =
-                names.filter(|_| is_output || is_merged).find_map(|name| by_key.get(&(found.kind, name.to_owned())));
-            let copy = copy.filter(|&&at| is_output || items[at].origin == Origin::Local);
-            // No entry of the gateway's takes the place of one made by hand.
-            let copy = copy.filter(|&&at| sighting.owned || !items[at].is_on_demand());
-            let own_item = |sighting: Sighting| Item {
-                key: sighting.found.key.clone(),
-                tokens: sighting.found.tokens,
-                sighting: Some(sighting.clone()),
-                ..Item::new(client, sighting.found.kind, &sighting.found.name, sighting.found.origin)
-            };
-            let rank = |it: &Sighting, in_place| (in_place, it.owned, it.found.origin == Origin::Local);
-            let is_better = |item: &&mut Item| {
-                item.sighting.as_ref().is_none_or(|old| rank(sighting, source.is_some()) > rank(old, item.in_place))
-            };
-            let unpaired = match source.or(copy).map(|&at| &mut items[at]).filter(is_better) {
-                Some(item) => {
-                    (item.in_place, item.key) = (source.is_some(), found.key.clone());
-                    item.sighting.replace(sighting.clone())
-                }
-                None => Some(sighting.clone()),
-            };
-            items.extend(unpaired.map(own_item));
-        }
-        items
-    }
-
-    fn home_of_outputs(&self) -> Origin {
+    pub(super) fn home_of_outputs(&self) -> Origin {
         if self.project.global { Origin::User } else { Origin::Project }
-    }
-
-    fn defined_item(
-        &self,
-        client: Client,
-        (kind, name): (Kind, &str),
-        (defined, steps): &(Defined, Vec<usize>),
-    ) -> Item {
-        let personal = steps.iter().any(|&step| self.steps[step].layer != Layer::Shared) && !self.project.global;
-        let mut item = Item::new(client, kind, name, if personal { Origin::Local } else { self.home_of_outputs() });
-        match defined {
-            Defined::Server(defined) => item.key.clone_from(&defined.server.name),
-            Defined::Source(definition) => item.key = (self.key_of)(client, definition),
-            Defined::Toolbox(_) => {}
-        }
-        Item { defined: Some(defined.clone()), ..item }
     }
 
     fn decide(&self, item: &mut Item, definitions: &Definitions, index: &Index, rules: &[Rule]) {
         let mut decisions = Vec::with_capacity(1);
         // Switches go by name, so a definition speaks for its namesakes too. Memory goes by path.
         let reaches = item.defined.is_some() || (item.kind != Kind::Memory && item.foreign().is_some());
-        let steps = definitions.get(&(item.kind, item.name.as_str())).filter(|_| reaches).map(|(_, steps)| steps);
+        let name = item.part_of.as_ref().unwrap_or(&item.name);
+        let steps = definitions.get(&(item.kind, name.as_str())).filter(|_| reaches).map(|(_, steps)| steps);
         for &number in steps.into_iter().flatten() {
             let Step { statement, layer, .. } = self.steps[number];
             decisions

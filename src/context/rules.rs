@@ -90,16 +90,17 @@ impl<'a> Index<'a> {
         if rules.is_empty() {
             return Vec::new();
         }
-        let name = match item.kind {
-            Kind::Memory => from_start(self.project, &item.name, join),
-            _ => item.name.clone(),
+        let in_full = |name: &String| match item.kind {
+            Kind::Memory => from_start(self.project, name, join),
+            _ => name.clone(),
         };
-        let alias = match item.kind {
+        let whole: Vec<_> = [&item.name].into_iter().chain(&item.aliases).map(in_full).collect();
+        let short = match item.kind {
             Kind::Plugin => item.name.split_once('@').map(|(short, _)| short),
             Kind::Memory if item.key.contains(['/', '\\']) => None,
-            _ => Some(item.key.as_str()).filter(|key| *key != name),
+            _ => Some(item.key.as_str()).filter(|key| *key != whole[0]),
         };
-        let names = || [name.as_str()].into_iter().chain(alias);
+        let names = || whole.iter().map(String::as_str).chain(short);
         let literals = names().filter_map(|name| self.literals.get(name)).flatten();
         // The gateway and `/ctx`.
         let is_reserved = matches!(item.kind, Kind::Server | Kind::Skill) && item.name == GATEWAY;

@@ -10,6 +10,7 @@ use super::Snapshot;
 use crate::clients::{Search, adapter, claude};
 use crate::context::{Rule, Sighting};
 use crate::files::map_side_by_side;
+use crate::model::restrictions::Restrictions;
 use crate::model::{Address, Client, Diagnostics, Found, Inventory, Kind, Origin, Place, Scope, Slot, Switch};
 use crate::state::Ledger;
 
@@ -19,6 +20,8 @@ pub struct Inherited {
     pub awaited: Vec<Sighting>,
     pub problems: Diagnostics,
     pub distrustful: Vec<Client>,
+    /// Without the switches that ctx has made itself.
+    pub restrictions: Restrictions,
 }
 
 impl Snapshot {
@@ -66,9 +69,11 @@ impl Snapshot {
             let held =
                 shared_with_others.filter(|slot| !slot.target.is_in_project()).map(|it| self.place(it)).collect();
             let search = Search { project: &self.project, scope: Scope::Personal, kinds: Kind::ALL, skip: &|_| false };
-            let Inventory { items, awaited, problems, distrustful } = adapter(client).discover(&search);
+            let Inventory { items, awaited, problems, distrustful, restrictions } = adapter(client).discover(&search);
+            let own = (!restrictions.bans.is_empty() || !restrictions.tools.is_empty()).then(|| self.own_switches());
+            let restrictions = own.unwrap_or_default().leave_out_of(restrictions);
             let sight_all = |all: Vec<Found>| all.into_iter().map(|found| sight(found, &owned, &held)).collect();
-            Inherited { sightings: sight_all(items), awaited: sight_all(awaited), problems, distrustful }
+            Inherited { sightings: sight_all(items), awaited: sight_all(awaited), problems, distrustful, restrictions }
         })
     }
 
@@ -92,7 +97,7 @@ impl Snapshot {
         ledgers.iter().flat_map(|ledger| ledger.records.keys()).map(|slot| self.place(slot)).collect()
     }
 
-    fn place(&self, slot: &Slot) -> Place {
+    pub(super) fn place(&self, slot: &Slot) -> Place {
         Place { file: self.project.locate(&slot.target), address: slot.address.clone() }
     }
 }

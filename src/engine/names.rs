@@ -33,8 +33,9 @@ impl Resolution<'_> {
     /// The items that `typed` names, in every client and from every source.
     pub fn items_called(&self, kind: Kind, typed: &str) -> Result<Vec<&Item>> {
         let pattern = Pattern::for_names(&self.whole_name(kind, typed)?);
+        let is_named = |item: &Item| [&item.name].into_iter().chain(&item.aliases).any(|name| pattern.matches(name));
         let items: Vec<_> =
-            self.context().items.iter().filter(|it| it.kind == kind && pattern.matches(&it.name)).collect();
+            self.context().items.iter().filter(|it| it.kind == kind && !it.is_repeat && is_named(it)).collect();
         if items.is_empty() {
             return Err(unknown(kind, typed).with_help(format!("`ctx list {kind}` shows what there is")));
         }
@@ -48,7 +49,8 @@ fn unknown(kind: Kind, typed: &str) -> Diagnostic {
 
 fn is_called(item: &Item, typed: &str) -> bool {
     let ends_with_it = item.name.strip_suffix(typed).is_some_and(|start| start.ends_with([':', '/']));
-    item.key == typed || short(item) == typed || ends_with_it
+    let is_alias = item.part_of.is_none() && item.aliases.iter().any(|alias| alias == typed);
+    item.key == typed || is_alias || short(item) == typed || ends_with_it
 }
 
 fn short(item: &Item) -> &str {

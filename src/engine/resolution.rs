@@ -57,7 +57,11 @@ impl Snapshot {
     /// Fails with every problem that it can find. A project without a profile resolves as an empty one.
     pub fn resolve(&self, request: &Request) -> Result<Resolution<'_>, Diagnostics> {
         let (program, diagnostics) = self.load(request);
-        self.resolve_loaded(program, diagnostics, request).without_errors()
+        let mut resolution = self.resolve_loaded(program, diagnostics, request).without_errors()?;
+        if request.only_looks {
+            resolution.own_up_to_leftovers();
+        }
+        Ok(resolution)
     }
 
     /// For taking ctx's entries away, which needs the profile only to spare its sources. So only an error in its text

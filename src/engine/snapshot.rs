@@ -42,7 +42,10 @@ impl Snapshot {
             return Err(problem.with_help("remove that line: ctx writes and deletes only the clients' files").into());
         }
         let personal = if scope == Scope::Personal { Personal::open(&project)? } else { Personal::default() };
-        let saved = personal.saved.clone();
+        let mut saved = personal.saved.clone();
+        saved
+            .ledger
+            .rename(|target| Client::ALL.iter().find_map(|&it| clients::adapter(it).successor(&project, target)));
         let (inherited, census) = Default::default();
         Ok(Self { project, scope, lock, lock_file: (path, blob), personal, saved, inherited, census })
     }

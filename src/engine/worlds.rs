@@ -24,18 +24,25 @@ impl Resolution<'_> {
             program.steps.iter().filter(|step| matches!(step.layer, Layer::Block { local: false, .. })).collect();
         let sources = snapshot.read_sources(&steps, &self.ignores, &self.untracked, request, &mut self.diagnostics);
         let world = World { blocks: &blocks, ..snapshot.world(program, &steps[..committed], &sources) };
+        let mut found_problems = Diagnostics::default();
         if !snapshot.project.global {
-            let sightings = self.committed_items(&world, request.whole_repository || program.budget.is_some());
+            let everything = request.whole_repository || program.budget.is_some();
+            let sightings = self.committed_items(&world, everything, &mut found_problems);
             (self.shared, self.shared_entries) = self.run(&World { sightings: &sightings, ..world }, program, &[]);
             self.diagnostics.extend(self.untracked.tracked_by_git(&snapshot.project));
         }
         if snapshot.is_personal() {
             self.personal_world(World { scope: Scope::Personal, steps: &steps, ..world }, program, request);
+            // The personal world meets the problems of the shared one too.
+            found_problems = world.clients.iter().flat_map(|&it| snapshot.inherited(it).problems.clone()).collect();
         }
+        // What is wrong with an output has been said already, at the line that asks for it.
+        let said: HashSet<_> = self.diagnostics.iter().map(|it| it.message.clone()).collect();
+        self.diagnostics.extend(found_problems.into_iter().filter(|it| !said.contains(&it.message)));
         self.sources = sources;
     }
 
-    fn committed_items(&mut self, world: &World, everything: bool) -> Vec<Sighting> {
+    fn committed_items(&self, world: &World, everything: bool, problems: &mut Diagnostics) -> Vec<Sighting> {
         let switched_kind = |step: &&Step| match &step.statement.what {
             What::Rule(rule) => Some(rule.kind),
             What::Server(node) => {
@@ -52,12 +59,7 @@ impl Resolution<'_> {
             (ignores.ignores(path) || ignores.excludes(path) || untracked.covers(&project.display(path)))
                 && path.is_file()
         };
-        let mut problems = Diagnostics::default();
-        let sources = world.sources.paths();
-        let sightings = self.snapshot.committed_items(world.clients, &kinds, &sources, &is_private, &mut problems);
-        // The personal world meets the same problems.
-        self.diagnostics.extend(problems.into_iter().filter(|_| !self.snapshot.is_personal()));
-        sightings
+        self.snapshot.committed_items(world.clients, &kinds, &world.sources.paths(), &is_private, problems)
     }
 
     fn personal_world(&mut self, world: World, program: &Program, request: &Request) {
@@ -65,7 +67,6 @@ impl Resolution<'_> {
         let inherited =
             map_side_by_side(snapshot.lock.records.len(), world.clients, |&client| snapshot.inherited(client));
         let inherited = || inherited.iter();
-        self.diagnostics.extend(inherited().flat_map(|it| it.problems.iter()).cloned());
         let mut sightings: Vec<_> = inherited().flat_map(|it| &it.sightings).cloned().collect();
         if world.clients.contains(&Client::Claude) {
             sightings.extend(snapshot.nested_memory(&Rule::all_in(world.project, world.steps), &sightings));
@@ -87,8 +88,10 @@ impl Resolution<'_> {
         let mut context = context::resolve(world, &mut self.diagnostics);
         let personal = world.scope == Scope::Personal;
         let approved = if personal { approval::approved(&context, &self.snapshot.saved) } else { HashSet::default() };
-        let inherited = world.clients.iter().filter(|_| personal).map(|&client| self.snapshot.inherited(client));
-        let awaited: Vec<_> = inherited.flat_map(|it| &it.awaited).collect();
+        let inherited =
+            world.clients.iter().filter(|_| personal).map(|&client| (client, self.snapshot.inherited(client)));
+        let awaited: Vec<_> = inherited.clone().flat_map(|(_, it)| &it.awaited).collect();
+        let restrictions: Vec<_> = inherited.map(|(client, it)| (client, &it.restrictions)).collect();
         let setting = Setting {
             project: world.project,
             scope: world.scope,
@@ -99,6 +102,7 @@ impl Resolution<'_> {
             is_withheld: &|name| personal && self.snapshot.saved.is_withheld(name),
             distrustful,
             awaited: &awaited,
+            restrictions: &restrictions,
             integrations: if personal { &program.integrations } else { &[] },
         };
         let mut rendered = clients::render(setting, world.clients);
@@ -111,7 +115,7 @@ impl Resolution<'_> {
         for item in &mut context.items {
             item.shortfall = rendered.shortfalls.remove(&item.id);
             item.carried = rendered.carried.contains(&item.id);
-            item.wanted |= item.carried;
+            item.wanted = (item.wanted || item.carried) && !rendered.ruled_out.contains(&item.id);
             if item.defined.is_some() && estimates && !item.is_behind_gateway() {
                 item.tokens = tokens(item);
             }

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::context::{Defined, Item};
-use crate::model::{Server, Toolbox};
+use crate::engine::OwnSwitches;
+use crate::model::restrictions::{Effect, Restrictions};
+use crate::model::{Client, Server, Toolbox};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Offer {
     pub namespaces: Vec<Namespace>,
     /// Whether the management tools are listed too.
@@ -20,6 +22,44 @@ pub struct Namespace {
     pub working_folder: PathBuf,
     pub is_enabled: bool,
     pub is_approved: bool,
+    /// Whose definition it is.
+    pub client: Client,
+    pub own_switches: OwnSwitches,
+    /// The file of the client's that forbids all of it.
+    pub forbidden_by: Option<String>,
+    /// What the client's settings say of its tools.
+    pub restrictions: Restrictions,
+}
+
+/// What becomes of a call of a tool.
+pub enum Permit {
+    Allowed,
+    /// With the cause.
+    Denied(String),
+    /// Only if the user says yes to this question.
+    Ask(String),
+}
+
+impl Namespace {
+    /// A call `is_direct` if it came under the tool's own name, which the client has then held to its own rules.
+    pub fn permit(&self, tool: &str, is_direct: bool) -> Permit {
+        let (name, client) = (self.definition.name(), self.client.title());
+        match self.restrictions.on_call(name, tool, is_direct).map(|rule| rule.effect) {
+            _ if self.definition.denies(tool) => {
+                Permit::Denied(format!("the profile denies the tool `{tool}` of `{name}`"))
+            }
+            Some(Effect::Deny) => {
+                Permit::Denied(format!("the settings of {client} deny the tool `{tool}` of `{name}`"))
+            }
+            Some(Effect::Ask) => Permit::Ask(format!("Your settings ask before the tool `{tool}` of `{name}` runs.")),
+            None => Permit::Allowed,
+        }
+    }
+
+    /// Whether the model gets to see `tool`.
+    pub fn offers(&self, tool: &str) -> bool {
+        !matches!(self.permit(tool, true), Permit::Denied(_))
+    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -71,13 +111,14 @@ impl Definition {
 
 impl Offer {
     pub fn enabled(&self) -> impl Iterator<Item = &Namespace> {
-        self.namespaces.iter().filter(|namespace| namespace.is_enabled)
+        self.namespaces.iter().filter(|namespace| namespace.is_enabled && namespace.forbidden_by.is_none())
     }
 
     /// The namespace `name` if it may start, or else why not.
     pub fn startable(&self, name: &str) -> Result<&Namespace, String> {
         match self.namespaces.iter().find(|namespace| namespace.definition.name() == name) {
             Some(Namespace { is_enabled: false, .. }) => Err(format!("the profile disables `{name}`")),
+            Some(Namespace { forbidden_by: Some(file), .. }) => Err(format!("{file} rules `{name}` out")),
             Some(Namespace { is_approved: false, .. }) => {
                 Err(format!("`{name}` is not approved. Only the user can approve it, with `ctx apply` in a terminal"))
             }

@@ -2,12 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
+
 use super::Host;
 use super::offer::{Definition, Namespace, Offer};
+use crate::clients::{adapter, as_started};
 use crate::context::Rule;
-use crate::engine::{Request, Servers, Snapshot};
+use crate::engine::{self, Request, Servers, Snapshot};
 use crate::files::{LOCAL_PROFILE, LOCK, PROFILE, Project};
-use crate::model::{Client, Diagnostics, Kind, Scope, Severity};
+use crate::model::restrictions::{Restrictions, ToolRule};
+use crate::model::{Address, Client, Diagnostics, Kind, Place, Scope, Severity};
 use crate::presets::Program;
 use crate::profile::Integration;
 use crate::report::diagnostics::render;
@@ -20,6 +24,8 @@ pub struct Profiles {
     pub global: bool,
     /// By default, the first that the profile names.
     pub client: Option<Client>,
+    /// Where the client has started.
+    pub folder: PathBuf,
     pub host: Host,
 }
 
@@ -33,16 +39,43 @@ impl Profiles {
         self.client.or(program.clients.first().copied()).unwrap_or(Client::Claude)
     }
 
-    /// The offer, and the files whose change may alter it.
-    pub(super) fn read(&self) -> (Result<Offer, String>, Vec<PathBuf>) {
+    /// The offer, why the profiles give none, and the files whose change may alter it. While they are broken, it is
+    /// the `last` one, under the client's settings as they are now.
+    pub(super) fn read(&self, last: &Offer) -> (Offer, Option<String>, Vec<PathBuf>) {
         let (mut offer, mut files) = (Offer::default(), Vec::new());
         let project = &self.host.project;
         let mut projects = vec![project.clone()];
         projects.extend(project.outer().chain([Project::global(project.machine.clone())]));
         let outcome = projects.iter().rev().try_for_each(|project| self.add(project, &mut offer, &mut files));
+        let mut offer = if outcome.is_ok() { offer } else { last.clone() };
+        self.restrict(&mut offer, &mut files);
         files.sort();
         files.dedup();
-        (outcome.map(|()| offer).map_err(explain), files)
+        (offer, outcome.err().map(explain), files)
+    }
+
+    /// The client cannot see what runs behind the gateway, so the gateway holds to the client's denials.
+    fn restrict(&self, offer: &mut Offer, files: &mut Vec<PathBuf>) {
+        let project = &self.host.project;
+        let mut by_client = HashMap::default();
+        for namespace in &mut offer.namespaces {
+            let all: &Restrictions = by_client.entry(namespace.client).or_insert_with(|| {
+                let (restrictions, settings) = engine::restrictions(project, &self.folder, namespace.client);
+                files.extend(settings);
+                restrictions
+            });
+            let mut own = namespace.own_switches.leave_out_of(all.clone());
+            let mut transport = None;
+            if let Definition::Server(server) = &namespace.definition {
+                let place = Place { file: project.root.join(PROFILE), address: Address::File };
+                let rules = adapter(namespace.client).rules_in_extra(server).into_iter();
+                own.tools.extend(rules.map(|(effect, tools)| ToolRule { effect, tools, place: place.clone() }));
+                transport = Some(as_started(&server.transport, &project.machine));
+            }
+            let ban = own.against_serving(namespace.definition.name(), transport.as_ref());
+            namespace.forbidden_by = ban.map(|place| project.display(&place.file));
+            namespace.restrictions = Restrictions { bans: Vec::new(), ..own };
+        }
     }
 
     /// Lays what `project` says over `offer`.
@@ -81,6 +114,10 @@ fn add_namespaces(servers: &Servers, client: Client, root: &Path, offer: &mut Of
                 is_enabled: item.is_enabled_by_profile(),
                 is_approved: servers.approved.contains(&item.name),
                 definition,
+                client,
+                own_switches: servers.own_switches.clone(),
+                forbidden_by: None,
+                restrictions: Restrictions::default(),
             });
         }
     }

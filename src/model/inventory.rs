@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::restrictions::Restrictions;
 use super::{Address, Client, Diagnostics, Kind, Origin};
 
 #[derive(Clone, Debug, Default)]
@@ -15,6 +16,7 @@ pub struct Inventory {
     pub problems: Diagnostics,
     /// The clients that ignore this project's configuration until the user trusts the folder.
     pub distrustful: Vec<Client>,
+    pub restrictions: Restrictions,
 }
 
 /// An address in a file, by the absolute path under which the client opens it.
@@ -34,6 +36,8 @@ pub struct Found {
     pub name: String,
     /// What the client's own switches call it, such as `plugin:p:s` or an absolute path.
     pub key: String,
+    /// A skill's other name, which rules match too: that of its folder, or the one in its front matter.
+    pub alias: Option<String>,
     pub origin: Origin,
     /// Where it is defined; for a skill, its `SKILL.md`. Nothing for a built-in.
     pub place: Option<Place>,
@@ -41,6 +45,8 @@ pub struct Found {
     pub link_target: Option<PathBuf>,
     /// The name of the plugin that holds it, or of the memory file that imports it.
     pub parent: Option<String>,
+    /// The plugins without which this plugin does not load.
+    pub needs: Vec<String>,
     pub description: String,
     /// An estimate of what it adds to the first request while it is loaded.
     pub tokens: u32,
@@ -76,7 +82,9 @@ impl Found {
             origin,
             place: None,
             link_target: None,
+            alias: None,
             parent: None,
+            needs: Vec::new(),
             description: String::new(),
             tokens: 0,
             loaded: true,

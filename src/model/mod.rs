@@ -6,6 +6,7 @@ mod entry;
 mod inventory;
 mod item;
 pub mod limits;
+pub mod restrictions;
 pub mod secrets;
 mod server;
 mod source;

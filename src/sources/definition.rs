@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::Memory;
+use super::{Memory, SKILL_FILE};
 use crate::document::Document;
-use crate::document::markdown::Markdown;
+use crate::document::markdown::{self, Markdown};
 use crate::model::{Blob, Client, Kind, Span};
 
 #[derive(Debug)]
@@ -78,12 +78,26 @@ pub struct Skill {
 pub struct Fragment {
     pub client: Client,
     pub document: Document,
+    /// See [`File::in_repository`].
+    pub in_repository: bool,
     pub span: Span,
 }
 
 impl Definition {
     pub fn is_for(&self, client: Client) -> bool {
         self.client.is_none_or(|only| only == client)
+    }
+
+    /// The name in a skill's front matter, where that is not its folder's.
+    pub fn alias(&self) -> Option<String> {
+        let Body::Skill(skill) = &self.body else { return None };
+        markdown::text_of(skill.fields.get("name")?).filter(|name| *name != self.name)
+    }
+
+    /// The `SKILL.md` files further down in a skill.
+    pub fn inner_skills(&self) -> impl Iterator<Item = &(String, File)> {
+        let files = if let Body::Skill(skill) = &self.body { &skill.files[..] } else { &[] };
+        files.iter().filter(|(path, _)| path.strip_suffix(SKILL_FILE).is_some_and(|folder| folder.ends_with('/')))
     }
 
     /// Every file that it is made from.

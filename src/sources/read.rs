@@ -232,7 +232,8 @@ fn read_fragment(folder: &Folder, written: &Spanned<String>, client: Client) -> 
     })?;
     let source = to_source(file.blob, file.real.as_deref().unwrap_or(Path::new("")), &file.name)?;
     let format = if client == Client::Codex { Format::Toml } else { Format::Json };
-    Ok(Fragment { client, document: Document::parse(format, source).map_err(blame)?, span: written.span.clone() })
+    let document = Document::parse(format, source).map_err(blame)?;
+    Ok(Fragment { client, document, in_repository: file.in_repository, span: written.span.clone() })
 }
 
 fn nothing_matches(job: &Job, matches: &[Match]) -> Diagnostic {

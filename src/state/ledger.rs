@@ -42,6 +42,16 @@ pub struct Pin {
     pub digest: String,
 }
 
+impl Ledger {
+    /// Moves what is recorded of a file to the name that `renamed` gives it, if it gives one.
+    pub fn rename(&mut self, renamed: impl Fn(&Target) -> Option<Target>) {
+        let current = |target: Target| renamed(&target).unwrap_or(target);
+        let (records, scaffolding) = (std::mem::take(&mut self.records), std::mem::take(&mut self.scaffolding));
+        self.records.extend(records.into_iter().map(|(slot, it)| (Slot { target: current(slot.target), ..slot }, it)));
+        self.scaffolding.extend(scaffolding.into_iter().map(|(target, notes)| (current(target), notes)));
+    }
+}
+
 impl Record {
     /// Takes in the other side of a merge.
     pub(super) fn unite(&mut self, other: &Self) {

@@ -67,7 +67,10 @@ impl Trial {
         let mut lines: Vec<_> = differing
             .map(|it| format!("{when}, {it} is {}sent", if sent.contains(it) { "" } else { "not " }))
             .collect();
-        let pending = items.iter().filter(|item| item["pending"] == true && when.starts_with("after"));
+        // `list` owns up to what it did not foresee, which must not hide a wrong forecast from this test.
+        let is_unforeseen = |item: &Value| item["reason"].as_str().is_some_and(|it| it.contains("does otherwise"));
+        let pending =
+            items.iter().filter(|it| (it["pending"] == true || is_unforeseen(it)) && when.starts_with("after"));
         lines.extend(pending.map(|item| format!("{when}, {} {} is still pending", item["kind"], item["name"])));
         lines
     }
@@ -145,7 +148,7 @@ fn statements(world: &mut World, folder: &str) -> String {
     lines.concat()
 }
 
-fn assert_agreement(seeds: std::ops::Range<u64>, generate: fn(u64) -> World, client: &'static str) {
+fn assert_agreement(seeds: impl Iterator<Item = u64>, generate: fn(u64) -> World, client: &'static str) {
     let of_seed = |seed| {
         let mut trial = Trial::new(generate(seed), client);
         let lines: String = trial.differences().iter().map(|line| format!("seed {seed}: {line}\n")).collect();
@@ -162,11 +165,11 @@ fn assert_agreement(seeds: std::ops::Range<u64>, generate: fn(u64) -> World, cli
 #[test]
 #[ignore = "needs the real clients"]
 fn claude_agrees_with_the_list() {
-    assert_agreement(seeds(1000..1064), World::for_claude, "claude");
+    assert_agreement(seeds(1000..1064).chain([2047]), World::for_claude, "claude");
 }
 
 #[test]
 #[ignore = "needs the real clients"]
 fn codex_agrees_with_the_list() {
-    assert_agreement(seeds(1000..1020), World::for_codex, "codex");
+    assert_agreement(seeds(1000..1020).chain([2013]), World::for_codex, "codex");
 }

@@ -42,6 +42,19 @@ fn the_hook_tells_codexs_model_of_drift() {
 
 #[test]
 #[ignore = "needs the real clients"]
+fn codex_runs_the_hook_in_a_linked_worktree() {
+    let mut sandbox = Sandbox::with_nodes("integrate hook\n");
+    sandbox.commit();
+    sandbox.git(&["worktree", "add", "-q", "../fix"]);
+    sandbox.project = sandbox.base.join("fix");
+    sandbox.ctx("apply --yes --trust-codex").exits(0);
+    drift(&sandbox);
+    let codex = Codex::new(&sandbox).args(&["--dangerously-bypass-hook-trust"]);
+    assert_eq!(codex.run().text.matches(DRIFT).count(), 1);
+}
+
+#[test]
+#[ignore = "needs the real clients"]
 fn a_plugins_new_agent_is_gone_after_one_start() {
     let sandbox = applied("integrate hook\ndisable agent \"kit:n*\"\n");
     let plugin = install_claude_plugin(&sandbox, "kit@market");

@@ -95,7 +95,7 @@ fn safe_keeps_claude_from_reading_secret_files() {
 #[ignore = "needs the real clients"]
 fn safe_codex_keeps_codex_from_reading_secret_files() {
     let sandbox = with_secrets("safe-codex");
-    let mut codex = Codex::new(&sandbox);
+    let mut codex = Codex::new(&sandbox).through("ctx run codex --");
     for path in [".env", "app/.env.local", "app/tls.pem", ".env.example"] {
         codex = codex.call("exec_command", json!({ "cmd": format!("cat {path}"), "login": false }));
     }

@@ -4,6 +4,7 @@
 pub mod editor;
 pub mod mcp_client;
 pub mod mcp_server;
+pub mod oddities;
 pub mod plugins;
 pub mod upstream;
 

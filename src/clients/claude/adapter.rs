@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Home, copies, integrations, servers, settings, tokens};
+use super::{Home, copies, discover, integrations, servers, settings, tokens};
 use crate::clients::{Adapter, Costs, Render, Search, TableShape};
 use crate::context::{DefinedServer, Item};
 use crate::document::Document;
 use crate::files::Project;
+use crate::model::restrictions::Restrictions;
 use crate::model::{Diagnostic, Inventory, KeyPath, Result, Server, Target};
 use crate::sources::{Definition, Fragment, MEMORY_COPIES};
 
@@ -16,9 +17,13 @@ pub struct Claude;
 
 impl Adapter for Claude {
     fn discover(&self, search: &Search) -> Inventory {
-        let mut inventory = super::discover(search);
+        let mut inventory = discover::discover(search);
         copies::name_after_sources(search.project, &mut inventory);
         inventory
+    }
+
+    fn restrictions(&self, search: &Search) -> Restrictions {
+        discover::restrictions(search)
     }
 
     fn owns(&self, project: &Project, target: &Target) -> bool {
@@ -87,6 +92,7 @@ impl Adapter for Claude {
 
     fn finish(&self, render: &mut Render) {
         copies::memory(render);
+        servers::report_like_names(render);
         integrations::add(render);
     }
 }

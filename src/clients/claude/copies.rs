@@ -2,14 +2,15 @@
 
 use serde_json::json;
 
-use super::Home;
+use super::{Home, flaws};
 use crate::clients::Render;
+use crate::clients::flaw::Flaw;
 use crate::clients::generated::{always_loaded, file_stem, in_folder, provenance};
 use crate::context::Item;
 use crate::document::markdown::Markdown;
 use crate::files::{Project, join, relative, slashed};
 use crate::model::{Enforcement, Inventory, Kind, Origin, Target};
-use crate::sources::{Body, Definition, File, MEMORY_COPIES};
+use crate::sources::{Body, Definition, File, MEMORY_COPIES, SKILL_FILE};
 
 const MEMORY: &str = "rules/ctx/";
 /// Stands for `../` in the path of a copy.
@@ -41,18 +42,32 @@ pub fn name_after_sources(project: &Project, inventory: &mut Inventory) {
 pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
     let (project, file) = (render.setting.project, &definition.file);
     match &definition.body {
-        Body::Agent(agent) => {
-            let path = format!("agents/{}.md", file_stem(&item.name));
-            render.copy(item, target(project, &path), file, || signed(&agent.text, &agent.markdown, file));
-        }
+        Body::Agent(agent) => copy_agent(render, item, file, &agent.text, agent.markdown.clone()),
         Body::Command { path, text, markdown } => {
-            render.copy(item, target(project, &format!("commands/{path}")), file, || signed(text, markdown, file));
+            let copy = target(project, &format!("commands/{path}"));
+            let is_folders = path.ends_with(&format!("/{SKILL_FILE}")).then(|| {
+                Flaw::new(
+                    "a file of this name stands for its whole folder, and hides the commands beside it",
+                    "rename it",
+                )
+            });
+            let flaw = flaws::command(&item.name, text.len() + provenance(file).len()).or(is_folders);
+            judge_skill(render, item, &copy, markdown.clone(), text, flaw);
+            render.copy(item, copy, file, || signed(text, markdown, file));
         }
         Body::Skill(skill) => {
+            let copy = |path: &str| target(project, &format!("skills/{}/{path}", item.name));
+            let text = file.blob.text().unwrap_or_default();
+            judge_skill(
+                render,
+                item,
+                &copy(SKILL_FILE),
+                Markdown::parse(text),
+                text,
+                flaws::skill(&item.name, text.len()),
+            );
             for (path, file) in &skill.files {
-                render.copy(item, target(project, &format!("skills/{}/{path}", item.name)), file, || {
-                    file.blob.bytes.clone()
-                });
+                render.copy(item, copy(path), file, || file.blob.bytes.clone());
             }
         }
         Body::NativeAgent { instructions, is_sandboxed, .. } => {
@@ -60,8 +75,7 @@ pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
             let (name, description) = (json!(item.name), json!(definition.description));
             let text =
                 format!("---\nname: {name}\ndescription: {description}\n{limits}---\n\n{}\n", instructions.trim());
-            let path = format!("agents/{}.md", file_stem(&item.name));
-            render.copy(item, target(project, &path), file, || signed(&text, &Markdown::parse(&text), file));
+            copy_agent(render, item, file, &text, Markdown::parse(&text));
             if *is_sandboxed {
                 let reason = "Claude Code has no read-only sandbox for one agent, so its shell commands can write";
                 render.fall_short(item, Enforcement::Partial, reason, "write it in Markdown, with a list of `tools`");
@@ -73,6 +87,31 @@ pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
     let rivals = render.namesakes(item.kind, &item.name);
     if let Some(rival) = rivals.iter().find(|rival| outranks(rival.origin) && !project.global) {
         render.shadowed(item, rival.origin);
+    }
+}
+
+fn copy_agent(render: &mut Render, item: &Item, source: &File, text: &str, markdown: Markdown) {
+    let project = render.setting.project;
+    let copy = target(project, &format!("agents/{}.md", file_stem(&item.name)));
+    let (markdown, warning) = flaws::front_matter(markdown, text, || project.name(&copy));
+    match (warning, flaws::agent(&markdown, text.len() + provenance(source).len())) {
+        (Some(warning), _) => {
+            render.rule_out(item, "Claude Code cannot read its front matter", warning.help.clone().unwrap_or_default());
+            render.warn_of_copy(item, warning);
+        }
+        (None, Err(flaw)) => render.reject(item, "invalid_agent", &copy, &flaw),
+        (None, Ok(_)) => render.report_doubles(item, &copy, false),
+    }
+    render.copy(item, copy, source, || signed(text, &markdown, source));
+}
+
+fn judge_skill(render: &mut Render, item: &Item, copy: &Target, markdown: Markdown, text: &str, flaw: Option<Flaw>) {
+    if let (_, Some(warning)) = flaws::front_matter(markdown, text, || render.setting.project.name(copy)) {
+        render.warn_of_copy(item, warning);
+    }
+    match flaw {
+        Some(flaw) => render.reject(item, "invalid_skill", copy, &flaw),
+        None => render.report_doubles(item, copy, false),
     }
 }
 
@@ -100,8 +139,12 @@ pub fn memory(render: &mut Render) {
             let paths: String = when.iter().map(|glob| format!("  - {}\n", json!(glob))).collect();
             (format!("---\npaths:\n{paths}---\n"), memory.inlined(&mut loaded.clone(), diagnostics))
         };
-        let copy = || [&front, "<!-- ", &provenance(file), " -->\n\n", &text, "\n"].concat().into_bytes();
-        render.copy(item, memory_copy(render.setting.project, &item.name), file, copy);
+        let copy = memory_copy(render.setting.project, &item.name);
+        let parts = [&front, "<!-- ", &provenance(file), " -->\n\n", &text, "\n"];
+        if let Some(flaw) = flaws::memory(parts.iter().map(|part| part.len()).sum()) {
+            render.reject(item, "invalid_memory", &copy, &flaw);
+        }
+        render.copy(item, copy, file, || parts.concat().into_bytes());
     }
 }
 

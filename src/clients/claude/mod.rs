@@ -3,9 +3,11 @@
 mod adapter;
 mod copies;
 mod discover;
+mod flaws;
 mod home;
 mod integrations;
 mod nested;
+mod protections;
 mod servers;
 pub mod settings;
 pub mod tokens;

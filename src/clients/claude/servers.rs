@@ -1,11 +1,14 @@
 //! Servers in Claude Code's format.
 
+use foldhash::HashMap;
 use serde_json::{Map, Value, json};
 
-use super::{Home, project_key, settings};
+use super::{Home, flaws, project_key, settings};
+use crate::clients::flaw::Flaw;
 use crate::clients::table::{Fields, drop_empty, number, strings};
 use crate::clients::{Render, TableShape, Why};
 use crate::context::{DefinedServer, Item};
+use crate::model::restrictions::tool_name;
 use crate::model::{
     Address, Diagnostic, Entry, Kind, Origin, Result, Server, Slot, Subject, Target, Transport, Verb, key_path,
 };
@@ -29,7 +32,11 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
     let server = &defined.server;
     let (project, why) = (render.setting.project, Why::server(Verb::Define, defined, item));
     let path = key_path(&[SHAPE.key, &server.name]);
-    let shared = render.key(&Target::Project(PROJECT_FILE.into()), path, write(server).into(), why);
+    let table = Value::from(write(server));
+    if let Some(item) = item {
+        judge(render, item, defined, &table);
+    }
+    let shared = render.key(&Target::Project(PROJECT_FILE.into()), path, table, why);
     if let Some(entry) = if render.is_global() { Some(shared) } else { render.offer(shared) } {
         let within = if render.is_global() { Vec::new() } else { key_path(&["projects", &project_key(project)]) };
         let address = Address::Key([&within, entry.slot.address.path()].concat());
@@ -41,7 +48,7 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
         settings::add_member(render, &["enabledMcpjsonServers"], json!(server.name), why);
     }
     for tool in &server.deny_tools {
-        let rule = format!("mcp__{}__{}", as_tool_name(&server.name), as_tool_name(tool));
+        let rule = tool_name(&server.name, tool);
         let subject = Subject { verb: Verb::Disable, kind: None, name: rule.clone() };
         settings::add_member(
             render,
@@ -66,8 +73,34 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
     }
 }
 
-fn as_tool_name(name: &str) -> String {
-    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '*', "_")
+fn judge(render: &mut Render, item: &Item, DefinedServer { server, fields, span }: &DefinedServer, table: &Value) {
+    if let Some(Flaw { cause, help }) = flaws::server(&server.name, table) {
+        let message = format!("Claude Code skips the server `{}` in {PROJECT_FILE}: {cause}", server.name);
+        render
+            .out
+            .diagnostics
+            .push(Diagnostic::warning("invalid_server", message).at(span, "defined here").with_help(&help));
+        render.rule_out(item, format!("Claude Code skips it, because {cause}"), help);
+    }
+    let hides_url = item.server().is_some_and(|it| it.server.is_remote() && it.server.wrap);
+    for key in flaws::REMOTE_KEYS.iter().filter(|&&key| hides_url && server.extra.contains_key(key)) {
+        let message =
+            format!("Claude Code ignores `{key}` of server `{}`, since `wrap` makes it a command", server.name);
+        let problem = Diagnostic::warning("wrong_transport", message).with_help("remove this line, or `wrap`");
+        render.out.diagnostics.push(problem.at(fields.extra.get(*key).map_or(span, |it| &it.span), "does nothing"));
+    }
+}
+
+/// Tools go by their server's name with `_` for its punctuation, and of two with one name the model gets one.
+pub fn report_like_names(render: &mut Render) {
+    let mut seen = HashMap::default();
+    for defined in render.items().filter(|item| item.wanted && !item.is_behind_gateway()).filter_map(Item::server) {
+        let name = &defined.server.name;
+        let Some(first) = seen.insert(tool_name(name, ""), name).filter(|first| *first != name) else { continue };
+        let message = format!("Claude Code cannot tell the tools of servers `{first}` and `{name}` apart");
+        let problem = Diagnostic::warning("duplicate_item", message).at(&defined.span, "defined here");
+        render.out.diagnostics.push(problem.with_help("give one of them another `name`"));
+    }
 }
 
 fn write(server: &Server) -> Map<String, Value> {

@@ -5,17 +5,20 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Home, copies, validity};
+use super::{Home, copies, protections, validity};
 use crate::clients::{Render, Why, fragment};
 use crate::context::Item;
 use crate::document::Document;
 use crate::files::{Project, slashed};
-use crate::model::{Diagnostic, Enforcement, Entry, Found, KeyPath, Kind, Origin, Slot, Target, Verb, key_path};
+use crate::model::{
+    Content, Diagnostic, Enforcement, Entry, Found, KeyPath, Kind, Origin, Slot, Target, Verb, key_path,
+};
 use crate::sources::Fragment;
 
 pub const SHARED: &str = ".claude/settings.json";
 pub const LOCAL: &str = ".claude/settings.local.json";
 pub const DENY: &[&str] = &["permissions", "deny"];
+const ASK: &[&str] = &["permissions", "ask"];
 pub const EXCLUDES: &[&str] = &["claudeMdExcludes"];
 
 /// The file for a person's settings. Unlike the committed one, it is also read from a subfolder or a worktree.
@@ -154,8 +157,11 @@ fn exclude(render: &mut Render, item: &Item, why: Why) {
         (Some(repository), Ok(inner)) => repository.checkouts().iter().map(|checkout| checkout.join(inner)).collect(),
         _ => vec![path],
     };
-    for path in paths {
-        add_member(render, EXCLUDES, json!(slashed(&path)), why.clone());
+    for path in paths.iter().map(|path| slashed(path)) {
+        // A worktree inside the main checkout loads that one's file too, as an item of its own.
+        if path == item.key || !render.items().any(|other| other.wanted && other.key == path) {
+            add_member(render, EXCLUDES, json!(path), why.clone());
+        }
     }
 }
 
@@ -172,9 +178,20 @@ pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
     render.out.diagnostics.extend(faults(&fragment.document, SHARED).into_iter().map(|(_, problem)| problem));
     for entry in fragment::entries(render, fragment, &shared, objection) {
         let taken = !render.is_global() && render.offer(entry.clone()).is_none();
-        // Denials are repeated like any off switch, so that they hold from a subfolder.
-        if render.is_personal() && (!taken || entry.slot.address.path() == DENY) {
-            render.put(Entry { slot: Slot { target: personal.clone(), ..entry.slot }, ..entry });
+        if !render.is_personal() {
+            continue;
+        }
+        let own = (!render.is_global()).then(|| protections::stricter_own(render, &entry)).flatten();
+        // What denies or asks is repeated like any off switch, so that it holds from a subfolder.
+        let is_repeated = !taken || [DENY, ASK].iter().any(|list| entry.slot.address.path() == *list);
+        let entry = Entry { slot: Slot { target: personal.clone(), ..entry.slot }, ..entry };
+        if let Some(own) = own {
+            let note =
+                Diagnostic::note("kept_stricter", format!("your own `{}` is stricter, and stays", entry.subject.name));
+            render.out.diagnostics.push(note.at(&fragment.span, "would loosen it"));
+            render.put(Entry { content: Content::Value(own), copy_of: None, ..entry });
+        } else if is_repeated {
+            render.put(entry);
         }
     }
 }

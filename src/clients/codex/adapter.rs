@@ -1,22 +1,36 @@
 //! Codex, as the rest of ctx sees it.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::{Home, config, copies, instructions, integrations, servers, tokens};
-use crate::clients::{Adapter, Costs, Render, Search, TableShape};
+use super::{Home, config, copies, discover, flaws, fragments, instructions, integrations, launch, servers, tokens};
+use crate::clients::{Adapter, Costs, Launch, Render, Search, TableShape};
 use crate::context::{DefinedServer, Item, Sighting};
-use crate::document::inline_toml;
 use crate::files::Project;
-use crate::model::{Client, Inventory, Kind, Origin, Result, Server, Target};
+use crate::model::restrictions::{Effect, Restrictions, Tools};
+use crate::model::{Absence, Client, Diagnostics, Inventory, Kind, Origin, Result, Server, Target};
 use crate::sources::{Body, Definition, Fragment};
 
 pub struct Codex;
 
 impl Adapter for Codex {
     fn discover(&self, search: &Search) -> Inventory {
-        let mut inventory = super::discover(search);
+        let mut inventory = discover::discover(search);
         instructions::split_into_sections(search.project, &mut inventory);
         inventory
+    }
+
+    fn restrictions(&self, search: &Search) -> Restrictions {
+        discover::restrictions(search)
+    }
+
+    fn rules_in_extra(&self, server: &Server) -> Vec<(Effect, Tools)> {
+        let rules = discover::rules_in(&server.name, &server.extra.clone().into());
+        rules.into_iter().map(|(_, effect, tools)| (effect, tools)).collect()
+    }
+
+    fn successor(&self, project: &Project, target: &Target) -> Option<Target> {
+        let is_hooks = matches!(target, Target::Project(path) if path == integrations::PROJECT_HOOKS);
+        (is_hooks && project.checkout() == project.main_checkout()).then(|| integrations::hooks_file(project))
     }
 
     fn owns(&self, project: &Project, target: &Target) -> bool {
@@ -31,7 +45,8 @@ impl Adapter for Codex {
                 path.starts_with(Home::of(&project.machine).dir)
                     || path.starts_with(project.machine.home.join(copies::SKILLS))
             }
-            Target::Repository(_) | Target::Git(_) => false,
+            Target::Repository(path) => path.ends_with(integrations::PROJECT_HOOKS),
+            Target::Git(_) => false,
         }
     }
 
@@ -49,10 +64,10 @@ impl Adapter for Codex {
 
     fn key_of(&self, definition: &Definition) -> String {
         let in_front_matter = match &definition.body {
-            Body::Skill(skill) => skill.fields.get("name").and_then(Value::as_str),
-            _ => None,
+            Body::Agent(agent) => agent.markdown.fields.get("codex").and_then(|it| it["name"].as_str()).map(Into::into),
+            _ => definition.alias().map(|name| flaws::on_one_line(&name)),
         };
-        in_front_matter.unwrap_or(&definition.name).to_owned()
+        in_front_matter.unwrap_or_else(|| definition.name.clone())
     }
 
     fn costs(&self) -> &'static Costs {
@@ -72,12 +87,17 @@ impl Adapter for Codex {
     }
 
     fn add_settings(&self, render: &mut Render, fragment: &Fragment) {
-        config::add_fragment(render, fragment);
+        fragments::add(render, fragment);
     }
 
     fn finish(&self, render: &mut Render) {
         instructions::define(render);
+        instructions::report_cuts(render);
         integrations::add(render);
+        let is_unread = |item: &&Item| item.found().is_some_and(|found| found.absence == Some(Absence::Untrusted));
+        for item in render.items().filter(|item| item.in_place && item.is_enabled_by_profile()).filter(is_unread) {
+            config::require_trust(render, item);
+        }
     }
 
     /// Codex offers its built-in agents only beside a custom one.
@@ -91,8 +111,7 @@ impl Adapter for Codex {
         }
     }
 
-    /// One flag for each top-level key, because Codex splits a key at its dots and a second flag replaces the first.
-    fn launch_args(&self, overrides: &Map<String, Value>) -> Vec<String> {
-        overrides.iter().flat_map(|(key, value)| ["-c".to_owned(), format!("{key}={}", inline_toml(value))]).collect()
+    fn launch_args(&self, launch: Launch) -> (Vec<String>, Diagnostics) {
+        launch::args(launch)
     }
 }

@@ -1,16 +1,16 @@
-//! Codex's `config.toml`: its switches and `settings` fragments. It has no personal layer for a project,
+//! Codex's `config.toml`, and its switches. It has no personal layer for a project,
 //! so what cannot go into the file goes into the flags of `ctx run`.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Home, copies, instructions, servers};
-use crate::clients::{Render, Why, fragment};
+use crate::clients::{Render, Why};
 use crate::context::Item;
 use crate::files::{Project, slashed};
 use crate::model::{
-    Address, Client, Content, Diagnostic, Enforcement, Entry, Kind, Origin, Slot, Subject, Target, key_path, secrets,
+    Address, Client, Content, Diagnostic, Enforcement, Entry, Kind, Origin, Slot, Subject, Target, key_path,
 };
-use crate::sources::{Fragment, SKILL_FILE};
+use crate::sources::SKILL_FILE;
 
 pub const PROJECT_FILE: &str = ".codex/config.toml";
 
@@ -62,10 +62,16 @@ pub fn set_secret(render: &mut Render, entry: Entry, item: Option<&Item>) {
 }
 
 pub fn carry(render: &mut Render, entry: Entry, item: Option<&Item>) {
+    insert(render.out.overrides.entry(Client::Codex).or_default(), entry);
+    if let Some(item) = item {
+        needs_launcher(render, item);
+    }
+}
+
+pub fn insert(settings: &mut Map<String, Value>, entry: Entry) {
     let Content::Value(value) = entry.content else { return };
-    let overrides = render.out.overrides.entry(Client::Codex).or_default();
     let Some((first, rest)) = entry.slot.address.path().split_first() else { return };
-    let place = rest.iter().try_fold(overrides.entry(first).or_insert(Value::Null), |table, key| {
+    let place = rest.iter().try_fold(settings.entry(first).or_insert(Value::Null), |table, key| {
         (table.is_object() || table.is_null()).then(|| &mut table[key.as_str()])
     });
     match (place, entry.slot.address) {
@@ -73,9 +79,6 @@ pub fn carry(render: &mut Render, entry: Entry, item: Option<&Item>) {
         (Some(place), Address::Member(..)) => *place = json!([value]),
         (Some(place), _) => *place = value,
         (None, _) => {}
-    }
-    if let Some(item) = item {
-        needs_launcher(render, item);
     }
 }
 
@@ -137,39 +140,4 @@ fn switch_skill(render: &mut Render, item: &Item, on: bool, why: Why) {
     };
     let entry = render.member(&file(render), key_path(&["skills", "config"]), rule, why);
     if render.is_global() { render.put(entry) } else { carry(render, entry, Some(item)) }
-}
-
-pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
-    let target = file(render);
-    if fragment.document.source().path.as_ref() == Some(&render.setting.project.locate(&target)) {
-        return;
-    }
-    let objection = if render.is_global() { has_words } else { objection_in_project };
-    for entry in fragment::entries(render, fragment, &target, objection) {
-        let holds_secret = match (&entry.content, entry.slot.address.path()) {
-            (Content::Value(Value::String(value)), [.., key]) => secrets::is_credential(key, value),
-            _ => false,
-        };
-        if holds_secret { set_secret(render, entry, None) } else { set(render, entry, None) }
-    }
-}
-
-fn has_words(path: &[String], _: &Value) -> Option<(&'static str, &'static str)> {
-    let help = match path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["mcp_servers", ..] => "write `server NAME { … }` instead, with `extra` for other keys",
-        [instructions::KEY] => "write `memory PATH` instead",
-        ["plugins", _, "enabled"] => "write `enable plugin NAME` or `disable plugin NAME` instead",
-        ["skills", "config"] => "write `disable skill NAME` instead",
-        _ => return None,
-    };
-    Some(("is set by the profile's own words", help))
-}
-
-fn objection_in_project(path: &[String], value: &Value) -> Option<(&'static str, &'static str)> {
-    const USER_ONLY: &str = "model_provider model_providers profile profiles notify otel openai_base_url \
-        chatgpt_base_url apps_mcp_product_sku responses_api_metadata experimental_realtime_ws_base_url \
-        experimental_realtime_webrtc_call_base_url projects";
-    let ignored = USER_ONLY.split(' ').any(|key| path[0] == key) || path == ["features", "respect_system_proxy"];
-    let dead = ("is ignored by Codex in a project's config", "set it in the global profile, or in Codex's own config");
-    has_words(path, value).or(ignored.then_some(dead))
 }

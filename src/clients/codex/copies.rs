@@ -2,13 +2,14 @@
 
 use serde_json::{Map, Value};
 
-use super::{Home, config};
+use super::{Home, config, flaws};
 use crate::clients::Render;
+use crate::clients::flaw::Flaw;
 use crate::clients::generated::{file_stem, in_folder, provenance};
 use crate::context::Item;
-use crate::document::to_toml;
+use crate::document::{Document, Format, to_toml};
 use crate::files::Project;
-use crate::model::{Diagnostic, Enforcement, Target};
+use crate::model::{Diagnostic, Enforcement, Source, Target};
 use crate::sources::{Agent, Body, Definition, SKILL_FILE, Skill};
 
 pub const SKILLS: &str = ".agents/skills/";
@@ -26,16 +27,32 @@ pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
     match &definition.body {
         Body::Agent(agent) => {
             let own = own_keys(render, item, definition, agent);
-            define_agent(render, item, definition, || translate(definition, agent, own));
+            // Without keys of its own, a translation is as Codex wants it.
+            let flaw = (!own.is_empty()).then(|| flaws::agent(&translate(definition, agent, own.clone()).into()));
+            define_agent(render, item, definition, flaw.flatten(), || to_toml(&translate(definition, agent, own)));
         }
-        Body::NativeAgent { text, .. } => define_agent(render, item, definition, || text.clone()),
-        Body::Skill(skill) => define_skill(render, item, skill),
+        Body::NativeAgent { text, .. } => {
+            let document = Document::parse(Format::Toml, Source::new("", None, text)).ok();
+            define_agent(render, item, definition, document.and_then(|it| flaws::agent(it.value())), || text.clone());
+        }
+        Body::Skill(skill) => define_skill(render, item, definition, skill),
         Body::Memory { .. } | Body::Command { .. } => {}
     }
 }
 
-fn define_agent(render: &mut Render, item: &Item, Definition { file, .. }: &Definition, text: impl FnOnce() -> String) {
+fn define_agent(
+    render: &mut Render,
+    item: &Item,
+    definition: &Definition,
+    flaw: Option<Flaw>,
+    text: impl FnOnce() -> String,
+) {
     let target = target(render.setting.project, &format!("agents/{}.toml", file_stem(&item.name)));
+    match flaw {
+        Some(flaw) => render.reject(item, "invalid_agent", &target, &flaw),
+        None => render.report_doubles(item, &target, false),
+    }
+    let file = &definition.file;
     render.copy(item, target, file, || ["# ", &provenance(file), "\n", &text()].concat().into_bytes());
     config::require_trust(render, item);
 }
@@ -64,7 +81,7 @@ fn own_keys(render: &mut Render, item: &Item, definition: &Definition, agent: &A
     own
 }
 
-fn translate(definition: &Definition, agent: &Agent, own: Map<String, Value>) -> String {
+fn translate(definition: &Definition, agent: &Agent, own: Map<String, Value>) -> Map<String, Value> {
     // Codex refuses an agent without instructions.
     let body =
         Some(agent.text[agent.markdown.body..].trim()).filter(|it| !it.is_empty()).unwrap_or(&definition.description);
@@ -74,19 +91,21 @@ fn translate(definition: &Definition, agent: &Agent, own: Map<String, Value>) ->
     );
     table.extend(own);
     table.entry("developer_instructions").or_insert([body, "\n"].concat().into());
-    to_toml(&table)
+    table
 }
 
-fn define_skill(render: &mut Render, item: &Item, skill: &Skill) {
-    if item.description().is_empty() {
-        let reason = "Codex skips a skill that has no description";
-        return render.fall_short(
-            item,
-            Enforcement::None,
-            reason,
-            "add `description:` to the front matter of its SKILL.md",
-        );
+fn define_skill(render: &mut Render, item: &Item, definition: &Definition, skill: &Skill) {
+    let main = skill_file(render.setting.project, &item.name, SKILL_FILE);
+    let text = definition.file.blob.text().unwrap_or_default().trim_start_matches('\u{feff}');
+    let is_hidden = item.name.starts_with('.').then(|| Flaw::new("its folder's name starts with a dot", "rename it"));
+    match is_hidden.or(flaws::skill(text, &item.name).err()) {
+        Some(flaw) => render.reject(item, "invalid_skill", &main, &flaw),
+        None => render.report_doubles(item, &main, true),
     }
+    if item.description().is_empty() {
+        return;
+    }
+    report_inner_skills(render, item, definition);
     for (path, file) in &skill.files {
         // Codex skips a skill that starts with a byte order mark.
         let unmarked = file.blob.bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| path == SKILL_FILE);
@@ -97,5 +116,27 @@ fn define_skill(render: &mut Render, item: &Item, skill: &Skill) {
     if skill.fields.get("disable-model-invocation").is_some_and(|it| *it == true || *it == "true") && !has_policy {
         let remedy = "set `policy.allow_implicit_invocation: false` in the skill's agents/openai.yaml";
         render.fall_short(item, Enforcement::Partial, "Codex ignores `disable-model-invocation`", remedy);
+    }
+}
+
+/// Codex looks for skills inside a skill too.
+fn report_inner_skills(render: &mut Render, item: &Item, definition: &Definition) {
+    for (path, file) in definition.inner_skills() {
+        let is_reached =
+            path.split('/').count() <= flaws::SKILL_LEVELS && !path.split('/').any(|it| it.starts_with('.'));
+        let folder = path.rsplit('/').nth(1).unwrap_or_default();
+        let Some(text) = file.blob.text().filter(|_| is_reached) else { continue };
+        let problem = match flaws::skill(text, folder) {
+            Ok((name, _)) => {
+                let message =
+                    format!("skill `{}` holds {path}, which Codex loads as another skill, `{name}`", item.name);
+                Diagnostic::warning("inner_skill", message)
+            }
+            Err(flaw) => {
+                let project = render.setting.project;
+                flaw.warning("invalid_skill", render.client, project.name(&skill_file(project, &item.name, path)))
+            }
+        };
+        render.warn_of_copy(item, problem.with_help(format!("rename {}, or move it out of the skill", file.name)));
     }
 }

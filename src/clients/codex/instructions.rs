@@ -10,10 +10,11 @@ use crate::clients::generated::{always_loaded, commentable, provenance};
 use crate::clients::{Render, Why};
 use crate::context::Item;
 use crate::files::{Project, relative};
-use crate::model::{Enforcement, Found, Inventory, Kind, Origin, Subject, Verb, key_path};
+use crate::model::{Diagnostic, Enforcement, Found, Inventory, Kind, Origin, Subject, Verb, key_path};
 use crate::sources::{Body, Definition, GENERATED};
 
 pub const KEY: &str = "developer_instructions";
+pub const BUDGET_KEY: &str = "project_doc_max_bytes";
 
 /// Whether the model gets `item` through this string.
 pub fn holds(item: &Item) -> bool {
@@ -77,6 +78,26 @@ pub fn define(render: &mut Render) {
     }
 }
 
+/// The instruction files that Codex reads where they lie share one budget.
+pub fn report_cuts(render: &mut Render) {
+    for item in render.items().filter(|item| item.kind == Kind::Memory && item.in_place && item.is_enabled_by_profile())
+    {
+        let whole = item.definition().and_then(|it| it.file.blob.text()).map_or(0, tokens::memory);
+        if item.found().is_some_and(|found| found.tokens < whole) && !is_raised(render) {
+            let message = format!("Codex cuts {} short, because `project_doc_max_bytes` has no room for it", item.name);
+            let help = "shorten it, or raise `project_doc_max_bytes` in a settings fragment";
+            render.warn_of_copy(item, Diagnostic::warning("memory_cut", message).with_help(help));
+        }
+    }
+}
+
+/// Whether a fragment sets a budget that holds every one of those files.
+fn is_raised(render: &Render) -> bool {
+    let budget = render.setting.context.fragments.iter().rev().find_map(|it| it.document.value()[BUDGET_KEY].as_u64());
+    let files = render.items().filter(|item| item.kind == Kind::Memory && item.in_place).filter_map(Item::definition);
+    budget.is_some_and(|budget| files.map(|it| it.file.blob.bytes.len() as u64).sum::<u64>() <= budget)
+}
+
 fn section(render: &mut Render, item: &Item, loaded: &mut HashSet<std::path::PathBuf>) -> Option<String> {
     let Definition { body: Body::Memory { memory, when }, file, .. } = item.definition()? else { return None };
     let text = if when.is_empty() {
@@ -94,6 +115,8 @@ fn section(render: &mut Render, item: &Item, loaded: &mut HashSet<std::path::Pat
     // A nested project takes sections over, so a file of the repository goes by its path from the root.
     let name = if file.in_repository && !render.is_global() { &file.name } else { &item.name };
     let mark = if file.in_repository { "" } else { OF_PRESET };
+    // A heading inside the text would pass for the start of another section.
+    let text = text.replace(&section_start(), &section_start().replacen(' ', "  ", 1));
     Some(format!("{}{}{mark}{SECTION_END}\n{text}", section_start(), commentable(name)))
 }
 

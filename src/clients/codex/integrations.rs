@@ -3,28 +3,43 @@
 use super::{Home, copies};
 use crate::clients::finder::Finder;
 use crate::clients::{Render, Search, hook};
-use crate::model::{Client, Diagnostic, Origin};
+use crate::files::{Project, join};
+use crate::model::{Client, Diagnostic, Origin, Target};
 use crate::profile::Integration;
 
 pub const PROJECT_HOOKS: &str = ".codex/hooks.json";
 
+/// Codex reads the main checkout's in every worktree.
+pub fn hooks_file(project: &Project) -> Target {
+    if project.global {
+        copies::target(project, "hooks.json")
+    } else {
+        Target::Repository(join(&project.folder(), PROJECT_HOOKS))
+    }
+}
+
 pub fn add(render: &mut Render) {
     let Some(why) = render.integration(Integration::Hook) else { return };
     let project = render.setting.project;
-    let user_file = Home::of(&project.machine).dir.join("hooks.json");
-    let target = copies::target(project, "hooks.json");
+    let target = hooks_file(project);
     let search = Search::for_settings(project);
     let finder = Finder::new(&search, Client::Codex);
-    let files = [user_file, project.locate(&target)];
+    let files = [Home::of(&project.machine).dir.join("hooks.json"), project.locate(&target)];
     let files: Vec<_> = files.iter().filter_map(|path| finder.config(path, Origin::User)).collect();
     if hook::runs_anyway(render, &target, &files) {
         return;
     }
-    if project.root.join(PROJECT_HOOKS).exists() && !project.tracked(&[PROJECT_HOOKS]).is_empty() {
+    let main = Project { root: project.main_checkout().join(project.folder()), ..project.clone() };
+    let is_tracked = |it: &Project| it.root.join(PROJECT_HOOKS).exists() && !it.tracked(&[PROJECT_HOOKS]).is_empty();
+    if is_tracked(&main) {
         let message = format!("git tracks {PROJECT_HOOKS}, so it cannot take your personal hook");
         let note = Diagnostic::note("tracked_hooks", message)
             .with_help("put `integrate hook` into your global profile, and run `ctx apply --global`");
         return render.out.diagnostics.push(note.at(why.asked_by.as_ref(), "not for Codex"));
+    }
+    // It looks there only if the worktree has a `.codex` folder of its own, which this file sees to.
+    if project.checkout() != project.main_checkout() && !is_tracked(project) {
+        hook::add(render, &Target::Project(PROJECT_HOOKS.into()), why.clone());
     }
     hook::add(render, &target, why);
 }

@@ -4,10 +4,16 @@ mod adapter;
 mod config;
 mod copies;
 mod discover;
+mod flaws;
+mod fragments;
 mod home;
 mod instructions;
 mod integrations;
+mod launch;
+mod permissions;
+mod protections;
 mod servers;
+mod validity;
 pub mod tokens;
 
 pub use adapter::Codex;

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
-use super::config;
+use super::{config, flaws, protections, validity};
 use crate::clients::table::{Fields, drop_empty, number, strings};
 use crate::clients::{Render, TableShape, Why};
 use crate::context::{DefinedServer, Item};
@@ -36,11 +36,21 @@ pub static SHAPE: TableShape = TableShape {
         if let Some(milliseconds) = table.shift_remove("startup_timeout_ms").as_ref().and_then(Value::as_f64) {
             table.entry("startup_timeout_sec").or_insert(number(milliseconds / 1000.0));
         }
+        for variable in table.get_mut("env_vars").and_then(Value::as_array_mut).into_iter().flatten() {
+            if let Some(name) = forwarded_name(variable) {
+                *variable = name.into();
+            }
+        }
         for (_, list) in table.iter_mut().filter(|(key, _)| ["env_vars", "disabled_tools"].contains(&key.as_str())) {
             list.as_array_mut().into_iter().for_each(|list| list.sort_by(|a, b| a.as_str().cmp(&b.as_str())));
         }
     },
 };
+
+/// The variable that a member of `env_vars` takes from Codex's own environment.
+fn forwarded_name(member: &Value) -> Option<&str> {
+    member.as_str().or(member["name"].as_str().filter(|_| member.get("source").is_none_or(|it| it == "local")))
+}
 
 pub fn is_valid_name(name: &str) -> bool {
     name.chars().all(|c| c.is_ascii_alphanumeric() || "_:@/.-".contains(c))
@@ -49,13 +59,31 @@ pub fn is_valid_name(name: &str) -> bool {
 pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>) {
     let mut writer = Writer { defined, table: Map::new(), problems: Vec::new() };
     writer.write();
-    let Writer { table, problems, .. } = writer;
+    let Writer { mut table, problems, .. } = writer;
     render.out.diagnostics.extend(problems);
     let name = &defined.server.name;
+    if let Some(item) = item.filter(|_| name == flaws::RESERVED_SERVER) {
+        let problem =
+            Diagnostic::warning("invalid_server", format!("Codex skips the server `{name}`: its name is reserved"));
+        render.out.diagnostics.push(problem.at(&defined.span, "defined here").with_help("rename it"));
+        render.rule_out(item, "Codex skips it, because its name is reserved", "rename it");
+    }
     let extended = defined.fields.transport.is_none() && item.is_some();
-    for rival in render.namesakes(Kind::Server, name).into_iter().filter(|it| it.origin == Origin::User) {
-        let clash = clash(render, defined, &table, rival).filter(|_| !render.is_global() && !extended);
-        render.out.diagnostics.extend(clash);
+    let is_teams = item.is_none_or(|item| item.origin == Origin::Project);
+    for rival in render.namesakes(Kind::Server, name) {
+        if matches!(rival.origin, Origin::User | Origin::Managed) && !render.is_global() {
+            // A personal table can keep the user's denials, but the team's stays as it is committed.
+            let mut strict = table.clone();
+            let loosened = protections::tighten(
+                &[SHAPE.key, name],
+                &mut strict,
+                rival.table.as_ref().unwrap_or(&Value::Null),
+                true,
+            );
+            let clash = clash(render, defined, &table, rival, loosened.first().filter(|_| is_teams));
+            render.out.diagnostics.extend(clash.filter(|_| !extended));
+            table = if is_teams { table } else { strict };
+        }
     }
     let is_stdio = table.contains_key("command");
     let why = Why::server(Verb::Define, defined, item);
@@ -85,8 +113,14 @@ fn has_personal_secret(item: &Item) -> bool {
         && item.server().is_some_and(|defined| secrets::refuse_literals(&defined.server).is_err())
 }
 
-/// Codex merges the user's table into the project's, key by key.
-fn clash(render: &Render, defined: &DefinedServer, table: &Map<String, Value>, user: &Found) -> Option<Diagnostic> {
+/// Codex merges the user's table into the project's, key by key. `loosened` is a key that protects the user.
+fn clash(
+    render: &Render,
+    defined: &DefinedServer,
+    table: &Map<String, Value>,
+    user: &Found,
+    loosened: Option<&String>,
+) -> Option<Diagnostic> {
     let (theirs, file) = (user.table.as_ref()?, render.setting.project.display(&user.place.as_ref()?.file));
     let is_lent = |key: &&str| match theirs.get(*key) {
         Some(Value::Object(fields)) => {
@@ -96,6 +130,8 @@ fn clash(render: &Render, defined: &DefinedServer, table: &Map<String, Value>, u
     };
     let harm = if theirs.get(if table.contains_key("command") { "url" } else { "command" }).is_some() {
         "has the other transport, so Codex would refuse to start".to_owned()
+    } else if let Some(key) = loosened {
+        format!("has a stricter `{key}` that the project's would replace")
     } else {
         let key = ["env", "http_headers", "env_http_headers", "bearer_token_env_var"].into_iter().find(is_lent)?;
         format!("would lend its `{key}` to the project's")
@@ -184,6 +220,19 @@ impl Writer<'_> {
         drop_empty(&mut self.table, &["env", "http_headers", "env_http_headers", "disabled_tools"]);
         self.set("enabled", json!(true));
         self.table.extend(server.extra.clone());
+        if !server.extra.is_empty() && self.problems.is_empty() {
+            self.check_extra();
+        }
+    }
+
+    fn check_extra(&mut self) {
+        let DefinedServer { server, fields, span } = self.defined;
+        for (path, help) in validity::server_faults(&self.table.clone().into()) {
+            let message =
+                format!("Codex would refuse to start, because of `{}` in server `{}`", path.join("."), server.name);
+            let written = fields.extra.get(&path[0]).map_or(span, |it| &it.span);
+            self.problems.push(Diagnostic::error("refused_key", message).at(written, "not for Codex").with_help(help));
+        }
     }
 
     fn environment(&mut self) {
@@ -250,8 +299,9 @@ pub fn read(name: &str, table: &Value) -> Result<Server> {
     };
     let mut server = Server::new(name, transport);
     server.env = fields.take("env")?.unwrap_or_default();
-    for variable in fields.take::<Vec<String>>("env_vars")?.unwrap_or_default() {
-        server.env.entry(variable.clone()).or_insert_with(|| variables::spelled(&variable));
+    for member in fields.take::<Vec<Value>>("env_vars")?.unwrap_or_default() {
+        let name = forwarded_name(&member).ok_or_else(|| fields.invalid("its `env_vars` are not all local"))?;
+        server.env.entry(name.to_owned()).or_insert_with(|| variables::spelled(name));
     }
     server.headers = fields.take("http_headers")?.unwrap_or_default();
     let forwarded: IndexMap<String, String> = fields.take("env_http_headers")?.unwrap_or_default();

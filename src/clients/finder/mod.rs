@@ -10,6 +10,7 @@ pub use config::{Config, members, strings};
 pub use folder::Listed;
 
 use super::Search;
+use super::flaw::Flaw;
 use crate::files::{Project, Tree, slashed};
 use crate::model::{Address, Client, Diagnostic, Diagnostics, Found, Inventory, Kind, Origin, Place, Scope, Severity};
 
@@ -26,6 +27,7 @@ pub struct Text {
     /// `path` with links resolved.
     pub real: PathBuf,
     pub text: String,
+    pub is_utf8: bool,
 }
 
 impl<'a> Finder<'a> {
@@ -64,9 +66,10 @@ impl<'a> Finder<'a> {
         }
         let (tree, relative) = self.locate(path);
         let (real, blob) = self.keep(self.project.reads.read(&tree, &relative))?;
-        let text = String::from_utf8(Arc::unwrap_or_clone(blob?.bytes))
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-        Some(Text { path: path.to_owned(), real, text })
+        let decoded = String::from_utf8(Arc::unwrap_or_clone(blob?.bytes));
+        let is_utf8 = decoded.is_ok();
+        let text = decoded.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        Some(Text { path: path.to_owned(), real, text, is_utf8 })
     }
 
     /// The tree to reach `path` through. The shared world ends at the repository's edge.
@@ -99,10 +102,8 @@ impl<'a> Finder<'a> {
     }
 
     /// Reports a file that the client passes over.
-    pub fn reject(&self, code: &'static str, path: &Path, cause: &str, help: &str) {
-        let name = self.project.display(path);
-        let message = format!("{} skips {name}: {cause}", self.client.title());
-        self.warn(Diagnostic::warning(code, message).in_file(name).with_help(help));
+    pub fn reject(&self, code: &'static str, path: &Path, flaw: &Flaw) {
+        self.warn(flaw.warning(code, self.client, self.project.display(path)));
     }
 
     fn keep<T>(&self, result: Result<T, Diagnostic>) -> Option<T> {

@@ -1,11 +1,9 @@
 //! What the profile defines, and the gateway that serves some of it.
 
-use foldhash::HashMap;
-
 use super::Render;
 use crate::clients::{Adapter, runtime};
 use crate::context::{Defined, DefinedServer, Item};
-use crate::model::{Diagnostic, GATEWAY, Kind, Subject, Transport, Verb};
+use crate::model::{Diagnostic, GATEWAY, Kind, Server, Subject, Transport, Verb};
 use crate::profile::Integration;
 
 impl Render<'_> {
@@ -25,7 +23,8 @@ impl Render<'_> {
         }
     }
 
-    pub(super) fn gateway(&mut self, adapter: &dyn Adapter) {
+    /// Returns its entry, if there is to be one.
+    pub(super) fn gateway(&mut self, adapter: &dyn Adapter) -> Option<Server> {
         // Those that are off count too, so that the entry stays the same when a person switches them.
         let served = self.items().filter(|item| item.is_behind_gateway());
         let servers: Vec<_> = served.clone().filter_map(Item::server).map(|it| &it.server).collect();
@@ -39,23 +38,11 @@ impl Render<'_> {
         let asked_by = needing.filter_map(Item::decision).map(|decision| &decision.span).next();
         // `integrate manage` wants the gateway even with nothing behind it.
         let manage = self.integration(Integration::Manage).and_then(|why| why.asked_by);
-        if let Some(span) = asked_by.or(manage.as_ref()) {
-            let server = runtime::gateway(&servers, &toolboxes.collect::<Vec<_>>(), self.client, self.is_global());
-            adapter.define_server(self, &DefinedServer::plain(server, span), None);
-        }
-    }
-
-    /// With `name`, two servers can ask for one table.
-    pub(super) fn refuse_shared_keys(&mut self) {
-        let mut seen = HashMap::default();
-        for item in self.items().filter(|item| item.wanted && !item.is_behind_gateway()) {
-            let Some(defined) = item.server() else { continue };
-            let Some((first, span)) = seen.insert(&defined.server.name, (&item.name, &defined.span)) else { continue };
-            let (client, key) = (self.client.title(), &defined.server.name);
-            let message = format!("servers `{first}` and `{}` are both called `{key}` in {client}", item.name);
-            let problem = Diagnostic::error("duplicate_name", message).at(&defined.span, "defined here");
-            self.out.diagnostics.push(problem.at(span, "and here").with_help("give one of them another `name`"));
-        }
+        let span = asked_by.or(manage.as_ref())?;
+        let server = runtime::gateway(&servers, &toolboxes.collect::<Vec<_>>(), self.client, self.is_global());
+        let gateway = DefinedServer::plain(server, span);
+        adapter.define_server(self, &gateway, None);
+        Some(gateway.server)
     }
 }
 

@@ -1,7 +1,9 @@
 //! From a context to entries: the part that is the same for every client.
 
 mod definitions;
+mod doubles;
 mod entries;
+mod restricted;
 mod shortfalls;
 mod switches;
 
@@ -13,6 +15,7 @@ use serde_json::{Map, Value};
 use super::{Adapter, adapter};
 use crate::context::{Context, Item, Sighting};
 use crate::files::{Project, map_side_by_side};
+use crate::model::restrictions::Restrictions;
 use crate::model::{Client, Diagnostics, Entry, Found, Kind, Scope, Shortfall, Slot, Spanned, Subject, Verb};
 use crate::profile::Integration;
 pub use entries::Why;
@@ -25,6 +28,10 @@ pub struct Rendered {
     pub inherited: HashSet<Slot>,
     /// The settings that only `ctx run` can carry.
     pub overrides: HashMap<Client, Map<String, Value>>,
+    /// Those of them that must first be joined with the user's own: see [`Held`](super::Held).
+    pub held: HashMap<Client, Map<String, Value>>,
+    /// The items that the client will not load whatever the profile says, by [`Item::id`]. Each has a shortfall.
+    pub ruled_out: HashSet<usize>,
     /// By [`Item::id`].
     pub shortfalls: HashMap<usize, Shortfall>,
     /// The items that reach the model inside another's entry, by [`Item::id`].
@@ -50,6 +57,8 @@ pub struct Setting<'a> {
     pub distrustful: &'a [Client],
     /// The switches that await a definition which the client has yet to find.
     pub awaited: &'a [&'a Sighting],
+    /// What each client's own settings forbid. The shared world knows of nothing.
+    pub restrictions: &'a [(Client, &'a Restrictions)],
     /// The pieces that `integrate` asks for. They are personal, so the shared world has none.
     pub integrations: &'a [Spanned<Integration>],
 }
@@ -80,6 +89,8 @@ impl Rendered {
         self.entries.extend(other.entries);
         self.inherited.extend(other.inherited);
         self.overrides.extend(other.overrides);
+        self.held.extend(other.held);
+        self.ruled_out.extend(other.ruled_out);
         self.shortfalls.extend(other.shortfalls);
         self.carried.extend(other.carried);
         self.diagnostics.extend(other.diagnostics);
@@ -103,7 +114,8 @@ impl<'a> Render<'a> {
                 adapter.switch(self, item, false);
             }
         }
-        self.gateway(adapter);
+        let gateway = self.gateway(adapter);
+        self.honour_restrictions(adapter, gateway.as_ref());
         self.refuse_shared_keys();
         for fragment in &self.setting.context.fragments {
             if fragment.client == self.client {

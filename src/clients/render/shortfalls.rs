@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 
 use super::Render;
+use crate::clients::flaw::Flaw;
 use crate::context::Item;
-use crate::model::{Enforcement, Kind, Origin, Shortfall};
+use crate::model::{Diagnostic, Enforcement, Kind, Origin, Shortfall, Target};
 
 impl Render<'_> {
     /// Keeps the worst of an item's shortfalls.
@@ -18,6 +19,23 @@ impl Render<'_> {
         if self.out.shortfalls.get(&item.id).is_none_or(|known| known.enforcement < enforcement) {
             self.out.shortfalls.insert(item.id, Shortfall::new(enforcement, reason, remedy));
         }
+    }
+
+    /// For an item that is off in the client, though the profile wants it on.
+    pub fn rule_out(&mut self, item: &Item, reason: impl Into<String>, remedy: impl Into<String>) {
+        self.out.ruled_out.insert(item.id);
+        self.out.shortfalls.insert(item.id, Shortfall::new(Enforcement::None, reason, remedy));
+    }
+
+    /// For a copy at `target` that the client will pass over. Every teammate meets that, so it is a warning too.
+    pub fn reject(&mut self, item: &Item, code: &'static str, target: &Target, flaw: &Flaw) {
+        self.warn_of_copy(item, flaw.warning(code, self.client, self.setting.project.name(target)));
+        self.rule_out(item, format!("{} skips it, because {}", self.client.title(), flaw.cause), &flaw.help);
+    }
+
+    pub fn warn_of_copy(&mut self, item: &Item, problem: Diagnostic) {
+        let Some(definition) = item.definition() else { return };
+        self.out.diagnostics.push(problem.at(&definition.span, format!("takes it from {}", definition.file.name)));
     }
 
     pub fn shadowed(&mut self, item: &Item, by: Origin) {

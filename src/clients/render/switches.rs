@@ -29,6 +29,10 @@ impl Render<'_> {
             }
             return;
         }
+        let is_on = |name: &String| self.items().any(|it| it.kind == Kind::Plugin && it.wanted && it.name == *name);
+        if let Some(needed) = item.found().and_then(|found| found.needs.iter().find(|name| !is_on(name))) {
+            self.rule_out(item, format!("it needs the plugin {needed}, which is off"), "install and enable that too");
+        }
         if self.is_committed(Verb::Disable, item) || self.is_committed(Verb::Enable, item) {
             return adapter.switch(self, item, true);
         }

@@ -6,8 +6,8 @@ use crate::model::limits;
 
 type Fields = Map<String, Value>;
 
-/// The fields of a block that is YAML, or becomes YAML by the repair that the clients try.
-pub fn accepted(block: &str) -> Option<Fields> {
+/// The fields of a block that is YAML, or becomes YAML by the `repair` that a client tries.
+pub fn accepted(block: &str, repair: fn(&str) -> String) -> Option<Fields> {
     let repaired = || yaml(&block.lines().map(|line| repair(line) + "\n").collect::<String>());
     block
         .lines()
@@ -36,11 +36,10 @@ fn plain(line: &str) -> Option<(String, Value)> {
 }
 
 /// Quotes a value that holds YAML's own punctuation, and indents with spaces.
-fn repair(line: &str) -> String {
+pub fn repair(line: &str) -> String {
     let is_enclosed = |value: &str| {
-        [('"', '"'), ('\'', '\''), ('[', ']')]
-            .iter()
-            .any(|&(open, close)| value.starts_with(open) && value.ends_with(close))
+        ['"', '\''].iter().any(|&quote| value.starts_with(quote) && value.ends_with(quote))
+            || (value.starts_with('[') && value.ends_with(']') && is_yaml(line))
     };
     let has_punctuation = |value: &str| value.contains(": ") || value.contains(|c| "{}[]*&#!|>%@`".contains(c));
     match one_line_entry(line) {
@@ -59,6 +58,11 @@ fn one_line_entry(line: &str) -> Option<(&str, &str)> {
 
 fn is_key(key: &str) -> bool {
     key.starts_with(char::is_alphabetic) && key.chars().all(|c| c.is_ascii_alphabetic() || matches!(c, '-' | '_'))
+}
+
+/// Whether `text` is a YAML map as it stands.
+pub fn is_yaml(text: &str) -> bool {
+    yaml(text).is_some()
 }
 
 fn yaml(text: &str) -> Option<Fields> {

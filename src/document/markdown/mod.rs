@@ -9,6 +9,7 @@ use std::ops::Range;
 use serde_json::{Map, Value};
 
 pub use comments::visible;
+pub use front_matter::is_yaml;
 pub use imports::imports;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,9 +25,14 @@ pub struct Markdown {
 
 impl Markdown {
     pub fn parse(text: &str) -> Self {
+        Self::parse_with(text, front_matter::repair)
+    }
+
+    /// Front matter that is not YAML gets a second try, with each line as `repair` leaves it.
+    pub fn parse_with(text: &str, repair: fn(&str) -> String) -> Self {
         let start = text.len() - text.trim_start_matches('\u{feff}').len();
         let Some((block, end)) = fenced(text, start) else { return Self { body: start, ..Self::default() } };
-        let accepted = front_matter::accepted(block);
+        let accepted = front_matter::accepted(block, repair);
         let malformed = accepted.is_none();
         let fields = accepted.unwrap_or_else(|| front_matter::salvaged(block));
         Self { fields, front: Some(start..end), body: end, malformed }
@@ -56,13 +62,18 @@ impl Markdown {
 
     /// A field that holds one value, as trimmed text. Empty counts as absent.
     pub fn text(&self, key: &str) -> Option<String> {
-        let text = match self.fields.get(key)? {
-            Value::String(text) => text.trim().to_owned(),
-            scalar @ (Value::Bool(_) | Value::Number(_)) => scalar.to_string(),
-            Value::Null | Value::Array(_) | Value::Object(_) => return None,
-        };
-        (!text.is_empty()).then_some(text)
+        text_of(self.fields.get(key)?)
     }
+}
+
+/// See [`Markdown::text`].
+pub fn text_of(field: &Value) -> Option<String> {
+    let text = match field {
+        Value::String(text) => text.trim().to_owned(),
+        scalar @ (Value::Bool(_) | Value::Number(_)) => scalar.to_string(),
+        Value::Null | Value::Array(_) | Value::Object(_) => return None,
+    };
+    (!text.is_empty()).then_some(text)
 }
 
 /// What stands between a fence at `start` and the next one, and where that one's line ends.

@@ -6,7 +6,7 @@ use crate::mcp::backend::{Backend, Role};
 use crate::mcp::calls::Reply;
 use crate::mcp::message::Message;
 use crate::mcp::object::Object;
-use crate::mcp::offer::Definition;
+use crate::mcp::offer::{Definition, Offer};
 use crate::mcp::toolbox::Runner;
 use crate::mcp::{Host, Upstream};
 
@@ -44,10 +44,11 @@ impl Loaded {
         self.tools.iter().flatten().any(|tool| tool.get::<String>("name").as_deref() == Some(name))
     }
 
-    /// The tools that the profile allows, under their names in the gateway.
-    pub fn offered(&self) -> impl Iterator<Item = Object> {
-        self.tools.iter().flatten().filter_map(|tool| {
-            let name = tool.get::<String>("name").filter(|name| !self.definition.denies(name))?;
+    /// The tools that `offer` allows, under their names in the gateway.
+    pub fn offered(&self, offer: &Offer) -> impl Iterator<Item = Object> {
+        let namespace = offer.startable(self.definition.name()).ok();
+        self.tools.iter().flatten().filter_map(move |tool| {
+            let name = tool.get::<String>("name").filter(|name| namespace.is_some_and(|it| it.offers(name)))?;
             Some(tool.clone().with("name", [self.definition.name(), &name].join(SEPARATOR)))
         })
     }

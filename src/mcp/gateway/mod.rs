@@ -105,7 +105,7 @@ impl State {
         if self.watched.offer.manages {
             tools.extend_from_slice(&manage::TOOLS);
         }
-        tools.extend(self.loaded.values().flat_map(Loaded::offered));
+        tools.extend(self.loaded.values().flat_map(|loaded| loaded.offered(&self.watched.offer)));
         Object::default().with("tools", tools)
     }
 }

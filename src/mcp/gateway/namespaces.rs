@@ -44,7 +44,8 @@ impl Gateway {
     fn finish_loading(&self, name: &str, source: &Source) -> Result<String, String> {
         let instructions = source.instructions();
         let state = self.fetch_tools(name, source)?;
-        let tools: Vec<_> = state.loaded.get(name).into_iter().flat_map(|loaded| loaded.offered()).collect();
+        let tools: Vec<_> =
+            state.loaded.get(name).into_iter().flat_map(|loaded| loaded.offered(&state.watched.offer)).collect();
         self.await_list(state);
         let answer = Object::default().with("namespace", name).with("tools", tools);
         Ok(answer.with_some("instructions", instructions).to_string())

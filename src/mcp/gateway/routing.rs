@@ -9,6 +9,7 @@ use super::tools::{CALL, LIST, LOAD, UNLOAD};
 use crate::mcp::calls::await_answer;
 use crate::mcp::message::{Code, Id, Message};
 use crate::mcp::object::Object;
+use crate::mcp::offer::Permit;
 use crate::mcp::{lock, manage, protocol};
 use crate::model::GATEWAY;
 
@@ -49,7 +50,7 @@ impl Gateway {
         Ok(())
     }
 
-    fn call(&self, request: Message, params: Object) -> Result<(), String> {
+    fn call(self: &Arc<Self>, request: Message, params: Object) -> Result<(), String> {
         let arguments = protocol::arguments(&params)?;
         let (namespace, tool) = (text(&arguments, "namespace")?, text(&arguments, "tool")?);
         let params = params.with_object("arguments", protocol::arguments(&arguments)?);
@@ -57,7 +58,7 @@ impl Gateway {
         let prefix = format!("{namespace}{SEPARATOR}");
         let is_short = || lock(&self.state).loaded.get(&namespace).is_some_and(|loaded| loaded.lists(&tool));
         let tool = tool.strip_prefix(&prefix).filter(|_| !is_short()).unwrap_or(&tool);
-        self.forward(request, &namespace, tool, params)
+        self.forward(request, &namespace, tool, params, false)
     }
 
     fn call_by_name(self: &Arc<Self>, request: Message, name: String, params: Object) -> Result<(), String> {
@@ -65,7 +66,7 @@ impl Gateway {
         let namespaces = offer.namespaces.iter().map(|namespace| namespace.definition.name());
         let routes = namespaces.filter_map(|it| Some((it, name.strip_prefix(it)?.strip_prefix(SEPARATOR)?)));
         if let Some((namespace, tool)) = routes.max_by_key(|(namespace, _)| namespace.len()) {
-            return self.forward(request, namespace, tool, params);
+            return self.forward(request, namespace, tool, params, true);
         }
         if offer.manages && manage::has_tool(&name) {
             let arguments = protocol::arguments(&params)?.to()?;
@@ -80,18 +81,43 @@ impl Gateway {
         Ok(())
     }
 
-    fn forward(&self, request: Message, namespace: &str, tool: &str, params: Object) -> Result<(), String> {
+    /// See [`Namespace::permit`](crate::mcp::offer::Namespace::permit) for `is_direct`.
+    fn forward(
+        self: &Arc<Self>,
+        request: Message,
+        namespace: &str,
+        tool: &str,
+        params: Object,
+        is_direct: bool,
+    ) -> Result<(), String> {
         let state = lock(&self.state);
-        let Some(loaded) = state.loaded.get(namespace) else {
-            state.watched.startable(namespace)?;
-            return Err(format!("`{namespace}` is not loaded; call {LOAD} first"));
-        };
-        if loaded.definition.denies(tool) {
-            return Err(format!("the profile denies the tool `{tool}` of `{namespace}`"));
-        }
-        let source = loaded.source.clone();
+        let permit = state.watched.startable(namespace)?.permit(tool, is_direct);
+        let loaded =
+            state.loaded.get(namespace).ok_or_else(|| format!("`{namespace}` is not loaded; call {LOAD} first"))?;
+        let (source, can_ask) = (loaded.source.clone(), || state.hello.as_ref().is_some_and(protocol::shows_forms));
+        let can_ask = matches!(permit, Permit::Ask(_)) && can_ask();
         drop(state);
-        source.call(request.with_params(params.with("name", tool)), self.client.reply());
+        let arguments = can_ask.then(|| protocol::arguments(&params)).transpose()?;
+        let request = request.with_params(params.with("name", tool));
+        match (permit, arguments) {
+            (Permit::Allowed, _) => source.call(request, self.client.reply()),
+            (Permit::Denied(cause), _) => return Err(cause),
+            (Permit::Ask(question), None) => {
+                return Err(format!("{question} This client cannot ask, so it did not run"));
+            }
+            (Permit::Ask(question), Some(arguments)) => {
+                let gateway = self.clone();
+                let proceed = move |answer: Message| match answer.outcome() {
+                    Ok(result) if protocol::is_approval(&result) => source.call(request, gateway.client.reply()),
+                    _ => gateway.answer(request.id, Err("the user did not allow this call".to_owned())),
+                };
+                self.client.ask(
+                    GATEWAY,
+                    protocol::approval_request(&format!("{question}\n{arguments}")),
+                    Box::new(proceed),
+                );
+            }
+        }
         Ok(())
     }
 

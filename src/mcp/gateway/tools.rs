@@ -5,11 +5,12 @@ use serde_json::json;
 use crate::mcp::object::Object;
 use crate::mcp::offer::{Namespace, Offer};
 use crate::mcp::protocol::tool;
+use crate::model::restrictions::GATEWAY_CALL;
 
 pub const LIST: &str = "list_namespaces";
 pub const LOAD: &str = "load_namespace";
 pub const UNLOAD: &str = "unload_namespace";
-pub const CALL: &str = "call";
+pub const CALL: &str = GATEWAY_CALL;
 
 pub fn built_in() -> [Object; 4] {
     let (text, object) = (json!({"type": "string"}), json!({"type": "object", "additionalProperties": true}));

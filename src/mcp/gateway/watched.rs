@@ -29,10 +29,10 @@ impl Watched {
             return false;
         }
         let started = SystemTime::now() - CLOCK_SLACK;
-        let (offer, files) = profiles.read();
-        self.files.retain(|file| offer.is_err() && !files.contains(file));
+        let (offer, problem, files) = profiles.read(&self.offer);
+        self.files.retain(|file| problem.is_some() && !files.contains(file));
         self.files.extend(files);
-        self.problem = offer.map(|offer| self.offer = Arc::new(offer)).err();
+        (self.offer, self.problem) = (Arc::new(offer), problem);
         // A file that was written during the reading may have been read in its old state.
         let (stamps, reading) = (self.stamp(), started..=SystemTime::now());
         self.stamps = (!stamps.iter().flatten().any(|(time, _)| reading.contains(time))).then_some(stamps);

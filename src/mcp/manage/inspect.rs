@@ -47,7 +47,11 @@ pub fn details(profiles: &Profiles, name: &str) -> Result<String, Diagnostics> {
 pub fn health(profiles: &Profiles, name: Option<&str>) -> Result<String, Diagnostics> {
     look(profiles, |resolution| {
         name.map(|name| find(profiles, resolution, name)).transpose()?;
-        let wanted = |candidate: &str| name.is_none_or(|name| name == candidate);
+        // What the client's settings rule out does not start for the model here either.
+        let is_ruled_out = |candidate: &str| {
+            servers(profiles, resolution).any(|it| it.name == candidate && it.defined.is_some() && !it.wanted)
+        };
+        let wanted = |candidate: &str| name.is_none_or(|name| name == candidate) && !is_ruled_out(candidate);
         let reports = doctor::servers(resolution, &profiles.host, wanted);
         if let Some(name) = name.filter(|_| reports.is_empty()) {
             return Err(Diagnostic::error("not_startable", format!("ctx does not start server `{name}`"))

@@ -1,5 +1,7 @@
 //! Codex keeps MCP tools and agents out of its first request, so the mock model starts by listing them.
 
+use std::sync::{Mutex, PoisonError};
+
 use serde_json::{Value, json};
 
 use super::launch::{Driver, Launch, Seen, captures, objects, sorted, texts};
@@ -8,6 +10,9 @@ use super::web::Model;
 pub type Codex<'a> = Launch<'a, CodexDriver>;
 
 pub struct CodexDriver;
+
+/// Codex's sandbox makes an empty `.git` in the temporary folder, and two at a time can leave it there.
+static SANDBOXED: Mutex<()> = Mutex::new(());
 
 const LIST_TOOLS: &str = r#"text(ALL_TOOLS.map(tool => tool.name).join(" "));
 text(ALL_TOOLS.filter(tool => tool.name.endsWith("spawn_agent")).map(tool => tool.description).join());"#;
@@ -27,6 +32,8 @@ impl Driver for CodexDriver {
         command.env("RUST_LOG", "error,codex_mcp::rmcp_client=warn");
         command.args(["exec", "--json", "--ephemeral", "--skip-git-repo-check"]);
         command.args(overrides.iter().flat_map(|it| ["-c", it])).args(&launch.args).args(["--", &launch.prompt]);
+        let runs_commands = launch.calls.iter().any(|(tool, _)| tool == "exec_command");
+        let _alone = runs_commands.then(|| SANDBOXED.lock().unwrap_or_else(PoisonError::into_inner));
         let run = launch.sandbox.run(&mut command);
 
         let mut seen = Seen::of(&model.bodies()).filter(|_| run.code == Some(0)).ok_or_else(|| run.to_string())?;

@@ -6,6 +6,7 @@
 //! ```
 #![allow(dead_code, unused_imports, reason = "each test uses its own part")]
 
+mod administrator;
 mod claude;
 mod codex;
 mod launch;
@@ -15,6 +16,7 @@ mod tmux;
 mod web;
 
 pub use crate::support::plugins::{install_claude_plugin, install_codex_plugin};
+pub use administrator::Administrator;
 pub use claude::Claude;
 pub use codex::Codex;
 pub use launch::Seen;

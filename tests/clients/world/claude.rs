@@ -117,6 +117,9 @@ impl World {
             let root = install_claude_plugin(&self.sandbox, id);
             let root = self.sandbox.path(&root);
             self.agents_and_skills(&root);
+            let (name, _) = id.split_once('@').unwrap();
+            let manifest = json!({ "name": name, "dependencies": self.some(15, PLUGINS) });
+            self.write(&root.join(".claude-plugin/plugin.json"), &manifest.to_string());
             let servers = Value::from(self.claude_servers());
             let file = if self.rng.bool() { json!({ "mcpServers": servers }) } else { servers };
             self.write(&root.join(".mcp.json"), &file.to_string());

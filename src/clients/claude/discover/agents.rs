@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::plugin_files::Definition;
 use super::plugins::Plugin;
-use super::{Session, builtin, denies, stem};
-use crate::clients::claude::tokens;
+use super::{Session, builtin, denies, is_custom, stem};
+use crate::clients::claude::{flaws, tokens};
 use crate::clients::finder::settle;
 use crate::files::map_in_parallel;
 use crate::model::{Absence, Found, Kind, Origin};
@@ -34,6 +34,7 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
         }
         let matches = |rule: &Value| ["Agent", "Task"].iter().any(|tool| denies(rule, tool, &agent.key));
         agent.switches = session.settings.iter().flat_map(|it| it.denials(&["permissions", "deny"], matches)).collect();
+        agent.switches.extend(session.only_from_plugins("agents").filter(|_| is_custom(agent.origin)));
         settle(agent);
     }
     agents
@@ -52,21 +53,15 @@ fn files(session: &Session) -> Vec<(PathBuf, Origin)> {
 fn own(session: &Session, path: &Path, origin: Origin) -> Option<Found> {
     let file = session.finder.read(path)?;
     let markdown = session.markdown(path, &file.text);
-    let text = |key| markdown.text(key).filter(|_| markdown.fields[key].is_string());
-    let (cause, help) = match (text("name"), text("description")) {
-        (Some(name), _) if name.contains(':') || name.starts_with('-') => {
-            ("its name holds a colon or starts with a dash", "rename the agent")
-        }
-        (Some(name), Some(description)) => {
+    match flaws::agent(&markdown, file.text.len()) {
+        Ok((name, description)) => {
             let tokens = tokens::agent(&name, &description);
             return Some(Found { description, tokens, ..session.finder.item_in(&file, Kind::Agent, name, origin) });
         }
-        (Some(_), None) => ("it has no description", "add `description:` to its front matter"),
-        (None, Some(_)) => ("it has no name", "add `name:` to its front matter"),
         // Notes may lie among the agents.
-        (None, None) => return None,
-    };
-    session.finder.reject("invalid_agent", path, cause, help);
+        Err(_) if markdown.text("name").or(markdown.text("description")).is_none() => {}
+        Err(flaw) => session.finder.reject("invalid_agent", path, &flaw),
+    }
     None
 }
 

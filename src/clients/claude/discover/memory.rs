@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::excludes::Excludes;
 use super::skills::conditions;
 use super::{Session, auto_memory};
-use crate::clients::claude::tokens;
+use crate::clients::claude::{flaws, tokens};
 use crate::clients::finder::{Text, heading, settle};
 use crate::document::markdown;
 use crate::files::{join, slashed};
@@ -144,6 +144,10 @@ impl Loader<'_> {
             return Some(at);
         }
         let file = self.session.finder.read(path)?;
+        if let Some(flaw) = flaws::memory(file.text.len()) {
+            self.session.finder.reject("invalid_memory", path, &flaw);
+            return None;
+        }
         let item = self.describe(&file, route);
         let (name, open) = (item.name.clone(), item.loaded);
         if open {

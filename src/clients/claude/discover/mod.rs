@@ -4,10 +4,12 @@ mod agents;
 mod auto_memory;
 mod awaited;
 mod builtin;
+mod dependencies;
 mod excludes;
 mod memory;
 mod plugin_files;
 mod plugins;
+mod restrictions;
 mod servers;
 mod settings;
 mod skills;
@@ -19,11 +21,12 @@ use std::thread;
 
 use serde_json::Value;
 
-use super::Home;
+use super::{Home, flaws};
 use crate::clients::Search;
-use crate::clients::finder::{Config, Finder};
+use crate::clients::finder::{Config, Finder, strings};
 use crate::document::markdown::Markdown;
-use crate::model::{Client, Diagnostic, Found, Inventory, Kind, Origin};
+use crate::model::restrictions::Restrictions;
+use crate::model::{Client, Found, Inventory, Kind, Origin, Switch};
 use state::State;
 
 /// Where an administrator puts files for every user.
@@ -36,14 +39,10 @@ const MANAGED: &str = if cfg!(windows) {
 };
 
 pub fn discover(search: &Search) -> Inventory {
-    let finder = Finder::new(search, Client::Claude);
     if search.kinds.is_empty() {
         return Inventory::default();
     }
-    let home = finder.sees_home().then(|| Home::of(&search.project.machine));
-    let managed = managed(&finder);
-    let settings = settings::read(&finder, home.as_ref(), managed);
-    let session = Session { finder, home, managed, settings, state: OnceLock::new() };
+    let session = Session::start(search);
     let items = thread::scope(|scope| {
         // The state file can take as long as all the rest.
         if session.home.is_some() && session.finder.wants(Kind::Server) {
@@ -51,8 +50,12 @@ pub fn discover(search: &Search) -> Inventory {
         }
         items(&session)
     });
-    let awaited = awaited::find(&session);
-    Inventory { awaited, ..session.finder.finish(items) }
+    let (awaited, restrictions) = (awaited::find(&session), restrictions::read(&session));
+    Inventory { awaited, restrictions, ..session.finder.finish(items) }
+}
+
+pub fn restrictions(search: &Search) -> Restrictions {
+    restrictions::read(&Session::start(search))
 }
 
 fn items(session: &Session) -> Vec<Found> {
@@ -61,7 +64,7 @@ fn items(session: &Session) -> Vec<Found> {
     // Servers come last, since they wait for the state file.
     for kind in Kind::ALL.iter().rev().filter(|&&kind| session.finder.wants(kind)) {
         items.extend(match kind {
-            Kind::Server => servers::find(session, &plugins),
+            Kind::Server => servers::find(session, &plugins, &restrictions::read(session)),
             Kind::Memory => memory::find(session),
             Kind::Agent => agents::find(session, &plugins),
             Kind::Skill => skills::find(session, &plugins),
@@ -90,7 +93,40 @@ struct Session<'a> {
     state: OnceLock<State>,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    fn start(search: &'a Search) -> Self {
+        let finder = Finder::new(search, Client::Claude);
+        let home = finder.sees_home().then(|| Home::of(&search.project.machine));
+        let managed = managed(&finder);
+        let settings = settings::read(&finder, home.as_ref(), managed);
+        Self { finder, home, managed, settings, state: OnceLock::new() }
+    }
+
+    fn administered(&self) -> impl DoubleEndedIterator<Item = &Config> {
+        self.settings.iter().filter(|settings| settings.origin == Origin::Managed)
+    }
+
+    /// The setting by which an administrator shuts out the user's and the projects' `mcp`, `agents` or `skills`.
+    fn only_from_plugins(&self, what: &str) -> Option<Switch> {
+        const KEY: &[&str] = &["strictPluginOnlyCustomization"];
+        let settings =
+            self.administered().rfind(|it| *it.get(KEY) == true || strings(it.get(KEY)).any(|it| it == what))?;
+        Some(Switch { reversible: false, ..settings.switch(KEY, false) })
+    }
+
+    /// One of Claude's own variables. A project's settings cannot set those that say where its files are.
+    fn variable(&self, name: &str) -> Option<String> {
+        let own = self.settings.iter().rev().filter(|it| matches!(it.origin, Origin::User | Origin::Managed));
+        let inherited = self.finder.project.machine.variable(name).and_then(|value| value.to_str());
+        own.filter_map(|it| it.get(&["env", name]).as_str()).chain(inherited).next().map(str::to_owned)
+    }
+
+    /// A path that is absolute or starts with `~/`.
+    fn folder(&self, path: &str) -> Option<PathBuf> {
+        let in_home = path.strip_prefix("~/").map(|rest| self.finder.project.machine.home.join(rest));
+        Some(in_home.unwrap_or_else(|| path.into())).filter(|path| path.is_absolute())
+    }
+
     fn state(&self) -> &State {
         self.state.get_or_init(|| State::read(&self.finder, self.home.as_ref()))
     }
@@ -128,20 +164,9 @@ impl Session<'_> {
 
     /// `text` with the front matter that Claude makes of it: none, if it is malformed.
     fn markdown(&self, path: &Path, text: &str) -> Markdown {
-        let mut markdown = Markdown::parse(text);
-        // Claude ends it at the first three dashes, even in the middle of a line.
-        if let Some(front) = markdown.front.clone()
-            && let Some((kept, _)) = text[front].trim_matches(['-', '\r', '\n', ' ']).split_once("---")
-        {
-            markdown.fields = Markdown::parse(&format!("---\n{kept}\n---")).fields;
-        }
-        if let Some((flaw, help)) = markdown.flaw(text) {
-            markdown.fields.clear();
-            let name = self.finder.project.display(path);
-            let message = format!("Claude Code ignores the front matter of {name}, which {flaw}");
-
-            self.finder.warn(Diagnostic::warning("invalid_front_matter", message).in_file(name).with_help(help));
-        }
+        let (markdown, warning) =
+            flaws::front_matter(Markdown::parse(text), text, || self.finder.project.display(path));
+        warning.into_iter().for_each(|warning| self.finder.warn(warning));
         markdown
     }
 }
@@ -150,6 +175,11 @@ impl Session<'_> {
 fn namespace(folder: &Path, file: &Path) -> String {
     let between = file.parent().and_then(|parent| parent.strip_prefix(folder).ok());
     between.into_iter().flatten().map(|part| format!("{}:", part.to_string_lossy())).collect()
+}
+
+/// Whether the user or a project has made it.
+fn is_custom(origin: Origin) -> bool {
+    !matches!(origin, Origin::Plugin | Origin::Builtin | Origin::Managed)
 }
 
 fn stem(path: &Path) -> String {

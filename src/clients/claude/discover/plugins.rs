@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::Session;
+use super::{Session, dependencies};
 use crate::clients::finder::{Config, members, settle};
 use crate::model::{Absence, Found, Kind, Origin};
 
@@ -38,7 +38,8 @@ impl Plugin {
 pub fn find(session: &Session) -> Vec<Plugin> {
     let holds_wanted = Kind::ALL.iter().any(|&kind| kind != Kind::Memory && session.finder.wants(kind));
     let Some(home) = session.home.as_ref().filter(|_| holds_wanted) else { return Vec::new() };
-    let mut plugins = from_marketplaces(session, &home.dir.join("plugins"));
+    let moved = session.variable("CLAUDE_CODE_PLUGIN_CACHE_DIR").and_then(|path| session.folder(&path));
+    let mut plugins = from_marketplaces(session, &moved.unwrap_or_else(|| home.dir.join("plugins")));
     plugins.extend(among_skills(session));
     for plugin in &mut plugins {
         let about = [plugin.declared("description"), &plugin.listing["description"]];
@@ -49,6 +50,7 @@ pub fn find(session: &Session) -> Vec<Plugin> {
         item.loaded |= !item.switches.is_empty();
         settle(item);
     }
+    dependencies::follow(&mut plugins);
     plugins
 }
 
@@ -132,7 +134,7 @@ fn open(session: &Session, id: &str, name: &str, root: PathBuf, origin: Origin) 
     Some(Plugin { item, name, root, manifest, listing: Value::Null })
 }
 
-/// A folder of `skills/` that has a manifest is a plugin as well, and on unless a setting says otherwise.
+/// A folder of `skills/` that has a manifest is a plugin as well, and on unless that or a setting says otherwise.
 fn among_skills(session: &Session) -> Vec<Plugin> {
     let project = session.finder.project;
     let own = (!project.global).then(|| (project.root.join(".claude/skills"), Origin::Project));
@@ -144,6 +146,7 @@ fn among_skills(session: &Session) -> Vec<Plugin> {
             let Some(mut plugin) = open(session, &entry.name, &entry.name, entry.path, origin) else { continue };
             plugin.item.name = format!("{}@skills-dir", plugin.name);
             plugin.item.key.clone_from(&plugin.item.name);
+            plugin.item.loaded = *plugin.declared("defaultEnabled") != false;
             let trusted = origin == Origin::User || session.state().has("hasTrustDialogAccepted");
             plugin.item.absence = (!trusted).then_some(Absence::Untrusted);
             plugins.push(plugin);

@@ -1,4 +1,4 @@
-//! MCP servers, and the lists that allow and deny them.
+//! MCP servers.
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -6,14 +6,18 @@ use serde_json::Value;
 
 use super::Session;
 use super::plugins::Plugin;
-use crate::clients::claude::tokens;
-use crate::clients::finder::{Config, Finder, members, settle, strings};
+use super::restrictions::{MANAGED_SERVERS, WITHDRAWN};
+use crate::clients::claude::{flaws, tokens};
+use crate::clients::finder::{Config, Finder, settle, strings};
+use crate::clients::flaw::Flaw;
+use crate::clients::table;
+use crate::model::restrictions::Restrictions;
 use crate::model::{Absence, Found, Kind, Origin, Switch};
 
 const SERVERS: &str = "mcpServers";
 const PROJECT_FILE: &str = ".mcp.json";
 
-pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
+pub fn find(session: &Session, plugins: &[Plugin], restrictions: &Restrictions) -> Vec<Found> {
     let mut servers = configured(session);
     let mut winners = HashMap::default();
     for server in &mut servers {
@@ -23,13 +27,13 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
             None if withdrawals.is_empty() => drop(winners.insert(server.name.clone(), server.origin)),
             None => {}
         }
-        server.switches = [withdrawals, denials(session, server)].concat();
+        server.switches = [withdrawals, denials(session, restrictions, server)].concat();
         settle(server);
     }
     let mut endpoints: Vec<_> = servers.iter().map(|server| endpoint(server).join("\0")).collect();
     for plugin in plugins {
         for mut server in of_plugin(&session.finder, plugin) {
-            server.switches = denials(session, &server);
+            server.switches = denials(session, restrictions, &server);
             settle(&mut server);
             let own = endpoint(&server).join("\0").replace("${CLAUDE_PLUGIN_ROOT}", &plugin.root.to_string_lossy());
             let twins = servers.iter().zip(&endpoints).filter(|(_, other)| **other == own).map(|(twin, _)| twin);
@@ -59,7 +63,7 @@ fn configured(session: &Session) -> Vec<Found> {
         servers.extend(defined(finder, &config, &[SERVERS]));
     }
     servers.extend(state.user.iter().flat_map(|user| defined(finder, user, &[SERVERS])));
-    let managed = session.managed.and_then(|folder| finder.config(&folder.join("managed-mcp.json"), Origin::Managed));
+    let managed = session.managed.and_then(|folder| finder.config(&folder.join(MANAGED_SERVERS), Origin::Managed));
     servers.splice(..0, managed.iter().flat_map(|managed| defined(finder, managed, &[SERVERS])));
     servers
 }
@@ -73,7 +77,11 @@ fn of_plugin(finder: &Finder, plugin: &Plugin) -> Vec<Found> {
         servers.extend(defined(finder, &config, if config.get(&[SERVERS]).is_null() { &[] } else { &[SERVERS] }));
     }
     servers.extend(plugin.manifest.iter().flat_map(|manifest| defined(finder, manifest, &[SERVERS])));
-    let listed = plugin.listing[SERVERS].as_object().into_iter().flatten().filter(|(_, table)| fault(table).is_none());
+    let listed = plugin.listing[SERVERS]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, table)| flaw(name, table, Origin::Plugin).is_none());
     servers.extend(
         listed.map(|(name, table)| Found {
             table: Some(table.clone()),
@@ -95,9 +103,9 @@ fn defined(finder: &Finder, config: &Config, keys: &[&str]) -> Vec<Found> {
     let mut servers = Vec::new();
     for (name, table) in config.entries(keys) {
         let keys = [keys, &[name.as_str()]].concat();
-        match fault(table) {
-            Some(help) => {
-                let message = format!("Claude Code skips the malformed server `{name}` in {}", config.name());
+        match flaw(name, table, config.origin) {
+            Some(Flaw { cause, help }) => {
+                let message = format!("Claude Code skips the server `{name}` in {}: {cause}", config.name());
                 finder.warn(config.problem("invalid_server", &keys, message).with_help(help));
             }
             None => servers.push(Found {
@@ -110,26 +118,9 @@ fn defined(finder: &Finder, config: &Config, keys: &[&str]) -> Vec<Found> {
     servers
 }
 
-/// What would mend a table that Claude rejects.
-fn fault(table: &Value) -> Option<&'static str> {
-    let has = |key: &str| table[key].as_str().is_some_and(|text| !text.is_empty());
-    let is_text_map = |key| {
-        table.get(key).is_none_or(|it: &Value| it.as_object().is_some_and(|it| it.values().all(Value::is_string)))
-    };
-    let is_text_list =
-        |key| table.get(key).is_none_or(|it: &Value| it.as_array().is_some_and(|it| it.iter().all(Value::is_string)));
-    match table["type"].as_str() {
-        None if has("url") && !has("command") => Some(r#"add "type": "http""#),
-        None | Some("stdio") if !has("command") => Some("give it a `command`"),
-        None | Some("stdio") => {
-            (!is_text_list("args") || !is_text_map("env")).then_some("make each value in `args` and `env` a string")
-        }
-        Some("http" | "streamable-http" | "sse" | "ws") if !has("url") => Some("give it a `url`"),
-        Some("http" | "streamable-http" | "sse" | "ws") => {
-            (!is_text_map("headers")).then_some("make each value in `headers` a string")
-        }
-        Some(_) => Some("make its `type` one of stdio, http, sse and ws"),
-    }
+/// A plugin's servers have its name before their own, so none is reserved.
+fn flaw(name: &str, table: &Value, origin: Origin) -> Option<Flaw> {
+    flaws::server(if origin == Origin::Plugin { "" } else { name }, table)
 }
 
 /// A server's command line, or its address.
@@ -144,40 +135,18 @@ fn is_stdio(server: &Found) -> bool {
 
 /// The switches that take back a definition in `.mcp.json` alone, so that a weaker namesake takes over.
 fn withdrawals(session: &Session, server: &Found) -> Vec<Switch> {
-    const LIST: &str = "disabledMcpjsonServers";
     if !matches!(server.origin, Origin::Project | Origin::Parent) {
         return Vec::new();
     }
     let names_it = |member: &Value| *member == server.key;
-    let in_state = session.state().local.iter().flat_map(|local| local.denials(&session.state().keys(LIST), names_it));
-    session.settings.iter().flat_map(|settings| settings.denials(&[LIST], names_it)).chain(in_state).collect()
+    let in_state =
+        session.state().local.iter().flat_map(|local| local.denials(&session.state().keys(WITHDRAWN), names_it));
+    session.settings.iter().flat_map(|settings| settings.denials(&[WITHDRAWN], names_it)).chain(in_state).collect()
 }
 
-fn denials(session: &Session, server: &Found) -> Vec<Switch> {
-    let (settings, state) = (&session.settings, session.state());
-    let denied = settings.iter().flat_map(|it| it.denials(&["deniedMcpServers"], |entry| matches(entry, server)));
-    let disabled =
-        state.local.iter().flat_map(|it| it.denials(&state.keys("disabledMcpServers"), |it| *it == server.key));
-    denied.chain(disabled).chain(allow_lists_against(session, server)).collect()
-}
-
-/// Once a list names a command or an address, a name no longer lets a server of that transport in.
-fn allow_lists_against(session: &Session, server: &Found) -> Vec<Switch> {
-    const LIST: &[&str] = &["allowedMcpServers"];
-    let lists: Vec<_> = session.settings.iter().filter(|settings| settings.get(LIST).is_array()).collect();
-    let entries = || lists.iter().flat_map(|settings| members(settings.get(LIST)));
-    let exact = if is_stdio(server) { "serverCommand" } else { "serverUrl" };
-    let by = if entries().any(|entry| entry.get(exact).is_some()) { exact } else { "serverName" };
-    if entries().any(|entry| entry.get(by).is_some() && matches(entry, server)) {
-        return Vec::new();
-    }
-    lists.iter().map(|settings| Switch { reversible: false, ..settings.switch(LIST, false) }).collect()
-}
-
-fn matches(entry: &Value, server: &Found) -> bool {
-    let fits_url =
-        |pattern| globset::Glob::new(pattern).is_ok_and(|it| it.compile_matcher().is_match(endpoint(server).concat()));
-    entry["serverName"] == server.key
-        || entry.get("serverCommand").is_some_and(|argv| is_stdio(server) && strings(argv).eq(endpoint(server)))
-        || entry["serverUrl"].as_str().is_some_and(|pattern| !is_stdio(server) && fits_url(pattern))
+fn denials(session: &Session, restrictions: &Restrictions, server: &Found) -> Vec<Switch> {
+    let transport = server.table.as_ref().map(|it| table::transport(it, is_stdio(server)));
+    let transport = transport.map(|it| table::as_started(&it, &session.finder.project.machine));
+    let bans = restrictions.bans_on(&server.key, transport.as_ref(), server.origin);
+    bans.map(|ban| ban.switch.clone()).filter(|switch| !switch.reversible).collect()
 }

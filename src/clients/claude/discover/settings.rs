@@ -20,7 +20,8 @@ pub fn read(finder: &Finder, home: Option<&Home>, managed: Option<&Path>) -> Vec
     }
     if let Some(managed) = managed {
         files.push((managed.join("managed-settings.json"), Origin::Managed));
-        let parts = finder.files(&managed.join("managed-settings.d"), ".json");
+        let folder = managed.join("managed-settings.d");
+        let parts = if finder.skips(&folder) { Vec::new() } else { finder.files(&folder, ".json") };
         files.extend(parts.into_iter().map(|part| (part.path, Origin::Managed)));
     }
     files.dedup_by(|a, b| a.0 == b.0);

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::plugin_files::Definition;
 use super::plugins::Plugin;
-use super::{Session, builtin, denies, namespace, stem};
-use crate::clients::claude::tokens;
+use super::{Session, builtin, denies, is_custom, namespace, stem};
+use crate::clients::claude::{flaws, tokens};
 use crate::clients::finder::{Finder, settle, strings};
 use crate::document::markdown::Markdown;
 use crate::files::map_in_parallel;
@@ -109,15 +109,25 @@ fn read(session: &Session, candidate: &Candidate) -> Option<Found> {
     let file = session.finder.read(&definition.path)?;
     let markdown = session.markdown(&file.path, &file.text);
     let named = if file.path.ends_with(SKILL_FILE) { file.path.parent()? } else { &file.path };
-    let own_name = markdown.text("name").filter(|_| definition.names_itself);
-    let name = format!("{}{}", definition.prefix, own_name.unwrap_or_else(|| stem(named)));
+    let is_skill = file.path.ends_with(SKILL_FILE);
+    let (mut name, mut alias) = (stem(named), markdown.text("name").filter(|_| is_skill));
+    if let Some(own) = alias.as_mut().filter(|_| definition.names_itself) {
+        std::mem::swap(&mut name, own);
+    }
+    let alias = alias.filter(|it| *it != name).map(|it| format!("{}{it}", definition.prefix));
+    let name = format!("{}{name}", definition.prefix);
+    let judge = if is_skill { flaws::skill } else { flaws::command };
+    if let Some(flaw) = judge(&name, file.text.len()).filter(|_| plugin.is_none()) {
+        session.finder.reject("invalid_skill", &file.path, &flaw);
+        return None;
+    }
     let mut description = markdown.text("description").unwrap_or_else(|| first_line(&file.text[markdown.body..]));
     description.extend(markdown.text("when_to_use").map(|when| format!(" - {when}")));
     let skill = Found {
         tokens: tokens::skill(&name, &description),
         description,
-        absence: why_unlisted(&markdown, plugin.is_some(), file.path.ends_with(SKILL_FILE))
-            .map(|why| Absence::Skipped(why.to_owned())),
+        alias,
+        absence: why_unlisted(&markdown, plugin.is_some(), is_skill).map(|why| Absence::Skipped(why.to_owned())),
         ..session.finder.item_in(&file, Kind::Skill, name, *origin)
     };
     Some(match plugin {
@@ -169,6 +179,7 @@ fn switch(session: &Session, skill: &mut Found) {
         skill.switches.extend(strongest.filter(|it| it.on).map(|it| Switch { on: false, reversible: false, ..it }));
     }
     skill.switches.extend(deny_list(&hides_all));
+    skill.switches.extend(session.only_from_plugins("skills").filter(|_| is_custom(skill.origin)));
     settle(skill);
     if skill.origin == Origin::Plugin {
         // It stays listed, but calls to it are refused.

@@ -6,8 +6,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::Session;
 use super::layers::Layer;
-use crate::clients::codex::tokens;
-use crate::clients::finder::{self, Config, settle};
+use crate::clients::codex::{flaws, tokens};
+use crate::clients::finder::{self, settle};
+use crate::clients::flaw::Flaw;
 use crate::files::map_in_parallel;
 use crate::model::{Absence, Found, Kind, Origin};
 
@@ -17,10 +18,6 @@ const BUILTIN: [(&str, &str, usize); 3] = [
     ("explorer", "Answers questions about the code", 1020),
     ("worker", "Carries out a change", 1060),
 ];
-
-/// Keys that people bring over from other formats. Codex drops an agent that has a key it does not know.
-const FOREIGN_KEYS: [&str; 7] =
-    ["enabled", "color", "prompt", "system_prompt", "disallowedTools", "permissionMode", "effort"];
 
 pub fn find(session: &Session) -> Vec<Found> {
     let finder = &session.finder;
@@ -36,12 +33,8 @@ pub fn find(session: &Session) -> Vec<Found> {
                 let inherited = agents.iter().rev().find(|it| it.name == agent.name && it.origin != Origin::Builtin);
                 let Some(inherited) = inherited else {
                     let file = agent.place.map(|place| place.file).unwrap_or_default();
-                    finder.reject(
-                        "invalid_agent",
-                        &file,
-                        &format!("`{}` has no description", agent.name),
-                        "add a `description`",
-                    );
+                    let flaw = Flaw::new(format!("`{}` has no description", agent.name), "add a `description`");
+                    finder.reject("invalid_agent", &file, &flaw);
                     continue;
                 };
                 agent.description.clone_from(&inherited.description);
@@ -108,20 +101,10 @@ fn read(session: &Session, path: &Path, origin: Origin) -> Option<Found> {
     let file = finder.read(path)?;
     let item = finder.item_in(&file, Kind::Agent, "", origin);
     let config = finder.parse_config(file, origin)?;
-    if let Some((cause, help)) = fault(&config) {
-        finder.reject("invalid_agent", path, &cause, &help);
+    if let Some(flaw) = flaws::agent(config.get(&[])) {
+        finder.reject("invalid_agent", path, &flaw);
         return None;
     }
     let text = |key| config.get(&[key]).as_str().unwrap_or_default().trim().to_owned();
     Some(Found { name: text("name"), key: text("name"), description: text("description"), ..item })
-}
-
-fn fault(config: &Config) -> Option<(String, String)> {
-    let is_blank = |key: &&str| config.get(&[key]).as_str().is_none_or(|text| text.trim().is_empty());
-    if let Some(key) = ["name", "developer_instructions"].into_iter().find(is_blank) {
-        return Some((format!("it has no `{key}`"), format!("add `{key}`")));
-    }
-    let foreign = FOREIGN_KEYS.into_iter().find(|key| !config.get(&[key]).is_null());
-    let key = foreign.or_else(|| config.get(&["tools"]).is_array().then_some("tools"))?;
-    Some((format!("it has `{key}`, which Codex does not take"), format!("remove `{key}`")))
 }

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folders;
+use serde_json::Value;
+
 use crate::clients::codex::Home;
-use crate::clients::finder::{Config, Finder};
+use crate::clients::finder::{Config, Finder, strings};
 use crate::model::{Absence, Origin};
 
 /// Where an administrator puts files for every user.
-const SYSTEM: &str = if cfg!(windows) { r"C:\ProgramData\OpenAI\Codex" } else { "/etc/codex" };
+pub const SYSTEM: &str = if cfg!(windows) { r"C:\ProgramData\OpenAI\Codex" } else { "/etc/codex" };
 
 pub struct Layer {
     /// The folder of `config.toml`, `agents/` and `skills/`.
@@ -36,34 +37,53 @@ impl Layer {
     }
 }
 
-/// The layers from the weakest to the strongest, and the trust in the project's root.
-pub fn read(finder: &Finder, home: Option<&Home>) -> (Vec<Layer>, Trust) {
+pub type Folders<'a> = Vec<(&'a Path, Origin)>;
+
+/// The layers from the weakest to the strongest, the project's folders, and the trust in its root.
+/// `flags` are the settings of one run, which can give trust too.
+pub fn read<'a>(finder: &Finder<'a>, home: Option<&Home>, flags: &Value) -> (Vec<Layer>, Folders<'a>, Trust) {
     let mut layers = Vec::new();
     if finder.is_personal() && !finder.project.global {
         layers.push(Layer::read(finder, SYSTEM.into(), Origin::Managed, true));
     }
     layers.extend(home.map(|home| Layer::read(finder, home.dir.clone(), Origin::User, true)));
-    let own_layers = layers.len();
+    let own: Vec<_> = layers.iter().filter_map(|layer| Some(layer.config.as_ref()?.get(&[]))).chain([flags]).collect();
+    let folders = folders(finder, &own);
+    let top = folders.first().map_or(finder.project.checkout(), |(folder, _)| folder);
     let mut trust = Trust::Given;
-    for (folder, origin) in folders(finder) {
+    let mut of_project = Vec::new();
+    for &(folder, origin) in &folders {
         // The shared world describes a teammate who has said yes.
         if finder.is_personal() {
-            trust = trust_in(finder, &layers[..own_layers], folder);
+            trust = trust_in(&own, [folder, top, finder.project.checkout(), finder.project.main_checkout()]);
         }
         let dir = folder.join(".codex");
         if home.is_none_or(|home| home.dir != dir) {
-            layers.push(Layer::read(finder, dir, origin, trust == Trust::Given));
+            of_project.push(Layer::read(finder, dir, origin, trust == Trust::Given));
         }
     }
-    (layers, trust)
+    layers.append(&mut of_project);
+    (layers, folders, trust)
 }
 
-fn trust_in(finder: &Finder, layers: &[Layer], folder: &Path) -> Trust {
+/// From what Codex takes for the root down to the project. Only the user's `own` settings can say what marks a root.
+fn folders<'a>(finder: &Finder<'a>, own: &[&Value]) -> Folders<'a> {
+    let markers = own.iter().rev().find_map(|settings| settings.get("project_root_markers"));
+    let top = markers.map_or(finder.project.checkout(), |markers| {
+        let is_root = |folder: &&Path| strings(markers).any(|marker| folder.join(marker).exists());
+        finder.project.root.ancestors().find(is_root).unwrap_or(&finder.project.root)
+    });
+    let mut folders: Vec<_> = finder.folders().take_while(|(folder, _)| folder.starts_with(top)).collect();
+    folders.reverse();
+    folders
+}
+
+/// The first of `folders` that has an entry decides.
+fn trust_in(own: &[&Value], folders: [&Path; 4]) -> Trust {
     let level = |folder: &Path| {
-        let mut configs = layers.iter().rev().filter_map(|layer| layer.config.as_ref());
-        configs.find_map(|config| config.get(&["projects", &folder.to_string_lossy(), "trust_level"]).as_str())
+        own.iter().rev().find_map(|it| it["projects"][&*folder.to_string_lossy()]["trust_level"].as_str())
     };
-    match [folder, finder.project.checkout(), finder.project.main_checkout()].into_iter().find_map(level) {
+    match folders.into_iter().find_map(level) {
         Some("trusted") => Trust::Given,
         Some(_) => Trust::Refused,
         None => Trust::Unasked,

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::Session;
 use super::layers::Trust;
-use super::{Session, folders};
+use crate::clients::codex::instructions::BUDGET_KEY;
 use crate::clients::codex::tokens;
 use crate::clients::finder::{Text, heading, settle, strings};
 use crate::files::slashed;
@@ -50,10 +51,10 @@ fn of_project(session: &Session) -> Vec<Found> {
     let fallbacks = strings(session.setting(&["project_doc_fallback_filenames"]));
     let fallbacks = fallbacks.filter(|name| !FILES.contains(name) && Path::new(name).components().count() == 1);
     let names: Vec<_> = FILES.into_iter().chain(fallbacks).collect();
-    let limit = session.setting(&["project_doc_max_bytes"]).as_u64().and_then(|it| usize::try_from(it).ok());
+    let limit = session.setting(&[BUDGET_KEY]).as_u64().and_then(|it| usize::try_from(it).ok());
     let mut room = limit.unwrap_or(BUDGET);
     let mut items = Vec::new();
-    for (folder, origin) in folders(&session.finder) {
+    for &(folder, origin) in &session.folders {
         let mut files = names.iter().filter_map(|name| session.finder.read(&folder.join(name)));
         let Some(mut first) = files.next() else { continue };
         let absence = if session.trust == Trust::Refused {
@@ -61,7 +62,7 @@ fn of_project(session: &Session) -> Vec<Found> {
         } else {
             (room == 0).then(|| Absence::Skipped("`project_doc_max_bytes` leaves no room for it".to_owned()))
         };
-        if absence.is_none() && !first.text.trim().is_empty() {
+        if session.trust != Trust::Refused && !first.text.trim().is_empty() {
             let sent = first.text.len().min(room);
             first.text.truncate(first.text.floor_char_boundary(sent));
             room -= sent;

@@ -4,38 +4,84 @@ mod agents;
 mod layers;
 mod memory;
 mod plugins;
+mod restrictions;
 mod servers;
 mod skills;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Home;
 use crate::clients::Search;
 use crate::clients::finder::{Config, Finder};
-use crate::model::{Client, Inventory, Kind, Origin, Switch};
-use layers::{Layer, Trust};
+use crate::files::Project;
+use crate::model::restrictions::Restrictions;
+use crate::model::{Client, Diagnostics, Inventory, Kind, Origin, Switch};
+use layers::{Folders, Layer, Trust};
+pub use restrictions::rules_in;
 
 pub fn discover(search: &Search) -> Inventory {
-    let finder = Finder::new(search, Client::Codex);
-    let home = finder.sees_home().then(|| Home::of(&search.project.machine));
-    let (layers, trust) = layers::read(&finder, home.as_ref());
-    let session = Session { finder, home, layers, trust };
-
+    let session = Session::start(search, &Value::Null);
+    let restrictions = restrictions::read(&session);
     let plugins = plugins::find(&session);
     let mut items = Vec::new();
     for &kind in search.kinds {
         items.extend(match kind {
-            Kind::Server => servers::find(&session, &plugins),
+            Kind::Server => servers::find(&session, &plugins, &restrictions),
             Kind::Memory => memory::find(&session),
             Kind::Agent => agents::find(&session),
             Kind::Skill => skills::find(&session, &plugins),
             Kind::Plugin => plugins.iter().map(|plugin| plugin.item.clone()).collect(),
         });
     }
-    let distrustful = (trust != Trust::Given).then_some(Client::Codex).into_iter().collect();
-    Inventory { distrustful, ..session.finder.finish(items) }
+    let distrustful = (session.trust != Trust::Given).then_some(Client::Codex).into_iter().collect();
+    Inventory { distrustful, restrictions, ..session.finder.finish(items) }
+}
+
+pub fn restrictions(search: &Search) -> Restrictions {
+    restrictions::read(&Session::start(search, &Value::Null))
+}
+
+/// What holds for one run of Codex before ctx adds its flags.
+pub struct Settings {
+    /// From the weakest to the strongest.
+    pub layers: Vec<Value>,
+    pub is_trusted: bool,
+    pub requirements: Value,
+    /// An administrator's settings that outrank even flags.
+    pub imposed: Value,
+    pub problems: Diagnostics,
+}
+
+/// For a run in the root of `project`, with the user's own `-p` and `-c`.
+pub fn settings(project: &Project, profile: Option<&str>, flags: &Value) -> Settings {
+    let search = Search::for_settings(project);
+    let session = Session::start(&search, flags);
+    let value = |config: Option<&Config>| config.map_or(Value::Null, |it| it.get(&[]).clone());
+    let read = |path: PathBuf| value(session.finder.config(&path, Origin::User).as_ref());
+    let (requirements, imposed) =
+        (value(session.requirements.as_ref()), read(Path::new(layers::SYSTEM).join("managed_config.toml")));
+    let default = requirements.get("default_permissions").map(|name| json!({ "default_permissions": name }));
+    let chosen = profile.map(|name| read(Home::of(&project.machine).dir.join(format!("{name}.config.toml"))));
+    let (own, of_project): (Vec<_>, Vec<_>) =
+        session.configs().partition(|it| matches!(it.origin, Origin::Managed | Origin::User));
+    let values = |configs: Vec<&Config>| configs.into_iter().map(|it| value(Some(it))).collect::<Vec<_>>();
+    let layers = [
+        default.into_iter().collect(),
+        values(own),
+        chosen.into_iter().collect(),
+        values(of_project),
+        vec![flags.clone(), imposed.clone()],
+    ];
+    let is_trusted = session.trust == Trust::Given;
+    Settings {
+        layers: layers.concat(),
+        is_trusted,
+        requirements,
+        imposed,
+        problems: session.finder.finish(Vec::new()).problems,
+    }
 }
 
 /// What Codex knows before it looks for items. Whatever lies outside the search's scope is missing.
@@ -44,10 +90,23 @@ struct Session<'a> {
     home: Option<Home>,
     /// From the weakest to the strongest.
     layers: Vec<Layer>,
+    folders: Folders<'a>,
     trust: Trust,
+    /// What an administrator allows.
+    requirements: Option<Config>,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    fn start(search: &'a Search, flags: &Value) -> Self {
+        let finder = Finder::new(search, Client::Codex);
+        let home = finder.sees_home().then(|| Home::of(&search.project.machine));
+        let (layers, folders, trust) = layers::read(&finder, home.as_ref(), flags);
+        let system = layers.first().filter(|layer| layer.origin == Origin::Managed);
+        let requirements =
+            system.and_then(|layer| finder.config(&layer.dir.join("requirements.toml"), Origin::Managed));
+        Self { finder, home, layers, folders, trust, requirements }
+    }
+
     /// The configuration that takes effect, from the weakest to the strongest.
     fn configs(&self) -> impl DoubleEndedIterator<Item = &Config> {
         self.layers.iter().filter(|layer| layer.trusted).filter_map(|layer| layer.config.as_ref())
@@ -66,12 +125,4 @@ impl Session<'_> {
     fn veto(&self, keys: &[&str]) -> Option<Switch> {
         self.flags(keys).pop().filter(|switch| !switch.on).map(|switch| Switch { reversible: false, ..switch })
     }
-}
-
-/// The folders from the repository's root down to the project's.
-fn folders<'a>(finder: &Finder<'a>) -> Vec<(&'a Path, Origin)> {
-    let mut folders: Vec<_> =
-        finder.folders().take_while(|(it, _)| it.starts_with(finder.project.checkout())).collect();
-    folders.reverse();
-    folders
 }

@@ -19,8 +19,16 @@ pub struct Plugin {
 impl Plugin {
     /// Makes `item` one of this plugin's.
     pub fn adopt(&self, item: Found) -> Found {
-        let name = format!("{}:{}", self.name, item.name);
-        Found { name, origin: Origin::Plugin, parent: Some(self.item.name.clone()), loaded: self.item.loaded, ..item }
+        let qualified = |name: &String| format!("{}:{name}", self.name);
+        let (name, alias) = (qualified(&item.name), item.alias.as_ref().map(qualified));
+        Found {
+            name,
+            alias,
+            origin: Origin::Plugin,
+            parent: Some(self.item.name.clone()),
+            loaded: self.item.loaded,
+            ..item
+        }
     }
 
     /// The paths that the manifest gives at `key`, or else `default`.

@@ -3,16 +3,18 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::Session;
 use super::plugins::Plugin;
+use super::{Session, restrictions};
 use crate::clients::codex::servers::is_valid_name;
-use crate::clients::codex::tokens;
+use crate::clients::codex::{flaws, tokens};
 use crate::clients::finder::{Config, settle};
-use crate::model::{Absence, Found, Kind};
+use crate::clients::table;
+use crate::model::restrictions::Restrictions;
+use crate::model::{Absence, Found, Kind, Origin};
 
 const SERVERS: &str = "mcp_servers";
 
-pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
+pub fn find(session: &Session, plugins: &[Plugin], restrictions: &Restrictions) -> Vec<Found> {
     let mut servers = Vec::new();
     for layer in session.layers.iter().rev() {
         let Some(config) = &layer.config else { continue };
@@ -29,12 +31,30 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
     for server in &mut servers {
         if let Some(&origin) = winners.get(&server.key) {
             server.absence.get_or_insert(Absence::Shadowed(origin));
-        } else if server.absence.is_none() && server.loaded {
+        } else if server.absence.is_none() && server.origin != Origin::Plugin {
             winners.insert(server.key.clone(), server.origin);
         }
+        let transport = server.table.as_ref().map(|it| table::transport(it, it["command"].is_string()));
+        let bans = restrictions.bans_on(&server.key, transport.as_ref(), server.origin).map(|ban| ban.switch.clone());
+        let of_plugin = restrictions::on_plugin_server(session, server, transport.as_ref());
+        let bans: Vec<_> = bans.filter(|switch| !switch.reversible).chain(of_plugin).collect();
+        server.switches.extend(bans);
         settle(server);
     }
+    give_way_among_plugins(&mut servers);
     servers
+}
+
+/// Of the plugins' servers with one name, the first that is on starts.
+fn give_way_among_plugins(servers: &mut [Found]) {
+    let mut earlier: HashMap<String, (Vec<String>, bool)> = HashMap::default();
+    for server in servers.iter_mut().filter(|it| it.origin == Origin::Plugin && it.absence.is_none()) {
+        let (rivals, is_taken) = earlier.entry(server.key.clone()).or_default();
+        server.absence = (!rivals.is_empty()).then(|| Absence::StandsInFor(rivals.clone()));
+        server.loaded &= !*is_taken;
+        *is_taken |= server.loaded;
+        rivals.push(server.name.clone());
+    }
 }
 
 fn has_transport(table: &Value) -> bool {
@@ -45,7 +65,8 @@ fn defined(session: &Session, config: &Config, keys: &[&str]) -> Vec<Found> {
     let server = |(name, table): (&String, &Value)| Found {
         tokens: tokens::server(name),
         table: Some(table.clone()),
-        absence: (!is_valid_name(name)).then(|| Absence::Skipped("Codex refuses a character in its name".to_owned())),
+        absence: (!is_valid_name(name) || name == flaws::RESERVED_SERVER)
+            .then(|| Absence::Skipped("Codex refuses its name".to_owned())),
         ..session.finder.item_at(config, &[keys, &[name.as_str()]].concat(), Kind::Server, name)
     };
     config.entries(keys).filter(|(_, table)| has_transport(table)).map(server).collect()

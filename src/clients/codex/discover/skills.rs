@@ -6,18 +6,14 @@ use foldhash::HashSet;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::Session;
 use super::plugins::Plugin;
-use super::{Session, folders};
-use crate::clients::codex::tokens;
+use crate::clients::codex::{flaws, tokens};
 use crate::clients::finder::{Listed, members, settle};
-use crate::document::markdown::Markdown;
+use crate::clients::flaw::Flaw;
 use crate::files::map_in_parallel;
 use crate::model::{Absence, Found, Kind, Origin, Switch};
 use crate::sources::SKILL_FILE;
-
-/// Codex looks this many folders deep.
-const LEVELS: usize = 6;
-const NAME_CHARS: usize = 64;
 
 /// What Codex 0.177.4 brings along and lists.
 const BUNDLED: [(&str, &str); 4] = [
@@ -53,39 +49,34 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
 fn roots(session: &Session) -> Vec<(PathBuf, Origin)> {
     let shared = |folder: &Path| folder.join(".agents").join("skills");
     let user = session.home.as_ref().map(|_| (shared(&session.finder.project.machine.home), Origin::User));
-    let project = folders(&session.finder).into_iter().rev().map(|(folder, origin)| (shared(folder), origin));
+    let project = session.folders.iter().rev().map(|&(folder, origin)| (shared(folder), origin));
     let layers = session.layers.iter().rev().map(|layer| (layer.dir.join("skills"), layer.origin));
     project.chain(layers).chain(user).collect()
 }
 
 fn files(session: &Session, root: &Path) -> Vec<Listed> {
     let enters = |it: &Listed| !it.name.starts_with('.') && !session.finder.skips(&it.path.join(SKILL_FILE));
-    session
-        .finder
-        .walk(root, &|it, level| if it.is_folder { level <= LEVELS && enters(it) } else { it.name == SKILL_FILE })
+    session.finder.walk(root, &|it, level| {
+        if it.is_folder { level <= flaws::SKILL_LEVELS && enters(it) } else { it.name == SKILL_FILE }
+    })
 }
 
 fn read(session: &Session, listed: &Listed, origin: Origin, plugin: Option<&Plugin>) -> Option<Found> {
     let finder = &session.finder;
     let file = finder.read(&listed.path)?;
-    let markdown = Markdown::parse(&file.text);
     let folder = file.real.parent()?;
-    let name = markdown.text("name").or_else(|| Some(folder.file_name()?.to_str()?.to_owned()))?;
-    if let Some((flaw, help)) = markdown.flaw(&file.text) {
-        finder.reject("invalid_skill", &file.path, &format!("its front matter {flaw}"), help);
-        return None;
-    }
-    if let Some((cause, help)) = fault(&markdown, &name) {
-        finder.reject("invalid_skill", &file.path, cause, help);
-        return None;
-    }
+    let folder_name = folder.file_name()?.to_str()?;
+    let unreadable = || Flaw::new("it is not UTF-8", "save it as UTF-8");
+    let read = flaws::skill(&file.text, folder_name).and_then(|it| file.is_utf8.then_some(it).ok_or_else(unreadable));
+    let (name, description) = read.map_err(|flaw| finder.reject("invalid_skill", &file.path, &flaw)).ok()?;
     let why_unlisted = if listed.is_link {
         Some("its SKILL.md is a link")
     } else {
         is_explicit_only(session, folder).then_some("its agents/openai.yaml keeps it off the model's list")
     };
     let mut skill = Found {
-        description: markdown.text("description")?,
+        description,
+        alias: listed.path.parent()?.file_name()?.to_str().filter(|it| *it != name).map(str::to_owned),
         absence: why_unlisted.map(|why| Absence::Skipped(why.to_owned())),
         ..finder.item_in(&file, Kind::Skill, name, origin)
     };
@@ -93,16 +84,6 @@ fn read(session: &Session, listed: &Listed, origin: Origin, plugin: Option<&Plug
         skill = plugin.adopt(skill);
     }
     Some(Found { key: skill.name.clone(), tokens: tokens::skill(&skill.name, &skill.description), ..skill })
-}
-
-fn fault(markdown: &Markdown, name: &str) -> Option<(&'static str, &'static str)> {
-    if markdown.front.as_ref().is_some_and(|front| front.start > 0) {
-        Some(("it starts with a byte order mark", "save it as UTF-8 without one"))
-    } else if markdown.text("description").is_none() {
-        Some(("it has no description", "add `description:` to its front matter"))
-    } else {
-        (name.chars().count() > NAME_CHARS).then_some(("its name is longer than 64 characters", "shorten the name"))
-    }
 }
 
 fn is_explicit_only(session: &Session, folder: &Path) -> bool {

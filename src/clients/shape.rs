@@ -1,0 +1,80 @@
+//! The types that a client demands of its settings.
+
+use serde_json::Value;
+
+use crate::model::KeyPath;
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Flag,
+    Text,
+    Number,
+    /// A whole number, not below zero.
+    Count,
+    Table,
+    List,
+    Texts,
+    OneOf(&'static [&'static str]),
+    /// One of these words, or a table.
+    OneOfOrTable(&'static [&'static str]),
+}
+
+/// Key paths, with dots between their keys and spaces between them. `*` stands for each key of a table.
+pub type Shapes = [(&'static str, Shape)];
+
+impl Shape {
+    fn fits(self, value: &Value) -> bool {
+        match self {
+            Self::Flag => value.is_boolean(),
+            Self::Text => value.is_string(),
+            Self::Number => value.is_number(),
+            Self::Count => value.is_u64(),
+            Self::Table => value.is_object(),
+            Self::List => value.is_array(),
+            Self::Texts => value.as_array().is_some_and(|members| members.iter().all(Value::is_string)),
+            Self::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
+            Self::OneOfOrTable(words) => value.is_object() || Self::OneOf(words).fits(value),
+        }
+    }
+
+    fn wording(self) -> String {
+        match self {
+            Self::Flag => "true or false".to_owned(),
+            Self::Text => "a string".to_owned(),
+            Self::Number => "a number".to_owned(),
+            Self::Count => "a whole number".to_owned(),
+            Self::Table => "an object".to_owned(),
+            Self::List => "a list".to_owned(),
+            Self::Texts => "a list of strings".to_owned(),
+            Self::OneOf(words) | Self::OneOfOrTable(words) => format!("one of {}", words.join(", ")),
+        }
+    }
+}
+
+/// Each value in `settings` that lacks its shape, with what to do about it.
+pub fn faults(settings: &Value, shapes: &Shapes) -> Vec<(KeyPath, String)> {
+    let mut faults = Vec::new();
+    for (path, shape) in shapes.iter().flat_map(|(paths, shape)| paths.split(' ').map(move |path| (path, shape))) {
+        visit(settings, Some(path), &mut Vec::new(), &mut |keys, value| {
+            if !shape.fits(value) {
+                faults.push((keys.clone(), format!("make it {}, or remove it", shape.wording())));
+            }
+        });
+    }
+    faults
+}
+
+/// Whether `shapes` knows this key of the outermost table.
+pub fn knows(shapes: &Shapes, key: &str) -> bool {
+    shapes.iter().flat_map(|(paths, _)| paths.split(' ')).any(|path| path == key)
+}
+
+fn visit(value: &Value, path: Option<&str>, keys: &mut KeyPath, found: &mut impl FnMut(&KeyPath, &Value)) {
+    let Some(path) = path else { return found(keys, value) };
+    let (first, rest) = path.split_once('.').map_or((path, None), |(first, rest)| (first, Some(rest)));
+    for (key, field) in value.as_object().into_iter().flatten().filter(|(key, _)| first == "*" || *key == first) {
+        keys.push(key.clone());
+        visit(field, rest, keys, found);
+        keys.pop();
+    }
+}
