@@ -4,20 +4,25 @@ mod adapter;
 pub mod claude;
 pub mod codex;
 mod finder;
+mod flaw;
 mod fragment;
 mod generated;
 mod hook;
 mod hook_identity;
+mod launch;
 mod render;
 pub mod runtime;
 mod search;
+mod shape;
 mod table;
 
 pub use adapter::{Adapter, Costs, TableShape};
 pub use hook::is_hook;
 pub use hook_identity::{Likeness, holds_hook, likeness};
+pub use launch::{Held, Launch};
 pub use render::{Render, Rendered, Setting, Why, render};
 pub use search::Search;
+pub use table::as_started;
 
 use crate::files::Project;
 use crate::model::{Address, Client, Slot, Target};
