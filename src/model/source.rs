@@ -14,6 +14,8 @@ pub struct Source {
     pub path: Option<PathBuf>,
     pub text: String,
     is_private: Option<Arc<LazyLock<bool, Verdict>>>,
+    /// What a `use` line has filled into this preset.
+    inputs: Vec<Spanned<String>>,
     line_starts: OnceLock<Vec<usize>>,
     secrets: OnceLock<Vec<Range<usize>>>,
     private_values: OnceLock<Vec<Range<usize>>>,
@@ -23,8 +25,17 @@ type Verdict = Box<dyn FnOnce() -> bool + Send>;
 
 impl Source {
     pub fn new(name: impl Into<String>, path: Option<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        let (is_private, line_starts, secrets, private_values) = Default::default();
-        Arc::new(Self { name: name.into(), path, text: text.into(), is_private, line_starts, secrets, private_values })
+        let (is_private, inputs, line_starts, secrets, private_values) = Default::default();
+        Arc::new(Self {
+            name: name.into(),
+            path,
+            text: text.into(),
+            is_private,
+            inputs,
+            line_starts,
+            secrets,
+            private_values,
+        })
     }
 
     /// The same file under another name, or after an edit.
@@ -42,6 +53,19 @@ impl Source {
     /// Whether it is one person's own. A file on disk counts as that until somebody says otherwise.
     pub fn is_private(&self) -> bool {
         self.is_private.as_ref().map_or(self.path.is_some(), |verdict| ***verdict)
+    }
+
+    pub fn filled_with(self: Arc<Self>, inputs: Vec<Spanned<String>>) -> Arc<Self> {
+        if inputs.is_empty() { self } else { Arc::new(Self { inputs, ..Arc::unwrap_or_clone(self) }) }
+    }
+
+    /// The inputs that come from a private file, also by way of other presets.
+    pub fn private_inputs(&self) -> Vec<&str> {
+        let mut values = Vec::new();
+        values.extend(self.inputs.iter().filter(|it| it.span.source.is_private()).map(|it| it.as_str()));
+        // All stand in the block of one `use` line.
+        values.extend(self.inputs.first().into_iter().flat_map(|it| it.span.source.private_inputs()));
+        values
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {

@@ -156,7 +156,8 @@ impl Flattener<'_> {
             self.program.used_at.entry(file.source.name.clone()).or_insert(own_line);
         }
         let inputs = Inputs { values: wanted.inputs.clone(), used_at: Some(line.clone()) };
-        let profile = profile::parse(&file.source, file.role, &inputs, self.diagnostics);
+        let source = file.source.clone().filled_with(wanted.inputs.values().cloned().collect());
+        let profile = profile::parse(&source, file.role, &inputs, self.diagnostics);
         self.file(&file, profile, layer);
         Ok(())
     }

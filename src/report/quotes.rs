@@ -41,6 +41,7 @@ impl<'a> Quoted<'a> {
             let from_here = &secrets[secrets.partition_point(|secret| secret.end <= span.range.start)..];
             from_here.iter().take_while(|it| it.start < span.range.end).map(|it| &span.source.text[it.clone()])
         });
+        let values = values.chain(problem.labels.iter().flat_map(|label| label.span.source.private_inputs()));
         // A sentence may quote a value with other escapes, or in pieces, so it goes by words.
         let words = values.flat_map(|value| value.split(|c: char| !c.is_alphanumeric()));
         Self(words.filter(|word| !word.is_empty() && !is_own_word(word)).collect())

@@ -236,3 +236,26 @@ fn a_second_import_changes_nothing() {
         assert_eq!(sandbox.read("ctx.kdl"), profile);
     }
 }
+
+#[test]
+fn a_problem_in_a_preset_does_not_quote_a_personal_input() {
+    let lines = [
+        r#"server a { url "{{value}}"; }"#,
+        r#"server a { command "run {{value}}"; }"#,
+        r#"server a { command run; env "A={{value}}" b; }"#,
+        r#"server a { command run; env A "${{{value}} }"; }"#,
+        r#"server a { command run; timeout tool="{{value}}"; }"#,
+        r#"server a { command run; extra b json="{{value}}"; }"#,
+        r#"server a { command "./{{value}}"; }"#,
+        r#"disable "{{value}}" a"#,
+        r#"use "./inner.kdl" { with other "{{value}}"; }"#,
+    ];
+    let sandbox = Sandbox::with_nodes("");
+    sandbox.write("ctx.local.kdl", r#"use "./outer.kdl" { with value "plum4711"; }"#);
+    sandbox.write("inner.kdl", "input other\nserver a { url \"x-{{other}}\"; }\n");
+    for line in lines {
+        sandbox.write("outer.kdl", format!("input value\n{line}\n"));
+        sandbox.ctx("validate").says(".kdl:2").never_says("plum4711");
+        assert!(!sandbox.ctx("plan --json").json()["diagnostics"].to_string().contains("plum4711"), "{line}");
+    }
+}
