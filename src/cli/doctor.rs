@@ -3,8 +3,9 @@
 use std::thread;
 
 use super::{App, Exit, Outcome, console};
-use crate::mcp::Host;
+use crate::files::Project;
 use crate::mcp::doctor::{self, Doctor};
+use crate::mcp::{Caller, Host};
 use crate::model::{Diagnostics, Scope};
 use crate::report::json;
 
@@ -29,7 +30,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 fn examine(app: &App) -> Result<(Doctor, Diagnostics), Diagnostics> {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&app.request())?.require_profile()?;
-    let host = Host { log: |_| {}, ..super::serve::host(app)? };
+    let host = Host::new(Project::find(&app.directory, app.machine.clone())?, Caller::User, |_| {});
     let (servers, clients) = thread::scope(|scope| {
         let clients = scope.spawn(|| doctor::clients(&resolution, &host));
         (doctor::servers(&resolution, &host, |_| true), clients.join().unwrap_or_default())

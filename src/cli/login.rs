@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 
 use super::{App, Exit, Outcome, console};
 use crate::files::Machine;
-use crate::mcp::Host;
 use crate::mcp::login::{self, Options, Terminal};
+use crate::mcp::{Caller, Host};
 use crate::model::Result;
 use crate::report::style::safe;
 
@@ -66,7 +66,7 @@ pub fn logout(app: &App, args: &LogoutArgs) -> Outcome {
 }
 
 fn host(app: &App) -> Result<Host> {
-    Ok(Host { project: app.project()?, ..super::serve::host(app)? })
+    Ok(Host::new(app.project()?, Caller::User, |_| {}))
 }
 
 fn print(lines: &[String]) -> Outcome {

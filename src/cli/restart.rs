@@ -1,6 +1,7 @@
 //! `ctx restart`
 
 use super::{App, Exit, Outcome, console};
+use crate::files::Project;
 use crate::mcp::restart::restart;
 use crate::report::style::safe;
 
@@ -11,6 +12,6 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    console::print(safe(restart(&super::serve::host(app)?.project, &args.name)?) + "\n");
+    console::print(safe(restart(&Project::find(&app.directory, app.machine.clone())?, &args.name)?) + "\n");
     Ok(Exit::Done)
 }

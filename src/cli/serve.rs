@@ -1,12 +1,13 @@
 //! `ctx serve`
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{App, Exit, Outcome, console};
 use crate::files::Project;
 use crate::mcp::gateway::Gateway;
-use crate::mcp::{Host, Profiles, Service, Upstream};
+use crate::mcp::{Caller, Host, Profiles, Service, Upstream};
 use crate::model::{Client, Diagnostic, Result};
 use crate::platform::process::on_termination;
 
@@ -18,16 +19,22 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let profiles =
-        Profiles { global: app.global, client: args.client, folder: app.directory.clone(), host: host(app)? };
+    let profiles = Profiles {
+        global: app.global,
+        client: args.client,
+        folder: app.directory.clone(),
+        host: host(app, Caller::Gateway)?,
+    };
     serve(|client| Gateway::start(profiles, client))?;
     Ok(Exit::Done)
 }
 
-/// Servers run in the root of the project, the global profile's too, and their logs go to the client.
-pub fn host(app: &App) -> Result<Host> {
+/// For a command that a client starts, and that gets the servers' logs.
+pub fn host(app: &App, caller: fn(PathBuf) -> Caller) -> Result<Host> {
+    // Not the folder of `-C`, which the client's entry could point anywhere.
+    let folder = dunce::canonicalize(".").map_err(|cause| Diagnostic::io("enter", ".", &cause))?;
     let project = Project::find(&app.directory, app.machine.clone())?;
-    Ok(Host { working_folder: project.root.clone(), project, log: |log| drop(io::stderr().write_all(log)) })
+    Ok(Host::new(project, caller(folder), |log| drop(io::stderr().write_all(log))))
 }
 
 /// Speaks MCP on stdin and stdout until the client ends the session.

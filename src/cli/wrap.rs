@@ -3,6 +3,7 @@
 use super::serve::{host, serve};
 use super::{App, Exit, Outcome};
 use crate::clients::runtime::undefer;
+use crate::mcp::Caller;
 use crate::mcp::wrap::{Wrapper, working_folder};
 use crate::model::{Diagnostic, Server, Transport, variables};
 
@@ -50,7 +51,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
         startup_timeout: args.startup_timeout,
         ..Server::new(&args.name, transport)
     };
-    let mut host = host(app)?;
+    let mut host = host(app, Caller::Wrapper)?;
     let here = dunce::canonicalize(&app.directory).ok().filter(|_| args.here);
     host.working_folder = here.unwrap_or_else(|| working_folder(&host.project, &args.name));
     match serve(|client| Wrapper::new(server, host, client))?.failure() {

@@ -9,11 +9,15 @@ use indexmap::IndexMap;
 
 use crate::model::{Client, GATEWAY, Server, Toolbox, Transport, limits, variables};
 
-const PROGRAM: &str = "ctx";
+pub const PROGRAM: &str = "ctx";
+
+/// The beginnings of the variables in which an entry carries its definition's literal values.
+const ENV_CARRIER: &str = "CTX_ENV_";
+const HEADER_CARRIER: &str = "CTX_HEADER_";
 
 /// Where `ctx restart` finds a running server.
 const STATE_VARIABLE: &str = "XDG_STATE_HOME";
-/// Where the gateway, and a wrapper that needs a login, find the user's profile and the clients' own files.
+/// Where the gateway, and a wrapper that needs a login or a variable, find the user's profile and the clients' own files.
 const FOLDER_VARIABLES: [&str; 5] =
     [STATE_VARIABLE, "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"];
 /// How ctx reaches a URL from a company's network, and the keyring that holds its login.
@@ -40,11 +44,11 @@ pub fn wrapped(server: &Server, client: Client) -> Server {
         if *value == variables::spelled(name) {
             flag("--env", name.clone());
         } else {
-            flag("--env", format!("{name}={}", deferred(format!("CTX_ENV_{}", index + 1), value)));
+            flag("--env", format!("{name}={}", deferred(format!("{ENV_CARRIER}{}", index + 1), value)));
         }
     }
     for (index, (name, value)) in server.headers.iter().enumerate() {
-        flag("--header", format!("{name}: {}", deferred(format!("CTX_HEADER_{}", index + 1), value)));
+        flag("--header", format!("{name}: {}", deferred(format!("{HEADER_CARRIER}{}", index + 1), value)));
     }
     if let Some(seconds) = server.startup_timeout {
         flag("--startup-timeout", seconds.to_string());
@@ -85,6 +89,10 @@ pub fn gateway(servers: &[&Server], toolboxes: &[&Toolbox], client: Client, glob
     }
 }
 
+pub fn is_carrier(variable: &str) -> bool {
+    [ENV_CARRIER, HEADER_CARRIER].iter().any(|start| variable.starts_with(start))
+}
+
 /// Spells `${V}` as `$+{V}`, which no client expands.
 fn defer(text: &str) -> String {
     text.replace("$+", "$++").replace("${", "$+{")
@@ -96,8 +104,10 @@ pub fn undefer(argument: &str) -> String {
 }
 
 fn needed_by(server: &Server) -> impl Iterator<Item = &str> {
-    let network = NETWORK_VARIABLES.into_iter().chain(FOLDER_VARIABLES).filter(|_| server.is_remote());
-    server.templates().flat_map(variables::names).chain(network)
+    let names = || server.templates().flat_map(variables::names);
+    // A person's `variable` line may give it a value, with a command that needs the network or the keyring.
+    let is_private = server.is_remote() || names().next().is_some();
+    names().chain(NETWORK_VARIABLES.into_iter().chain(FOLDER_VARIABLES).filter(move |_| is_private))
 }
 
 /// Codex hands a server only the variables that are named. Claude Code hands over all of them, and would turn a

@@ -144,6 +144,15 @@ impl Item {
         }
     }
 
+    /// The strings of its server or toolbox that may hold references.
+    pub fn templates(&self) -> Vec<&str> {
+        match &self.defined {
+            Some(Defined::Server(defined)) => defined.server.templates().collect(),
+            Some(Defined::Toolbox(toolbox)) => toolbox.templates().collect(),
+            Some(Defined::Source(_)) | None => Vec::new(),
+        }
+    }
+
     /// Whether the gateway serves it, so that the client's files do not name it.
     pub fn is_behind_gateway(&self) -> bool {
         matches!(self.defined, Some(Defined::Toolbox(_))) || self.is_on_demand()

@@ -2,6 +2,7 @@
 
 mod compare;
 mod edit;
+pub mod env_file;
 mod intent;
 mod json;
 pub mod kdl;

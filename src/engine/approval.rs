@@ -5,23 +5,26 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::Resolution;
+use super::{Provider, Resolution, Snapshot};
 use crate::context::{Context, Defined, Item};
 use crate::model::{Client, Digest, Server, Toolbox, Transport};
-use crate::state::Saved;
 
 /// A server or toolbox that the profile defines and enables.
 pub struct Startable<'a> {
     pub name: &'a str,
     /// One for each client whose definition differs.
     pub items: Vec<&'a Item>,
+    /// Where its variables come from, if the environment lacks them.
+    pub providers: Vec<Provider>,
     pub approved: bool,
 }
 
 impl Startable<'_> {
     /// Of everything that decides what runs, and what it is handed.
     pub fn digest(&self) -> String {
-        Digest::full(json!(Vec::from_iter(self.items.iter().filter_map(|item| essence(item)))).to_string().as_bytes())
+        let mut parts = Vec::from_iter(self.items.iter().filter_map(|item| essence(item)));
+        parts.extend(self.providers.iter().map(Essence::Provider));
+        Digest::full(json!(parts).to_string().as_bytes())
     }
 }
 
@@ -31,6 +34,7 @@ impl Startable<'_> {
 enum Essence<'a> {
     Server(&'a Transport, &'a IndexMap<String, String>, &'a IndexMap<String, String>, &'a Map<String, Value>),
     Toolbox(&'a Toolbox),
+    Provider(&'a Provider),
 }
 
 fn essence(item: &Item) -> Option<Essence<'_>> {
@@ -46,7 +50,7 @@ fn essence(item: &Item) -> Option<Essence<'_>> {
 
 impl Resolution<'_> {
     pub fn startables(&self) -> Vec<Startable<'_>> {
-        startables(self.context(), &self.snapshot.saved)
+        startables(self.context(), self.snapshot)
     }
 
     /// The clients that ignore the project's configuration until the user trusts it.
@@ -62,14 +66,14 @@ impl Resolution<'_> {
     }
 }
 
-pub(super) fn approved(context: &Context, saved: &Saved) -> HashSet<String> {
-    if saved.approvals.is_empty() {
+pub(super) fn approved(context: &Context, snapshot: &Snapshot) -> HashSet<String> {
+    if snapshot.saved.approvals.is_empty() {
         return HashSet::default();
     }
-    startables(context, saved).into_iter().filter(|it| it.approved).map(|it| it.name.to_owned()).collect()
+    startables(context, snapshot).into_iter().filter(|it| it.approved).map(|it| it.name.to_owned()).collect()
 }
 
-fn startables<'a>(context: &'a Context, saved: &Saved) -> Vec<Startable<'a>> {
+fn startables<'a>(context: &'a Context, snapshot: &'a Snapshot) -> Vec<Startable<'a>> {
     let mut by_name: IndexMap<&str, Vec<&Item>> = IndexMap::new();
     for item in context.items.iter().filter(|item| item.is_enabled_by_profile() && essence(item).is_some()) {
         let items = by_name.entry(&item.name).or_default();
@@ -77,9 +81,11 @@ fn startables<'a>(context: &'a Context, saved: &Saved) -> Vec<Startable<'a>> {
             items.push(item);
         }
     }
-    let startable = |(name, items)| {
-        let startable = Startable { name, items, approved: false };
-        Startable { approved: saved.approvals.get(name).is_some_and(|it| *it == startable.digest()), ..startable }
+    let startable = |(name, items): (_, Vec<&'a Item>)| {
+        let providers = snapshot.supplies().providers(items.iter().flat_map(|item| item.templates()));
+        let startable = Startable { name, items, providers, approved: false };
+        let approval = snapshot.saved.approvals.get(name);
+        Startable { approved: approval.is_some_and(|it| *it == startable.digest()), ..startable }
     };
     by_name.into_iter().map(startable).collect()
 }

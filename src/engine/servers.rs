@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashSet;
 
-use super::{Request, Snapshot, approval};
+use super::{Request, Snapshot, Supplies, approval};
 use crate::clients::{Search, adapter};
 use crate::context::{self, Context, World};
 use crate::files::Project;
@@ -20,6 +20,7 @@ pub struct Servers {
     pub context: Context,
     /// The names of those that may start.
     pub approved: Vec<String>,
+    pub supplies: Arc<Supplies>,
     pub own_switches: OwnSwitches,
 }
 
@@ -69,8 +70,8 @@ impl Snapshot {
         let world = World { scope: self.scope, sightings: &sightings, ..self.world(&program, &steps, &sources) };
         let context = context::resolve(&world, &mut diagnostics);
         diagnostics.check()?;
-        let approved = approval::approved(&context, &self.saved).into_iter().collect();
-        Ok(Servers { approved, own_switches: self.own_switches(), program, context })
+        let approved = approval::approved(&context, self).into_iter().collect();
+        Ok(Servers { approved, supplies: self.supplies().clone(), own_switches: self.own_switches(), program, context })
     }
 
     /// An entry that ctx has adopted stood there before, so it is the user's.

@@ -1,8 +1,9 @@
 //! What ctx remembers of a project, read once.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use super::Supplies;
 use super::census::Census;
 use super::inventory::Inherited;
 use crate::clients;
@@ -26,6 +27,7 @@ pub struct Snapshot {
     /// Kept, so that a front end can resolve again and again without looking at the home each time.
     pub(super) inherited: [OnceLock<Inherited>; Client::ALL.len()],
     pub(super) census: [OnceLock<Census>; Client::ALL.len()],
+    supplies: OnceLock<Arc<Supplies>>,
 }
 
 impl Snapshot {
@@ -59,6 +61,14 @@ impl Snapshot {
             saved,
             inherited,
             census,
+            supplies: OnceLock::new(),
+        })
+    }
+
+    /// The shared world has none.
+    pub fn supplies(&self) -> &Arc<Supplies> {
+        self.supplies.get_or_init(|| {
+            Arc::new(if self.is_personal() { Supplies::of(&self.project) } else { Supplies::default() })
         })
     }
 

@@ -78,7 +78,8 @@ impl Resolution<'_> {
         let trusted = request.trust_codex || snapshot.saved.ledger.records.keys().any(|slot| *slot == trust.slot);
         let distrustful: Vec<_> =
             inherited().flat_map(|it| &it.distrustful).copied().filter(|_| !request.trust_codex).collect();
-        let (context, mut rendered) = self.run(&World { sightings: &sightings, ..world }, program, &distrustful);
+        let (mut context, mut rendered) = self.run(&World { sightings: &sightings, ..world }, program, &distrustful);
+        self.diagnostics.extend(snapshot.supplies().judge(world.project, &mut context));
         rendered.entries.extend(trusted.then(|| (trust.slot.clone(), trust)));
         let ignored = self.ignore_entries(&rendered, program);
         rendered.entries.extend(ignored.into_iter().map(|entry| (entry.slot.clone(), entry)));
@@ -91,7 +92,7 @@ impl Resolution<'_> {
         let mut context = context::resolve(world, &mut self.diagnostics);
         let personal = world.scope == Scope::Personal;
         let extended = self.snapshot.extended_tables(&context, world.scope);
-        let approved = if personal { approval::approved(&context, &self.snapshot.saved) } else { HashSet::default() };
+        let approved = if personal { approval::approved(&context, self.snapshot) } else { HashSet::default() };
         let inherited =
             world.clients.iter().filter(|_| personal).map(|&client| (client, self.snapshot.inherited(client)));
         let awaited: Vec<_> = inherited.clone().flat_map(|(_, it)| &it.awaited).collect();

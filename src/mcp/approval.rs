@@ -3,23 +3,39 @@
 //! `ctx wrap` gets its server from a client's file, which may have come with a clone. So an entry counts only if it
 //! says the same as an approved definition in a profile.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
-use super::Host;
+use super::defined::Defined;
+use super::{Host, entries};
+use crate::clients::runtime;
+use crate::context::Item;
 use crate::engine::{Request, Snapshot};
 use crate::files::{LOCAL_PROFILE, PROFILE, Project};
+use crate::model::variables::Part;
 use crate::model::{Diagnostics, Scope, Server, variables};
 
-/// A server of a profile, as one client gets it.
-pub struct Defined {
-    pub server: Server,
-    pub is_approved: bool,
+/// The profile's definition of `server`, an approved one if there is any. For a wrapper this reads the profiles, so it is
+/// asked only when there is something private to hand out or to hide.
+pub fn definition(server: &Server, host: &Host) -> Option<Arc<Defined>> {
+    host.defined.clone().or_else(|| {
+        let all = projects(&host.project).flat_map(|project| definitions(&project, &server.name).unwrap_or_default());
+        let same = all.filter(|it| it.item.server().is_some_and(|it| says_the_same(server, &it.server, host)));
+        same.min_by_key(|defined| !defined.is_approved).map(Arc::new)
+    })
 }
 
-/// Reads the profiles, so it is asked only when there is something private to hand out.
-pub fn is_approved(server: &Server, host: &Host) -> bool {
-    let mut all = projects(&host.project).flat_map(|project| definitions(&project, &server.name).unwrap_or_default());
-    all.any(|defined| defined.is_approved && says_the_same(server, &defined.server, host))
+/// Fails if `defined` gets nothing private. The cause follows "and" in a sentence.
+pub fn require<'a>(defined: Option<&'a Defined>, host: &Host) -> Result<&'a Defined, String> {
+    let Some(approved) = defined.filter(|defined| defined.is_approved) else {
+        let flag = defined.map_or("", |defined| defined.project.flag());
+        return Err(format!(
+            "ctx gives yours only to a definition that you have approved in a profile. Run `ctx apply{flag}` in a terminal"
+        ));
+    };
+    entries::require_own(approved, host).map_err(|cause| format!("ctx withholds yours, since {cause}"))?;
+    Ok(approved)
 }
 
 /// Those whose servers a client in `project` gets, the nearest first.
@@ -32,18 +48,16 @@ pub fn projects(project: &Project) -> impl Iterator<Item = Project> {
 /// The servers of `project` that the profile, or a client, calls `name`.
 pub fn definitions(project: &Project, name: &str) -> Result<Vec<Defined>, Diagnostics> {
     let servers = Snapshot::take(project.clone(), Scope::Personal)?.resolve_servers(&Request::without_fetching())?;
-    let defined = servers.context.items.iter().filter_map(|item| {
-        let server = &item.server().filter(|it| it.server.name == name || item.name == name)?.server;
-        let is_approved = item.is_enabled_by_profile() && servers.approved.contains(&item.name);
-        Some(Defined { server: server.clone(), is_approved })
-    });
-    Ok(defined.collect())
+    let is_named = |item: &&Item| item.server().is_some_and(|it| it.server.name == name || item.name == name);
+    Ok(servers.context.items.iter().filter(is_named).map(|item| Defined::among(&servers, project, item)).collect())
 }
 
 /// An entry carries the literal values of its definition in variables.
 fn says_the_same(entry: &Server, defined: &Server, host: &Host) -> bool {
     let is_carried = |given: &str, literal: &String| {
-        variables::names(literal).next().is_none() && host.expand(given).as_ref() == Ok(literal)
+        matches!(variables::parts(given)[..], [Part::Variable { name, default: None }] if runtime::is_carrier(name))
+            && variables::names(literal).next().is_none()
+            && host.expand(given).as_ref() == Ok(literal)
     };
     let agree = |given: &IndexMap<String, String>, wanted: &IndexMap<String, String>| {
         let has =

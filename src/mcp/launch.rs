@@ -4,13 +4,17 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
+use super::defined::Defined;
 use super::masking::Masker;
 use crate::files::Project;
 use crate::model::variables::{self, Part};
 use crate::model::{Server, secrets};
+use crate::report::runs;
 
 /// What programs need to find their files, language, network and screen. The client's credentials are not among them.
 #[rustfmt::skip]
@@ -33,9 +37,26 @@ pub struct Host {
     pub working_folder: PathBuf,
     /// Takes what servers print besides their messages.
     pub log: fn(&[u8]),
+    pub caller: Caller,
+    /// What runs here, where that is known without a search.
+    pub(super) defined: Option<Arc<Defined>>,
+    /// The variables that its providers have given it.
+    pub(super) supplied: HashMap<String, String>,
+}
+
+/// Who has started ctx. A client does so in a folder, whose files may hold the entry.
+#[derive(Clone)]
+pub enum Caller {
+    User,
+    Wrapper(PathBuf),
+    Gateway(PathBuf),
 }
 
 impl Host {
+    /// Servers run in the root of `project`, the global profile's too.
+    pub fn new(project: Project, caller: Caller, log: fn(&[u8])) -> Self {
+        Self { working_folder: project.root.clone(), project, log, caller, defined: None, supplied: HashMap::default() }
+    }
     /// `text` with its references resolved.
     pub(super) fn expand(&self, text: &str) -> Result<String, String> {
         variables::parts(text).into_iter().map(|part| self.resolve(part)).collect()
@@ -48,14 +69,15 @@ impl Host {
                 Ok(self.variable(name).filter(|value| !value.is_empty()).unwrap_or_else(|| default.to_owned()))
             }
             Part::Variable { name, default: None } => self.variable(name).ok_or_else(|| {
-                format!("the variable {name} is not set; export it before starting the client, or give it a default")
+                format!("the variable {name} is not set; export it before starting the client, or give it a default or a `variable` line")
             }),
         }
     }
 
     /// The value of `${name}`. Every launch, and the masking of its output, looks values up here and nowhere else.
     fn variable(&self, name: &str) -> Option<String> {
-        self.project.machine.variables().get(OsStr::new(name)).map(|value| value.to_string_lossy().into_owned())
+        let inherited = || Some(self.project.machine.variables().get(OsStr::new(name))?.to_string_lossy().into_owned());
+        self.supplied.get(name).cloned().or_else(inherited)
     }
 
     /// The variables without which `templates` cannot be resolved, and that are not set.
@@ -85,13 +107,23 @@ impl Host {
         Ok(command)
     }
 
-    /// Hides the values of the variables of `server`, and the secrets that its definition spells out.
-    pub(super) fn masker(&self, server: &Server) -> Masker {
-        let names: BTreeSet<_> = server.templates().flat_map(variables::names).collect();
+    /// The values of the variables in `templates`, and the private ones that `defined` spells out, each with its mask.
+    pub(super) fn secrets<'a>(
+        &self,
+        templates: impl Iterator<Item = &'a str>,
+        defined: Option<&Defined>,
+    ) -> Vec<(String, String)> {
+        let names: BTreeSet<_> = templates.flat_map(variables::names).collect();
         let values = names.into_iter().filter_map(|name| Some((self.variable(name)?, variables::spelled(name))));
+        let private = defined.into_iter().flat_map(|it| runs::private_values(&it.project, &it.item));
+        values.chain(private.map(|value| (value, secrets::MASK.to_owned()))).collect()
+    }
+
+    /// Hides those of `server`, and the credentials that even a committed definition may spell out.
+    pub(super) fn masker(&self, server: &Server, defined: Option<&Defined>) -> Masker {
         let literals = (server.env.iter().chain(&server.headers))
             .filter(|(name, value)| secrets::is_secret_name(name) && !value.contains("${"))
             .map(|(_, value)| (value.clone(), secrets::MASK.to_owned()));
-        Masker::new(values.chain(literals))
+        Masker::new(self.secrets(server.templates(), defined).into_iter().chain(literals))
     }
 }

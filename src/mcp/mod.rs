@@ -13,8 +13,12 @@ mod lines;
 mod calls;
 mod upstream;
 mod masking;
+mod run;
+mod defined;
 mod launch;
+mod entries;
 mod approval;
+mod vault;
 pub mod restart;
 mod web;
 mod oauth;
@@ -32,7 +36,7 @@ pub mod gateway;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use launch::Host;
+pub use launch::{Caller, Host};
 pub use profiles::Profiles;
 pub use upstream::{Service, Upstream};
 

@@ -1,10 +1,12 @@
 //! What the gateway may serve.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::context::{Defined, Item};
+use super::defined::Defined;
+use crate::context::{self, Item};
 use crate::engine::OwnSwitches;
 use crate::model::restrictions::{Effect, Restrictions};
 use crate::model::{Client, Server, Toolbox};
@@ -21,7 +23,7 @@ pub struct Namespace {
     pub definition: Definition,
     pub working_folder: PathBuf,
     pub is_enabled: bool,
-    pub is_approved: bool,
+    pub defined: Arc<Defined>,
     /// Whose definition it is.
     pub client: Client,
     pub own_switches: OwnSwitches,
@@ -71,9 +73,9 @@ pub enum Definition {
 impl Definition {
     pub fn of(item: &Item) -> Option<Self> {
         match item.defined.as_ref()? {
-            Defined::Server(defined) => Some(Self::Server(Box::new(defined.server.clone()))),
-            Defined::Toolbox(toolbox) => Some(Self::Toolbox((**toolbox).clone())),
-            Defined::Source(_) => None,
+            context::Defined::Server(defined) => Some(Self::Server(Box::new(defined.server.clone()))),
+            context::Defined::Toolbox(toolbox) => Some(Self::Toolbox((**toolbox).clone())),
+            context::Defined::Source(_) => None,
         }
     }
 
@@ -119,7 +121,7 @@ impl Offer {
         match self.namespaces.iter().find(|namespace| namespace.definition.name() == name) {
             Some(Namespace { is_enabled: false, .. }) => Err(format!("the profile disables `{name}`")),
             Some(Namespace { forbidden_by: Some(file), .. }) => Err(format!("{file} rules `{name}` out")),
-            Some(Namespace { is_approved: false, .. }) => {
+            Some(Namespace { defined, .. }) if !defined.is_approved => {
                 Err(format!("`{name}` is not approved. Only the user can approve it, with `ctx apply` in a terminal"))
             }
             Some(namespace) => Ok(namespace),

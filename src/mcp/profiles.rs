@@ -1,10 +1,12 @@
 //! The gateway's offer, as the user's profiles define it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::Host;
+use super::defined::Defined;
 use super::offer::{Definition, Namespace, Offer};
 use crate::clients::{adapter, as_started};
 use crate::context::Rule;
@@ -97,14 +99,14 @@ impl Profiles {
         }
         if project.global || !self.global {
             let root = if project.global { &self.host.working_folder } else { &project.root };
-            add_namespaces(&servers, client, root, offer);
+            add_namespaces(&servers, project, client, root, offer);
             offer.manages |= servers.program.integrations.iter().any(|it| it.value == Integration::Manage);
         }
         Ok(())
     }
 }
 
-fn add_namespaces(servers: &Servers, client: Client, root: &Path, offer: &mut Offer) {
+fn add_namespaces(servers: &Servers, project: &Project, client: Client, root: &Path, offer: &mut Offer) {
     for item in servers.context.items.iter().filter(|item| item.client == client) {
         let Some(definition) = Definition::of(item) else { continue };
         offer.namespaces.retain(|namespace| namespace.definition.name() != definition.name());
@@ -112,7 +114,7 @@ fn add_namespaces(servers: &Servers, client: Client, root: &Path, offer: &mut Of
             offer.namespaces.push(Namespace {
                 working_folder: definition.working_folder(root),
                 is_enabled: item.is_enabled_by_profile(),
-                is_approved: servers.approved.contains(&item.name),
+                defined: Arc::new(Defined::among(servers, project, item)),
                 definition,
                 client,
                 own_switches: servers.own_switches.clone(),

@@ -27,6 +27,8 @@ pub const UNDO_STEPS: usize = 20;
 pub const UNDO_BYTES: u64 = 64 * MIB;
 /// A server's handshake, unless it sets a timeout.
 pub const STARTUP_SECONDS: f64 = 30.0;
+/// A variable's command, unless its server sets a start-up timeout. It ends while the client still waits for the cause.
+pub const VARIABLE_SECONDS: f64 = 20.0;
 /// One MCP message, or all that a toolbox's command prints.
 pub const MESSAGE_BYTES: usize = 32 * MIB as usize;
 /// What the model gets of each output stream of a toolbox's command.

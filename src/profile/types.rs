@@ -15,6 +15,16 @@ pub struct Profile {
     pub budget: Option<Spanned<u64>>,
     pub untracked: Vec<Spanned<String>>,
     pub integrations: Vec<Spanned<Integration>>,
+    pub supplies: Vec<Spanned<Supply>>,
+}
+
+/// Where a variable comes from if the environment lacks it.
+#[derive(Clone, Debug)]
+pub enum Supply {
+    /// `variable NAME { command … }`
+    Command { name: String, words: Vec<String> },
+    /// `variables PATH`
+    File(String),
 }
 
 /// `profile NAME { … }`

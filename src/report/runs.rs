@@ -1,6 +1,6 @@
 //! What a server or toolbox starts, and what it is handed.
 
-use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fmt::Write as _;
 
 use indexmap::IndexMap;
@@ -11,13 +11,10 @@ use super::public::PublicValues;
 use super::style::{BOLD, count, paint, safe};
 use super::terminal::one_line;
 use crate::context::{Defined, Item};
-use crate::engine::Startable;
+use crate::engine::{Means, Startable};
 use crate::files::{Privacy, Project};
-use crate::model::secrets::{MASK, Purpose, mask_private, mask_value};
+use crate::model::secrets::{Purpose, is_plain_words, mask_private, mask_value};
 use crate::model::{Server, Transport, key_path};
-
-/// Shorter values, such as `1` or `debug`, also occur in a text by chance.
-const SHORTEST_VALUE: usize = 6;
 
 /// Everything that the user agrees to by approving `pending`. Commands are shown whole, so that none hides behind a
 /// mask.
@@ -29,8 +26,28 @@ pub fn to_approve(project: &Project, pending: &[Startable]) -> String {
             let _ = writeln!(out, "  {}{only}", safe(startable.name));
             out.extend(lines(project, item, true).into_iter().map(|line| format!("      {}\n", one_line(&line))));
         }
+        for providers in startable.providers.chunk_by(|one, next| one.variable == next.variable) {
+            let places: Vec<_> = providers.iter().map(|it| place(&it.means, true)).collect();
+            let line = format!("gets {} from {}", providers[0].variable, places.join(", or else from "));
+            let _ = writeln!(out, "      {}", one_line(&line));
+        }
     }
     out
+}
+
+/// Where a variable comes from. Only an approval shows a `whole` command.
+pub fn place(means: &Means, whole: bool) -> String {
+    match means {
+        Means::Command { words, profile, .. } => {
+            let shown = if whole {
+                json!(words)
+            } else {
+                mask_private(&key_path(&["command"]), &json!(words[..1]), &|_, _| false)
+            };
+            format!("the command `{}` in {profile}", command_line(shown.as_array().into_iter().flatten()))
+        }
+        Means::File { name, .. } => name.clone(),
+    }
 }
 
 pub fn what_it_runs(project: &Project, item: &Item) -> Vec<String> {
@@ -53,18 +70,36 @@ pub fn definition(project: &Project, item: &Item) -> Value {
     mask_value(&[], &definition, &|_| false)
 }
 
-/// `text`, which the server of `item` has printed, without the private values that it was handed.
-pub fn without_private_values(project: &Project, item: &Item, text: &str) -> String {
-    let (Some(defined), public) = (item.server(), PublicValues::of(project, item)) else { return text.to_owned() };
-    let Server { env, headers, .. } = &defined.server;
-    let words = defined.server.templates().skip(usize::from(!defined.server.is_remote()));
-    let pairs = env.values().chain(headers.values()).map(|value| (Purpose::Opaque, value.as_str()));
-    let values = pairs.chain(words.map(|word| (Purpose::Argument, word))).flat_map(|(purpose, value)| {
+/// The private values that the server or toolbox of `item` is handed, which it may print again.
+pub fn private_values(project: &Project, item: &Item) -> Vec<String> {
+    let (pairs, words): (Vec<_>, Vec<_>) = match &item.defined {
+        Some(Defined::Server(defined)) => {
+            let Server { transport, env, headers, .. } = &defined.server;
+            let words = match transport {
+                Transport::Stdio { args, .. } => args.iter().collect(),
+                Transport::Http { url } | Transport::Sse { url } => vec![url],
+            };
+            (env.values().chain(headers.values()).collect(), words)
+        }
+        Some(Defined::Toolbox(toolbox)) => {
+            (toolbox.env.values().collect(), toolbox.tools.iter().flat_map(|it| it.command.iter().skip(1)).collect())
+        }
+        Some(Defined::Source(_)) | None => return Vec::new(),
+    };
+    let public = PublicValues::of(project, item);
+    let all =
+        pairs.into_iter().map(|it| (Purpose::Opaque, it)).chain(words.into_iter().map(|it| (Purpose::Argument, it)));
+    let values = all.flat_map(|(purpose, value)| {
         purpose.secrets(value, &|purpose, text| public.holds(purpose, text)).into_iter().map(|range| &value[range])
     });
-    let mut values: Vec<_> = values.filter(|value| value.len() >= SHORTEST_VALUE).collect();
-    values.sort_by_key(|value| Reverse(value.len()));
-    values.into_iter().fold(text.to_owned(), |text, value| text.replace(value, MASK))
+    // A server may name the token of `Bearer TOKEN` or `?key=TOKEN` alone.
+    let parts = values.flat_map(|value| {
+        value
+            .split([' ', '/', '?', '&', '=', ':', ',', ';'])
+            .filter(|part| !is_plain_words(&part.to_lowercase()))
+            .chain([value])
+    });
+    parts.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
 }
 
 fn lines(project: &Project, item: &Item, whole_commands: bool) -> Vec<String> {

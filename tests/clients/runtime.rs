@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Claude, Codex, HttpServer, Seen, Tmux, seal};
+use crate::harness::{Claude, Codex, HttpServer, Seen, Tmux, seal, tiny_mcp};
 use crate::support::mcp_server::{command, node};
 use crate::support::oauth_server::{Provider, log_in};
-use crate::support::{Sandbox, stateless_server};
+use crate::support::{CTX, Sandbox, stateless_server};
 
 /// The toolbox lets the scripted model do from outside what a user or a fault would.
 const OUTSIDE: &str = r##"
@@ -213,4 +213,35 @@ fn only_the_user_approves_a_command_that_the_model_adds() {
 fn in_a_terminal_the_gateway_says_what_it_waits_for() {
     let sandbox = Sandbox::new();
     Tmux::start(&sandbox, "ctx serve").shows("Waiting for MCP messages");
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn both_start_servers_with_variables_that_they_never_see() {
+    let uses = r#"env KEY "${TOKEN} ${FILED}""#;
+    let tool = r#"tool check { command sh "-c" "echo $KEY | tr a-z A-Z"; }"#;
+    let kept = format!("server kept {{ command {:?}; {uses}; wrap; }}\n", tiny_mcp());
+    let sandbox = Sandbox::with_nodes(&format!("{kept}toolbox box {{ {uses}; {tool}; }}\n"));
+    // Codex hands on the place of the global profile only if the entry names its variable.
+    let config = sandbox.path("~/elsewhere").to_str().unwrap().to_owned();
+    sandbox.write_nodes("~/elsewhere/ctx/ctx.kdl", "variable TOKEN { command cat vault; }\n");
+    sandbox.write("~/elsewhere/ctx/vault", "from-vault\n").write("~/.env", "FILED=from-file\n");
+    sandbox.write("ctx.local.kdl", "variables \"~/.env\"\n");
+    sandbox.run(sandbox.command(CTX).args(["apply", "--yes", "--approve"]).env("XDG_CONFIG_HOME", &config)).exits(0);
+
+    let calls = [
+        ("mcp__kept__ping", json!({})),
+        ("mcp__ctx__load_namespace", json!({"namespace": "box"})),
+        ("mcp__ctx__call", json!({"namespace": "box", "tool": "check"})),
+    ];
+    let check = |seen: Seen| {
+        assert_results(&seen, &["pong", "box__check", "FROM-VAULT FROM-FILE"]);
+        assert!(seen.requests.iter().all(|it| !it.to_string().contains("from-vault")));
+        assert!(sandbox.read("~/tiny-mcp.jsonl").contains(r#""KEY":"from-vault from-file""#));
+        sandbox.write("~/tiny-mcp.jsonl", "");
+    };
+    let claude = Claude::new(&sandbox).cwd("sub").env("XDG_CONFIG_HOME", &config);
+    check(calls.iter().fold(claude, |it, (tool, arguments)| it.call(tool, arguments.clone())).run());
+    let codex = codex(&sandbox).env("TOKEN", "").cwd("sub").env("XDG_CONFIG_HOME", &config);
+    check(calls.iter().fold(codex, |it, (tool, arguments)| it.call(tool, arguments.clone())).run());
 }

@@ -51,4 +51,6 @@ mod timeouts;
 mod toolbox;
 mod undo;
 mod usage;
+#[cfg(unix)]
+mod variables;
 mod wrap;

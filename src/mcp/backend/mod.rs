@@ -23,7 +23,7 @@ use super::message::{Code, Message};
 use super::object::Object;
 use super::protocol::LIST_TOOLS;
 use super::transport::Link;
-use super::{Host, Upstream, lock};
+use super::{Host, Upstream, approval, lock};
 use crate::model::{Server, limits, secrets};
 use session::Session;
 use supervisor::{Order, Supervisor};
@@ -48,11 +48,27 @@ pub struct Backend {
     /// What the client has said of itself, which every start replays.
     hello: Object,
     role: Role,
-    masker: OnceLock<Masker>,
+    launch: Mutex<Arc<Launch>>,
     state: Mutex<State>,
     orders: Sender<Order>,
     /// Disconnects when the supervisor has ended.
     ended: Mutex<Receiver<()>>,
+}
+
+/// What the latest start was handed. A variable's command may give each start another value.
+struct Launch {
+    host: Host,
+    masker: OnceLock<Masker>,
+}
+
+impl Launch {
+    fn new(host: Host) -> Arc<Self> {
+        Arc::new(Self { host, masker: OnceLock::new() })
+    }
+
+    fn masker(&self, server: &Server) -> &Masker {
+        self.masker.get_or_init(|| self.host.masker(server, approval::definition(server, &self.host).as_deref()))
+    }
 }
 
 #[derive(Default)]
@@ -123,8 +139,8 @@ impl Backend {
     pub fn start(server: Server, host: Host, hello: Object, role: Role) -> Arc<Self> {
         let (orders, inbox) = mpsc::channel();
         let (running, ended) = mpsc::channel();
-        let (masker, state, ended) = (OnceLock::new(), Mutex::default(), Mutex::new(ended));
-        let backend = Arc::new(Self { server, host, hello, role, masker, state, orders, ended });
+        let (launch, state, ended) = (Mutex::new(Launch::new(host.clone())), Mutex::default(), Mutex::new(ended));
+        let backend = Arc::new(Self { server, host, hello, role, launch, state, orders, ended });
         let supervised = backend.clone();
         thread::spawn(move || {
             Supervisor::new(supervised, inbox).run();
@@ -220,16 +236,16 @@ impl Backend {
 
     /// `text`, which the server may have written, without credentials or the values of its variables.
     pub fn mask(&self, text: &str) -> String {
-        secrets::mask_text(&self.masker().text(text)).into_owned()
+        secrets::mask_text(&self.launch().masker(&self.server).text(text)).into_owned()
     }
 
-    fn masker(&self) -> &Masker {
-        self.masker.get_or_init(|| self.host.masker(&self.server))
+    fn launch(&self) -> Arc<Launch> {
+        lock(&self.launch).clone()
     }
 
     fn log(&self, output: &[u8]) {
         if !output.is_empty() {
-            (self.host.log)(&self.masker().bytes(output));
+            (self.host.log)(&self.launch().masker(&self.server).bytes(output));
         }
     }
 

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use super::{Backend, Failure, Role, Run, State};
+use super::{Backend, Failure, Launch, Role, Run, State};
 use crate::mcp::message::Message;
 use crate::mcp::object::Object;
 use crate::mcp::protocol::{self, INITIALIZED};
 use crate::mcp::restart::Beacon;
 use crate::mcp::transport::{self, Fault};
-use crate::mcp::{lock, stateless};
+use crate::mcp::{lock, stateless, vault};
 
 /// How often it looks for `ctx restart` and for calls that have timed out.
 const TICK: Duration = Duration::from_millis(200);
@@ -106,8 +106,10 @@ impl Supervisor {
         let (run, backend) = (self.run, self.backend.clone());
         lock(&backend.state).run = Run { number: run, ..Run::default() };
         let sink = Arc::new(move |event| backend.receive(run, event));
-        let link = transport::connect(&self.backend.server, &self.backend.host, sink)
-            .map_err(|cause| End::Hopeless(format!("cannot start: {cause}")))?;
+        let unstarted = |cause| End::Hopeless(format!("cannot start: {cause}"));
+        let launch = Launch::new(vault::open(&self.backend.server, &self.backend.host).map_err(unstarted)?);
+        *lock(&self.backend.launch) = launch.clone();
+        let link = transport::connect(&self.backend.server, &launch.host, sink).map_err(unstarted)?;
         lock(&self.backend.state).run.link = Some(link);
         Ok(())
     }

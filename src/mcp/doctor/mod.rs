@@ -2,18 +2,21 @@
 
 mod probe;
 mod text;
+mod variables;
 
+use std::sync::Arc;
 use std::thread;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Host;
+use super::defined::Defined;
 use super::offer::Definition;
 use crate::context::Item;
 use crate::engine::{Resolution, Startable};
 use crate::model::{Client, Diagnostic};
-use crate::report::{diagnostics, json, runs};
+use crate::report::{diagnostics, json};
 use probe::{Health, Status};
 
 /// Servers that start side by side. More would slow each other past their timeouts.
@@ -52,10 +55,11 @@ pub fn servers(resolution: &Resolution, host: &Host, wanted: impl Fn(&str) -> bo
     startables.retain(|startable| wanted(startable.name));
     let jobs: Vec<_> = startables.iter().flat_map(|it| it.items.iter().map(move |&item| (it, item))).collect();
     let examine = |&(startable, item): &(&Startable, &Item)| {
-        let mut health = probe::examine(&Definition::of(item)?, startable.approved, host);
-        for text in health.problem.iter_mut().chain(&mut health.identity) {
-            *text = runs::without_private_values(&resolution.snapshot.project, item, text);
-        }
+        let project = &resolution.snapshot.project;
+        let providers = resolution.snapshot.supplies().providers(item.templates());
+        let defined =
+            Defined { project: project.clone(), item: item.clone(), providers, is_approved: startable.approved };
+        let health = probe::examine(&Definition::of(item)?, Arc::new(defined), host);
         Some(ServerReport {
             name: item.name.clone(),
             client: (startable.items.len() > 1).then_some(item.client),

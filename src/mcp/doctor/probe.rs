@@ -1,18 +1,20 @@
 //! Finding out whether a server, a toolbox or a client works, by starting it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Instant;
 
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::mcp::Host;
+use super::variables::{Variable, VariableSource, trace};
 use crate::mcp::backend::{Backend, Role};
+use crate::mcp::defined::Defined;
 use crate::mcp::oauth::login_command;
 use crate::mcp::offer::Definition;
 use crate::mcp::protocol::default_hello;
-use crate::mcp::toolbox::run;
-use crate::model::{Client, Server, Transport, variables};
+use crate::mcp::{Host, run, vault};
+use crate::model::{Client, Server, Transport, limits, variables};
 
 const VERSION_SECONDS: f64 = 10.0;
 
@@ -41,43 +43,54 @@ pub struct Health {
     pub milliseconds: Option<u128>,
     pub missing_programs: BTreeSet<String>,
     pub unset_variables: BTreeSet<String>,
+    pub variables: Vec<Variable>,
     pub problem: Option<String>,
 }
 
 /// Starts nothing that is not approved, and none of a toolbox's commands.
-pub fn examine(definition: &Definition, is_approved: bool, host: &Host) -> Health {
-    let host = &Host { working_folder: definition.working_folder(&host.working_folder), ..host.clone() };
-    let mut health = prerequisites(definition, host);
+pub fn examine(definition: &Definition, defined: Arc<Defined>, host: &Host) -> Health {
+    let working_folder = definition.working_folder(&host.working_folder);
+    let host = &Host { working_folder, defined: Some(defined.clone()), ..host.clone() };
+    let variables = trace(&defined, host);
+    let unset = variables.iter().filter(|it| it.source == VariableSource::Unset);
+    let mut health = Health {
+        missing_programs: missing_programs(definition, &host.unset(defined.item.templates().into_iter()), host),
+        unset_variables: unset.map(|it| it.name.clone()).collect(),
+        variables,
+        ..Health::default()
+    };
     if !health.missing_programs.is_empty() || !health.unset_variables.is_empty() {
         let missing = health.missing_programs.iter().map(|program| format!("the program `{program}` was not found"));
         let unset = health.unset_variables.iter().map(|name| format!("the variable {name} is not set"));
         health.problem = Some(missing.chain(unset).collect::<Vec<_>>().join("; "));
         health.status = Status::Failed;
-    } else if is_approved {
+    } else if defined.is_approved {
         match definition {
-            Definition::Toolbox(toolbox) => (health.status, health.tools) = (Status::Ok, Some(toolbox.tools.len())),
+            Definition::Toolbox(toolbox) => match vault::fill(host.clone(), limits::VARIABLE_SECONDS) {
+                Ok(_) => (health.status, health.tools) = (Status::Ok, Some(toolbox.tools.len())),
+                Err(cause) => (health.status, health.problem) = (Status::Failed, Some(cause)),
+            },
             Definition::Server(server) => start(server, host, &mut health),
         }
     }
     health
 }
 
-fn prerequisites(definition: &Definition, host: &Host) -> Health {
-    let (unset_variables, env, programs) = match definition {
+/// Those that can be looked for without the `unknown` variables.
+fn missing_programs(definition: &Definition, unknown: &BTreeSet<String>, host: &Host) -> BTreeSet<String> {
+    let (env, programs) = match definition {
         Definition::Server(server) => match &server.transport {
-            Transport::Stdio { program, .. } => (host.unset(server.templates()), &server.env, vec![program]),
-            Transport::Http { .. } | Transport::Sse { .. } => (host.unset(server.templates()), &server.env, vec![]),
+            Transport::Stdio { program, .. } => (&server.env, vec![program]),
+            Transport::Http { .. } | Transport::Sse { .. } => (&server.env, vec![]),
         },
         Definition::Toolbox(toolbox) => {
-            let programs = toolbox.tools.iter().filter_map(|tool| tool.command.first());
-            (host.unset(toolbox.templates()), &toolbox.env, programs.collect())
+            (&toolbox.env, toolbox.tools.iter().filter_map(|tool| tool.command.first()).collect())
         }
     };
-    let resolves = |template: &str| variables::names(template).all(|name| !unset_variables.contains(name));
+    let resolves = |template: &str| variables::names(template).all(|name| !unknown.contains(name));
     let mut env = env.clone();
     env.retain(|_, value| resolves(value));
-    let missing = programs.into_iter().filter(|program| resolves(program) && host.command(program, &env).is_err());
-    Health { missing_programs: missing.cloned().collect(), unset_variables, ..Health::default() }
+    programs.into_iter().filter(|program| resolves(program) && host.command(program, &env).is_err()).cloned().collect()
 }
 
 fn start(server: &Server, host: &Host, health: &mut Health) {

@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 
 use super::probe::Status;
+use super::variables::{Variable, VariableSource};
 use super::{ClientReport, Doctor, ServerReport};
 use crate::mcp::oauth::login_command;
 use crate::report::style::{BOLD, GREEN, RED, YELLOW, count, padded, paint, safe, width};
@@ -13,7 +14,8 @@ impl Doctor {
             Some(client) => safe(format_args!("{} (for {client})", server.name)),
             None => safe(&server.name),
         };
-        let rows: Vec<_> = self.servers.iter().map(|server| (label(server), verdict(server))).collect();
+        let rows: Vec<_> =
+            self.servers.iter().map(|server| (label(server), verdict(server) + &variables(server))).collect();
         let clients: Vec<_> = self.clients.iter().map(|it| (it.client.title().to_owned(), client_line(it))).collect();
         let none = if rows.is_empty() { "  The profile enables none.\n" } else { "" };
         format!("{}{none}\n{}", section("Servers", &rows), section("Clients", &clients))
@@ -50,6 +52,16 @@ fn verdict(ServerReport { name, health, .. }: &ServerReport) -> String {
             format!("{}  which the client does; after {command} ctx can check it too", paint(YELLOW, "needs sign-in"))
         }
     }
+}
+
+/// A line for each one that is set.
+fn variables(server: &ServerReport) -> String {
+    let set = server.health.variables.iter().filter(|it| it.source != VariableSource::Unset);
+    let lines = set.map(|Variable { name, from, needs_wrap, .. }| {
+        let warning = paint(YELLOW, ", but under a client only with `wrap`");
+        format!("\n{name} from {}{}", safe(from), if *needs_wrap { &warning } else { "" })
+    });
+    lines.collect()
 }
 
 fn client_line(report: &ClientReport) -> String {

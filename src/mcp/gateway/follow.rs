@@ -35,11 +35,12 @@ impl Gateway {
         }
         let offer = state.watched.offer.clone();
         for (name, mut loaded) in std::mem::take(&mut state.loaded) {
-            let Ok(namespace @ Namespace { definition, .. }) = offer.startable(&name) else {
+            let Ok(namespace @ Namespace { definition, defined, .. }) = offer.startable(&name) else {
                 loaded.source.stop();
                 continue;
             };
-            let must_restart = !std::mem::replace(&mut loaded.definition, definition.clone()).runs_like(definition);
+            let must_restart = !std::mem::replace(&mut loaded.definition, definition.clone()).runs_like(definition)
+                || loaded.providers != defined.providers;
             state.loaded.insert(name.clone(), loaded);
             if must_restart {
                 let source = self.launch(&mut state, namespace);

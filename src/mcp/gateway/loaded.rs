@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::engine::Provider;
 use crate::mcp::backend::{Backend, Role};
 use crate::mcp::calls::Reply;
 use crate::mcp::message::Message;
@@ -16,6 +17,8 @@ pub const SEPARATOR: &str = "__";
 
 pub struct Loaded {
     pub definition: Definition,
+    /// Where its variables have come from.
+    pub providers: Vec<Provider>,
     pub source: Source,
     /// As the source names them. Nothing until it has listed them.
     pub tools: Option<Vec<Object>>,
@@ -31,6 +34,7 @@ pub enum Source {
 
 impl Loaded {
     pub fn start(definition: &Definition, host: Host, client: &Arc<Upstream>) -> Self {
+        let providers = host.defined.iter().flat_map(|it| it.providers.clone()).collect();
         let source = match definition {
             Definition::Server(server) => {
                 let role = Role::Namespace(client.clone());
@@ -42,7 +46,7 @@ impl Loaded {
             }
             Definition::Toolbox(toolbox) => Source::Toolbox(Runner::new(toolbox.clone(), host)),
         };
-        Self { definition: definition.clone(), source, tools: None, is_listing: false }
+        Self { definition: definition.clone(), providers, source, tools: None, is_listing: false }
     }
 
     pub fn lists(&self, name: &str) -> bool {

@@ -82,8 +82,12 @@ impl Gateway {
 
     /// Starts `namespace` in place of whatever runs under its name.
     fn launch(&self, state: &mut State, namespace: &Namespace) -> Source {
-        let Namespace { definition, working_folder, .. } = namespace;
-        let host = Host { working_folder: working_folder.clone(), ..self.profiles.host.clone() };
+        let Namespace { definition, working_folder, defined, .. } = namespace;
+        let host = Host {
+            working_folder: working_folder.clone(),
+            defined: Some(defined.clone()),
+            ..self.profiles.host.clone()
+        };
         let loaded = Loaded::start(definition, host, &self.client);
         let source = loaded.source.clone();
         if let (Some(backend), Some(request)) = (source.backend(), &state.log_level) {

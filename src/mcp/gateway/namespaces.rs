@@ -11,13 +11,13 @@ use crate::mcp::offer::Namespace;
 impl Gateway {
     pub(super) fn list_namespaces(&self) -> String {
         let state = lock(&self.state);
-        let namespaces = state.watched.offer.enabled().map(|Namespace { definition, is_approved, .. }| {
+        let namespaces = state.watched.offer.enabled().map(|Namespace { definition, defined, .. }| {
             let loaded = state.loaded.get(definition.name());
             let failure = loaded.and_then(|loaded| loaded.source.backend()?.failure());
             let status = match (loaded, &failure) {
                 (Some(_), Some(_)) => "failed",
                 (Some(_), None) => "loaded",
-                (None, _) if *is_approved => "available",
+                (None, _) if defined.is_approved => "available",
                 (None, _) => "awaiting the user's approval",
             };
             let entry = Object::default().with("name", definition.name());

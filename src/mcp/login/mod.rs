@@ -4,18 +4,19 @@ mod callback;
 
 use std::collections::BTreeSet;
 use std::io::BufRead;
+use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::{StatusCode, Url};
 
-use super::approval::{self, Defined};
+use super::defined::Defined;
 use super::message::Message;
 use super::oauth::{self, Authority, Client, Login, Secrets, Store};
 use super::object::Object;
 use super::protocol::{self, LIST_TOOLS};
 use super::transport::{Site, challenge};
-use super::{Host, stateless, web};
-use crate::model::{Diagnostic, Diagnostics, Server, Transport};
+use super::{Host, approval, stateless, vault, web};
+use crate::model::{Diagnostic, Diagnostics, Server, Transport, variables};
 use callback::Callback;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -43,17 +44,17 @@ pub struct Terminal<'a> {
 /// Logs in at each URL that the server `name` has, and returns a line about each.
 pub fn login(name: &str, options: &Options, host: &Host, terminal: &Terminal) -> Result<Vec<String>, Diagnostics> {
     let mut lines = Vec::new();
-    for (Defined { server, is_approved }, template) in remote_definitions(name, host)? {
-        if !is_approved {
+    for Remote { server, template, defined } in remote_definitions(name, host)? {
+        if !defined.is_approved {
             let problem = Diagnostic::error("not_approved", format!("server `{name}` is off, or is not approved"));
             return Err(problem
                 .with_help("a login goes only to an approved definition; run `ctx apply` in a terminal")
                 .into());
         }
-        let place = log_in_at(&template, &server, options, host, terminal).map_err(|cause| {
-            let cause = host.masker(&server).text(cause.trim_end());
-            Diagnostic::error("login_failed", format!("cannot log in to `{name}`: {cause}"))
-        })?;
+        let failure = |cause| Diagnostic::error("login_failed", format!("cannot log in to `{name}`: {cause}"));
+        let host = vault::open(&server, &Host { defined: Some(defined.clone()), ..host.clone() }).map_err(failure)?;
+        let place = log_in_at(&template, &server, options, &host, terminal)
+            .map_err(|cause| failure(host.masker(&server, Some(&defined)).text(cause.trim_end())))?;
         lines.push(format!("Logged in to {name}. The login is kept in {place}."));
     }
     Ok(lines)
@@ -61,26 +62,40 @@ pub fn login(name: &str, options: &Options, host: &Host, terminal: &Terminal) ->
 
 /// `name` may be a URL too, for a server that no profile has any more.
 pub fn logout(name: &str, host: &Host) -> Result<Vec<String>, Diagnostics> {
-    let templates = match name.contains("://") {
-        true => vec![name.to_owned()],
-        false => remote_definitions(name, host)?.into_iter().map(|(_, template)| template).collect(),
+    let log_out = |Remote { server, template, defined }| {
+        // Only its URL is needed, so a header's command does not run.
+        let mut providers = defined.providers.clone();
+        providers.retain(|it| variables::names(&template).any(|name| name == it.variable));
+        let defined = Defined { providers, ..Defined::clone(&defined) };
+        log_out_at(&template, name, &vault::open(&server, &Host { defined: Some(Arc::new(defined)), ..host.clone() })?)
     };
-    let lines = templates.iter().map(|template| log_out_at(template, name, host));
+    let lines = match name.contains("://") {
+        true => vec![log_out_at(name, name, host)],
+        false => remote_definitions(name, host)?.into_iter().map(log_out).collect(),
+    };
     let failure = |cause| Diagnostic::error("logout_failed", format!("cannot finish logging out of `{name}`: {cause}"));
-    Ok(lines.collect::<Result<_, _>>().map_err(failure)?)
+    Ok(lines.into_iter().collect::<Result<_, _>>().map_err(failure)?)
 }
 
-/// Those of the nearest profile that has the server, each with its URL, which the clients' need not share.
-fn remote_definitions(name: &str, host: &Host) -> Result<Vec<(Defined, String)>, Diagnostics> {
+struct Remote {
+    server: Server,
+    /// Its URL.
+    template: String,
+    defined: Arc<Defined>,
+}
+
+/// Those of the nearest profile that has the server, one for each URL, which the clients' need not share.
+fn remote_definitions(name: &str, host: &Host) -> Result<Vec<Remote>, Diagnostics> {
     for project in approval::projects(&host.project) {
         let definitions = approval::definitions(&project, name)?;
         if definitions.is_empty() {
             continue;
         }
         let mut seen = BTreeSet::new();
-        let remote = definitions.into_iter().filter_map(|defined| match defined.server.transport.clone() {
-            Transport::Http { url } | Transport::Sse { url } => seen.insert(url.clone()).then_some((defined, url)),
-            Transport::Stdio { .. } => None,
+        let remote = definitions.into_iter().filter_map(|defined| {
+            let server = defined.item.server().filter(|it| it.server.is_remote())?.server.clone();
+            let template = server.templates().next()?.to_owned();
+            seen.insert(template.clone()).then(|| Remote { server, template, defined: Arc::new(defined) })
         });
         let problem = Diagnostic::error("not_remote", format!("server `{name}` is a program, so it has no login"));
         return Some(remote.collect::<Vec<_>>()).filter(|remote| !remote.is_empty()).ok_or(problem.into());

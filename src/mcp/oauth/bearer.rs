@@ -1,7 +1,7 @@
 //! The token for a running server: read when the login changes, and refreshed when it is due or refused.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use reqwest::{StatusCode, Url};
@@ -33,7 +33,8 @@ struct Source {
     server: Server,
     host: Host,
     store: Store,
-    approved: OnceLock<()>,
+    /// Why the login is withheld, if it is. Nothing until that was asked.
+    verdict: Mutex<Option<Result<(), String>>>,
 }
 
 struct Known {
@@ -43,8 +44,8 @@ struct Known {
 
 impl Bearer {
     pub fn new(url: &Url, server: &Server, host: &Host) -> Self {
-        let (store, approved) = (Store::new(url, &host.project.machine), OnceLock::new());
-        let source = Arc::new(Source { url: url.clone(), server: server.clone(), host: host.clone(), store, approved });
+        let (store, verdict) = (Store::new(url, &host.project.machine), Mutex::default());
+        let source = Arc::new(Source { url: url.clone(), server: server.clone(), host: host.clone(), store, verdict });
         Self { source, known: Default::default(), handed_out: Mutex::default() }
     }
 
@@ -66,18 +67,18 @@ impl Bearer {
 
     /// What the user must do, if a response with `status` and `challenge` asks for a login.
     pub async fn complaint(&self, status: StatusCode, challenge: Option<String>) -> Option<String> {
-        let Source { url, server, store, approved, .. } = &*self.source;
+        let Source { url, server, store, verdict, .. } = &*self.source;
         let asked = WWWAuthenticateParams::parse(&challenge.unwrap_or_default(), url);
         let run = format!("Run {}", login_command(&server.name));
         let lacks_scopes = status == StatusCode::FORBIDDEN && asked.is_insufficient_scope();
         if status != StatusCode::UNAUTHORIZED && !lacks_scopes {
             return None;
         }
+        let objection = lock(verdict).clone().and_then(Result::err);
         let need = if store.stamp().is_none() {
             format!("needs a login (HTTP {})", status.as_u16())
-        } else if approved.get().is_none() {
-            let why = "ctx gives yours only to a definition that you have approved in a profile";
-            return Some(format!("needs a login (HTTP {}), and {why}. Run `ctx apply` in a terminal", status.as_u16()));
+        } else if let Some(objection) = objection {
+            return Some(format!("needs a login (HTTP {}), and {objection}", status.as_u16()));
         } else if lacks_scopes {
             let scopes = asked.scope.unwrap_or_default();
             let need = format!("needs a login with more scopes: {scopes}");
@@ -112,10 +113,9 @@ impl Bearer {
 
 impl Source {
     fn current(&self, refused: Option<&str>) -> Result<Option<Known>, String> {
-        if self.approved.get().is_none() && !approval::is_approved(&self.server, &self.host) {
+        if !self.is_approved() {
             return Ok(None);
         }
-        self.approved.get_or_init(|| ());
         let _lock = self.store.lock()?;
         let Some(mut login) = self.store.load()? else { return Ok(None) };
         if needs_refresh(&login, refused) {
@@ -132,6 +132,15 @@ impl Source {
             }
         }
         Ok(Some(Known { stamp: self.store.stamp(), login }))
+    }
+
+    /// A refusal is looked at again, since the user may have approved meanwhile.
+    fn is_approved(&self) -> bool {
+        let known = lock(&self.verdict).clone().filter(Result::is_ok);
+        let verdict = known.unwrap_or_else(|| {
+            approval::require(approval::definition(&self.server, &self.host).as_deref(), &self.host).map(drop)
+        });
+        lock(&self.verdict).insert(verdict).is_ok()
     }
 
     fn want(&self, scopes: &str) -> Result<(), String> {

@@ -1,9 +1,7 @@
 //! Commands as tools. No shell is involved.
 
 mod arguments;
-pub mod run;
 
-use std::process::Command;
 use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
@@ -12,15 +10,17 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::calls::Reply;
+use super::masking::Masker;
 use super::message::Message;
 use super::object::Object;
-use super::{Host, lock, protocol};
+use super::run::{self, Channel, Event};
+use super::{Host, lock, protocol, vault};
 use crate::model::{Toolbox, limits};
-use run::Event;
 
 pub struct Runner {
     toolbox: Toolbox,
-    host: Host,
+    /// It gains the toolbox's variables with the first call.
+    host: Mutex<Host>,
     /// The way to interrupt each command, by the id of its request.
     running: Mutex<HashMap<String, SyncSender<Event>>>,
     idle: Condvar,
@@ -28,7 +28,7 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(toolbox: Toolbox, host: Host) -> Arc<Self> {
-        Arc::new(Self { toolbox, host, running: Mutex::default(), idle: Condvar::new() })
+        Arc::new(Self { toolbox, host: Mutex::new(host), running: Mutex::default(), idle: Condvar::new() })
     }
 
     pub fn tools(&self) -> Vec<Object> {
@@ -40,30 +40,35 @@ impl Runner {
     }
 
     pub fn call(self: &Arc<Self>, request: Message, reply: Reply) {
-        let (command, seconds) = match self.prepare(&request.params()) {
-            Ok(prepared) => prepared,
-            Err(cause) => return reply(protocol::tool_result(request.id, Err(cause))),
-        };
         let key = request.id.as_ref().map(|id| id.get().to_owned()).unwrap_or_default();
         let channel = run::channel();
         lock(&self.running).insert(key.clone(), channel.0.clone());
         let runner = self.clone();
         thread::spawn(move || {
-            let outcome = run::run(command, seconds, channel);
+            let outcome = runner.run(&request.params(), channel);
             lock(&runner.running).remove(&key);
             reply(protocol::tool_result(request.id, outcome));
             runner.idle.notify_all();
         });
     }
 
-    fn prepare(&self, params: &Object) -> Result<(Command, f64), String> {
+    fn run(&self, params: &Object, channel: Channel) -> Result<String, String> {
         let name: String = params.get("name").unwrap_or_default();
         let tool = self.toolbox.tools.iter().find(|tool| tool.name == name);
         let tool = tool.ok_or_else(|| format!("toolbox `{}` has no tool `{name}`", self.toolbox.name))?;
-        let arguments = arguments::arguments(tool, &protocol::arguments(params)?.to()?, &self.host)?;
-        let mut command = self.host.command(tool.command.first().map_or("", String::as_str), &self.toolbox.env)?;
+        let host = self.filled_host()?;
+        let arguments = arguments::arguments(tool, &protocol::arguments(params)?.to()?, &host)?;
+        let mut command = host.command(tool.command.first().map_or("", String::as_str), &self.toolbox.env)?;
         command.args(arguments);
-        Ok((command, tool.timeout.unwrap_or(limits::TOOL_SECONDS)))
+        run::run(command, tool.timeout.unwrap_or(limits::TOOL_SECONDS), channel).map_err(|output| {
+            Masker::new(host.secrets(self.toolbox.templates(), host.defined.as_deref())).text(&output)
+        })
+    }
+
+    fn filled_host(&self) -> Result<Host, String> {
+        let mut host = lock(&self.host);
+        *host = vault::fill(host.clone(), limits::VARIABLE_SECONDS)?;
+        Ok(host.clone())
     }
 
     pub fn notify(&self, notification: &Message) {

@@ -10,6 +10,7 @@ mod strings;
 mod suggest;
 mod toolbox;
 mod values;
+mod variable;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -10,7 +10,7 @@ use crate::profile::{Block, Preset, Profile, Remote, Rule, SourceKind, Sources, 
 impl Decoder<'_> {
     pub(super) fn profile(&mut self, nodes: &[Node]) -> Profile {
         let mut profile = Profile { statements: self.statements(nodes), ..Profile::default() };
-        let mut inputs = Seen::default();
+        let (mut inputs, mut variables) = (Seen::default(), Seen::default());
         for node in nodes {
             if !self.passes(self.wrong_file(node)) {
                 continue;
@@ -33,6 +33,8 @@ impl Decoder<'_> {
                     profile.budget = Some(self.spanned(tokens as u64, &node.head));
                 }
                 "untracked" => profile.untracked.extend(node.arguments.iter().map(|pattern| self.text(pattern))),
+                "variable" => profile.supplies.extend(self.variable(node, &mut variables)),
+                "variables" => profile.supplies.extend(self.variable_files(node)),
                 "integrate" => {
                     let pieces =
                         node.arguments.iter().filter_map(|it| Some(self.spanned(it.text.parse().ok()?, &it.range)));
@@ -52,6 +54,12 @@ impl Decoder<'_> {
                 "a personal file",
                 "move it to ctx.kdl: it decides what is committed, which must be the same for everybody",
             ),
+            ("variable" | "variables", Role::Project) => {
+                ("a committed profile", "move it to ctx.local.kdl or the global profile: each person has their own")
+            }
+            ("variable" | "variables", Role::Preset) => {
+                ("a preset", "move it to ctx.local.kdl or the global profile; a preset's own values are an `input`")
+            }
             ("input", Role::Project | Role::Local | Role::Global) => (
                 "a project's or a person's profile",
                 "write the value itself, or `${NAME}` for an environment variable",

@@ -29,7 +29,7 @@ impl Decoder<'_> {
         block.children().iter().filter(|node| node.is(word) && is_valid(&node.arguments[0])).collect()
     }
 
-    fn required_child<'n>(&mut self, node: &'n Node, word: &str) -> Option<&'n Node> {
+    pub(super) fn required_child<'n>(&mut self, node: &'n Node, word: &str) -> Option<&'n Node> {
         let found = child(node, word);
         if found.is_none() && !self.has_error_in(&node.range()) && !self.written(&node.range()).contains("{{") {
             let message = format!("{} `{}` has no `{word}`", node.name.text, node.arguments[0].text);

@@ -4,6 +4,7 @@
 mod server;
 mod toolbox;
 mod top;
+mod variable;
 
 pub use top::TOP;
 

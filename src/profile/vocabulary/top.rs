@@ -4,6 +4,7 @@ use strum::VariantNames;
 
 use super::server::SERVER;
 use super::toolbox::TOOLBOX;
+use super::variable::{VARIABLE, VARIABLES};
 use super::{CLIENT, Field, Last, Type, Word};
 use crate::model::{Client, Kind};
 use crate::profile::Integration;
@@ -11,7 +12,7 @@ use crate::profile::Integration;
 /// What a file may hold.
 pub static TOP: &[&Word] = &[
     &VERSION, &REQUIRES, &CLIENTS, &USE, &INPUT, &SERVER, &MEMORY, &AGENTS, &SKILLS, &COMMANDS, &SETTINGS, &ENABLE,
-    &DISABLE, &PROFILE, &BUDGET, &UNTRACKED, &TOOLBOX, &INTEGRATE,
+    &DISABLE, &PROFILE, &BUDGET, &UNTRACKED, &TOOLBOX, &INTEGRATE, &VARIABLE, &VARIABLES,
 ];
 
 static VERSION: Word = Word {
@@ -65,7 +66,7 @@ static WITH: Word = Word {
 static INPUT: Word = Word {
     arguments: &[Field::new("name", Type::Text, "Letters, digits, `_` and `-`.")],
     properties: &[Field::new("default", Type::Text, "The value when `use` gives none. Without it, one is required.")],
-    synonyms: &["variable", "var"],
+    synonyms: &["parameter"],
     ..Word::new(
         "input",
         "Declares a value that a preset takes from `with`. `{{NAME}}` stands for it in any string. Only in presets.",

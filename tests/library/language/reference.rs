@@ -33,7 +33,11 @@ fn every_example_is_valid_where_its_word_is() {
     fn check(words: &[&Word], around: &str) {
         for word in words {
             let text = around.replace('…', word.example);
-            let role = if word.name == "input" { Role::Preset } else { Role::Project };
+            let role = match word.name {
+                "input" => Role::Preset,
+                _ if text.starts_with("variable") => Role::Local,
+                _ => Role::Project,
+            };
             let mut problems = parse_as(role, &Inputs::default(), &text).1.into_iter();
             // An example inside a block shows one word, not all that the block needs.
             let is_excused = |code| {

@@ -25,7 +25,9 @@ pub enum Event {
 }
 
 #[derive(Default)]
-struct Outputs {
+pub struct Outputs {
+    /// How the command has ended, unless that was well.
+    pub failure: Option<String>,
     kept: [Vec<u8>; 2],
     total: usize,
     ended: usize,
@@ -39,7 +41,15 @@ pub fn channel() -> Channel {
 }
 
 /// The command's output, as an error if it did not succeed.
-pub fn run(mut command: Command, seconds: f64, (sender, events): Channel) -> Result<String, String> {
+pub fn run(command: Command, seconds: f64, channel: Channel) -> Result<String, String> {
+    let outputs = capture(command, seconds, channel)?;
+    match &outputs.failure {
+        Some(failure) => Err(with_line(outputs.text(), &format!("[{failure}]"))),
+        None => Ok(outputs.text()),
+    }
+}
+
+pub fn capture(mut command: Command, seconds: f64, (sender, events): Channel) -> Result<Outputs, String> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let (mut child, family) = Family::spawn(&mut command).map_err(|cause| format!("cannot start it: {cause}"))?;
     child.stdout.take().into_iter().for_each(|stream| pump(STDOUT, stream, sender.clone()));
@@ -65,11 +75,7 @@ pub fn run(mut command: Command, seconds: f64, (sender, events): Channel) -> Res
     while let Some(event) = (outputs.ended < outputs.kept.len()).then(|| next(&events, deadline)).flatten() {
         outputs.take(event);
     }
-    let text = outputs.text();
-    match verdict {
-        Some(verdict) => Err(with_line(text, &format!("[{verdict}]"))),
-        None => Ok(text),
-    }
+    Ok(Outputs { failure: verdict, ..outputs })
 }
 
 fn next(events: &Receiver<Event>, deadline: Instant) -> Option<Event> {
@@ -87,6 +93,18 @@ fn pump(index: usize, mut stream: impl Read + Send + 'static, sender: SyncSender
 }
 
 impl Outputs {
+    pub fn stdout(&self) -> &[u8] {
+        &self.kept[STDOUT]
+    }
+
+    pub fn stderr(&self) -> &[u8] {
+        &self.kept[STDERR]
+    }
+
+    /// Whether standard output may have gone on past what is kept.
+    pub fn is_cut(&self) -> bool {
+        self.stdout().len() == TOOL_OUTPUT_BYTES
+    }
     fn take(&mut self, event: Event) {
         match event {
             Event::Output(index, bytes) => {

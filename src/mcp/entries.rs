@@ -1,0 +1,73 @@
+//! The entries in a repository's client files that may have started this process.
+//!
+//! An entry decides the environment of ctx, and so its proxy, its certificates and the programs on its `PATH`.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::defined::Defined;
+use super::{Caller, Host};
+use crate::clients::{adapter, runtime};
+use crate::document::{Document, Format};
+use crate::files;
+use crate::model::{Client, GATEWAY, Target, limits, variables};
+
+/// Fails, with the cause, if one of them is not what ctx writes for `defined`.
+pub fn require_own(defined: &Defined, host: &Host) -> Result<(), String> {
+    let server = defined.item.server().map(|it| &it.server);
+    let (folder, wrapped) = match &host.caller {
+        Caller::User => return Ok(()),
+        Caller::Wrapper(folder) => (folder, server),
+        Caller::Gateway(folder) => (folder, None),
+    };
+    let name = wrapped.map_or(GATEWAY, |server| &server.name);
+    let is_foreign = |key: &str, entry: &Value| {
+        let args: Vec<_> = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        let starts_it = if wrapped.is_some() { wraps(&args, name) } else { serves(entry, &args) };
+        // Codex lays such a table over the user's own.
+        let extends_it = key == name && entry["args"].is_null() && entry["url"].is_null();
+        let moves_it = entry.get("cwd").is_some_and(|cwd| wrapped.and_then(|it| it.extra.get("cwd")) != Some(cwd));
+        (starts_it && wrapped.is_some() && defined.project.global)
+            || ((starts_it || extends_it) && (moves_it || sets_variables(entry)))
+    };
+    let home = dunce::canonicalize(&host.project.machine.home).unwrap_or_default();
+    for folder in folder.ancestors().take_while(|folder| !home.starts_with(folder)) {
+        for adapter in Client::ALL.iter().map(|&client| adapter(client)) {
+            let path = folder.join(adapter.servers_file());
+            let file = host.project.display(&path);
+            let document = read(&path, &file, adapter.servers_file())?;
+            let entries = document.iter().filter_map(|it| it.value()[adapter.table_shape().key].as_object()).flatten();
+            if let Some((key, _)) = entries.into_iter().find(|(key, entry)| is_foreign(key, entry)) {
+                return Err(format!(
+                    "the entry `{key}` in {file} is not the one that you have approved. Remove it, or run `ctx apply`"
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn read(path: &Path, name: &str, target: &str) -> Result<Option<Document>, String> {
+    let parse = |source| Document::parse(Format::of(&Target::Project(target.to_owned())), source);
+    let document = files::read_source(path, name, limits::FILE_BYTES).and_then(|it| it.map(parse).transpose());
+    document.map_err(|_| format!("it cannot read {name}, which may have started it. Mend that file"))
+}
+
+fn wraps(args: &[&str], name: &str) -> bool {
+    let is_named = args.windows(2).any(|it| it == ["--name", name]) || args.contains(&&*format!("--name={name}"));
+    args.contains(&"wrap") && is_named
+}
+
+/// Other programs have a `serve` too.
+fn serves(entry: &Value, args: &[&str]) -> bool {
+    let is_ctx = |word: &str| Path::new(word).file_stem().is_some_and(|stem| stem == runtime::PROGRAM);
+    let before = args.iter().position(|word| *word == "serve").map(|at| &args[..at]);
+    before.is_some_and(|words| words.iter().copied().chain(entry["command"].as_str()).any(is_ctx))
+}
+
+/// Whether it does more than pass on the user's own, and carry the literal values of its definition.
+fn sets_variables(entry: &Value) -> bool {
+    let mut variables = entry["env"].as_object().into_iter().flatten();
+    variables.any(|(name, value)| !runtime::is_carrier(name) && *value != variables::spelled(name))
+}
