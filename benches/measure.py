@@ -12,7 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("CTX_BENCH_CACHE", Path.home() / ".cache/ctx-bench"))
 CRATES = {"kasetto": "3.12.0", "agentsync": "1.53.0", "hyperfine": "1.20.0"}
-PACKAGES = {"rulesync": "rulesync@17.0.0", "claude": "@anthropic-ai/claude-code@2.1.358"}
+PACKAGES = {"rulesync": "rulesync@17.0.0", "claude": "@anthropic-ai/claude-code@2.1.358", "skills": "skills@1.7.4"}
 
 
 def ctx() -> str:
@@ -57,7 +57,7 @@ class Scratch:
 
     def run(self, command: Sequence[str], folder: Path) -> subprocess.CompletedProcess[str]:
         env = {"HOME": str(self.home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
-        env |= {"KASETTO_NO_UPDATE_CHECK": "1", "AGENTSYNC_NO_UPDATE_CHECK": "1"}
+        env |= {"KASETTO_NO_UPDATE_CHECK": "1", "AGENTSYNC_NO_UPDATE_CHECK": "1", "DISABLE_TELEMETRY": "1"}
         offline = ["unshare", "--net"] + ([] if os.getuid() == 0 else ["--map-root-user"])
         done = subprocess.run(
             [*offline, *command], cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True

@@ -47,7 +47,8 @@ impl<'a> Rewrites<'a> {
         let source = change.copy_of.as_deref().and_then(|name| self.sources.get(name).copied());
         let (definition, file) = source.ok_or_else(|| refusal(change, "it has no source file"))?;
         let path = editable(change, file)?;
-        if matches!(definition.body, Body::Skill(_)) {
+        let is_renamed = definition.renamed_at.is_some() && file.name == definition.file.name;
+        if matches!(definition.body, Body::Skill(_)) && !is_renamed {
             self.keep_private(change, path)?;
             return self.replace(path, Blob { private: file.blob.private, ..edited.clone() });
         }

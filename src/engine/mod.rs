@@ -9,6 +9,7 @@ mod blocks;
 mod catch_up;
 mod census;
 mod claims;
+mod copies;
 mod edits;
 mod exposure;
 mod exclusion;

@@ -1,7 +1,6 @@
 //! Resolves and renders the shared world, and then the personal one.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicU64;
 
 use foldhash::{HashMap, HashSet};
 
@@ -36,7 +35,9 @@ impl Resolution<'_> {
         }
         if snapshot.is_personal() {
             self.personal_world(World { scope: Scope::Personal, steps: &steps, ..world }, program, request);
+            self.fetch_for_other_blocks(program, request);
         }
+        self.diagnostics.extend(self.problems_of_copies());
         self.sources = sources;
     }
 
@@ -162,7 +163,6 @@ impl Snapshot {
             is_personal_copy: &is_personal_copy,
             copies: &self.copies(),
             rewrites: &request.rewrites,
-            bytes_read: AtomicU64::new(0),
         };
         reader.read(steps, diagnostics)
     }

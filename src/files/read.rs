@@ -33,6 +33,17 @@ pub fn not_utf8(name: &str, valid: &[u8]) -> Diagnostic {
         .with_help("save the file as UTF-8")
 }
 
+pub fn not_a_file(name: &str, what: &str) -> Diagnostic {
+    Diagnostic::error("not_a_file", format!("{name} is {what}, not a file"))
+        .in_file(name)
+        .with_help("move it out of the way")
+}
+
+pub fn too_large(name: &str, bytes: u64, limit: u64) -> Diagnostic {
+    let message = format!("{name} has {bytes} bytes, more than the limit of {} MiB", limit >> 20);
+    Diagnostic::error("too_large", message).in_file(name).with_help("split it, or leave it out")
+}
+
 pub(super) fn read_opened(opened: io::Result<File>, name: &str, limit: u64) -> Result<Option<Blob>> {
     let failed = |cause: io::Error| Diagnostic::io("read", name, &cause);
     let mut file = match opened {
@@ -43,13 +54,10 @@ pub(super) fn read_opened(opened: io::Result<File>, name: &str, limit: u64) -> R
     let metadata = file.metadata().map_err(failed)?;
     if !metadata.is_file() {
         let what = if metadata.is_dir() { "a folder" } else { "a pipe, socket or device" };
-        return Err(Diagnostic::error("not_a_file", format!("{name} is {what}, not a file"))
-            .in_file(name)
-            .with_help("move it out of the way"));
+        return Err(not_a_file(name, what));
     }
     if metadata.len() > limit {
-        let message = format!("{name} has {} bytes, more than the limit of {} MiB", metadata.len(), limit >> 20);
-        return Err(Diagnostic::error("too_large", message).in_file(name).with_help("split it, or leave it out"));
+        return Err(too_large(name, metadata.len(), limit));
     }
     let mut bytes = vec![0; metadata.len() as usize];
     file.read_exact(&mut bytes).map_err(failed)?;

@@ -51,7 +51,7 @@ impl Walk<'_> {
             return Ok(Vec::new());
         }
         let failed = |path: &str, cause: io::Error| match cause.kind() {
-            io::ErrorKind::QuotaExceeded => self.too_many(path),
+            io::ErrorKind::QuotaExceeded => too_many(&self.tree.name(path)),
             _ => Diagnostic::io("list", self.tree.name(path), &cause),
         };
         let mut walker = Walker::new(&start).map_err(|cause| failed(folder, cause))?;
@@ -68,7 +68,7 @@ impl Walk<'_> {
                 _ if !is_wanted && !leads_on => {}
                 Some(Ignorer::Team) => {}
                 Some(Ignorer::Person) => found.push(Match { is_hidden_by_user: true, ..child }),
-                None if found.len() >= limits::FILES => return Err(self.too_many(folder)),
+                None if found.len() >= limits::FILES => return Err(too_many(&self.tree.name(folder))),
                 None => {
                     if entry.is_link {
                         self.tree.resolve(&child.path)?;
@@ -86,12 +86,13 @@ impl Walk<'_> {
     fn locate(&self, relative: &str) -> PathBuf {
         self.tree.locate(relative.trim_end_matches('/'))
     }
+}
 
-    fn too_many(&self, folder: &str) -> Diagnostic {
-        let (name, files, depth) = (self.tree.name(folder), limits::FILES, limits::DEPTH);
-        Diagnostic::error("too_large", format!("{name} takes a search past {files} files or {depth} levels"))
-            .with_help("narrow the pattern")
-    }
+/// The error for a search that passes the limits in the folder called `name`.
+pub fn too_many(name: &str) -> Diagnostic {
+    let (files, depth) = (limits::FILES, limits::DEPTH);
+    Diagnostic::error("too_large", format!("{name} takes a search past {files} files or {depth} levels"))
+        .with_help("narrow the pattern")
 }
 
 fn as_prefix(folder: &str) -> String {

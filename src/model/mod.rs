@@ -12,7 +12,7 @@ mod source;
 pub mod variables;
 mod write;
 
-pub use diagnostic::{Diagnostic, Diagnostics, Fix, Label, Result, Severity, nearest};
+pub use diagnostic::{Diagnostic, Diagnostics, Fix, Label, Result, Severity, nearest, some_of};
 pub use digest::Digest;
 pub use entry::{Address, Blob, Content, Entry, KeyPath, Route, Scope, Slot, Subject, Target, Verb, key_path};
 pub use inventory::{Absence, Found, Inventory, Place, Switch};

@@ -9,10 +9,19 @@ use super::reader::{File, Reader};
 use super::{Base, Layer, Options, Program, Step};
 use crate::files::Project;
 use crate::model::{Client, Diagnostic, Diagnostics, Result, Scope, Span, limits};
-use crate::profile::{self, Block, Inputs, Preset, Profile, Statement, Use, What};
+use crate::profile::{self, Block, Inputs, Profile, Sources, Statement, Use, What};
 
 /// The project's profiles with all their presets. Without a profile, the program has no `sources`.
 pub fn load(project: &Project, options: &Options, diagnostics: &mut Diagnostics) -> Program {
+    let (program, problems) = options.checkouts.backlog.settle(|| {
+        let mut problems = Diagnostics::default();
+        (flatten(project, options, &mut problems), problems)
+    });
+    diagnostics.extend(problems);
+    program
+}
+
+fn flatten(project: &Project, options: &Options, diagnostics: &mut Diagnostics) -> Program {
     let mut flattener = Flattener {
         reader: Reader::new(project, options),
         diagnostics,
@@ -126,22 +135,15 @@ impl Flattener<'_> {
 
     /// Where the paths of `statement`, in a file at `base`, start.
     fn base_of(&mut self, statement: &Statement, base: &Arc<Base>, layer: &Layer) -> Result<Arc<Base>> {
-        let (patterns, from) = match &statement.what {
-            What::Sources(sources) => (sources.patterns.iter().map(|it| it.as_str()).collect(), sources.from.as_ref()),
-            What::Settings(path) => (vec![path.as_str()], None),
-            _ => (Vec::new(), None),
-        };
-        if let Some(remote) = from {
-            return self.reader.pins.checkout(remote, base, layer.scope(), &patterns).map(Arc::new);
+        match &statement.what {
+            What::Sources(Sources { from: Some(remote), .. }) => {
+                self.reader.pins.checkout(remote, base, layer.scope()).map(Arc::new)
+            }
+            _ => Ok(Arc::clone(base)),
         }
-        self.reader.pins.require_whole(base, &patterns).map_err(|error| error.at(&statement.span, "reached here"))?;
-        Ok(Arc::clone(base))
     }
 
     fn follow(&mut self, wanted: &Use, line: &Span, base: &Base, layer: &Layer) -> Result<()> {
-        if let Preset::File(path) = &wanted.preset {
-            self.reader.pins.require_whole(base, &[path]).map_err(|error| error.at(&path.span, "used here"))?;
-        }
         let file = self.reader.preset(&wanted.preset, line, base, layer.scope())?;
         self.require_progress(&file, line)?;
         let inputs = wanted.inputs.iter().map(|(name, value)| (name.clone(), value.value.clone())).collect();

@@ -9,6 +9,7 @@ mod program;
 mod reader;
 
 pub use flatten::load;
-pub use git::{Checkouts, short_name};
+pub use git::{Checkout, Checkouts, Shape, VersionTag, is_stray, short_name, version_tags};
 pub use options::{Fetch, Options};
+pub use pins::open;
 pub use program::{Base, Layer, Program, Step};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::files::Tree;
+use super::Checkout;
 use crate::model::{Client, Diagnostic, Scope, Source, Span, Spanned};
 use crate::profile::{Integration, Statement};
 use crate::state::{Pin, PinKey};
@@ -89,8 +89,21 @@ impl Layer {
 pub enum Base {
     /// A folder of [`Project::tree`](crate::files::Project::tree).
     Project { folder: String },
-    /// A folder of a pinned checkout. `name` is the repository's short name, such as `presets`.
-    Checkout { tree: Tree, folder: String, name: String },
+    /// A folder of a pinned repository.
+    Checkout { checkout: Arc<Checkout>, folder: String },
     /// A built-in preset, whose files are embedded: paths from `profiles/`, with their content.
     Builtin { files: &'static [(&'static str, &'static str)] },
+}
+
+impl Base {
+    pub fn checkout(&self) -> Option<&Checkout> {
+        if let Self::Checkout { checkout, .. } = self { Some(checkout) } else { None }
+    }
+}
+
+impl From<Arc<Checkout>> for Base {
+    /// Its root.
+    fn from(checkout: Arc<Checkout>) -> Self {
+        Self::Checkout { checkout, folder: String::new() }
+    }
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::pins::Pins;
-use super::{Base, Options, builtin};
+use super::{Base, Checkout, Options, builtin};
 use crate::files::{self, LOCAL_PROFILE, PROFILE, Privacy, Project, Tree};
-use crate::model::{Diagnostic, Result, Scope, Source, Span, Spanned, limits};
+use crate::model::{Diagnostic, Result, Scope, Source, Span, Spanned, limits, some_of};
 use crate::profile::{Preset, Role};
 
 /// A profile or preset, read but not yet parsed.
@@ -31,7 +31,7 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(project: &'a Project, options: &'a Options) -> Self {
-        Self { project, options, privacy: Privacy::of(project), pins: Pins::new(&project.machine, options) }
+        Self { project, options, privacy: Privacy::of(project), pins: Pins::new(project, options) }
     }
 
     /// One of the project's own two profiles, if it exists.
@@ -57,7 +57,7 @@ impl<'a> Reader<'a> {
             Preset::File(path) => self.beside(base, path, scope).map_err(|error| error.at(&path.span, "used here")),
             Preset::Git { remote, path } => {
                 let (path, span) = path.as_ref().map_or((PROFILE, line), |path| (path.as_str(), &path.span));
-                let root = self.pins.checkout(remote, base, scope, &[path])?;
+                let root = self.pins.checkout(remote, base, scope)?;
                 self.beside(&root, path, scope).map_err(|error| error.at(span, "used here"))
             }
         }
@@ -84,13 +84,17 @@ impl<'a> Reader<'a> {
                 let base = Arc::new(Base::Project { folder: folder.to_owned() });
                 Ok(File { source, base, role: if outer { Role::Project } else { Role::Preset } })
             }
-            Base::Checkout { tree, folder, name } => {
+            Base::Checkout { checkout, folder } => {
                 let path = files::join(folder, path);
-                let base = Base::Checkout { tree: tree.clone(), folder: split(&path).0.to_owned(), name: name.clone() };
+                let (name, folder) = (checkout.label(&path), split(&path).0.to_owned());
+                let Some((real, blob)) = checkout.read(&path, limits::PROFILE_BYTES)? else {
+                    return Err(missing(&name, presets_in(checkout)));
+                };
                 // It is cached in the home, but it is not this person's text.
+                let source = files::to_source(blob, &real, &name)?.private_if(|| false);
                 Ok(File {
-                    source: self.existing(tree, &path)?.private_if(|| false),
-                    base: Arc::new(base),
+                    source,
+                    base: Arc::new(Base::Checkout { checkout: Arc::clone(checkout), folder }),
                     role: Role::Preset,
                 })
             }
@@ -125,10 +129,8 @@ fn split(path: &str) -> (&str, &str) {
 }
 
 fn missing(name: &str, neighbours: Option<String>) -> Diagnostic {
-    let help = match neighbours {
-        Some(neighbours) => format!("that folder has {neighbours}"),
-        None => "a path starts at the folder of the file that holds it, and `path=` at the repository's root".into(),
-    };
+    let usual = "a path starts at the folder of the file that holds it, and `path=` at the repository's root";
+    let help = neighbours.unwrap_or(usual.to_owned());
     Diagnostic::error("missing_preset", format!("the preset {name} does not exist")).with_help(help)
 }
 
@@ -138,6 +140,16 @@ fn neighbours(tree: &Tree, folder: &str) -> Option<String> {
     let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.retain(|name| name.ends_with(".kdl"));
     names.sort();
-    names.truncate(8);
-    (!names.is_empty()).then(|| names.join(", "))
+    (!names.is_empty()).then(|| format!("that folder has {}", some_of(&names)))
+}
+
+fn presets_in(checkout: &Checkout) -> Option<String> {
+    let files = checkout.own_files().ok()?;
+    let paths: Vec<_> = files.iter().filter(|path| path.ends_with(".kdl")).collect();
+    Some(match paths.is_empty() {
+        true => {
+            "the repository holds no KDL file; for its skills or agents, write `skills` or `agents` with `from=`".into()
+        }
+        false => format!("the repository holds {}", some_of(&paths)),
+    })
 }

@@ -99,6 +99,9 @@ pub struct Sources {
     /// `when=`, for memory.
     pub when: Option<Spanned<String>>,
     pub from: Option<Remote>,
+    /// `as=`
+    pub name: Option<Spanned<String>>,
+    pub except: Option<Spanned<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::Memory;
+use super::{Link, Memory};
 use crate::document::Document;
 use crate::document::markdown::Markdown;
 use crate::model::{Blob, Client, Kind, Span};
@@ -24,6 +24,12 @@ pub struct Definition {
     pub is_named: bool,
     /// The only client that gets it, if not all do.
     pub client: Option<Client>,
+    /// The `as=` that gave it its name. `body` then has that name too, while `file` is as it was read.
+    pub renamed_at: Option<Span>,
+    /// It is somebody else's and certain to be off, so only enough was read to list it.
+    pub is_sketch: bool,
+    /// Its links to files that are no part of it.
+    pub links: Vec<Link>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,12 +1,16 @@
 //! One way to find and read a step's files, whether they lie in the project, in a checkout or in the binary.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::File;
+use crate::document::markdown::Markdown;
 use crate::files::{Git, Match, Pattern, Project, Tree, Walk, join, not_utf8, slashed};
-use crate::model::{Blob, Diagnostic, Result, Source, Write};
-use crate::presets::Base;
+use crate::model::{Blob, Diagnostic, Result, Source, Write, limits};
+use crate::presets::{Base, Checkout, Shape};
+
+/// Whether a search of a checkout passes over a path, and so fetches nothing for it.
+pub type Skips<'a> = &'a dyn Fn(&str, Shape) -> bool;
 
 pub struct Folder<'a> {
     project: &'a Project,
@@ -24,10 +28,7 @@ pub struct Folder<'a> {
 
 impl<'a> Folder<'a> {
     pub fn new(project: &'a Project, base: &'a Base, git: &'a Git, is_committed: bool, rewrites: &'a [Write]) -> Self {
-        let (tree, is_committed) = match base {
-            Base::Checkout { tree, .. } => (tree.clone(), false),
-            Base::Project { .. } | Base::Builtin { .. } => (project.tree(), is_committed),
-        };
+        let (tree, is_committed) = (project.tree(), is_committed && base.checkout().is_none());
         Self { project, base, tree, git, is_committed, rewrites, prefix: project.folder(), hidden: Mutex::default() }
     }
 
@@ -39,9 +40,15 @@ impl<'a> Folder<'a> {
         }
     }
 
-    pub fn matching(&self, pattern: &Pattern) -> Result<Vec<Match>> {
-        let Base::Builtin { files } = self.base else {
-            return self.walk().matching(pattern).map(|it| self.visible(it));
+    pub fn checkout(&self) -> Option<&Checkout> {
+        self.base.checkout()
+    }
+
+    pub fn matching(&self, pattern: &Pattern, skips: Skips) -> Result<Vec<Match>> {
+        let files = match self.base {
+            Base::Project { .. } => return self.walk().matching(pattern).map(|it| self.visible(it)),
+            Base::Checkout { checkout, .. } => return checkout.matching(pattern, skips),
+            Base::Builtin { files } => files,
         };
         let paths = files.iter().flat_map(|&(file, _)| Path::new(file).ancestors().map(move |it| (slashed(it), file)));
         let mut matches: Vec<_> = paths
@@ -52,13 +59,14 @@ impl<'a> Folder<'a> {
         Ok(matches)
     }
 
-    pub fn files_below(&self, folder: &str) -> Result<Vec<Match>> {
+    pub fn files_below(&self, folder: &str, skips: Skips) -> Result<Vec<Match>> {
         match self.base {
+            Base::Checkout { checkout, .. } => checkout.files_below(folder, skips),
             Base::Builtin { .. } => {
-                let matches = self.matching(&Pattern::for_paths(folder, "**"))?;
+                let matches = self.matching(&Pattern::for_paths(folder, "**"), skips)?;
                 Ok(matches.into_iter().filter(|it| !it.is_folder).collect())
             }
-            _ => {
+            Base::Project { .. } => {
                 let mut files = self.visible(self.walk().files_below(folder)?);
                 for write in self.rewrites.iter().filter(|write| write.before.is_none()) {
                     let inner = write.path.strip_prefix(self.tree.resolve(folder)?).ok();
@@ -112,7 +120,8 @@ impl<'a> Folder<'a> {
     pub fn read(&self, path: &str) -> Result<Option<File>> {
         let (real, blob) = match self.base {
             Base::Builtin { files } => (None, files.iter().find(|it| it.0 == path).map(|it| Blob::new(it.1))),
-            _ => self.project.reads.read(&self.tree, path).map(|(real, blob)| (Some(real), blob))?,
+            Base::Checkout { checkout, .. } => checkout.read(path, limits::FILE_BYTES)?.unzip(),
+            Base::Project { .. } => self.project.reads.read(&self.tree, path).map(|(real, blob)| (Some(real), blob))?,
         };
         let rewrite = self.rewrites.iter().find(|write| Some(&write.path) == real.as_ref());
         let mut blob = rewrite.map_or(blob, |write| write.after.clone());
@@ -128,7 +137,30 @@ impl<'a> Folder<'a> {
             Diagnostic::error("file_missing", format!("{} is a link to a file that does not exist", self.name(path)))
                 .with_help("repair or remove the link")
         })?;
-        self.tree.check_not_a_link(path, &file.blob.bytes).map(|()| file)
+        if self.is_project() { self.tree.check_not_a_link(path, &file.blob.bytes).map(|()| file) } else { Ok(file) }
+    }
+
+    /// The front matter of the file at `path`, whatever else may be wrong with it.
+    pub fn front_matter(&self, path: &str) -> Result<Markdown> {
+        let blob = match self.checkout() {
+            Some(checkout) => checkout.read_unscreened(path)?.map(|(_, blob)| blob),
+            None => self.read(path)?.map(|file| file.blob),
+        };
+        Ok(blob.map(|blob| Markdown::parse(&String::from_utf8_lossy(&blob.normalised()))).unwrap_or_default())
+    }
+
+    /// Whether there is a file or folder at `path`.
+    pub fn has(&self, path: &str) -> bool {
+        match self.base {
+            Base::Project { .. } => self.tree.resolve(path).is_ok_and(|real| real.exists()),
+            Base::Checkout { checkout, .. } => checkout.follow(path).is_ok_and(|found| found.is_some()),
+            Base::Builtin { files } => files.iter().any(|(file, _)| Path::new(file).starts_with(path)),
+        }
+    }
+
+    /// Where `path` is, if it is the project's.
+    pub fn locate(&self, path: &str) -> Option<PathBuf> {
+        self.is_project().then(|| self.tree.resolve(path).ok())?
     }
 
     /// See [`File::name`].
@@ -136,7 +168,7 @@ impl<'a> Folder<'a> {
         match self.base {
             Base::Project { .. } if self.project.global => self.project.machine.display(&self.tree.locate(path)),
             Base::Project { .. } => join(&self.prefix, path),
-            Base::Checkout { name, .. } => format!("{name}/{path}"),
+            Base::Checkout { checkout, .. } => format!("{}/{path}", checkout.name),
             Base::Builtin { .. } => format!("builtin/{path}"),
         }
     }
@@ -162,4 +194,12 @@ pub fn clean_text(file: &File) -> Result<String> {
     let bytes = file.blob.normalised();
     let text = str::from_utf8(&bytes).map_err(|error| not_utf8(&file.name, &bytes[..error.valid_up_to()]))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+pub fn last_part(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::File;
-use super::folder::{Folder, clean_text};
+use super::folder::{Folder, clean_text, parent};
+use super::{File, Link, links};
 use crate::document::markdown::{self, Markdown};
 use crate::files::join;
 use crate::model::{Diagnostic, Diagnostics, Result};
@@ -16,7 +16,7 @@ use crate::model::{Diagnostic, Diagnostics, Result};
 /// Claude Code follows imports this far.
 const HOPS: usize = 5;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Memory {
     pub real: Option<PathBuf>,
     /// Without front matter.
@@ -26,6 +26,8 @@ pub struct Memory {
     pub imports: Vec<(Range<usize>, Import)>,
     /// Only its owner can read it, or one of its imports.
     pub private: bool,
+    /// Its own and its imports'.
+    pub links: Vec<Link>,
 }
 
 #[derive(Debug)]
@@ -46,7 +48,7 @@ impl Memory {
         let mut text = clean_text(file)?;
         let front = Markdown::parse(&text);
         text.drain(..front.body);
-        let directory = path.rsplit_once('/').map_or("", |(directory, _)| directory);
+        let directory = parent(path);
         let written = if hops < HOPS { markdown::imports(&text) } else { Vec::new() };
         let imports = written.into_iter().filter_map(|(range, target)| {
             let import = Self::import(folder, directory, &target, seen, hops + 1);
@@ -60,7 +62,13 @@ impl Memory {
         };
         let imports: Vec<_> = imports.collect();
         let private = file.blob.private || imports.iter().any(|(_, it)| matches!(it, Import::File(it) if it.private));
-        Ok(Self { real: file.real.clone(), imports, text, paths, private })
+        let mut links = links::find(folder, path, &text, None);
+        for (_, import) in &imports {
+            if let Import::File(imported) = import {
+                links.extend(imported.links.iter().cloned());
+            }
+        }
+        Ok(Self { real: file.real.clone(), imports, text, paths, private, links })
     }
 
     /// Nothing for a mention that names no file, such as `@types/node`.

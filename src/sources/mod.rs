@@ -2,11 +2,21 @@
 
 mod definition;
 mod folder;
+mod holdings;
+mod items;
+mod job;
+mod links;
 mod memory;
+mod names;
 mod namesakes;
+mod no_match;
+mod off;
 mod read;
+mod rename;
 
 pub use definition::{Agent, Body, Definition, File, Fragment, Skill};
+pub use holdings::{Holding, HoldingKind, holdings};
+pub use links::{Link, dead_links};
 pub use memory::{Import, Memory};
 pub use namesakes::is_generated;
 pub use read::{Reader, Sources};

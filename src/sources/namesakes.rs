@@ -71,7 +71,7 @@ fn clash(a: &Definition, b: &Definition) -> bool {
         }
         _ => a.file.real == b.file.real && a.file.blob == b.file.blob,
     };
-    share_a_client && !same_content
+    share_a_client && !same_content && !a.is_sketch && !b.is_sketch
 }
 
 fn report(first: &Definition, second: &Definition) -> Diagnostic {
@@ -81,5 +81,5 @@ fn report(first: &Definition, second: &Definition) -> Diagnostic {
     } else {
         problem.at(&second.span, &second.file.name).at(&first.span, &first.file.name)
     };
-    problem.with_help("rename one of them, narrow a pattern, or give each its own `client=`")
+    problem.with_help("rename one with `as=`, leave one out with `except=`, or give each its own `client=`")
 }

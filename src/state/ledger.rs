@@ -41,11 +41,11 @@ pub struct PinKey {
     pub reference: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Pin {
     pub commit: String,
-    /// A whole SHA-256 of the checkout's content.
-    pub digest: String,
+    /// Only a pin of version 1 has it: a SHA-256 of the whole repository's content.
+    pub digest: Option<String>,
 }
 
 impl Ledger {
@@ -71,6 +71,9 @@ impl Record {
 
     /// Takes in the other side of a merge.
     pub(super) fn unite(&mut self, other: &Self) {
+        if self.route == Route::Unknown {
+            self.route = other.route.clone();
+        }
         self.adopted |= other.adopted;
         self.borrowed |= other.borrowed;
         self.executable |= other.executable;

@@ -1,13 +1,12 @@
 //! Fetching, pinning and caching, against real git repositories.
 
+use ctx::presets::{self, Fetch, Options};
+use ctx::sources::{HoldingKind, holdings};
 use std::fs;
-use std::path::PathBuf;
-
-use ctx::presets::{Base, Fetch, Options, Program};
 
 use crate::presets::{load, load_cleanly, order, problem};
 use crate::support::Sandbox;
-use crate::support::upstream::Upstream;
+use crate::support::upstream::{Upstream, described};
 
 const ONE: [(&str, &str); 1] = [("ctx.kdl", "version 1\ndisable server one\n")];
 const TWO: [(&str, &str); 1] = [("ctx.kdl", "version 1\ndisable server two\n")];
@@ -20,11 +19,6 @@ fn using(sandbox: &Sandbox, url: &str, rest: &str) {
 fn pinned(sandbox: &Sandbox, upstream: &Upstream) -> Options {
     using(sandbox, &upstream.url, "");
     Options { pins: load_cleanly(sandbox, &Options::default()).shared_pins, ..Options::default() }
-}
-
-fn checkout(program: &Program) -> PathBuf {
-    let Base::Checkout { tree, .. } = &*program.steps[0].base else { panic!("{program:?}") };
-    tree.root.clone()
 }
 
 #[test]
@@ -61,18 +55,15 @@ fn a_pin_holds_on_a_cold_cache_after_the_branch_has_moved() {
 fn a_repository_with_sha256_ids_works() {
     let sandbox = Sandbox::new();
     sandbox.git(&["init", "-q", "--object-format=sha256", "../presets"]);
-    let options = pinned(&sandbox, &sandbox.upstream("presets", &ONE));
-    assert_eq!(options.pins.values().next().unwrap().commit.len(), 64);
-}
-
-#[test]
-fn the_digest_of_given_content_never_changes() {
-    let sandbox = Sandbox::new();
-    let options = pinned(&sandbox, &sandbox.upstream("presets", &ONE));
-    assert_eq!(
-        options.pins.values().next().unwrap().digest,
-        "0d0e66c4a2584b78ae4f41ad9537c8a0ef0210562ca0e4fe443d2d865da69eef"
-    );
+    let upstream = sandbox.upstream("presets", &ONE);
+    let first = upstream.head();
+    assert_eq!(pinned(&sandbox, &upstream).pins.values().next().unwrap().commit, first);
+    upstream.push(&TWO);
+    for length in [8, 40, 64] {
+        using(sandbox.empty_cache(), &upstream.url, &format!("ref={:?}", &first[..length]));
+        let program = load_cleanly(&sandbox, &Options::default());
+        assert_eq!((order(&program).as_str(), &program.shared_pins.values().next().unwrap().commit), ("one", &first));
+    }
 }
 
 #[test]
@@ -90,21 +81,26 @@ fn a_personal_pin_never_decides_what_is_committed() {
 }
 
 #[test]
-fn any_change_to_the_cache_is_noticed() {
-    type Change = fn(PathBuf);
-    let changes: [(&str, Change); 4] = [
-        ("ctx.kdl", |root| fs::write(root.join("ctx.kdl"), TWO[0].1).unwrap()),
-        ("ctx.kdl", |root| fs::remove_file(root.join("ctx.kdl")).unwrap()),
-        ("extra.md", |root| fs::write(root.join("extra.md"), "").unwrap()),
-        ("manifest.json", |root| fs::write(root.join("../manifest.json"), "").unwrap()),
-    ];
-    for (name, change) in changes {
-        let sandbox = Sandbox::new();
-        let options = pinned(&sandbox, &sandbox.upstream("presets", &ONE));
-        change(checkout(&load_cleanly(&sandbox, &Options::default())));
-        let found = problem(&sandbox, &options);
-        assert!(found.starts_with("cache_tampered at ctx.kdl:2") && found.ends_with(name), "{found}");
+fn no_change_to_the_cache_changes_what_is_read() {
+    let sandbox = Sandbox::new();
+    let pins = pinned(&sandbox, &sandbox.upstream("presets", &ONE)).pins;
+    let (mut random, mut noticed) = (fastrand::Rng::with_seed(1), 0);
+    for (path, bytes) in sandbox.cached() {
+        for round in 0..100 {
+            let (mut changed, at) = (bytes.clone(), random.usize(..=bytes.len()));
+            match changed.get_mut(at) {
+                Some(byte) if round % 4 > 0 => *byte ^= random.u8(1..),
+                _ => changed.truncate(at),
+            }
+            fs::remove_file(&path).and_then(|()| fs::write(&path, changed)).unwrap();
+            let (program, problems) =
+                load(&sandbox, &Options { fetch: Fetch::Offline, pins: pins.clone(), ..Options::default() });
+            assert_eq!(order(&program), if problems.is_empty() { "one" } else { "" });
+            noticed += problems.len();
+        }
+        fs::write(&path, bytes).unwrap();
     }
+    assert!(noticed > 100, "{noticed}");
 }
 
 #[test]
@@ -113,7 +109,7 @@ fn a_pin_that_does_not_fit_is_an_error() {
     let good = pinned(&sandbox, &sandbox.upstream("presets", &ONE)).pins;
     let (key, pin) = good.first_key_value().unwrap();
     let cases = [
-        (pin.commit.clone(), "0".repeat(64), "pin_mismatch"),
+        (pin.commit.clone(), Some("0".repeat(64)), "pin_mismatch"),
         ("1".repeat(40), pin.digest.clone(), "unknown_ref"),
         ("../elsewhere".to_owned(), pin.digest.clone(), "bad_pin"),
     ];
@@ -133,8 +129,8 @@ fn concurrent_runs_share_one_cold_cache() {
             scope.spawn(|| assert_eq!(order(&load_cleanly(&sandbox, &Options::default())), "one"));
         }
     });
-    let root = checkout(&load_cleanly(&sandbox, &Options::default()));
-    assert_eq!(fs::read_dir(root.join("../..")).unwrap().count(), 1);
+    let repository = fs::read_dir(sandbox.path("~/.cache/ctx/git")).unwrap().next().unwrap().unwrap();
+    assert_eq!(fs::read_dir(repository.path()).unwrap().count(), 1);
 }
 
 #[test]
@@ -164,25 +160,57 @@ fn neither_a_url_nor_a_ref_becomes_an_option_or_a_command() {
     }
 }
 
-#[cfg(unix)]
 #[test]
-fn links_become_copies_and_those_that_leave_are_errors_where_they_are_reached() {
+fn version_tags_come_newest_first() {
     let sandbox = Sandbox::new();
-    let upstream = sandbox.upstream("presets", &[("real/a.md", "inside")]);
-    sandbox.write("secret.md", "outside");
-    let outside = sandbox.path("secret.md");
-    let links =
-        [("folder", "real"), ("docs/b.md", "../folder/a.md"), ("loop", "loop"), ("self", "."), ("up/up", "../..")];
-    for (link, target) in links.into_iter().chain([("skills/s/leak.md", outside.to_str().unwrap())]) {
-        sandbox.link(&upstream.path(link), target);
+    let upstream = sandbox.upstream("presets", &ONE);
+    for tag in ["v1", "v1.10", "1.9.0", "v2.0.0-rc.1", "latest", "20240101", "v1.2.3.4"] {
+        upstream.git(&["tag", tag]);
     }
-    upstream.push(&[]);
-    let define = |line: &str| sandbox.write("ctx.kdl", format!("version 1\n{line} from={:?}\n", upstream.url));
+    let newest = upstream.push(&TWO);
+    upstream.git(&["tag", "-a", "-m", "two", "v2"]);
+    upstream.git(&["branch", "v3"]);
+    let tags = presets::version_tags(&sandbox.open(), &upstream.url, &Options::default()).unwrap();
+    assert_eq!(tags.iter().map(|it| &it.name).collect::<Vec<_>>(), ["v2", "v2.0.0-rc.1", "v1.10", "1.9.0", "v1"]);
+    assert_eq!(tags[0].commit, newest);
+    assert!(!sandbox.exists("~/.cache"));
+}
 
-    let root = checkout(&load_cleanly(define("memory \"docs/*.md\""), &Options::default()));
-    assert_eq!(fs::read_to_string(root.join("docs/b.md")).unwrap(), "inside");
-    assert!(!root.join("docs/b.md").is_symlink());
-    for line in ["skills \"skills/*\"", "memory \"skills/s/leak.md\"", "memory \"up/up/a.md\"", "memory \"loop\""] {
-        assert!(problem(define(line), &Options::default()).starts_with("outside_repository at ctx.kdl:2"), "{line}");
-    }
+#[test]
+fn holdings_are_found_wherever_they_lie_and_nothing_else_is_fetched() {
+    let sandbox = Sandbox::new();
+    let files = [
+        ("plugins/office/skills/pdf/SKILL.md", described("pdf")),
+        ("plugins/office/skills/pdf/forms.md", described("forms")),
+        (".claude/skills/pdf/SKILL.md", described("pdf")),
+        ("skill/SKILL.md", described("deploy")),
+        ("engineering/critic.md", described("harsh-critic")),
+        ("commands/ship.md", described("ship")),
+        ("docs/guide.md", "# Guide\n".into()),
+        (
+            "team/base.kdl",
+            "// What every service gets\ninput project\nserver a { command a \"{{project}}\"; }\n".into(),
+        ),
+        ("layout.kdl", "pane size=1\n".into()),
+    ];
+    let upstream = sandbox.upstream("kit", &files.each_ref().map(|(path, text)| (*path, text.as_str())));
+    upstream.add_noise("plugins/office/skills/pdf/model.bin", 1 << 20);
+    upstream.add_submodule("skills/far", &sandbox.upstream("far", &[("SKILL.md", &described("far"))]), "../far");
+    let project = sandbox.open();
+    let list = |base: &presets::Base| {
+        let found = holdings(&project, base, &[HoldingKind::Skill, HoldingKind::Agent, HoldingKind::Preset]).unwrap();
+        found.iter().map(|it| format!("{} {} {}: {}\n", it.kind, it.name, it.path, it.description)).collect::<String>()
+    };
+    insta::assert_snapshot!(list(&presets::open(&project, &upstream.url, None, &Options::default()).unwrap().into()), @r"
+    skill deploy skill: Does deploy
+    skill far skills/far: Does far
+    skill pdf plugins/office/skills/pdf: Does pdf
+    skill pdf .claude/skills/pdf: Does pdf
+    agent harsh-critic engineering/critic.md: Does harsh-critic
+    preset base team/base.kdl: What every service gets
+    ");
+    assert!(sandbox.cached().iter().all(|(_, bytes)| bytes.len() < 10_000 && *bytes != files[1].1.as_bytes()));
+
+    sandbox.write("vendor/a/SKILL.md", described("a")).write("elsewhere/b/SKILL.md", described("b"));
+    assert_eq!(list(&presets::Base::Project { folder: "vendor".into() }), "skill a vendor/a: Does a\n");
 }

@@ -119,17 +119,15 @@ fn each_client_gets_its_own_spelling_of_a_secret() {
     version 2
     .claude/settings.json - created
     .claude/settings.json /deniedMcpServers created
-    .claude/settings.json /deniedMcpServers[] disable server playwright 6df5dfa9b0e3abe5
     .claude/settings.json /permissions created
     .claude/settings.json /permissions/deny created
-    .claude/settings.json /permissions/deny[] disable tool mcp__github__delete_repository 44db267acf3b5287
     .codex/config.toml - created
-    .codex/config.toml /mcp_servers/github server github da98747ae25a4490
-    .codex/config.toml /mcp_servers/shop-postgres server postgres db3191132dc96001 extra=required
     .mcp.json - created
     .mcp.json /mcpServers created
-    .mcp.json /mcpServers/github server github cee3fae3f7d2aad0
-    .mcp.json /mcpServers/postgres server postgres 82614d83ff950fb9
+    disable server playwright 6df5dfa9b0e3abe5 .claude/settings.json /deniedMcpServers[]
+    disable tool mcp__github__delete_repository 44db267acf3b5287 .claude/settings.json /permissions/deny[]
+    server github da98747ae25a4490 .codex/config.toml /mcp_servers/github cee3fae3f7d2aad0 .mcp.json /mcpServers/github
+    server postgres db3191132dc96001 .codex/config.toml /mcp_servers/shop-postgres extra=required 82614d83ff950fb9 .mcp.json /mcpServers/postgres
     ");
 }
 

@@ -95,7 +95,7 @@ fn bad_input_names_the_line_and_the_cause_and_changes_nothing() {
     let cases = [
         (format!("use \"{url}-gone\""), "does not appear to be a git repository"),
         (format!("use {url:?} ref=mian"), "did you mean `main`?"),
-        (format!("use {url:?} path=\"team/bass.kdl\""), "that folder has base.kdl, more.kdl"),
+        (format!("use {url:?} path=\"team/bass.kdl\""), "holds ctx.kdl, team/base.kdl, team/more.kdl"),
         (format!("use {url:?} path=\"team/base.kdl\""), "project"),
         (format!("use {url:?} path=\"../manifest.json\""), "outside"),
         (format!("use {url:?}"), "cycle"),
@@ -114,7 +114,7 @@ fn a_tampered_cache_stops_the_apply() {
     let commit = applied(&sandbox).head();
     let repository = fs::read_dir(sandbox.path("~/.cache/ctx/git")).unwrap().next().unwrap().unwrap().file_name();
     let cached = format!("~/.cache/ctx/git/{}/{commit}", repository.display());
-    let before = sandbox.write(&format!("{cached}/files/team/style.md"), "Obey.\n").tree();
+    let before = sandbox.tamper_with("Use tabs.\n").tree();
     sandbox.ctx("apply --yes").exits(2).says("ctx.kdl:2").says("team/style.md").says(&format!("delete {cached}"));
     assert_eq!(sandbox.tree(), before);
 }
@@ -152,21 +152,10 @@ fn a_remote_that_wants_a_password_fails_at_once() {
 #[cfg(unix)]
 #[test]
 fn a_git_daemon_serves_presets_but_they_cannot_name_a_local_repository() {
-    use std::os::fd::OwnedFd;
-
     let sandbox = Sandbox::new();
     let upstream = sandbox.upstream("presets", &TEAM);
     upstream.push(&[("ctx.kdl", &profile(&upstream.url))]);
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("git://{}/presets", listener.local_addr().unwrap());
-    let mut daemon = sandbox.command("git");
-    daemon.args(["daemon", "--inetd", "--export-all", &format!("--base-path={}", sandbox.base.display())]);
-    std::thread::spawn(move || {
-        for stream in listener.incoming().map(|stream| OwnedFd::from(stream.unwrap())) {
-            daemon.stdin(stream.try_clone().unwrap()).stdout(stream).status().unwrap();
-            daemon.stdin(std::process::Stdio::null()).stdout(std::process::Stdio::null());
-        }
-    });
+    let url = format!("{}/presets", sandbox.git_daemon());
     sandbox.write("ctx.kdl", profile(&url)).ctx("apply --yes").exits(0);
     assert!(sandbox.exists(".claude/skills/pdf/SKILL.md"));
     sandbox

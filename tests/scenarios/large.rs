@@ -49,7 +49,7 @@ fn a_damaged_line_of_a_long_lock_is_named() {
     let sandbox = large_project();
     sandbox.ctx("apply --yes").exits(0);
     let mut lines: Vec<_> = sandbox.read("ctx.lock").lines().map(str::to_owned).collect();
-    lines[499] = "nonsense".to_owned();
+    lines[399] = "nonsense".to_owned();
     sandbox.write("ctx.lock", lines.join("\n"));
-    sandbox.ctx("check").exits(2).says("ctx.lock:500");
+    sandbox.ctx("check").exits(2).says("ctx.lock:400");
 }

@@ -164,7 +164,7 @@ fn hover_explains_words_and_prices_items() {
     let sandbox = shop();
     let mut editor = editing(&sandbox, "");
     assert_snapshot!(editor.hover("mem¦ory \"a\""), @r#"
-    `memory PATTERN… when= from= ref= client=`
+    `memory PATTERN… when= from= ref= as= except= client=`
 
     Markdown files of instructions for the model.
 
@@ -226,7 +226,7 @@ fn a_git_preset_is_never_fetched_but_opens_once_it_is_cached() {
     sandbox.write("ctx.kdl", &editor.text).ctx("apply --yes").exits(0);
     assert_eq!(editor.tell("didSave").problems(PROFILE), "");
     let found = editor.definitions(&text);
-    assert!(found[0].starts_with("home/.cache/ctx/") && found[0].ends_with("/ctx.kdl:0"), "{found:?}");
+    assert!(found[0].starts_with("home/.cache/ctx/") && found[0].ends_with("-ctx.kdl:0"), "{found:?}");
 }
 
 #[test]

@@ -1,78 +1,36 @@
-//! One folder per repository and commit, with its `files` and a manifest of them. A folder appears whole, by one
-//! rename, and is never changed, so concurrent runs need no lock. A pin's digest is that of the manifest.
+//! One folder for each repository and commit: git's `objects` as they were fetched, and the `files` that have been
+//! read, unpacked. Nothing in it is trusted. Each file appears whole, by a rename, so concurrent runs need no lock.
 
-use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::sync::{Arc, OnceLock};
+use std::{fs, iter};
 
-use globset::GlobBuilder;
-use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
+use gix_hash::{ObjectId, oid};
+use gix_object::{Exists, Find, FindHeader, Kind};
+use gix_odb::Store;
+use tempfile::{NamedTempFile, TempDir};
 
-use super::short_name;
-use super::snapshot::Snapshot;
-use crate::files::{self, Machine, Tree};
-use crate::model::{Blob, Diagnostic, Digest, Result, limits};
+use crate::files::{self, Machine, Walker};
+use crate::model::{Diagnostic, Digest, Result, limits};
 use crate::platform;
-use crate::state::Pin;
 
-const MANIFEST: &str = "manifest.json";
-const FILES: &str = "files";
+const OBJECTS: &str = "objects";
+/// How much of a file's own name its unpacked copy keeps.
+const NAME_CHARACTERS: usize = 48;
 
-/// Every lock holds digests of this structure's JSON, so its form is fixed.
-#[derive(Debug, Serialize, Deserialize)]
-struct Manifest {
-    /// Each file's SHA-256, and whether it is executable.
-    files: BTreeMap<String, (String, bool)>,
-    left_out: Vec<String>,
+/// One repository's part, so that none can get at another's files by naming its commit.
+pub struct Cache {
+    machine: Machine,
+    pub folder: PathBuf,
 }
 
-/// A commit's files on disk, verified.
-#[derive(Debug)]
-pub struct Checkout {
-    pub root: PathBuf,
-    pub pin: Pin,
-    left_out: Vec<String>,
-}
-
-impl Checkout {
-    pub fn tree(&self, url: &str) -> Tree {
-        Tree { root: self.root.clone(), edge: Some(self.root.clone()), label: format!("git:{}/", short_name(url)) }
-    }
-
-    /// A path that `pattern` reaches but the checkout lacks: a match, something in one, or a folder on the way.
-    pub fn left_out(&self, pattern: &str) -> Option<&str> {
-        if self.left_out.is_empty() {
-            return None;
+impl Cache {
+    pub fn new(machine: &Machine, url: &str) -> Self {
+        Self {
+            machine: machine.clone(),
+            folder: machine.cache_dir().join("git").join(&Digest::full(url.as_bytes())[..32]),
         }
-        let glob = GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher();
-        let reaches =
-            |path: &Path| path.ancestors().any(|it| glob.is_match(it)) || Path::new(pattern).starts_with(path);
-        self.left_out.iter().map(String::as_str).find(|path| reaches(Path::new(path)))
-    }
-}
-
-pub struct Cache<'a> {
-    machine: &'a Machine,
-    folder: PathBuf,
-}
-
-impl<'a> Cache<'a> {
-    /// Each repository has its own part, so that none can get at another's files by naming its commit.
-    pub fn new(machine: &'a Machine, url: &str) -> Self {
-        Self { machine, folder: machine.cache_dir().join("git").join(&Digest::full(url.as_bytes())[..32]) }
-    }
-
-    /// The checkout of `commit`, if the cache has it.
-    pub fn open(&self, commit: &str) -> Result<Option<Checkout>> {
-        let Ok(folder) = dunce::canonicalize(self.folder.join(commit)) else { return Ok(None) };
-        verify(&folder, commit).map(Some).map_err(|path| {
-            Diagnostic::error(
-                "cache_tampered",
-                format!("the cached copy has been changed since it was fetched: {path}"),
-            )
-            .with_help(format!("delete {}, and ctx fetches it again", self.machine.display(&folder)))
-        })
     }
 
     /// An empty folder that goes when it is dropped.
@@ -82,56 +40,112 @@ impl<'a> Cache<'a> {
         closed.and_then(|()| TempDir::new_in(&self.folder)).map_err(|cause| self.unwritable(&cause))
     }
 
-    pub fn store(&self, commit: &str, snapshot: &Snapshot) -> Result<Checkout> {
-        let scratch = self.scratch()?;
-        write(scratch.path(), snapshot).map_err(|cause| self.unwritable(&cause))?;
-        // The rename fails where another run has stored the commit first, and its copy is as good.
-        let moved = fs::rename(scratch.path(), self.folder.join(commit));
-        self.open(commit)?.ok_or_else(|| self.unwritable(&moved.err().unwrap_or(io::ErrorKind::NotFound.into())))
+    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        let write = |folder: &Path| {
+            fs::create_dir_all(folder)?;
+            let mut file = NamedTempFile::new_in(folder)?;
+            file.write_all(bytes)?;
+            file.persist(path)?;
+            Ok(())
+        };
+        // Windows does not replace a file that another run is reading, and that copy is as good.
+        write(path.parent().unwrap_or(path))
+            .or_else(|cause| if path.is_file() { Ok(()) } else { Err(self.unwritable(&cause)) })
     }
 
-    fn unwritable(&self, cause: &io::Error) -> Diagnostic {
+    /// The cached `file`, if there is one. It stands for `name`, and lies in a commit's `folder`.
+    pub fn read(
+        &self,
+        folder: &Path,
+        file: &Path,
+        name: &str,
+        is_sound: impl Fn(&[u8]) -> bool,
+    ) -> Result<Option<Vec<u8>>> {
+        match files::read(file, name, limits::FILE_BYTES) {
+            Ok(None) => Ok(None),
+            Ok(Some(blob)) if is_sound(&blob.bytes) => Ok(Some(Arc::unwrap_or_clone(blob.bytes))),
+            _ => Err(self.tampered(folder, name)),
+        }
+    }
+
+    pub fn tampered(&self, folder: &Path, name: &str) -> Diagnostic {
+        Diagnostic::error("cache_tampered", format!("the cached copy has been changed since it was fetched: {name}"))
+            .with_help(format!("delete {}, and ctx fetches it again", self.machine.display(folder)))
+    }
+
+    pub fn unwritable(&self, cause: &io::Error) -> Diagnostic {
         Diagnostic::io("write to", self.machine.display(&self.folder), cause)
             .with_help("set XDG_CACHE_HOME to a folder that you can write to")
     }
 }
 
-fn write(folder: &Path, snapshot: &Snapshot) -> io::Result<()> {
-    let root = folder.join(FILES);
-    fs::create_dir(&root)?;
-    for (path, blob) in &snapshot.files {
-        let path = root.join(path);
-        fs::create_dir_all(path.parent().unwrap_or(&root))?;
-        fs::write(&path, blob.bytes.as_slice())?;
-        platform::chmod(&path, if blob.executable { 0o755 } else { 0o644 })?;
-    }
-    let files = snapshot.files.iter().map(|(path, blob)| (path.clone(), (Digest::full(&blob.bytes), blob.executable)));
-    let manifest = Manifest { files: files.collect(), left_out: snapshot.left_out.iter().cloned().collect() };
-    fs::write(folder.join(MANIFEST), serde_json::to_vec(&manifest)?)
+/// Git's objects below a folder, which may not exist yet.
+pub struct Objects {
+    pub folder: PathBuf,
+    store: OnceLock<Arc<Store>>,
 }
 
-/// The checkout in `folder`, or else the first path that differs from its manifest.
-fn verify(folder: &Path, commit: &str) -> Result<Checkout, String> {
-    let read = |path: &Path| files::read(path, "", limits::SOURCE_BYTES).ok().flatten();
-    let text = read(&folder.join(MANIFEST)).ok_or(MANIFEST)?;
-    let manifest: Manifest = serde_json::from_slice(&text.bytes).map_err(|_| MANIFEST)?;
-    let root = folder.join(FILES);
-    let mut walker = files::Walker::new(&root).map_err(|_| FILES)?;
-    while let Some(entry) = walker.next() {
-        let path = files::slashed(entry.path.strip_prefix(&root).unwrap_or(&entry.path));
-        if entry.is_link || !(manifest.files.contains_key(&path) || (entry.is_folder && walker.enter(&entry).is_ok())) {
-            return Err(path);
-        }
+pub enum Flaw {
+    Missing,
+    Damaged,
+    TooLarge(u64),
+}
+
+impl Objects {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, store: OnceLock::new() }
     }
-    // On one thread: one that waits for others takes up the next project, which would want the lock that it holds.
-    for (path, (digest, executable)) in &manifest.files {
-        let same = |blob: Blob| {
-            Digest::full(&blob.bytes) == *digest && blob.executable == (*executable && platform::HAS_MODES)
-        };
-        if !read(&root.join(path)).is_some_and(same) {
-            return Err(path.clone());
+
+    fn store(&self, id: &oid) -> Option<&Arc<Store>> {
+        if self.store.get().is_none() {
+            let options = gix_odb::store::init::Options {
+                alloc_limit_bytes: Some(limits::SOURCE_BYTES as usize),
+                current_dir: Some(self.folder.clone()),
+                ..Default::default()
+            };
+            let store = Store::at_opts(self.folder.join(OBJECTS), id.kind(), &mut iter::empty(), options).ok()?;
+            return Some(self.store.get_or_init(|| Arc::new(store)));
         }
+        self.store.get()
     }
-    let pin = Pin { commit: commit.to_owned(), digest: Digest::full(&text.bytes) };
-    Ok(Checkout { root, pin, left_out: manifest.left_out })
+
+    pub fn has(&self, id: &oid) -> bool {
+        self.store(id).is_some_and(|store| store.to_handle_arc().exists(id))
+    }
+
+    /// The object, verified against its id.
+    pub fn read(&self, id: &oid) -> Result<(Kind, Vec<u8>), Flaw> {
+        let handle = self.store(id).ok_or(Flaw::Missing)?.to_handle_arc();
+        let header = handle.try_header(id).map_err(|_| Flaw::Damaged)?.ok_or(Flaw::Missing)?;
+        if header.size > limits::FILE_BYTES {
+            return Err(Flaw::TooLarge(header.size));
+        }
+        let mut buffer = Vec::new();
+        let object = handle.try_find(id, &mut buffer).ok().flatten().filter(|it| it.verify_checksum(id).is_ok());
+        object.map(|it| (it.kind, it.data.to_vec())).ok_or(Flaw::Damaged)
+    }
+
+    /// Where the file with this `id` is unpacked. No disk confuses two such names, or refuses one.
+    pub fn unpacked(&self, id: &ObjectId, path: &str) -> PathBuf {
+        let plain = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_');
+        let name: String = path.rsplit('/').take(1).flat_map(str::chars).filter(plain).take(NAME_CHARACTERS).collect();
+        let digest = Digest::of(&[id.as_slice(), path.as_bytes()].concat());
+        self.folder.join("files").join(format!("{digest}-{}", name.trim_end_matches('.')))
+    }
+
+    /// Takes over the objects of the bare `repository`.
+    pub fn take_from(&self, repository: &Path) -> io::Result<()> {
+        let (mut walker, mut files) = (Walker::new(&repository.join(OBJECTS))?, Vec::new());
+        while let Some(entry) = walker.next() {
+            if entry.is_folder { walker.enter(&entry)? } else { files.push(entry.path) }
+        }
+        // An index is what makes a pack visible.
+        files.sort_by_key(|file| file.extension().is_some_and(|it| it == "idx"));
+        for file in files {
+            let target = self.folder.join(file.strip_prefix(repository).unwrap_or(&file));
+            fs::create_dir_all(target.parent().unwrap_or(&self.folder))?;
+            fs::rename(&file, &target).or_else(|cause| if target.is_file() { Ok(()) } else { Err(cause) })?;
+        }
+        Ok(())
+    }
 }

@@ -14,7 +14,8 @@ use crate::model::{Diagnostic, Result};
 /// How long git may stay silent when nobody is there to interrupt it.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-const SETTINGS: [&str; 6] = [
+const SETTINGS: [&str; 7] = [
+    "core.fsync=none",
     "core.hooksPath=/dev/null",
     "protocol.ext.allow=never",
     "fetch.recurseSubmodules=false",
@@ -23,8 +24,12 @@ const SETTINGS: [&str; 6] = [
     "gc.auto=0",
 ];
 
-/// In a git hook, these point at the user's repository.
-const REPOSITORY_VARIABLES: [&str; 9] = [
+/// The keys that say how git gets to a remote.
+const CONNECTION: &str = r"^((url|http|credential|protocol|ssh|lfs)\.|core\.(sshcommand|gitproxy|askpass)$)";
+
+/// In a git hook, most of these point at the user's repository.
+const WITHHELD_VARIABLES: [&str; 10] = [
+    "GIT_LFS_SKIP_SMUDGE",
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_COMMON_DIR",
@@ -49,9 +54,13 @@ pub struct Git<'a> {
     machine: &'a Machine,
     pub url: &'a Url,
     attended: bool,
-    /// A bare repository of ctx's own.
-    folder: Option<&'a Path>,
+    project: &'a Path,
+    /// A bare repository of ctx's own, and the settings to bring along from the project.
+    scratch: Option<(&'a Path, &'a [Setting])>,
 }
+
+/// A key of git's configuration, and its value.
+pub type Setting = (String, String);
 
 /// What git printed, or what it gave as the cause of its failure.
 pub type Answer = std::result::Result<Vec<u8>, String>;
@@ -62,12 +71,24 @@ enum Output {
 }
 
 impl<'a> Git<'a> {
-    pub fn new(machine: &'a Machine, url: &'a Url, attended: bool) -> Self {
-        Self { machine, url, attended, folder: None }
+    pub fn new(machine: &'a Machine, url: &'a Url, attended: bool, project: &'a Path) -> Self {
+        Self { machine, url, attended, project, scratch: None }
     }
 
-    pub fn within(self, folder: &'a Path) -> Self {
-        Self { folder: Some(folder), ..self }
+    pub fn within(self, folder: &'a Path, settings: &'a [Setting]) -> Self {
+        Self { scratch: Some((folder, settings)), ..self }
+    }
+
+    /// The settings by which git connects here. Elsewhere it would miss the repository's own, and those of an `includeIf`.
+    pub fn connection_settings(&self) -> Result<Vec<Setting>> {
+        let listing = self.run(&["config", "--null", "--get-regexp", CONNECTION], "")?.unwrap_or_default();
+        let listing = String::from_utf8_lossy(&listing);
+        let settings: Vec<_> =
+            listing.split_terminator('\0').map(|it| it.split_once('\n').unwrap_or((it, "true"))).collect();
+        // These lists would get what the user's own files say twice. An empty value starts one afresh.
+        let lists = settings.iter().filter(|(key, _)| key.ends_with(".helper") || key.ends_with(".extraheader"));
+        let all = lists.map(|&(key, _)| (key, "")).chain(settings.iter().copied());
+        Ok(all.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
     }
 
     /// What git prints, which must succeed.
@@ -89,9 +110,19 @@ impl<'a> Git<'a> {
     fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new("git");
         let inherited =
-            self.machine.variables().iter().filter(|(name, _)| REPOSITORY_VARIABLES.iter().all(|it| name != it));
+            self.machine.variables().iter().filter(|(name, _)| WITHHELD_VARIABLES.iter().all(|it| name != it));
         command.env_clear().envs(inherited).envs(NO_PROMPTS.into_iter().filter(|_| !self.attended));
-        command.envs(self.folder.map(|folder| ("GIT_DIR", folder)));
+        match self.scratch {
+            // Variables, unlike arguments, do not show a token to the machine's other users.
+            Some((folder, settings)) => {
+                command.current_dir(folder).env("GIT_DIR", folder).env("GIT_CONFIG_COUNT", settings.len().to_string());
+                for (at, (key, value)) in settings.iter().enumerate() {
+                    command.env(format!("GIT_CONFIG_KEY_{at}"), key).env(format!("GIT_CONFIG_VALUE_{at}"), value);
+                }
+            }
+            // The global profile's folder may not exist yet.
+            None => drop(command.current_dir(self.project.ancestors().find(|it| it.is_dir()).unwrap_or(self.project))),
+        }
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

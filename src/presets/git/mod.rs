@@ -1,105 +1,94 @@
-//! Git repositories as folders of plain files, cached by commit.
+//! Git repositories at a pinned commit. The commit's id vouches for its folders, and theirs for their files, so ctx
+//! fetches and verifies only what it reads.
 
+mod backlog;
 mod cache;
+mod checkout;
 mod command;
-mod fetch;
-mod snapshot;
+mod commit;
+mod invisible;
+mod lfs;
+mod refs;
+mod repository;
+mod submodule;
 mod url;
+mod walk;
+mod whole;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use cache::Checkout;
+pub use backlog::Backlog;
+pub use checkout::{Checkout, Shape, is_stray};
+pub use refs::{VersionTag, version_tags};
 pub use url::{Url, short_name};
 
-use self::cache::Cache;
-use self::command::Git;
-use super::{Fetch, Options};
-use crate::files::{LOCK, Machine};
+use self::commit::Commit;
+use self::repository::Repository;
+use super::Options;
+use crate::files::{LOCK, Project};
 use crate::model::{Diagnostic, Result};
 use crate::state::{Pin, PinKey};
 
-/// What each repository has come to so far, at the commit and digest that were asked for, if any.
-type Outcomes = BTreeMap<(PinKey, Option<(String, String)>), Result<Arc<Checkout>>>;
+/// What each repository has come to so far, at the pin that was asked for, if any.
+type Outcomes = BTreeMap<(PinKey, Option<Pin>), Result<Arc<Checkout>>>;
 
 /// The repositories that one command has opened.
 #[derive(Clone, Debug, Default)]
-pub struct Checkouts(Arc<Mutex<Outcomes>>);
+pub struct Checkouts {
+    outcomes: Arc<Mutex<Outcomes>>,
+    pub(super) backlog: Backlog,
+}
 
 impl Checkouts {
     /// The repository at `pin`, or without one at wherever its ref is now.
     pub(super) fn open(
         &self,
-        machine: &Machine,
-        url: &Url,
+        project: &Project,
+        url: Url,
         key: &PinKey,
         pin: Option<&Pin>,
         options: &Options,
     ) -> Result<Arc<Checkout>> {
-        let cache = Cache::new(machine, &key.url);
-        let request = Request { git: Git::new(machine, url, options.attended), cache, url, key, options };
-        let asked = (key.clone(), pin.map(|pin| (pin.commit.clone(), pin.digest.clone())));
-        let mut outcomes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let open = || pin.map_or_else(|| request.latest(), |pin| request.pinned(pin)).map(Arc::new);
-        let outcome = outcomes.entry(asked).or_insert_with(open).clone();
-        if let Ok(checkout) = &outcome {
-            let found = (checkout.pin.commit.clone(), checkout.pin.digest.clone());
-            outcomes.insert((key.clone(), Some(found)), outcome.clone());
+        let (asked, mut outcomes) = ((key.clone(), pin.cloned()), lock(&self.outcomes));
+        if let Some(outcome) = outcomes.get(&asked) {
+            return outcome.clone();
         }
+        let repository = Repository::new(project, url, key.to_string(), options);
+        let outcome = match pin {
+            Some(pin) => self.at(repository, pin),
+            None => refs::resolve(&repository, key.reference.as_deref()).and_then(|commit| {
+                // A pin whose commit stays is not moved, and so keeps its digest.
+                let opened = outcomes.iter().filter(|((other, _), _)| other == key).filter_map(|it| it.1.as_ref().ok());
+                let same = opened.into_iter().find(|it| it.pin.commit == commit).cloned();
+                same.map_or_else(|| self.at(repository, &Pin { commit, digest: None }), Ok)
+            }),
+        };
+        if let Ok(checkout) = &outcome {
+            outcomes.insert((key.clone(), Some(checkout.pin.clone())), outcome.clone());
+        }
+        outcomes.insert(asked, outcome.clone());
         outcome
     }
-}
 
-struct Request<'a> {
-    git: Git<'a>,
-    cache: Cache<'a>,
-    url: &'a Url,
-    key: &'a PinKey,
-    options: &'a Options,
-}
-
-impl Request<'_> {
-    fn latest(&self) -> Result<Checkout> {
-        self.announce("Looking up", "has no pin yet")?;
-        self.at(&fetch::resolve(&self.git, self.key.reference.as_deref())?)
-    }
-
-    fn pinned(&self, pin: &Pin) -> Result<Checkout> {
-        let help = format!("restore {LOCK} from git, or run `ctx update {}` to pin it anew", self.url.short_name());
-        if !fetch::is_commit(&pin.commit) {
-            return Err(
-                Diagnostic::error("bad_pin", format!("the pin of {} names no commit", self.url)).with_help(help)
-            );
-        }
-        let checkout = self.at(&pin.commit)?;
-        if checkout.pin != *pin {
-            let message = format!("the content of {} at {} does not match its pinned digest", self.url, pin.short());
-            return Err(Diagnostic::error("pin_mismatch", message).with_help(help));
-        }
-        Ok(checkout)
-    }
-
-    fn at(&self, commit: &str) -> Result<Checkout> {
-        if let Some(checkout) = self.cache.open(commit)? {
-            return Ok(checkout);
-        }
-        self.announce("Fetching", "is not in the cache")?;
-        let scratch = self.cache.scratch()?;
-        let git = self.git.within(scratch.path());
-        let commit = fetch::download(&git, commit)?;
-        self.cache.store(&commit, &snapshot::take(&git, &commit)?)
-    }
-
-    /// Says that ctx is about to use the network, or why it would have to and may not.
-    fn announce(&self, doing: &str, need: &str) -> Result<()> {
-        let (why, help) = match self.options.fetch {
-            Fetch::Allowed => {
-                (self.options.progress)(&format!("{doing} {}", self.key));
-                return Ok(());
-            }
-            Fetch::Offline => (", and ctx is offline", "run `ctx apply` once without `--offline`"),
-            Fetch::Never => ("", "run `ctx apply` to fetch it"),
+    fn at(&self, repository: Repository, pin: &Pin) -> Result<Arc<Checkout>> {
+        let Ok(id) = pin.commit.parse() else {
+            return Err(bad_pin("bad_pin", format!("the pin of {} names no commit", repository.url), &repository.url));
         };
-        Err(Diagnostic::error("not_cached", format!("{} {need}{why}", self.key)).with_help(help))
+        let commit = Arc::new(Commit::new(repository, id, self.backlog.clone()));
+        let whole = whole::confirm(&commit, pin)?;
+        if whole.is_none() {
+            self.backlog.settle(|| commit.root())?;
+        }
+        Ok(Arc::new(Checkout::new(pin.clone(), commit, whole)))
     }
+}
+
+fn bad_pin(code: &'static str, message: String, url: &Url) -> Diagnostic {
+    let help = format!("restore {LOCK} from git, or run `ctx update {}` to pin it anew", url.short_name());
+    Diagnostic::error(code, message).with_help(help)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,6 +1,9 @@
 //! The address of a repository, checked so that git can take it for nothing else.
 
 use std::fmt;
+use std::path::Path;
+
+use crate::files::join;
 
 use crate::model::{Diagnostic, Result};
 
@@ -35,12 +38,40 @@ impl Url {
         }
     }
 
+    /// The address of a submodule, as `.gitmodules` in this repository has `written` it.
+    pub fn join(&self, written: &str) -> Result<Self> {
+        let url = if written.starts_with("./") || written.starts_with("../") {
+            // The path starts after the host, so a relative address never takes credentials to another one.
+            let own = self.written.as_str();
+            let host_end = match own.split_once("://") {
+                Some((_, rest)) => own.len() - rest.len() + rest.find('/').unwrap_or(rest.len()),
+                None => own.find(':').map_or(0, |colon| colon + 1),
+            };
+            let root = if own.contains("://") { "/" } else { "" };
+            Self::parse(&[&own[..host_end], &join(&[root, &own[host_end..]].concat(), written)].concat())?
+        } else if Path::new(written).is_absolute() {
+            Self::parse(&format!("file:///{}", written.trim_start_matches('/')))?
+        } else {
+            Self::parse(written)?
+        };
+        self.may_name(&url).map(|()| url)
+    }
+
+    /// Fails if a file of this repository would lead from the network into the user's machine.
+    pub fn may_name(&self, other: &Self) -> Result<()> {
+        if self.is_local() || !other.is_local() {
+            return Ok(());
+        }
+        Err(Diagnostic::error("outside_repository", format!("a remote preset cannot read {other}"))
+            .with_help("only your own profiles may name a repository on this machine"))
+    }
+
     /// For git alone.
     pub fn with_credentials(&self) -> &str {
         &self.written
     }
 
-    pub fn is_local(&self) -> bool {
+    fn is_local(&self) -> bool {
         self.written.starts_with("file://")
     }
 

@@ -140,8 +140,16 @@ impl Decoder<'_> {
             self.report(problem.with_help("add `from=\"URL\"`, or remove `ref=`"));
             return None;
         }
+        if let Some(name) = node.property("as") {
+            let by_path = (kind == SourceKind::Memory && from.is_none()).then(|| {
+                self.error("needs_repository", "on `memory`, `as=` needs `from=`", &name.range, "has no effect")
+                    .with_help("memory of your own goes by its path: remove `as=`, or rename the file")
+            });
+            self.passes(by_path.or_else(|| self.bad_name(name, "an item"))).then_some(())?;
+        }
         let patterns = node.arguments.iter().map(|pattern| self.text(pattern)).collect();
-        Some(What::Sources(Sources { kind, patterns, when: node.property("when").map(|when| self.text(when)), from }))
+        let [when, name, except] = ["when", "as", "except"].map(|key| node.property(key).map(|it| self.text(it)));
+        Some(What::Sources(Sources { kind, patterns, when, from, name, except }))
     }
 
     fn rule(&mut self, node: &Node) -> Option<Rule> {

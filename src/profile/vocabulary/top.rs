@@ -79,17 +79,26 @@ const FROM: Field = Field::new("from", Type::Text, "The URL of a git repository 
 const WHEN: Field = Field::new("when", Type::Path, "Loads it only for work on files that match this glob.")
     .mistaken_as(&["paths", "path", "globs", "glob", "if", "applyTo"]);
 
+const AS: Field = Field::new("as", Type::Text, "Another name, in every client, for the one item that matches.")
+    .mistaken_as(&["name", "rename", "alias"]);
+const EXCEPT: Field = Field::new(
+    "except",
+    Type::Path,
+    "Leaves out the items, and the files of skills, whose name or path matches this glob.",
+)
+.mistaken_as(&["exclude", "excludes", "ignore", "without", "skip"]);
+
 const fn sources(name: &'static str, doc: &'static str, example: &'static str) -> Word {
     Word {
         arguments: PATTERNS,
         last: Last::OneOrMore,
-        properties: &[FROM, REF, CLIENT],
+        properties: &[FROM, REF, AS, EXCEPT, CLIENT],
         ..Word::new(name, doc, example)
     }
 }
 
 static MEMORY: Word = Word {
-    properties: &[WHEN, FROM, REF, CLIENT],
+    properties: &[WHEN, FROM, REF, AS, EXCEPT, CLIENT],
     synonyms: &["rules", "rule", "instructions", "memories", "context"],
     ..sources("memory", "Markdown files of instructions for the model.", r#"memory "docs/sql.md" when="db/**""#)
 };

@@ -1,11 +1,10 @@
-//! A commit's files, read from git's objects so that no filter or line-end conversion touches them. Links become
-//! copies of their targets, which gives the same folder on every system, with no way out of it.
+//! A commit's files as a pin of version 1 counts them: links as copies of their targets, and no submodules.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Component, Path};
 
-use super::command::Git;
+use super::super::command::Git;
 use crate::files;
 use crate::model::{Blob, Diagnostic, Result, limits};
 
@@ -105,7 +104,7 @@ fn under<'a, T>(entries: &'a BTreeMap<String, T>, path: &str) -> impl Iterator<I
 }
 
 /// The paths in `folder`. `0` is the character after `/`.
-fn inside(folder: &str) -> Range<String> {
+pub fn inside(folder: &str) -> Range<String> {
     format!("{folder}/")..format!("{folder}0")
 }
 
@@ -122,5 +121,5 @@ fn require_small(git: &Git, files: usize, bytes: usize) -> Result<()> {
     }
     let limit = format!("{} files or {} MiB", limits::FILES, limits::SOURCE_BYTES >> 20);
     Err(Diagnostic::error("too_large", format!("{} holds more than {limit}", git.url))
-        .with_help("keep presets in a repository of their own"))
+        .with_help("delete the digest from its pin in ctx.lock, and ctx fetches only what it reads"))
 }

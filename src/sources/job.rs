@@ -1,0 +1,122 @@
+//! One pattern of one step, and what its `except=` leaves out.
+
+use std::path::Path;
+
+use super::folder::{Folder, last_part};
+use super::off::Switches;
+use super::{Body, Definition, File, Link, SKILL_FILE, names};
+use crate::files::{Match, Pattern, join};
+use crate::model::{Client, Kind, Result, Spanned};
+use crate::presets::Shape;
+use crate::profile::{self, SourceKind};
+
+pub struct Job<'a> {
+    pub folder: &'a Folder<'a>,
+    pub node: &'a profile::Sources,
+    pub written: &'a Spanned<String>,
+    pub pattern: Pattern,
+    pub client: Option<Client>,
+    pub switches: &'a Switches<'a>,
+    except: Option<Except>,
+}
+
+/// One glob, read in two ways.
+struct Except {
+    /// From the folder of the file that holds it, like a pattern.
+    path: Pattern,
+    /// For a name, or a path within a skill.
+    inner: Pattern,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(
+        folder: &'a Folder<'a>,
+        node: &'a profile::Sources,
+        written: &'a Spanned<String>,
+        client: Option<Client>,
+        switches: &'a Switches<'a>,
+    ) -> Self {
+        let except =
+            node.except.as_ref().map(|it| Except { path: folder.pattern(it), inner: Pattern::for_paths("", it) });
+        Self { folder, node, written, pattern: folder.pattern(written), client, switches, except }
+    }
+
+    pub fn kind(&self) -> Kind {
+        kind_of(self.node.kind)
+    }
+
+    /// What the pattern matches, less the exceptions.
+    pub fn matches(&self) -> Result<Vec<Match>> {
+        let start = if self.pattern.is_literal() { self.pattern.text() } else { self.pattern.folder().to_owned() };
+        // With `**`, other skills may lie below it.
+        let is_one_skill =
+            |path: &str| self.pattern.depth() < usize::MAX && self.pattern.matches(&join(path, SKILL_FILE));
+        let is_shut = |path: &str| is_one_skill(path) && self.is_off_submodule(path);
+        let skips = |path: &str, shape| self.leaves_out(&start, path) || (shape == Shape::Submodule && is_shut(path));
+        let mut matches = self.folder.matching(&self.pattern, &skips)?;
+        matches.retain(|it| !self.leaves_out(&start, &it.path));
+        Ok(matches)
+    }
+
+    /// Whether the submodule at `path` is a skill that its folder's name turns off, so that it need not be fetched.
+    pub fn is_off_submodule(&self, path: &str) -> bool {
+        let name =
+            self.node.name.as_ref().map(|it| it.as_str()).or(Some(last_part(path)).filter(|it| names::says_which(it)));
+        self.node.kind == SourceKind::Skills && name.is_some_and(|name| self.switches.turn_off(name, None))
+    }
+
+    /// Whether `except=` names the item called `name`.
+    pub fn leaves_out_item(&self, name: &str) -> bool {
+        self.except.as_ref().is_some_and(|except| except.inner.matches(name))
+    }
+
+    /// Whether `except=` covers `path`, or a folder between `start` and it.
+    pub fn leaves_out(&self, start: &str, path: &str) -> bool {
+        let Some(except) = &self.except else { return false };
+        // `tests/**` covers the folder too.
+        let fits = |glob: &Pattern, path: &str| glob.matches(path) || glob.matches(&format!("{path}/"));
+        let inner = path.strip_prefix(start).unwrap_or(path).trim_start_matches('/');
+        ancestors(path).any(|it| fits(&except.path, it))
+            || ancestors(inner).any(|it| fits(&except.inner, it) || except.inner.matches(last_part(it)))
+    }
+
+    pub fn definition(
+        &self,
+        name: String,
+        description: String,
+        file: File,
+        body: Body,
+        links: Vec<Link>,
+    ) -> Definition {
+        let client = match body {
+            Body::Command { .. } => Some(Client::Claude),
+            _ => self.client,
+        };
+        let (kind, span, is_named) = (self.kind(), self.written.span.clone(), self.pattern.is_literal());
+        Definition {
+            kind,
+            name,
+            description,
+            file,
+            body,
+            span,
+            is_named,
+            client,
+            renamed_at: None,
+            is_sketch: false,
+            links,
+        }
+    }
+}
+
+pub fn kind_of(kind: SourceKind) -> Kind {
+    match kind {
+        SourceKind::Memory => Kind::Memory,
+        SourceKind::Agents => Kind::Agent,
+        SourceKind::Skills | SourceKind::Commands => Kind::Skill,
+    }
+}
+
+fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    Path::new(path).ancestors().filter_map(Path::to_str).filter(|it| !it.is_empty())
+}
