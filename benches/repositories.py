@@ -4,6 +4,8 @@
 - One skill from 14 MB, with an empty cache, comes at least three times as fast as with `skills add`.
 - From 700 MB it takes at most twice as long as from 14 MB.
 - A clean `check` takes at most 1.5 times as long as with the same files in the project.
+
+The peer needs Node.js 22.20 or later.
 """
 
 import random

@@ -65,7 +65,11 @@ fn held(job: &Job, files: &[String]) -> (Option<String>, String) {
     let told = match paths.len() {
         0 => format!("the repository holds no {what}"),
         count if count > 2 * globs.len() + 10 => {
-            format!("the repository holds {what} in {}, such as {}", some_of(&Vec::from_iter(globs)), some_of(&paths))
+            format!(
+                "the repository holds {what} in {}, such as {}",
+                some_of(&Vec::from_iter(globs)),
+                some_of(&paths[..3])
+            )
         }
         _ => format!("the repository holds {what}: {}", some_of(&paths)),
     };

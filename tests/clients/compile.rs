@@ -232,3 +232,18 @@ fn the_global_profile_reaches_every_project() {
         assert_eq!([times(&seen.skills, "imagegen"), times(&seen.skills, "init")], [0; 2]);
     }
 }
+
+#[test]
+#[ignore = "needs the real clients"]
+fn a_renamed_item_is_seen_beside_its_namesake() {
+    let sandbox = Sandbox::new();
+    let (skill, agent) = (described("pdf"), described("critic"));
+    let url = sandbox.upstream("kit", &[("pdf/SKILL.md", &skill), ("critic.md", &agent)]).url;
+    sandbox.write("pdf/SKILL.md", skill).write("critic.md", agent).write("deep/below/a", "");
+    let theirs = format!("skills pdf from={url:?} as=forms\nagents \"critic.md\" from={url:?} as=judge\n");
+    apply(&sandbox, &format!("skills pdf\nagents \"critic.md\"\n{theirs}"));
+    for seen in both_everywhere(&sandbox) {
+        let skills = ["pdf", "forms"].map(|name| times(&seen.skills, name));
+        assert_eq!((skills, ["critic", "judge"].map(|name| times(&seen.agents, name))), ([1, 1], [1, 1]));
+    }
+}

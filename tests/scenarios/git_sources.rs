@@ -280,3 +280,19 @@ fn two_branches_that_change_one_skill_heal_its_line_in_the_lock() {
     assert!(lock.lines().count() == 2 + 3 && lock.contains("new.txt") && !lock.contains("adopted"), "{lock}");
     sandbox.ctx("check").exits(0);
 }
+
+#[test]
+fn a_tiny_repository_with_billions_of_paths_is_refused() {
+    let sandbox = Sandbox::new();
+    let upstream = kit(&sandbox, &["pdf"]);
+    let mut tree = upstream.git(&["rev-parse", "HEAD:skills/pdf"]);
+    for _ in 0..4 {
+        sandbox.write("../entries", (0..1000).map(|name| format!("040000 tree {tree}\t{name}\n")).collect::<String>());
+        let entries = std::fs::File::open(sandbox.path("../entries")).unwrap();
+        let made = sandbox.run(sandbox.command("git").args(["-C", &upstream.path(""), "mktree"]).stdin(entries));
+        tree = made.exits(0).stdout.trim().to_owned();
+    }
+    upstream.git(&["update-ref", "HEAD", &upstream.git(&["commit-tree", "-m", "wide", &tree])]);
+    take(&sandbox, &upstream, "memory \"**/a.md\" FROM").ctx("plan").exits(2).says("too_large");
+    take(&sandbox, &upstream, "skills \"1/2/3/4\" FROM as=pdf").ctx("apply --yes").exits(0);
+}

@@ -7,7 +7,7 @@ use crate::files::{Match, Pattern, join};
 use crate::model::{Diagnostic, Result, limits};
 
 /// Folders can share their content, so a tiny repository can have billions of paths.
-const MOST_ENTRIES: usize = 10 * limits::FILES;
+const MOST_ENTRIES: usize = 4 * limits::FILES;
 
 /// Whether to pass over a path, with all that lies below it.
 type Skips<'a> = &'a dyn Fn(&str, Shape) -> bool;
