@@ -296,3 +296,14 @@ fn a_tiny_repository_with_billions_of_paths_is_refused() {
     take(&sandbox, &upstream, "memory \"**/a.md\" FROM").ctx("plan").exits(2).says("too_large");
     take(&sandbox, &upstream, "skills \"1/2/3/4\" FROM as=pdf").ctx("apply --yes").exits(0);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_name_with_a_backslash_does_not_reach_the_home() {
+    let sandbox = Sandbox::new();
+    let upstream = kit(&sandbox, &["pdf"]);
+    upstream.push(&[("skills/pdf/..\\..\\settings.json", "{}")]);
+    sandbox.write_nodes("~/.config/ctx/ctx.kdl", format!("skills \"skills/*\" from={:?}\n", upstream.url));
+    sandbox.ctx("apply --global --yes").exits(2).says("backslash");
+    assert!(!sandbox.exists("~/.claude/skills"));
+}

@@ -97,6 +97,12 @@ impl Checkout {
         if size > limit {
             return Err(too_large(&name, size, limit));
         }
+        // On Windows it would part the name, and the parts may be `..`.
+        if path.contains('\\') {
+            let problem =
+                Diagnostic::error("unportable_name", format!("Windows cannot hold {name}: its name holds a backslash"));
+            return Err(problem.with_help("leave it out with `except=`"));
+        }
         invisible::refuse(&name, &blob.bytes).map(|()| Some((real, blob)))
     }
 
