@@ -55,6 +55,13 @@ impl Ledger {
         (&self.pins, &self.scaffolding, self.records.len()) == (&older.pins, &older.scaffolding, older.records.len())
             && pairs.all(|(new, old)| new.0 == old.0 && new.1.agrees_with(old.1))
     }
+    /// Moves what is recorded of a file to the name that `renamed` gives it, if it gives one.
+    pub fn rename(&mut self, renamed: impl Fn(&Target) -> Option<Target>) {
+        let current = |target: Target| renamed(&target).unwrap_or(target);
+        let (records, scaffolding) = (std::mem::take(&mut self.records), std::mem::take(&mut self.scaffolding));
+        self.records.extend(records.into_iter().map(|(slot, it)| (Slot { target: current(slot.target), ..slot }, it)));
+        self.scaffolding.extend(scaffolding.into_iter().map(|(target, notes)| (current(target), notes)));
+    }
 }
 
 impl Record {

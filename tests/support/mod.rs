@@ -4,8 +4,12 @@
 pub mod editor;
 pub mod mcp_client;
 pub mod mcp_server;
+pub mod oauth_server;
+pub mod oddities;
 pub mod plugins;
+pub mod stateless_server;
 pub mod upstream;
+pub mod web_server;
 
 pub mod repository;
 

@@ -6,9 +6,10 @@ use crate::mcp::backend::{Backend, Role};
 use crate::mcp::calls::Reply;
 use crate::mcp::message::Message;
 use crate::mcp::object::Object;
-use crate::mcp::offer::Definition;
+use crate::mcp::offer::{Definition, Offer};
+use crate::mcp::protocol::revision_for;
 use crate::mcp::toolbox::Runner;
-use crate::mcp::{Host, Upstream};
+use crate::mcp::{Host, Upstream, stateless};
 
 /// Joins a namespace's name to a tool's.
 pub const SEPARATOR: &str = "__";
@@ -29,11 +30,15 @@ pub enum Source {
 }
 
 impl Loaded {
-    pub fn start(definition: &Definition, host: Host, hello: &Object, client: &Arc<Upstream>) -> Self {
+    pub fn start(definition: &Definition, host: Host, client: &Arc<Upstream>) -> Self {
         let source = match definition {
             Definition::Server(server) => {
                 let role = Role::Namespace(client.clone());
-                Source::Server(Backend::start((**server).clone(), host, hello.clone(), role))
+                // The server gets a session in a revision that ctx knows, since ctx reads its tools.
+                let hello = client.hello();
+                let revision = if stateless::is_spoken_by(&hello) { stateless::REVISION } else { revision_for(&hello) };
+                let hello = hello.with("protocolVersion", revision);
+                Source::Server(Backend::start((**server).clone(), host, hello, role))
             }
             Definition::Toolbox(toolbox) => Source::Toolbox(Runner::new(toolbox.clone(), host)),
         };
@@ -44,10 +49,11 @@ impl Loaded {
         self.tools.iter().flatten().any(|tool| tool.get::<String>("name").as_deref() == Some(name))
     }
 
-    /// The tools that the profile allows, under their names in the gateway.
-    pub fn offered(&self) -> impl Iterator<Item = Object> {
-        self.tools.iter().flatten().filter_map(|tool| {
-            let name = tool.get::<String>("name").filter(|name| !self.definition.denies(name))?;
+    /// The tools that `offer` allows, under their names in the gateway.
+    pub fn offered(&self, offer: &Offer) -> impl Iterator<Item = Object> {
+        let namespace = offer.startable(self.definition.name()).ok();
+        self.tools.iter().flatten().filter_map(move |tool| {
+            let name = tool.get::<String>("name").filter(|name| namespace.is_some_and(|it| it.offers(name)))?;
             Some(tool.clone().with("name", [self.definition.name(), &name].join(SEPARATOR)))
         })
     }

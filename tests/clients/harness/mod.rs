@@ -6,6 +6,7 @@
 //! ```
 #![allow(dead_code, unused_imports, reason = "each test uses its own part")]
 
+mod administrator;
 mod claude;
 mod codex;
 mod launch;
@@ -15,8 +16,10 @@ mod tmux;
 mod web;
 
 pub use crate::support::plugins::{install_claude_plugin, install_codex_plugin};
+pub use administrator::Administrator;
 pub use claude::Claude;
 pub use codex::Codex;
 pub use launch::Seen;
+pub use network::seal;
 pub use servers::{HttpServer, Launched, launches, tiny_mcp};
 pub use tmux::Tmux;
