@@ -3,13 +3,17 @@
 mod adapter;
 pub mod claude;
 pub mod codex;
+pub mod copilot;
 mod finder;
 mod flaw;
 mod fragment;
+pub mod gemini;
 mod generated;
 mod hook;
 mod hook_identity;
 mod launch;
+pub mod opencode;
+pub mod probe;
 mod render;
 pub mod runtime;
 mod search;

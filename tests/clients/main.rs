@@ -1,5 +1,5 @@
-//! The real Claude Code and Codex, against mock model APIs. `.ci/run` installs them and runs these tests;
-//! with both on `PATH`, so does `cargo test --test clients -- --ignored`.
+//! The real clients, against mock model APIs. `.ci/run` installs them and runs these tests;
+//! with them on `PATH`, so does `cargo test --test clients -- --ignored`.
 #![cfg(target_os = "linux")]
 
 #[path = "../support/mod.rs"]

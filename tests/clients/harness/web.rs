@@ -1,9 +1,8 @@
 //! Servers on loopback that end with the test.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 
-use serde_json::Value;
 use tiny_http::{Header, Request, Response, Server};
 
 pub struct Web {
@@ -38,33 +37,4 @@ pub fn respond(request: Request, status: u16, kind: &str, body: &str) {
     let response = Response::from_string(body).with_status_code(status);
     // A client may have left already.
     let _ = request.respond(response.with_header(Header::from_bytes("content-type", kind).unwrap()));
-}
-
-/// A model API that keeps what it is sent.
-pub struct Model {
-    pub web: Web,
-    bodies: Arc<Mutex<Vec<String>>>,
-}
-
-impl Model {
-    /// Answers the requests to `path`, counted from 0, with a stream of `events`.
-    pub fn serve(path: &'static str, events: impl Fn(usize) -> Vec<Value> + Send + 'static) -> Self {
-        let bodies = Arc::new(Mutex::new(Vec::new()));
-        let kept = Arc::clone(&bodies);
-        let web = Web::serve(move |request, body| {
-            if request.url().split('?').next() != Some(path) || body.is_empty() {
-                return respond(request, 404, "text/plain", "");
-            }
-            let mut kept = kept.lock().unwrap();
-            let event = |data: &Value| format!("event: {}\ndata: {data}\n\n", data["type"].as_str().unwrap());
-            let stream: String = events(kept.len()).iter().map(event).collect();
-            kept.push(body);
-            respond(request, 200, "text/event-stream", &stream);
-        });
-        Self { web, bodies }
-    }
-
-    pub fn bodies(&self) -> Vec<String> {
-        self.bodies.lock().unwrap().clone()
-    }
 }

@@ -1,0 +1,5 @@
+//! GitHub Copilot.
+
+mod probe;
+
+pub use probe::Probe;

@@ -1,0 +1,5 @@
+//! Gemini CLI.
+
+mod probe;
+
+pub use probe::Probe;

@@ -1,0 +1,5 @@
+//! OpenCode.
+
+mod probe;
+
+pub use probe::Probe;

@@ -1,0 +1,85 @@
+//! Starts a real client against a mock model on loopback, and reports what that model is shown.
+
+pub mod chat;
+mod model;
+mod process;
+mod reading;
+mod seen;
+mod turn;
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+pub use model::{Model, Reply, Step, Transcript};
+pub use process::{Ended, Process};
+pub use reading::{captures, objects, plain_name, texts};
+pub use seen::{Failure, Seen};
+pub use turn::{Call, ERRAND, Turn};
+
+use super::{claude, codex, copilot, gemini, opencode};
+
+pub const DRIVERS: &[&dyn Driver] = &[&claude::Probe, &codex::Probe, &gemini::Probe, &opencode::Probe, &copilot::Probe];
+
+/// The driver for a client's name. One that needs an account has none.
+pub fn driver(name: &str) -> Option<&'static dyn Driver> {
+    DRIVERS.iter().copied().find(|driver| driver.program() == name)
+}
+
+/// How to run one client without a terminal, and how to speak its model's API.
+pub trait Driver: Sync {
+    fn program(&self) -> &'static str;
+
+    /// The release against which the tests run.
+    fn tested_version(&self) -> &'static str;
+
+    /// How the path of a request to the model ends.
+    fn endpoint(&self) -> &'static str;
+
+    /// What the model sees in front of the name of each tool of `server`.
+    fn tool_prefix(&self, server: &str) -> String;
+
+    /// Runs the client until its turn is over, with its model at `url`.
+    fn converse(&self, command: Command, turn: &Turn, url: &str) -> Result<Ended, Failure>;
+
+    /// A step that shows what the client keeps out of its `first` request.
+    fn reveal(&self, _first: &Value) -> Option<Step> {
+        None
+    }
+
+    /// `call` in the client's own tools.
+    fn steps(&self, call: &Call, cwd: &Path, first: &Value) -> Vec<Step>;
+
+    /// The model's answer to `request`: a step with its id, or else a last word.
+    fn reply(&self, request: &Value, step: Option<(&str, &Step)>) -> Reply;
+
+    /// The answer to a request that is not for the `endpoint`, where the client needs one.
+    fn reply_elsewhere(&self, _path: &str) -> Option<Reply> {
+        None
+    }
+
+    /// What `request` says came of the step `id`.
+    fn result(&self, request: &Value, id: &str) -> Option<String>;
+
+    /// Reads the text, the names and the warnings. `servers` may be a guess from the tools' names.
+    fn read(&self, transcript: &Transcript, ended: &Ended) -> Seen;
+}
+
+/// Runs one turn. `command` starts the client, with the folder and the environment that it is to have.
+pub fn run(driver: &'static dyn Driver, command: Command, turn: &Turn) -> Result<Seen, Failure> {
+    let model = Model::serve(driver, turn, command.get_current_dir().unwrap_or(Path::new(".")))?;
+    let ended = driver.converse(command, turn, &model.url)?;
+    let transcript = model.finish();
+    if transcript.is_garbled {
+        return Err(Failure::UnknownFormat);
+    }
+    if transcript.requests.is_empty() {
+        return Err(Failure::Refused(ended.said()));
+    }
+    let seen = driver.read(&transcript, &ended);
+    if seen.text.is_empty() {
+        return Err(Failure::UnknownFormat);
+    }
+    Ok(seen.completed(driver, turn, transcript))
+}
