@@ -1,7 +1,6 @@
 //! Resolves and renders the shared world, and then the personal one.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicU64;
 
 use foldhash::{HashMap, HashSet};
 
@@ -38,9 +37,11 @@ impl Resolution<'_> {
         }
         if snapshot.is_personal() {
             self.personal_world(World { scope: Scope::Personal, steps: &steps, ..world }, program, request);
+            self.fetch_for_other_blocks(program, request);
             // The personal world meets the problems of the shared one too.
             found_problems = world.clients.iter().flat_map(|&it| snapshot.inherited(it).problems.clone()).collect();
         }
+        self.diagnostics.extend(self.problems_of_copies());
         // What is wrong with an output has been said already, at the line that asks for it.
         let said: HashSet<_> = self.diagnostics.iter().map(|it| it.message.clone()).collect();
         self.diagnostics.extend(found_problems.into_iter().filter(|it| !said.contains(&it.message)));
@@ -167,7 +168,6 @@ impl Snapshot {
             is_personal_copy: &is_personal_copy,
             copies: &self.copies(),
             rewrites: &request.rewrites,
-            bytes_read: AtomicU64::new(0),
         };
         reader.read(steps, diagnostics)
     }
