@@ -12,6 +12,7 @@ mod generated;
 mod hook;
 mod hook_identity;
 mod launch;
+pub mod logs;
 pub mod opencode;
 pub mod probe;
 mod render;

@@ -134,3 +134,7 @@ pub fn started() -> Option<std::time::SystemTime> {
 pub fn become_process(command: &mut std::process::Command) -> io::Error {
     std::os::unix::process::CommandExt::exec(command)
 }
+
+pub fn link(original: &Path, path: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(original, path)
+}

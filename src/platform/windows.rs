@@ -78,3 +78,9 @@ pub fn become_process(command: &mut std::process::Command) -> io::Error {
         Err(cause) => cause,
     }
 }
+
+/// It takes the developer mode, or an administrator.
+pub fn link(original: &Path, path: &Path) -> io::Result<()> {
+    use std::os::windows::fs::{symlink_dir, symlink_file};
+    if original.is_dir() { symlink_dir(original, path) } else { symlink_file(original, path) }
+}

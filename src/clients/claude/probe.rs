@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::clients::logs::Logs;
 use crate::clients::probe::{
     Call, Driver, ERRAND, Ended, Failure, Model, Process, Reply, Seen, Step, Transcript, Turn, captures, objects,
     plain_name, texts,
@@ -39,6 +40,10 @@ impl Driver for Probe {
 
     fn tool_prefix(&self, server: &str) -> String {
         format!("mcp__{}__", plain_name(server, "_-", '_'))
+    }
+
+    fn logs(&self) -> Option<&'static dyn Logs> {
+        Some(&super::logs::Transcripts)
     }
 
     fn converse(&self, command: Command, turn: &Turn, url: &str) -> Result<Ended, Failure> {

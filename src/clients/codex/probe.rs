@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::clients::logs::Logs;
 use crate::clients::probe::{
     Call, Driver, ERRAND, Ended, Failure, Process, Reply, Seen, Step, Transcript, Turn, captures, objects, plain_name,
     texts,
@@ -31,6 +32,10 @@ impl Driver for Probe {
 
     fn tool_prefix(&self, server: &str) -> String {
         format!("mcp__{}__", plain_name(server, "_", '_'))
+    }
+
+    fn logs(&self) -> Option<&'static dyn Logs> {
+        Some(&super::logs::Rollouts)
     }
 
     fn converse(&self, mut command: Command, turn: &Turn, url: &str) -> Result<Ended, Failure> {
@@ -88,7 +93,7 @@ impl Driver for Probe {
     fn reply(&self, _: &Value, step: Option<(&str, &Step)>) -> Reply {
         let call = step.map(|(id, Step { tool, arguments, .. })| {
             let (namespace, name) = tool.split_once('.').map_or((None, &**tool), |(space, name)| (Some(space), name));
-            let item = match arguments {
+            match arguments {
                 Value::String(input) => {
                     json!({ "type": "custom_tool_call", "call_id": id, "name": name, "input": input })
                 }
@@ -102,11 +107,14 @@ impl Driver for Probe {
                     "name": name,
                     "arguments": arguments.to_string(),
                 }),
-            };
-            json!({ "type": "response.output_item.done", "item": item })
+            }
         });
-        let end = json!({ "type": "response.completed", "response": { "id": "mock" } });
-        Reply::Events(call.into_iter().chain([end]).collect())
+        let last_word =
+            json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": "ok" }] });
+        Reply::Events(vec![
+            json!({ "type": "response.output_item.done", "item": call.unwrap_or(last_word) }),
+            json!({ "type": "response.completed", "response": { "id": "mock" } }),
+        ])
     }
 
     /// A script's output starts with a part that gives its status.
@@ -139,6 +147,9 @@ impl Driver for Probe {
         Seen {
             servers: captures(r"(?m)^mcp__([[:word:]]+?)__", &tools.join("\n")),
             tools,
+            unnamed_memory: captures("(?s)<INSTRUCTIONS>\n(.*)</INSTRUCTIONS>", &text)
+                .concat()
+                .replace("--- project-doc ---", ""),
             agents: captures(r"(?m)^(?: *// )?(.+): (?:\{|no description)$", roles),
             skills: captures(r"(?m)^- (.+?): ", &skill_listing(&text)),
             warnings: errors.chain(logged.into_iter().filter(|line| !line.contains("during shutdown"))).collect(),

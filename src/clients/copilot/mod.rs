@@ -1,5 +1,7 @@
 //! GitHub Copilot.
 
+mod isolation;
+mod pricing;
 mod probe;
 
 pub use probe::Probe;

@@ -95,6 +95,7 @@ impl Driver for Probe {
             tools: chat::tools(first).map(|(name, _)| name).filter(is_served).map(str::to_owned).collect(),
             agents: agents.into_iter().flatten().map(word).collect(),
             skills: captures("(?m)^  <name>(.*)</name>$", &skills),
+            unnamed_memory: captures("(?ms)^<custom_instruction>\n(.*?)^</custom_instruction>", &text).concat(),
             servers,
             warnings,
             text,

@@ -1,5 +1,7 @@
 //! Gemini CLI.
 
+mod isolation;
+mod pricing;
 mod probe;
 
 pub use probe::Probe;

@@ -1,5 +1,7 @@
 //! OpenCode.
 
+mod isolation;
+mod pricing;
 mod probe;
 
 pub use probe::Probe;

@@ -9,7 +9,7 @@ use crate::clients::probe::{
     Call, Driver, ERRAND, Ended, Failure, Process, Reply, Seen, Step, Transcript, Turn, captures, chat, plain_name,
 };
 
-const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+pub const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 /// A server's tools are those with a `_`, but for these.
 const BUILT_IN: &[&str] =
     &["apply_patch", "list_mcp_resource_templates", "list_mcp_resources", "plan_exit", "read_mcp_resource"];

@@ -6,6 +6,9 @@ use super::{Reply, Step, texts};
 
 pub const ENDPOINT: &str = "/chat/completions";
 
+/// The bytes around a tool's name, description and schema.
+pub const TOOL_FRAME: usize = r#"{"type":"function","function":{"name":"","description":"","parameters":}},"#.len();
+
 pub fn reply(request: &Value, step: Option<(&str, &Step)>) -> Reply {
     let (message, reason) = match step {
         Some((id, step)) => {

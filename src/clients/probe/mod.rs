@@ -1,7 +1,10 @@
 //! Starts a real client against a mock model on loopback, and reports what that model is shown.
 
 pub mod chat;
+mod hooks;
+mod isolation;
 mod model;
+mod pricing;
 mod process;
 mod reading;
 mod seen;
@@ -12,12 +15,16 @@ use std::process::Command;
 
 use serde_json::Value;
 
+pub use hooks::{Hook, Moment};
+pub use isolation::{Isolation, Obstacle, Stage, read_settings, remove};
 pub use model::{Model, Reply, Step, Transcript};
+pub use pricing::{Price, Pricing};
 pub use process::{Ended, Process};
 pub use reading::{captures, objects, plain_name, texts};
 pub use seen::{Failure, Seen};
 pub use turn::{Call, ERRAND, Turn};
 
+use super::logs::Logs;
 use super::{claude, codex, copilot, gemini, opencode};
 
 pub const DRIVERS: &[&dyn Driver] = &[&claude::Probe, &codex::Probe, &gemini::Probe, &opencode::Probe, &copilot::Probe];
@@ -28,7 +35,7 @@ pub fn driver(name: &str) -> Option<&'static dyn Driver> {
 }
 
 /// How to run one client without a terminal, and how to speak its model's API.
-pub trait Driver: Sync {
+pub trait Driver: Isolation + Pricing + Sync {
     fn program(&self) -> &'static str;
 
     /// The release against which the tests run.
@@ -39,6 +46,11 @@ pub trait Driver: Sync {
 
     /// What the model sees in front of the name of each tool of `server`.
     fn tool_prefix(&self, server: &str) -> String;
+
+    /// The reader of its session logs.
+    fn logs(&self) -> Option<&'static dyn Logs> {
+        None
+    }
 
     /// Runs the client until its turn is over, with its model at `url`.
     fn converse(&self, command: Command, turn: &Turn, url: &str) -> Result<Ended, Failure>;
@@ -69,6 +81,11 @@ pub trait Driver: Sync {
 /// Runs one turn. `command` starts the client, with the folder and the environment that it is to have.
 pub fn run(driver: &'static dyn Driver, command: Command, turn: &Turn) -> Result<Seen, Failure> {
     let model = Model::serve(driver, turn, command.get_current_dir().unwrap_or(Path::new(".")))?;
+    run_against(model, driver, command, turn)
+}
+
+/// The same with a `model` that is up already.
+pub fn run_against(model: Model, driver: &dyn Driver, command: Command, turn: &Turn) -> Result<Seen, Failure> {
     let ended = driver.converse(command, turn, &model.url)?;
     let transcript = model.finish();
     if transcript.is_garbled {

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::Failure;
+use crate::model::limits::FILE_BYTES;
 use crate::platform::process::Family;
 
 const POLL: Duration = Duration::from_millis(5);
@@ -21,7 +22,9 @@ const LINGER: Duration = Duration::from_millis(200);
 pub struct Ended {
     /// The lines of stdout that are JSON objects.
     pub events: Vec<Value>,
+    pub stdout: String,
     pub stderr: String,
+    pub has_succeeded: bool,
 }
 
 impl Ended {
@@ -34,7 +37,7 @@ impl Ended {
     }
 
     /// The best guess at why it sent no request.
-    pub(super) fn said(&self) -> String {
+    pub fn said(&self) -> String {
         let is_last_word =
             |event: &&Value| event["type"].as_str().is_some_and(|it| it.ends_with("error") || it == "result");
         let objects = self.events.iter().filter(is_last_word).flat_map(super::objects);
@@ -46,8 +49,8 @@ impl Ended {
 pub struct Process {
     child: Child,
     family: Option<Family>,
-    stdout: Receiver<Value>,
-    events: Vec<Value>,
+    lines: Receiver<Vec<u8>>,
+    printed: Ended,
     stderr: File,
     started: Instant,
     patience: Duration,
@@ -58,13 +61,12 @@ impl Process {
         let stderr = tempfile::tempfile()?;
         let (child, family) =
             Family::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone()?))?;
-        let (sender, stdout) = mpsc::channel();
-        let started = Instant::now();
-        let mut process = Self { child, family: Some(family), stdout, events: Vec::new(), stderr, started, patience };
+        let (sender, lines) = mpsc::channel();
+        let (started, printed) = (Instant::now(), Ended::default());
+        let mut process = Self { child, family: Some(family), lines, printed, stderr, started, patience };
         if let Some(pipe) = process.child.stdout.take() {
-            let lines = BufReader::new(pipe).split(b'\n').map_while(Result::ok);
-            let mut events = lines.filter_map(|line| serde_json::from_slice(&line).ok().filter(Value::is_object));
-            thread::spawn(move || events.try_for_each(|event| sender.send(event)));
+            let mut lines = BufReader::new(pipe.take(FILE_BYTES)).split(b'\n').map_while(Result::ok);
+            thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
         }
         Ok(process)
     }
@@ -78,8 +80,13 @@ impl Process {
     pub fn next_event(&mut self) -> Result<Option<&Value>, Failure> {
         loop {
             self.check_deadline()?;
-            match self.stdout.recv_timeout(LINGER) {
-                Ok(event) => return Ok(Some(self.events.push_mut(event))),
+            match self.lines.recv_timeout(LINGER) {
+                Ok(line) => {
+                    self.printed.stdout.extend([&String::from_utf8_lossy(&line), "\n"]);
+                    if let Some(event) = serde_json::from_slice(&line).ok().filter(Value::is_object) {
+                        return Ok(Some(self.printed.events.push_mut(event)));
+                    }
+                }
                 Err(RecvTimeoutError::Timeout) if self.child.try_wait()?.is_none() => {}
                 Err(_) => return Ok(None),
             }
@@ -95,9 +102,9 @@ impl Process {
             thread::sleep(POLL);
         }
         let mut stderr = Vec::new();
-        self.stderr.rewind().and_then(|()| self.stderr.read_to_end(&mut stderr))?;
+        self.stderr.rewind().and_then(|()| (&self.stderr).take(FILE_BYTES).read_to_end(&mut stderr))?;
         let stderr = anstream::adapter::strip_str(&String::from_utf8_lossy(&stderr)).to_string();
-        Ok(Ended { events: std::mem::take(&mut self.events), stderr })
+        Ok(Ended { stderr, has_succeeded: self.child.wait()?.success(), ..std::mem::take(&mut self.printed) })
     }
 
     fn check_deadline(&self) -> Result<(), Failure> {

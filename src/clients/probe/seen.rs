@@ -22,8 +22,8 @@ pub struct Seen {
     pub skills: Vec<String>,
     /// The memory files in order, by absolute path, where the client names them. Otherwise look in `text`.
     pub memory: Vec<String>,
-    /// What hooks added, where the client marks it.
-    pub from_hooks: Vec<String>,
+    /// The text of memory files, where the client sets it apart without naming them.
+    pub unnamed_memory: String,
     /// All the text of the first request.
     pub text: String,
     /// The size of the first request.

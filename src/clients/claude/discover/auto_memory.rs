@@ -13,7 +13,7 @@ const DISABLE: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
 
 pub fn find(session: &Session) -> Option<Found> {
     let (finder, project) = (&session.finder, session.finder.project);
-    let folder = project_key(project).replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let folder = crate::clients::claude::logs::folder_name(&project_key(project));
     let home = session.home.as_ref().filter(|_| !project.global)?;
     let chosen = session.setting(&["autoMemoryDirectory"]).as_str().and_then(|path| session.folder(path));
     let folder = chosen.unwrap_or_else(|| home.dir.join("projects").join(folder).join("memory"));

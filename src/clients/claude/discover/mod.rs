@@ -14,6 +14,9 @@ mod servers;
 mod settings;
 mod skills;
 mod state;
+mod unasked;
+
+pub use unasked::hooks;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;

@@ -7,6 +7,10 @@ mod plugins;
 mod restrictions;
 mod servers;
 mod skills;
+mod unasked;
+
+pub use layers::SYSTEM;
+pub use unasked::hooks;
 
 use std::path::{Path, PathBuf};
 

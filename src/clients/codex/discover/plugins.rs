@@ -13,7 +13,7 @@ pub struct Plugin {
     pub manifest: Config,
     /// What stands before the colon in its items' names.
     name: String,
-    root: PathBuf,
+    pub root: PathBuf,
 }
 
 impl Plugin {

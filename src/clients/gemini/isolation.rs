@@ -1,0 +1,85 @@
+//! Gemini CLI on a scratch home. Nothing outranks a project's settings, so some of those rule a run out.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::Probe;
+use crate::clients::probe::{Hook, Isolation, Obstacle, Stage, read_settings, remove};
+use crate::files::Project;
+use crate::model::escaped_len;
+
+const SYSTEM: &str = if cfg!(windows) {
+    r"C:\ProgramData\gemini-cli\settings.json"
+} else if cfg!(target_os = "macos") {
+    "/Library/Application Support/GeminiCli/settings.json"
+} else {
+    "/etc/gemini-cli/settings.json"
+};
+/// The settings that run a program, send data or choose a provider.
+const OUTWARD: &[&str] = &[
+    "hooksConfig.enabled",
+    "privacy.usageStatisticsEnabled",
+    "telemetry.enabled",
+    "tools.discoveryCommand",
+    "tools.sandbox",
+    "mcp.serverCommand",
+    "security.auth.enforcedType",
+];
+const EVENTS: [&[&str]; 2] = [&["SessionStart"], &["BeforeAgent"]];
+
+impl Isolation for Probe {
+    fn isolate(&self, stage: &mut Stage) -> Result<(), Obstacle> {
+        let home = home(stage.project);
+        let system =
+            stage.project.machine.variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH").map_or(Path::new(SYSTEM), Path::new);
+        for file in [&stage.project.root.join(".gemini/settings.json"), system] {
+            stage.forbid(file, OUTWARD, |_, value| *value == false)?;
+        }
+        let mut settings = read_settings(stage.project, &home.join(".gemini/settings.json"))?;
+        for (table, keys) in
+            [("tools", &["discoveryCommand", "sandbox"][..]), ("mcp", &["serverCommand"]), ("security", &["auth"])]
+        {
+            settings.get_mut(table).into_iter().for_each(|table| remove(table, keys));
+        }
+        settings["hooksConfig"] = json!({ "enabled": false });
+        settings["telemetry"] = json!({ "enabled": false });
+        settings["privacy"] = json!({ "usageStatisticsEnabled": false });
+        stage.write(".gemini/settings.json", settings.to_string())?;
+
+        let read = ["agents", "skills", "commands", "policies", "ctx"];
+        stage.link_each(&home.join(".gemini"), ".gemini", |name| read.contains(&name) || name.ends_with(".md"))?;
+        stage.link(&home.join(".agents"), ".agents")?;
+        for name in ["extensions", "acknowledgments", "trustedFolders.json", "mcp-server-enablement.json"] {
+            stage.copy(&home.join(".gemini").join(name), Path::new(".gemini").join(name))?;
+        }
+        stage.unset(&["GOOGLE_GENAI_", "GOOGLE_VERTEX_", "GEMINI_TELEMETRY_", "GEMINI_CLI_CUSTOM_HEADERS", "OTEL_"]);
+        // Set, so that no `.env` can.
+        let off = ["GEMINI_SANDBOX", "GEMINI_TELEMETRY_ENABLED", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"];
+        stage.command.envs(off.map(|name| (name, "false"))).env("GEMINI_CLI_HOME", stage.scratch);
+        // This list replaces the settings' off switches, and an empty one would allow all.
+        let allowed = stage.approved.iter().filter(|it| it.loaded).map(|it| it.key.as_str()).chain(["no server"]);
+        stage.turn.args.extend(allowed.map(|name| format!("--allowed-mcp-server-names={name}")));
+        Ok(())
+    }
+
+    fn hooks(&self, project: &Project) -> Vec<Hook> {
+        let files = [home(project), project.root.clone()].map(|folder| folder.join(".gemini/settings.json"));
+        let layers = files.map(|file| (read_settings(project, &file).unwrap_or_default(), file));
+        let are_off = layers.iter().rev().find_map(|(it, _)| it["hooksConfig"]["enabled"].as_bool()) == Some(false);
+        let variables = ["GEMINI_PROJECT_DIR", "CLAUDE_PROJECT_DIR"].map(|name| (name, project.root.clone()));
+        let hooks = layers.iter().filter(|_| !are_off).flat_map(|(it, file)| Hook::all_in(&it["hooks"], file, EVENTS));
+        hooks.map(|hook| Hook { variables: variables.to_vec(), ..hook }).collect()
+    }
+
+    /// Plain text does not reach the model.
+    fn hook_bytes(&self, _: &Hook, stdout: &str) -> usize {
+        let answer = serde_json::from_str::<Value>(stdout).unwrap_or_default();
+        let context = answer["hookSpecificOutput"]["additionalContext"].as_str();
+        context.map_or(0, |it| r"<hook_context></hook_context>\n\n".len() + escaped_len(it))
+    }
+}
+
+fn home(project: &Project) -> PathBuf {
+    project.machine.folder("GEMINI_CLI_HOME", "")
+}
