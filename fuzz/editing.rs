@@ -18,7 +18,7 @@ pub fn check(format: Format, input: &[u8], parse: impl Fn(&str) -> Option<Value>
     let edit = Edit { placement: if choices[1] < 128 { Placement::Last } else { Placement::First }, ..edit };
     let mut notes = Scaffolding::new();
     let edited = match document::edit(format, "file", Some(&document), std::slice::from_ref(&edit), &mut notes) {
-        Err(problem) if problem.code == "too_deep" => return,
+        Err(problem) if problem.code.as_str() == "too_deep" => return,
         result => result.unwrap().expect("a file that ctx did not create stays"),
     };
     let actual = parse(&edited).unwrap_or_else(|| panic!("{edit:?} gives the malformed {edited:?}"));

@@ -8,14 +8,14 @@ use serde_json::{Map, Value};
 
 use super::transfer::{Hunk, lines, patched, transfer};
 use super::{Notes, refusal};
-use crate::clients::codex;
+use crate::clients::{Form, adapter, format_of, surface_of};
 use crate::document::markdown::Markdown;
 use crate::document::{self, Document, Format, Scaffolding};
 use crate::engine::Resolution;
 use crate::files::{self, Privacy, Project, Walk, slashed, to_source};
-use crate::model::{Address, Blob, Client, Diagnostic, Edit, Result, Slot, Target, Write, limits, secrets};
+use crate::model::{Address, Blob, Client, Code, Diagnostic, Edit, Result, Slot, Target, Write, limits, secrets};
 use crate::plan::Change;
-use crate::sources::{Body, Definition, File, Import, Memory, SKILL_FILE};
+use crate::sources::{Agent, Body, Definition, File, Import, Memory, SKILL_FILE};
 
 const DROP_CREDENTIAL: &str = "take the credential out, then run `ctx import` again";
 /// What a file manager or a skill's own scripts leave in its copy.
@@ -54,25 +54,23 @@ impl<'a> Rewrites<'a> {
         }
         let text = |blob: &Blob| to_source(blob.clone(), path, &change.file);
         let (generated, edited) = (text(generated)?, text(edited)?);
-        match &definition.body {
-            Body::Agent(agent) if change.client == Some(Client::Codex) => {
-                let parse = |source| Document::parse(Format::Toml, source);
-                self.take_translation(
-                    change,
-                    definition,
-                    &agent.markdown,
-                    parse(generated)?.value(),
-                    parse(edited)?.value(),
-                )
+        match (&definition.body, surface_of(self.project, &change.slot.target).map(|(client, it)| (client, it.form))) {
+            (
+                Body::Agent(Agent { markdown, .. }) | Body::Command { markdown, .. },
+                Some((client, Form::Toml(body))),
+            ) => {
+                let read = |source| Document::parse(Format::Toml, source).map(|it| Translation::of(it.value(), body));
+                self.take_translation(change, client, definition, markdown, read(generated)?, read(edited)?)
             }
             _ => self.take_text(change, definition, &generated.text, &edited.text),
         }
     }
 
-    /// Takes the edits of Codex's `developer_instructions`, which has a section for each memory file.
+    /// Takes the edits of a setting that has a section for each memory file.
     pub fn take_instructions(&mut self, change: &Change, generated: &str, edited: &str) -> Result<()> {
         let edited = edited.replace("\r\n", "\n");
-        let (old, new) = (codex::sections(generated), codex::sections(&edited));
+        let client = adapter(change.client.ok_or_else(|| refusal(change, super::NO_WORDS))?);
+        let (old, new) = (client.sections(generated), client.sections(&edited));
         let names = |sections: &[(&str, &str)]| sections.iter().map(|it| it.0.to_owned()).collect::<Vec<_>>();
         if names(&old) != names(&new) || old[0].1.trim() != new[0].1.trim() {
             let help = "move that text into a file that a `memory` line names, then run `ctx apply --force`";
@@ -98,7 +96,7 @@ impl<'a> Rewrites<'a> {
             return Err(refusal(change, "the edit holds a credential").with_help(DROP_CREDENTIAL));
         }
         let (old, name) = (self.whole.remove(path).map_or_else(|| self.read(path), Ok)?, self.project.display(path));
-        let format = Format::of(&change.slot.target);
+        let format = format_of(self.project, &change.slot.target);
         let document = Document::parse(format, to_source(old.clone(), path, &name)?)?;
         let address = change.slot.address.clone();
         let edit = Edit::new(address.clone(), document.at(&address).cloned(), Some(value.clone()));
@@ -108,10 +106,9 @@ impl<'a> Rewrites<'a> {
 
     /// Takes the files that were added to the copies of skills.
     pub fn take_added_files(&mut self, notes: &mut Notes) -> Result<()> {
-        let Resolution { snapshot, shared_entries, personal_entries, .. } = self.resolution;
-        let is_owned =
-            |slot: &_| snapshot.lock.records.contains_key(slot) || snapshot.saved.ledger.records.contains_key(slot);
-        for entry in shared_entries.entries.values().chain(personal_entries.entries.values()) {
+        let resolution = self.resolution;
+        let is_owned = |slot: &_| resolution.snapshot.record(slot).is_some();
+        for entry in resolution.entries() {
             let Some(&(definition, file)) = entry.copy_of.as_deref().and_then(|name| self.sources.get(name)) else {
                 continue;
             };
@@ -173,38 +170,38 @@ impl<'a> Rewrites<'a> {
         Ok(())
     }
 
-    /// Takes the edits of an agent that was translated for Codex. Codex's own keys go under `codex:`.
+    /// Takes the edits of a copy that was translated for `client`. Its own keys go under its name in the front matter.
     fn take_translation(
         &mut self,
         change: &Change,
+        client: Client,
         definition: &Definition,
         markdown: &Markdown,
-        old: &Value,
-        new: &Value,
+        old: Translation,
+        new: Translation,
     ) -> Result<()> {
-        const BODY: &str = "developer_instructions";
-        let was = markdown.fields.get("codex").and_then(Value::as_object).cloned().unwrap_or_default();
-        let is_own = |key: &String| was.contains_key(key) || !["name", "description", BODY].contains(&key.as_str());
-        let fields = new.as_object().into_iter().flatten();
-        let own: Map<_, _> = fields.filter(|(key, _)| is_own(key)).map(|(key, it)| (key.clone(), it.clone())).collect();
-        let differs = |key: &str| old[key] != new[key] && !was.contains_key(key);
+        let client: &str = client.into();
+        let was = markdown.fields.get(client).and_then(Value::as_object).cloned().unwrap_or_default();
+        let differs = |key: &str| old.fields.get(key) != new.fields.get(key) && !was.contains_key(key);
+        let is_common = |key: &str| ["name", "description", new.body_key].contains(&key);
+        let own = new.fields.iter().filter(|(key, _)| was.contains_key(*key) || (differs(key) && !is_common(key)));
+        let own: Map<_, _> = own.map(|(key, it)| (key.clone(), it.clone())).collect();
         if differs("name") {
             return Err(refusal(change, "it renames the agent"));
         }
         let mut entries = Vec::new();
-        if differs("description") {
-            entries.push(("description", vec![format!("description: {}", new["description"])]));
+        if let Some(description) = new.fields.get("description").filter(|_| differs("description")) {
+            entries.push(("description", vec![format!("description: {description}")]));
         }
         if own != was {
             let keys = own.iter().map(|(key, value)| format!("  {key}: {value}"));
-            entries.push(("codex", (!own.is_empty()).then(|| "codex:".to_owned()).into_iter().chain(keys).collect()));
+            entries.push((client, (!own.is_empty()).then(|| format!("{client}:")).into_iter().chain(keys).collect()));
         }
         let (path, source) = (editable(change, &definition.file)?, definition.file.blob.text().unwrap_or_default());
         for (key, lines) in entries {
             self.add_hunk(change, path, front_matter_entry(source, key, lines))?;
         }
-        let body = |table: &Value| table[BODY].as_str().unwrap_or_default().to_owned();
-        if differs(BODY) { self.take_text(change, definition, &body(old), &body(new)) } else { Ok(()) }
+        if differs(new.body_key) { self.take_text(change, definition, old.body(), new.body()) } else { Ok(()) }
     }
 
     fn add_hunk(&mut self, change: &Change, source: &Path, hunk: Hunk) -> Result<()> {
@@ -234,9 +231,26 @@ impl<'a> Rewrites<'a> {
 
     fn collision(&self, path: &Path) -> Diagnostic {
         let name = self.project.display(path);
-        Diagnostic::error("cannot_import", format!("two copies of {name} were edited in different ways"))
+        Diagnostic::error(Code::CannotImport, format!("two copies of {name} were edited in different ways"))
             .in_file(&name)
             .with_help(format!("put what you want into {name}, then run `ctx apply --force`"))
+    }
+}
+
+/// A copy in a client's own words.
+struct Translation {
+    fields: Map<String, Value>,
+    /// The field that holds its text.
+    body_key: &'static str,
+}
+
+impl Translation {
+    fn of(table: &Value, body_key: &'static str) -> Self {
+        Self { fields: table.as_object().cloned().unwrap_or_default(), body_key }
+    }
+
+    fn body(&self) -> &str {
+        self.fields.get(self.body_key).and_then(Value::as_str).unwrap_or_default()
     }
 }
 
@@ -257,7 +271,7 @@ fn refuse_new_token(name: &str, before: Option<&Blob>, after: &Blob) -> Result<(
         return Ok(());
     }
     let message = format!("the edit of a copy would put a credential into {name}");
-    Err(Diagnostic::error("cannot_import", message).in_file(name).with_help(DROP_CREDENTIAL))
+    Err(Diagnostic::error(Code::CannotImport, message).in_file(name).with_help(DROP_CREDENTIAL))
 }
 
 fn add_imports<'a>(memory: &'a Memory, paths: &mut Vec<&'a Path>) {

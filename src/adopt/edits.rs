@@ -7,11 +7,11 @@ use super::copies::Rewrites;
 use super::drafts::{profile_of, take_draft};
 use super::server_edits::ServerEdit;
 use super::{NO_WORDS, Notes, conflicts, refusal, switches};
-use crate::clients::table_shape;
-use crate::engine::{Request, Resolution, Toggle};
+use crate::clients::shape_of;
+use crate::engine::{Overwrite, Request, Resolution, Toggle};
 use crate::files::{PROFILE, Privacy};
-use crate::model::{Address, Content, Diagnostics, Kind, Origin, Result, Scope, Slot, Verb, Write};
-use crate::plan::{Action, Change, Goal, Plan, wanted_digest};
+use crate::model::{Address, Clients, Content, Diagnostics, Kind, Origin, Result, Scope, Verb, Write};
+use crate::plan::{Action, Change, Plan, wanted_digest};
 use crate::profile::edit;
 
 pub struct Edits<'a> {
@@ -21,19 +21,19 @@ pub struct Edits<'a> {
     toggles: Vec<(Scope, Toggle)>,
     rewrites: Vec<Write>,
     /// The entries whose edits these hold, so that overwriting them loses nothing.
-    pub taken: HashSet<&'a Slot>,
+    pub taken: Overwrite,
 }
 
 impl<'a> Edits<'a> {
     /// Fails with every edit that cannot be taken.
     pub fn of(resolution: &'a Resolution<'a>, plan: &'a Plan, notes: &mut Notes) -> Result<Self, Diagnostics> {
-        let (privacy, taken) = (Privacy::of(&resolution.snapshot.project), HashSet::default());
+        let (privacy, taken) = (Privacy::of(&resolution.snapshot.project), Overwrite::default());
         let mut edits = Self { resolution, privacy, servers: vec![], toggles: vec![], rewrites: vec![], taken };
         let (mut rewrites, mut refusals) = (Rewrites::new(resolution), Diagnostics::default());
         for change in conflicts(plan) {
             let Some((generated, edited)) = change.after.as_ref().zip(change.before.as_ref()) else { continue };
             refusals.keep(edits.take(change, generated, edited, &mut rewrites));
-            edits.taken.insert(&change.slot);
+            edits.taken.insert(change.slot.clone(), edited.clone());
         }
         let is_missing = |it: &&Change| it.action == Action::Create && it.owned && it.scope == Scope::Shared;
         plan.changes.iter().filter(is_missing).for_each(|change| edits.take_removal(change, notes));
@@ -42,7 +42,7 @@ impl<'a> Edits<'a> {
         refusals.check().map(|()| edits)
     }
 
-    /// `request` with the edits. The other client follows a server's edit, unless one of the two cannot.
+    /// `request` with the edits. The other clients follow a server's edit, unless one of them cannot.
     pub fn settle(&self, request: Request) -> Result<Request, Diagnostics> {
         let request = Request { rewrites: self.rewrites.clone(), ..request };
         let together = self.drafted(request.clone(), &|_| false)?;
@@ -109,8 +109,9 @@ impl<'a> Edits<'a> {
 
     /// Only a server's removal says what was meant. Anything else may just be missing from this checkout.
     fn take_removal(&mut self, change: &Change, notes: &mut Notes) {
-        let is_server = change.subject.verb == Verb::Define && table_shape(&change.slot).is_some();
-        if is_server && self.resolution.snapshot.project.locate(&change.slot.target).exists() {
+        let project = &self.resolution.snapshot.project;
+        let is_server = change.subject.verb == Verb::Define && shape_of(project, &change.slot).is_some();
+        if is_server && project.locate(&change.slot.target).exists() {
             return self.turn_off(change);
         }
         let what = match change.slot.address {
@@ -121,7 +122,12 @@ impl<'a> Edits<'a> {
     }
 
     fn turn_off(&mut self, change: &Change) {
-        let toggle = Toggle { on: false, kind: Kind::Server, name: change.subject.name.clone(), client: change.client };
+        let toggle = Toggle {
+            on: false,
+            kind: Kind::Server,
+            name: change.subject.name.clone(),
+            client: change.client.map(Clients::from),
+        };
         self.toggles.push((self.scope_of(change), toggle));
     }
 
@@ -138,9 +144,12 @@ impl<'a> Edits<'a> {
     /// Where the source has changed too, the copy's difference from it would take that change back.
     fn require_same_source(&self, change: &Change) -> Result<()> {
         let Resolution { snapshot, shared_entries, personal_entries, .. } = self.resolution;
-        let record = snapshot.lock.records.get(&change.slot).or(snapshot.saved.ledger.records.get(&change.slot));
+        let record = snapshot.record(&change.slot);
         let entry = shared_entries.entries.get(&change.slot).or(personal_entries.entries.get(&change.slot));
-        if record.zip(entry).is_none_or(|(record, entry)| record.digests.contains(&wanted_digest(entry))) {
+        if record
+            .zip(entry)
+            .is_none_or(|(record, entry)| record.digests.contains(&wanted_digest(&snapshot.project, entry)))
+        {
             return Ok(());
         }
         let why = format!("{} has changed too", change.copy_of.as_deref().unwrap_or("its source"));
@@ -159,7 +168,7 @@ impl<'a> Edits<'a> {
             edit_profile(server.scope, &|draft| server.apply(self.resolution, draft, is_apart(&server.item.name)))?;
         }
         for (scope, Toggle { on, kind, name, client }) in &self.toggles {
-            let client = client.filter(|_| program.clients.len() > 1);
+            let client = client.and_then(|it| it.out_of(&program.clients));
             edit_profile(*scope, &|draft| draft.switch(*on, *kind, name, client))?;
         }
         Ok(request)
@@ -170,7 +179,7 @@ impl<'a> Edits<'a> {
         if self.servers.is_empty() {
             return Ok(Vec::new());
         }
-        let plan = self.resolution.snapshot.resolve(request)?.plan(Goal::Converge, false)?;
+        let plan = self.resolution.snapshot.resolve(request)?.plan()?;
         let differing: HashSet<_> = conflicts(&plan).filter(|it| it.after.is_some()).map(|it| &it.slot).collect();
         Ok(self.servers.iter().filter(|edit| differing.contains(&edit.change.slot)).collect())
     }

@@ -2,13 +2,13 @@
 
 use super::drafts::append;
 use super::node::{Node, Section};
+use super::own_files::{OwnFiles, clients_in_use};
 use super::proposal::Proposal;
-use super::survey::Survey;
 use super::{Adopter, Notes, settings, untracked};
-use crate::clients::claude::settings::{LOCAL, personal_file};
+use crate::clients::adapter;
 use crate::engine::{Draft, Request, Resolution, Snapshot, exclusion};
 use crate::files::{LOCAL_PROFILE, LOCK, PROFILE, Project};
-use crate::model::{Client, Diagnostic, Diagnostics, Result, Scope, Write};
+use crate::model::{Client, Code, Diagnostic, Diagnostics, Result, Scope, Write};
 use crate::profile::edit::starting_text;
 
 const EXAMPLES: &str = r#"
@@ -38,16 +38,16 @@ pub struct Start<'a> {
     pub warnings: Diagnostics,
 }
 
-/// With `share`, each client is to get what the other has.
+/// With `share`, each client is to get what the others have, and the default ones are among them.
 pub fn init<'a>(snapshot: &'a Snapshot, request: &Request, share: bool) -> Result<Start<'a>, Diagnostics> {
     let project = &snapshot.project;
     require_fresh_start(snapshot)?;
-    let survey = Survey::of(snapshot, Client::ALL)?;
-    let clients = if share { Client::ALL.to_vec() } else { survey.clients() };
-    // The first apply is to change no byte that exists.
-    let may_repeat = project.global || !project.locate(&personal_file(project)).exists();
+    let used = clients_in_use(project);
+    let clients: Vec<_> =
+        Client::ALL.iter().copied().filter(|it| used.contains(it) || (share && Client::DEFAULT.contains(it))).collect();
+    let own = OwnFiles::of(project, &clients)?;
     let adopter =
-        Adopter { survey: &survey, clients: &clients, share, is_new: &|_| true, is_new_switch: &|_| true, may_repeat };
+        Adopter { files: &own, clients: &clients, share, is_new: &|_| true, is_new_switch: &|_| true, is_first: true };
     let mut notes = Notes::default();
     let mut nodes = adopter.nodes(&mut notes);
     let examples = if nodes.iter().all(|node| node.section == Section::Memory) { EXAMPLES } else { "" };
@@ -62,11 +62,12 @@ pub fn init<'a>(snapshot: &'a Snapshot, request: &Request, share: bool) -> Resul
         notes.remarks.insert(format!("{LOCAL_PROFILE} got what is in files that git ignores. It is yours alone."));
     }
     writes.push(draft.write(project)?);
-    clients.iter().for_each(|&client| settings::note_rest(&survey, client, &mut notes));
-    for name in ["CLAUDE.local.md", LOCAL].into_iter().filter(|it| !project.global && project.root.join(it).exists()) {
-        notes.leave(name, "personal files are not the team's");
+    clients.iter().for_each(|&client| settings::note_rest(&own, client, &mut notes));
+    let personal_files = Client::ALL.iter().flat_map(|&client| adapter(client).personal_files());
+    for name in personal_files.filter(|it| !project.global && project.root.join(it).exists()) {
+        notes.leave(*name, "personal files are not the team's");
     }
-    Ok(Start { writes, resolution, notes, warnings: survey.warnings })
+    Ok(Start { writes, resolution, notes, warnings: own.warnings })
 }
 
 /// `ctx.local.kdl` with `nodes`, beside the `team`'s profile. A fault in one person's files does not hold that up.
@@ -90,21 +91,22 @@ fn local_draft(
     request.drafts.into_iter().find(|draft| draft.file == LOCAL_PROFILE && draft.is_changed())
 }
 
-fn require_fresh_start(Snapshot { project, lock, saved, .. }: &Snapshot) -> Result<()> {
+fn require_fresh_start(snapshot: &Snapshot) -> Result<()> {
+    let project = &snapshot.project;
     let (path, flag) = (project.root.join(PROFILE), project.flag());
     let name = project.machine.display(&path);
     if path.symlink_metadata().is_ok() {
         let nested = if project.global { "" } else { "; `ctx init --here` gives a subfolder a profile of its own" };
-        return Err(Diagnostic::error("profile_exists", format!("{name} exists already"))
+        return Err(Diagnostic::error(Code::ProfileExists, format!("{name} exists already"))
             .in_file(name)
             .with_help(format!("`ctx import{flag}` takes what was made by hand since{nested}")));
     }
     // A new profile would take those outputs for sources, or delete them.
-    if lock.records.values().chain(saved.ledger.records.values()).any(|record| !record.adopted) {
+    if snapshot.records().any(|(_, record)| !record.adopted) {
         let keeper = if project.global { "ctx" } else { LOCK };
         let help = format!("restore {name}, or remove them with `ctx destroy{flag}`; with `--keep` they become yours");
         let message = format!("{keeper} still holds the outputs of an earlier profile");
-        return Err(Diagnostic::error("outputs_remain", message).with_help(help));
+        return Err(Diagnostic::error(Code::OutputsRemain, message).with_help(help));
     }
     Ok(())
 }
@@ -114,7 +116,10 @@ fn heading(project: &Project, clients: &[Client]) -> String {
         if project.global { "your coding agents load everywhere" } else { "coding agents load in this project" };
     let purpose = format!("// What {reach}. After an edit, run `ctx apply{}`.", project.flag());
     let names: String = clients.iter().map(|client| format!(" {client}")).collect();
-    let rule =
-        if clients.len() > 1 { "// Both clients get each line below, unless it names one of them.\n" } else { "" };
+    let rule = match clients.len() {
+        1 => "",
+        2 => "// Both clients get each line below, unless it names one of them.\n",
+        _ => "// All of them get each line below, unless it names some of them.\n",
+    };
     format!("{purpose}\n{}clients{names}\n{rule}", starting_text())
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::model::{Client, Scope};
+use crate::model::{Clients, Scope};
 use crate::profile::edit::{WIDTH, client_property};
 
 /// The paragraphs of a profile, in order.
@@ -13,7 +13,7 @@ pub enum Section {
     CommentedOut,
     Memory,
     Sources,
-    /// Codex's agents, for Claude Code.
+    /// Agents in one client's own format, for the others.
     Translations,
     Rules,
     Untracked,
@@ -26,7 +26,7 @@ impl Section {
             Self::CommentedOut => "",
             Self::Memory => "// Instructions\n",
             Self::Sources => "// Agents, skills and commands. Their files stay where they are.\n",
-            Self::Translations => "// Claude Code gets a translation of these agents.\n",
+            Self::Translations => "// Each of these agents is translated for the client that its line names.\n",
             Self::Rules => "// Switches. The last rule that matches decides.\n",
             Self::Untracked => "// Git ignores these outputs, so each person's `ctx apply` writes them.\n",
         }
@@ -38,7 +38,7 @@ impl Section {
 pub enum Role {
     /// It says what is so already, and must change no file.
     Keeps,
-    /// It gives a client what the other has.
+    /// It gives a client what another has.
     Shares,
     /// It does what an older tool's toggle meant.
     Migrates,
@@ -50,7 +50,7 @@ pub struct Node {
     /// The word before `text`, if that is a pattern which can share a line with others.
     pub word: Option<String>,
     pub text: String,
-    pub client: Option<Client>,
+    pub client: Option<Clients>,
     pub role: Role,
     /// Personal if it comes from a private file.
     pub scope: Scope,

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 pub struct Notes {
     /// What stays outside the profile, each with the latest reason for it.
     pub left: IndexMap<String, String>,
-    /// What both clients have under one name, each in its own way.
+    /// What several clients have under one name, each in its own way.
     pub rivals: IndexSet<String>,
     /// The servers that are commented out, each with the variables that are to hold its credentials.
     pub credentials: Vec<(String, Vec<String>)>,
@@ -19,7 +19,7 @@ impl Notes {
         self.left.insert(what.into(), why.into());
     }
 
-    /// Notes that `what` stays with the one client that has it.
+    /// Notes that `what` stays with the clients that have it.
     pub fn withhold(&mut self, what: impl Into<String>, why: &str) {
         self.leave(what, format!("not shared, as {why}"));
     }

@@ -3,13 +3,14 @@
 use foldhash::HashSet;
 
 use super::Notes;
-use super::survey::Survey;
+use super::own_files::OwnFiles;
+use crate::clients::{Form, Surface, spec};
 use crate::document::markdown::Markdown;
 use crate::document::{Document, Format};
 use crate::files::{Project, slashed};
-use crate::model::{Address, Client, Found, Kind, Source};
+use crate::model::{Address, Client, Found, Kind, Source, limits};
 
-/// A file this short that names the other client's file says little more than "read that".
+/// A file this short that names another client's file says little more than "read that".
 const POINTER_LINES: usize = 3;
 
 /// The lines of the instructions that one client loads.
@@ -17,43 +18,51 @@ pub struct Known<'a> {
     project: &'a Project,
     client: Client,
     lines: HashSet<String>,
-    /// The files that the other client's instructions import.
+    /// The files that the other clients' instructions import.
     imports: Vec<&'a Found>,
-    /// Whether its config holds instructions that were written by hand, and that ctx's would replace.
-    has_own_string: bool,
+    /// The key of its config that holds instructions which were written by hand, and which ctx's would replace.
+    own_string: Option<String>,
 }
 
 impl<'a> Known<'a> {
-    pub fn of(survey: &Survey<'a>, client: Client) -> Self {
-        let (project, memory) = (survey.project, |client| survey.of_kind(client, Kind::Memory));
+    /// `memory` is what `client` has, or is to get.
+    pub fn of(files: &'a OwnFiles, client: Client, memory: &[&Found]) -> Self {
         let others = Client::ALL.iter().copied().filter(|&other| other != client);
-        let is_own_string = |found: &Found| {
-            found.place.as_ref().is_some_and(|place| place.address != Address::File) && found.name.contains('#')
+        let own_key = |found: &&Found| {
+            let place =
+                found.place.as_ref().filter(|place| place.address != Address::File && found.name.contains('#'))?;
+            Some(place.address.path().join("."))
         };
         Self {
-            project,
+            project: files.project,
             client,
-            lines: memory(client).flat_map(|found| statements(project, found)).collect(),
-            imports: others.flat_map(memory).filter(|found| found.parent.is_some()).collect(),
-            has_own_string: memory(client).any(is_own_string),
+            lines: memory.iter().flat_map(|found| statements(files.project, found)).collect(),
+            imports: others
+                .flat_map(|other| files.of_kind(other, Kind::Memory))
+                .filter(|found| found.parent.is_some())
+                .collect(),
+            own_string: memory.iter().find_map(own_key),
         }
     }
 
     /// Whether `found` would tell the client mostly new things. Where something is lost, the user is told.
     pub fn lacks(&self, found: &Found, notes: &mut Notes) -> bool {
-        let imports = self.imports.iter().copied().filter(|it| it.parent.as_ref() == Some(&found.name));
+        let imports = self
+            .imports
+            .iter()
+            .copied()
+            .filter(|it| it.client == found.client && it.parent.as_ref() == Some(&found.name));
         let lines: Vec<_> = [found].into_iter().chain(imports).flat_map(|it| statements(self.project, it)).collect();
         let new = lines.iter().filter(|line| !self.lines.contains(*line)).count();
-        let (client, theirs) =
-            (self.client.title(), if self.client == Client::Codex { "AGENTS.md" } else { "CLAUDE.md" });
+        let (client, theirs) = (self.client.title(), spec(self.client).instructions);
         let reason = if new == 0 {
             return false;
         } else if new * 2 <= lines.len() {
             format!("{client} has most of that text already; put the rest into a file that both read")
         } else if lines.len() <= POINTER_LINES && lines.iter().any(|line| line.contains(theirs)) {
             format!("it only points to {theirs}")
-        } else if self.has_own_string {
-            "it would replace the developer_instructions in Codex's config; move those into a file first".to_owned()
+        } else if let Some(key) = &self.own_string {
+            format!("it would replace the {key} in {client}'s config; move those into a file first")
         } else {
             return true;
         };
@@ -81,13 +90,15 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
 fn body(project: &Project, found: &Found) -> String {
     let from_file = || {
         let (tree, path) = (project.tree(), found.real_path()?);
-        let blob = project.reads.read(&tree, &slashed(path)).ok()?.1?;
+        let blob = tree.read(&slashed(path), limits::FILE_BYTES).ok()?.1?;
         let text = String::from_utf8_lossy(&blob.bytes);
         if path.extension().is_none_or(|it| it != "toml") {
             return Some(text[Markdown::parse(&text).body..].to_owned());
         }
         let agent = Document::parse(Format::Toml, Source::new(&found.name, None, text)).ok()?;
-        agent.value()["developer_instructions"].as_str().map(str::to_owned)
+        let body =
+            |surface: &&Surface| if let Form::Toml(key) = surface.form { agent.value()[key].as_str() } else { None };
+        spec(found.client).writes.iter().find_map(body).map(str::to_owned)
     };
     found.table.as_ref().and_then(|it| it.as_str()).map(str::to_owned).or_else(from_file).unwrap_or_default()
 }

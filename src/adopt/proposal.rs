@@ -11,8 +11,8 @@ use super::node::{self, Node, Role};
 use super::said::Said;
 use crate::engine::{Draft, Request, Resolution, Snapshot};
 use crate::files::LOCAL_PROFILE;
-use crate::model::{Diagnostic, Diagnostics, Scope, Severity, Span};
-use crate::plan::{Action, Change, Goal};
+use crate::model::{Code, Diagnostic, Diagnostics, Scope, Severity, Span};
+use crate::plan::{Action, Change};
 
 pub struct Proposal<'a> {
     pub snapshot: &'a Snapshot,
@@ -80,7 +80,7 @@ impl Trial<'_> {
                 self.blame(problem.labels.iter().map(|label| &label.span), &reason(problem));
             }
         })?;
-        let plan = resolution.plan(Goal::Converge, false).inspect_err(|problems| {
+        let plan = resolution.plan().inspect_err(|problems| {
             errors(problems).for_each(|problem| self.blame_for_file(&resolution, problem));
         })?;
         // A person's own files may gain entries, but lose nothing.
@@ -106,8 +106,8 @@ impl Trial<'_> {
     /// Blames the nodes that want something in the file or folder that `problem` is about.
     fn blame_for_file(&mut self, resolution: &Resolution, problem: &Diagnostic) {
         let Some(file) = problem.file_name() else { return };
-        let entries = resolution.shared_entries.entries.values().chain(resolution.personal_entries.entries.values());
-        let concerned = entries.filter(|entry| resolution.snapshot.project.name(&entry.slot.target).starts_with(file));
+        let concerned =
+            resolution.entries().filter(|entry| resolution.snapshot.project.name(&entry.slot.target).starts_with(file));
         concerned.for_each(|entry| self.blame(&entry.asked_by, &problem.message));
     }
 
@@ -132,7 +132,7 @@ fn errors(problems: &Diagnostics) -> impl Iterator<Item = &Diagnostic> {
 /// Without a server's name, so that servers with one fault share a line.
 fn reason(problem: &Diagnostic) -> String {
     match problem.message.split_once(", which server") {
-        Some((limit, _)) if problem.code == "inexpressible" => format!("{limit} without `wrap`"),
+        Some((limit, _)) if problem.code == Code::Inexpressible => format!("{limit} without `wrap`"),
         _ => problem.message.clone(),
     }
 }

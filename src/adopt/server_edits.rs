@@ -7,7 +7,7 @@ use super::refusal;
 use crate::clients::adapter;
 use crate::context::Item;
 use crate::engine::Resolution;
-use crate::model::{Client, Diagnostics, Result, Scope, Server, variables};
+use crate::model::{Client, Diagnostic, Diagnostics, Result, Scope, variables};
 use crate::plan::Change;
 use crate::presets::Layer;
 use crate::profile::edit::{Draft, Field, ServerBlock, ServerText};
@@ -30,11 +30,15 @@ impl<'a> ServerEdit<'a> {
         let read = |table| {
             let server =
                 adapter(item.client).read_server(&item.name, table).map_err(|it| refusal(change, &it.message))?;
-            // Claude Code's table has no place for it, and it shares a line with one that it has.
-            let unwritten = defined.server.startup_timeout.filter(|_| item.client == Client::Claude);
-            Ok(Server { startup_timeout: server.startup_timeout.or(unwritten), ..server })
+            Ok::<_, Diagnostic>(server)
         };
-        let (old, mut edited) = (ServerText::from(&read(generated)?).fields, read(edited)?);
+        let (mut generated, mut edited) = (read(generated)?, read(edited)?);
+        // Not every client's table has a place for it, and it shares a line with one that all have.
+        if generated.startup_timeout.is_none() {
+            generated.startup_timeout = defined.server.startup_timeout;
+            edited.startup_timeout = edited.startup_timeout.or(generated.startup_timeout);
+        }
+        let old = ServerText::from(&generated).fields;
         let new = ServerText::from(&edited).fields;
         let set: Vec<_> = new.iter().filter(|field| !old.contains(field)).cloned().collect();
         let variables = Redactor::default().redact(&mut edited);
@@ -63,7 +67,7 @@ impl<'a> ServerEdit<'a> {
             return Err(refusal(self.change, "a `profile` block defines it").into());
         }
         let is_own = step.statement.span.source.name == resolution.snapshot.project.tree().name(&draft.source().name);
-        // The other client's file may be the team's.
+        // Another client's file may be the team's.
         let apart = apart || (self.scope == Scope::Personal && !is_own);
         let block = ServerBlock { name, client: step.statement.client.filter(|_| is_own), within: None };
         let extension = ServerText { name: name.to_owned(), extend: true, ..ServerText::default() }.to_string();
@@ -71,7 +75,13 @@ impl<'a> ServerEdit<'a> {
         if !is_own && !self.set.is_empty() && !draft.source().text.contains(head) {
             draft.append(&extension)?;
         }
-        let others = || program.clients.iter().copied().filter(|&other| other != client && block.client.is_none());
+        let others = || {
+            program
+                .clients
+                .iter()
+                .copied()
+                .filter(|&other| other != client && block.client.is_none_or(|it| it.has(other)))
+        };
         let is_overridden = |client: Client, field: &Field| {
             is_own && node.overrides.iter().any(|(only, fields)| *only == client && has(fields, field))
         };

@@ -4,9 +4,8 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::node::{Node, Section};
-use super::settings::Settings;
 use super::{Adopter, Notes};
-use crate::clients::claude::settings::{LOCAL, personal_file};
+use crate::clients::{SettingsFile, adapter};
 use crate::engine::Toggle;
 use crate::files::Pattern;
 use crate::model::{Client, KeyPath, Kind};
@@ -15,10 +14,10 @@ use crate::profile::edit::rule_line;
 /// Rules for what the settings turn off.
 pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
     let mut rules = IndexMap::new();
-    let project = adopter.survey.project;
-    let local = Settings::at(project, &personal_file(project));
+    let project = adopter.files.project;
     for &client in adopter.clients {
-        let settings = adopter.survey.settings(client);
+        let Some(settings) = adopter.files.settings(client) else { continue };
+        let local = adapter(client).repeats_switches_in(project).map(|target| SettingsFile::at(project, &target));
         let all = all_in(client, settings.value()).into_iter();
         for (path, toggle) in all.filter(|(_, toggle)| (adopter.is_new_switch)(toggle)) {
             let text = rule(&toggle, adopter.clients);
@@ -27,10 +26,12 @@ pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
                 notes.leave(format!("plugin {}", toggle.name), why);
             } else if toggle.on {
                 continue;
-            } else if let Some(why) = obstacle(adopter, &local, &path, &toggle) {
+            } else if let Some(why) =
+                local.as_ref().and_then(|local| obstacle(local, &path, adopter.may_repeat(client)))
+            {
                 notes.leave(format!("`{text}`"), why);
             } else {
-                let (loss, scope) = (Some(format!("`{text}`")), adopter.survey.scope_of(&settings.path));
+                let (loss, scope) = (Some(format!("`{text}`")), adopter.files.scope_of(&settings.path));
                 rules.insert(text.clone(), Node { loss, scope, ..Node::new(Section::Rules, text) });
             }
         }
@@ -38,36 +39,26 @@ pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
     rules.into_values().collect()
 }
 
-/// Why an apply could not repeat the switch at `path` in Claude Code's `local` settings.
-fn obstacle(adopter: &Adopter, local: &Settings, path: &[String], toggle: &Toggle) -> Option<String> {
-    if toggle.client != Some(Client::Claude) {
-        return None;
-    }
+/// Why an apply could not repeat the switch at `path` in the person's `local` settings.
+fn obstacle(local: &SettingsFile, path: &[String], may_repeat: bool) -> Option<String> {
     let own = path.iter().fold(local.value(), |value, key| &value[key]);
     if *own == true || own.as_str().is_some_and(|state| state != "off") {
         return Some(format!("{} says otherwise", local.name));
     }
-    (!adopter.may_repeat).then(|| format!("an apply would repeat it in your {LOCAL}; `ctx import` does so"))
+    (!may_repeat).then(|| format!("an apply would repeat it in your {}; `ctx import` does so", local.name))
 }
 
 /// What `value` at `path` of a client's settings switches, as the key's value or as a member of its list.
 pub fn at(client: Client, path: &[String], value: &Value) -> Option<Toggle> {
     let path: Vec<_> = path.iter().map(String::as_str).collect();
-    let (on, kind, name) = match path[..] {
-        ["enabledPlugins", name] | ["plugins", name, "enabled"] => (value.as_bool()?, Kind::Plugin, name),
-        ["mcp_servers", name, "enabled"] => (value.as_bool()?, Kind::Server, name),
-        ["skillOverrides", name] if value == "on" || value == "off" => (value == "on", Kind::Skill, name),
-        ["deniedMcpServers"] => (false, Kind::Server, value["serverName"].as_str()?.trim_start_matches("plugin:")),
-        ["disabledMcpjsonServers"] => (false, Kind::Server, value.as_str()?),
-        ["permissions", "deny"] => match value.as_str()?.strip_suffix(')')?.split_once('(')? {
-            ("Agent" | "Task", name) => (false, Kind::Agent, name),
-            ("Skill", name) => (false, Kind::Skill, name),
-            _ => return None,
-        },
-        _ => return None,
-    };
+    let (on, kind, name) = adapter(client).switch_at(&path, value)?;
     // A wildcard would not reach in a rule what it reaches here.
-    Pattern::for_names(name).is_literal().then(|| Toggle { on, kind, name: name.to_owned(), client: Some(client) })
+    Pattern::for_names(name).is_literal().then(|| Toggle {
+        on,
+        kind,
+        name: name.to_owned(),
+        client: Some(client.into()),
+    })
 }
 
 fn all_in(client: Client, settings: &Value) -> Vec<(KeyPath, Toggle)> {
@@ -88,5 +79,5 @@ fn all_in(client: Client, settings: &Value) -> Vec<(KeyPath, Toggle)> {
 
 /// The rule, for a profile with these `clients`.
 pub fn rule(toggle: &Toggle, clients: &[Client]) -> String {
-    rule_line(toggle.on, toggle.kind, &[&toggle.name], toggle.client.filter(|_| clients.len() > 1))
+    rule_line(toggle.on, toggle.kind, &[&toggle.name], toggle.client.and_then(|it| it.out_of(clients)))
 }

@@ -2,40 +2,32 @@
 
 use std::path::Path;
 
-use super::node::{Node, Section};
-use crate::document::kdl::quote;
-use crate::files::{Git, Project};
-use crate::model::Client;
+use indexmap::{IndexMap, IndexSet};
 
-/// Where each client's outputs go: a pattern for them all, and one for each.
-const OUTPUTS: [(Client, &str, &[&str]); 4] = [
-    (Client::Claude, ".mcp.json", &[".mcp.json"]),
-    (
-        Client::Claude,
-        ".claude/**",
-        &[
-            ".claude/settings.json",
-            ".claude/rules/ctx/**",
-            ".claude/agents/**",
-            ".claude/skills/**",
-            ".claude/commands/**",
-        ],
-    ),
-    (Client::Codex, ".codex/**", &[".codex/config.toml", ".codex/agents/**"]),
-    (Client::Codex, ".agents/**", &[".agents/skills/**"]),
-];
+use super::node::{Node, Section};
+use crate::clients::{Holds, surfaces};
+use crate::files::{Git, Project};
+use crate::model::{Client, Scope};
+use crate::profile::edit::quote;
 
 /// A client's whole folder where git ignores all outputs in it.
 pub fn nodes(project: &Project, clients: &[Client]) -> Vec<Node> {
+    let mut by_top: IndexMap<_, IndexSet<_>> = IndexMap::new();
+    for (client, surface) in surfaces().filter(|(_, it)| it.scope == Scope::Shared && it.holds != [Holds::Hooks]) {
+        let pattern = [surface.path, if surface.is_folder() { "**" } else { "" }].concat();
+        by_top.entry(surface.top()).or_default().extend(clients.contains(&client).then_some(pattern));
+    }
     let git = &Git::of(project);
     let is_ignored =
-        |output: &&str| !project.global && is_left_out(git, &project.root.join(output.replace("**", "any/any.md")));
-    let node = |pattern: &str| Node { word: Some("untracked".into()), ..Node::new(Section::Untracked, quote(pattern)) };
-    let of_folder = |&(_, whole, outputs): &(Client, &str, &[&str])| {
-        let fallback: Vec<_> = outputs.iter().copied().filter(is_ignored).map(node).collect();
-        if fallback.len() == outputs.len() { vec![Node { fallback, ..node(whole) }] } else { fallback }
+        |output: &&String| !project.global && is_left_out(git, &project.root.join(output.replace("**", "any/any.md")));
+    let node =
+        |pattern: &String| Node { word: Some("untracked".into()), ..Node::new(Section::Untracked, quote(pattern)) };
+    let of_top = |(top, outputs): (&str, IndexSet<String>)| {
+        let fallback: Vec<_> = outputs.iter().filter(is_ignored).map(node).collect();
+        let is_whole = !outputs.is_empty() && fallback.len() == outputs.len() && !outputs.contains(top);
+        if is_whole { vec![Node { fallback, ..node(&format!("{top}/**")) }] } else { fallback }
     };
-    OUTPUTS.iter().filter(|(client, ..)| clients.contains(client)).flat_map(of_folder).collect()
+    by_top.into_iter().flat_map(of_top).collect()
 }
 
 /// One person's ignore files do not speak for the team.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::files::Project;
-use crate::model::{Diagnostic, Result};
+use crate::model::{Code, Diagnostic, Result};
 use crate::platform;
 
 /// Claude Code keeps touching a lock that it holds, and itself breaks one of this age.
@@ -25,8 +25,10 @@ impl ClientLock {
         Self::wait_for(path, &project.machine.state_dir()).map_err(|cause| {
             let name = project.machine.display(path);
             match cause.kind() {
-                ErrorKind::AlreadyExists => Diagnostic::error("client_busy", format!("a running client holds {name}"))
-                    .with_help("try again, or close the client"),
+                ErrorKind::AlreadyExists => {
+                    Diagnostic::error(Code::ClientBusy, format!("a running client holds {name}"))
+                        .with_help("try again, or close the client")
+                }
                 _ => Diagnostic::io("create", name, &cause),
             }
         })

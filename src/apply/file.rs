@@ -9,7 +9,7 @@ use super::folders;
 use super::replay::{OnConflict, replay};
 use crate::document::Scaffolding;
 use crate::files::{self, Project};
-use crate::model::{Blob, Diagnostic, Result, Write, limits};
+use crate::model::{Blob, Code, Diagnostic, Result, Write, limits};
 use crate::platform;
 
 /// A write, with what it takes to carry it out.
@@ -107,9 +107,8 @@ impl Job {
             return Ok(());
         }
         self.write.before = now;
-        let name = project.name(&self.write.target);
         if self.write.edits.is_empty()
-            || !replay(&mut self.write, &name, &Scaffolding::new(), OnConflict::Keep)?.is_empty()
+            || !replay(project, &mut self.write, &Scaffolding::new(), OnConflict::Keep)?.is_empty()
         {
             return Err(self.changed(project));
         }
@@ -123,7 +122,7 @@ impl Job {
 
     fn changed(&self, project: &Project) -> Diagnostic {
         let name = project.name(&self.write.target);
-        Diagnostic::error("changed_since_plan", format!("{name} has changed since the plan was made"))
+        Diagnostic::error(Code::ChangedSincePlan, format!("{name} has changed since the plan was made"))
             .in_file(name)
             .with_help("nothing was changed; run the command again")
     }

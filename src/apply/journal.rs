@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::step::Step;
-use crate::model::{Diagnostic, Result, Target};
+use crate::model::{Code, Diagnostic, Result, Target};
 use crate::platform;
 use crate::state::Saved;
 
@@ -51,7 +51,7 @@ impl Journal {
         match bytes.strip_prefix(FORMAT).or(bytes.strip_prefix(FORMAT_1)) {
             None if bytes.starts_with(b"ctx journal ") && bytes.contains(&b'\n') => {
                 let message = format!("{} was written by a newer ctx", path.display());
-                Err(Diagnostic::error("newer_state", message).with_help("upgrade ctx"))
+                Err(Diagnostic::error(Code::NewerState, message).with_help("upgrade ctx"))
             }
             content => Ok(content.and_then(Self::parse)),
         }

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use crate::document::{self, Document, Format, Scaffolding};
-use crate::files;
+use crate::clients::format_of;
+use crate::document::{self, Document, Scaffolding};
+use crate::files::{self, Project};
 use crate::model::{Address, Blob, Digest, Result, Write};
 
 /// What happens to a value that is no longer what an edit expects.
@@ -16,12 +17,12 @@ pub enum OnConflict {
 /// Works out `write.after` from `write.before` and `write.edits`, of which it keeps those that it makes. Returns
 /// the addresses in conflict.
 pub fn replay(
+    project: &Project,
     write: &mut Write,
-    name: &str,
     scaffolding: &Scaffolding,
     on_conflict: OnConflict,
 ) -> Result<Vec<Address>> {
-    let format = Format::of(&write.target);
+    let (name, format) = (&project.name(&write.target), format_of(project, &write.target));
     let parse = |blob| Document::parse(format, files::to_source(blob, &write.path, name)?);
     let document = write.before.clone().map(parse).transpose()?;
     let mut conflicts = Vec::new();

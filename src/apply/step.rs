@@ -116,8 +116,8 @@ impl Step {
             Reversal { mode: current_mode(&write), write, conflicts: Vec::new(), is_exact: false, spared: None };
         let spares = |address| guard.spares(&Slot { target: self.target.clone(), address }, &self.route, &route, &real);
         // A source that the step itself has edited, as an import does, comes back like any other file.
-        let is_removal =
-            matches!(self.kept, Kept::Whole { before: None, .. }) && clients::owner_of(project, &self.target).is_some();
+        let is_removal = matches!(self.kept, Kept::Whole { before: None, .. })
+            && clients::surface_of(project, &self.target).is_some();
         if self.is_relinked(project, &real) {
             reversal.spared = Some(Spared::Relinked);
         } else if self.edits.is_empty() && is_removal {
@@ -135,8 +135,7 @@ impl Step {
         if let Some(before) = self.exactly_before(now.as_ref()).filter(|_| reversal.spared.is_none()) {
             (reversal.write.after, reversal.mode, reversal.is_exact) = (before, self.mode.or(reversal.mode), true);
         } else if !self.edits.is_empty() {
-            let name = project.name(&self.target);
-            reversal.conflicts = replay(&mut reversal.write, &name, scaffolding, on_conflict)?;
+            reversal.conflicts = replay(project, &mut reversal.write, scaffolding, on_conflict)?;
         } else {
             self.reverse_changed_file(&mut reversal, now.as_ref(), on_conflict);
         }

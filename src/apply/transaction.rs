@@ -14,7 +14,7 @@ use super::replay::OnConflict;
 use super::step::Step;
 use crate::document::Scaffolding;
 use crate::files::{LOCK, Project, map_in_parallel};
-use crate::model::{Diagnostic, Result, Target, Write};
+use crate::model::{Code, Diagnostic, Result, Target, Write};
 use crate::plan::Guard;
 use crate::platform;
 
@@ -92,7 +92,7 @@ pub fn roll_back(project: &Project, guard: &Guard, journal: &Journal, placed: &[
 /// What somebody has edited since stays as they left it, even if it no longer parses.
 fn take_back(project: &Project, guard: &Guard, step: &Step, id: &str, index: usize) -> Result<()> {
     let reversal = match step.reverse(project, guard, &Scaffolding::new(), OnConflict::Keep) {
-        Err(problem) if problem.code != "io_error" => return Ok(()),
+        Err(problem) if problem.code != Code::IoError => return Ok(()),
         reversal => reversal?,
     };
     let job = Job::new(reversal.write, id, index, reversal.mode);

@@ -1,8 +1,9 @@
 //! Taking back the last apply: to the byte where nothing else has changed, and value by value elsewhere.
 
-use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
 use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
 
 use super::history::History;
 use super::journal::Journal;
@@ -11,7 +12,7 @@ use super::session::Session;
 use super::step::{Body, Kept, Reversal, Step};
 use crate::document::Scaffolding;
 use crate::files::{self, LOCK, Project, map_in_parallel};
-use crate::model::{Blob, Diagnostic, Diagnostics, Result, Target, Write, limits};
+use crate::model::{Blob, Code, Diagnostic, Diagnostics, Result, Target, Write, limits};
 use crate::plan::Guard;
 use crate::state::{Folder, Ledger, Personal, Saved};
 
@@ -47,7 +48,7 @@ impl Session {
         let Some(&number) = history.numbers().first() else { return Ok(None) };
         let entry = history.entry(number);
         let journal = Journal::read(&entry)?.ok_or_else(|| {
-            Diagnostic::error("malformed_state", format!("{} is damaged", project.machine.display(&entry)))
+            Diagnostic::error(Code::MalformedState, format!("{} is damaged", project.machine.display(&entry)))
                 .with_help("delete it; that apply cannot be taken back")
         })?;
         let personal = Personal::open(project)?;

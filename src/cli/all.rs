@@ -2,10 +2,10 @@
 
 use super::App;
 use super::app::not_with_global;
-use crate::engine::{self, Request, Resolution};
+use crate::engine::{self, Monorepo, Resolution};
 use crate::files::{PROFILE, join};
 use crate::model::{Diagnostics, Result, Scope};
-use crate::plan::{Goal, Plan};
+use crate::plan::Plan;
 use crate::report::style::{BOLD, paint, safe};
 use crate::report::within;
 
@@ -37,16 +37,13 @@ pub fn plan_each(
     scope: Scope,
     mut visit: impl FnMut(&Member, &Resolution, &Plan) -> Result<(), Diagnostics>,
 ) -> Result<(), Diagnostics> {
-    let mut planned_locks = engine::PlannedLocks::default();
+    let mut monorepo = Monorepo::default();
     let mut errors = Diagnostics::default();
     for member in members {
         let mut plan = || {
-            let snapshot = member.app.snapshot(scope)?;
-            let request = Request { planned_locks: planned_locks.clone(), ..member.app.request() };
-            let (resolution, plan) = snapshot.plan(&request, Goal::Converge, false)?;
-            visit(member, &resolution, &plan)?;
-            planned_locks.insert(snapshot.project.root.clone(), plan.shared.into());
-            Ok(())
+            monorepo.plan_next(&member.app.snapshot(scope)?, member.app.request(), |resolution, plan| {
+                visit(member, resolution, plan)
+            })
         };
         errors.extend(plan().map_err(|problems| member.blame(problems)).err().into_iter().flatten());
     }

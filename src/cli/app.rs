@@ -6,7 +6,7 @@ use super::console;
 use crate::apply::{self, Session};
 use crate::engine::{Request, Snapshot};
 use crate::files::{Machine, Project};
-use crate::model::{Diagnostic, Diagnostics, Result, Scope};
+use crate::model::{Code, Diagnostic, Diagnostics, Result, Scope};
 use crate::presets::{self, Fetch};
 
 /// As in `diff`.
@@ -47,7 +47,7 @@ pub struct App {
 impl App {
     pub fn new(Common { directory, global, offline }: Common) -> Result<Self> {
         let home = std::env::home_dir()
-            .ok_or_else(|| Diagnostic::error("no_home", "there is no home folder").with_help("set HOME"))?;
+            .ok_or_else(|| Diagnostic::error(Code::NoHome, "there is no home folder").with_help("set HOME"))?;
         let machine = Machine::new(home, std::env::vars_os());
         Ok(Self { directory: directory.unwrap_or_else(|| ".".into()), machine, global, offline, checkouts: None })
     }
@@ -78,7 +78,8 @@ impl App {
     pub fn snapshot(&self, scope: Scope) -> Result<Snapshot, Diagnostics> {
         let project = self.project()?;
         if apply::interrupted(&project) {
-            let problem = Diagnostic::warning("interrupted", "an apply was interrupted, so the files may be half-way");
+            let problem =
+                Diagnostic::warning(Code::Interrupted, "an apply was interrupted, so the files may be half-way");
             console::report(&[problem.with_help("run `ctx apply`, which rolls it back first")]);
         }
         Snapshot::take(project, scope)
@@ -109,6 +110,9 @@ pub fn scope(shared: bool) -> Scope {
 
 /// clap misses this conflict when `--global` stands before the command.
 pub fn not_with_global(flag: &str) -> Diagnostic {
-    Diagnostic::error("conflicting_flags", format!("`{flag}` is for a project, so it cannot be used with `--global`"))
-        .with_help("leave out one of the two")
+    Diagnostic::error(
+        Code::ConflictingFlags,
+        format!("`{flag}` is for a project, so it cannot be used with `--global`"),
+    )
+    .with_help("leave out one of the two")
 }

@@ -6,13 +6,13 @@ use super::app::scope;
 use super::converge::{Consent, Convergence, conflict_advice, show};
 use super::{App, Exit, Outcome, all, console};
 use crate::engine::{Request, SavedPlan};
-use crate::model::Scope;
+use crate::model::{Client, Scope};
 use crate::plan::Goal;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A plan that `ctx plan --out` saved, which needs no confirmation
-    #[arg(conflicts_with_all = ["all", "approve", "trust_codex"])]
+    #[arg(conflicts_with_all = ["all", "approve", "trust_one"])]
     file: Option<PathBuf>,
     #[command(flatten)]
     consent: Consent,
@@ -26,8 +26,8 @@ pub struct Args {
     #[arg(long, conflicts_with = "shared")]
     approve: bool,
     /// Mark the project as trusted in your Codex config, without which Codex ignores its files
-    #[arg(long, conflicts_with = "shared")]
-    trust_codex: bool,
+    #[arg(long = Client::OWN_TRUST_FLAG.1, conflicts_with = "shared")]
+    trust_one: bool,
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
@@ -39,7 +39,8 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 }
 
 fn apply(app: &App, args: &Args) -> Outcome {
-    let request = Request { trust_codex: args.trust_codex, ..app.request() };
+    let request =
+        Request { trust: args.trust_one.then_some(Client::OWN_TRUST_FLAG.0).into_iter().collect(), ..app.request() };
     Convergence { approve: args.approve, ..Convergence::new(app.begin(scope(args.shared))?, request, args.consent) }
         .run(app)
 }
@@ -61,7 +62,7 @@ fn apply_all(app: &App, args: &Args) -> Outcome {
         if plan.has_conflicts() && !can_settle {
             blocked = true;
             console::print(member.heading());
-            show(resolution, plan, Goal::Converge);
+            show(resolution, plan);
         }
         Ok(())
     })?;

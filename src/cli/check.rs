@@ -6,10 +6,9 @@ use std::path::Path;
 use super::all::{self, Member};
 use super::app::scope;
 use super::{App, Exit, Outcome, console};
-use crate::engine::Request;
+use crate::engine::{self, Request};
 use crate::files::map_in_parallel;
-use crate::model::{Diagnostic, Diagnostics, Result, Scope, Severity};
-use crate::plan::Goal;
+use crate::model::{Code, Diagnostic, Diagnostics, Result, Scope, Severity};
 use crate::report::check::Verdict;
 use crate::report::style::count;
 use crate::report::{github, json};
@@ -92,15 +91,15 @@ fn judge(member: &Member, args: &Args) -> Verdict {
 fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
     let snapshot = app.snapshot(scope(!args.personal))?;
     let request = Request { whole_repository: args.strict, ..app.request() };
-    let (resolution, plan) = snapshot.plan(&request, Goal::Converge, false)?;
+    let resolution = snapshot.resolve(&request)?.require_profile()?;
+    let plan = resolution.plan()?;
     let mut problems = Diagnostics::default();
-    let unnamed = if args.strict { resolution.unnamed_items() } else { Vec::new() };
-    for problem in resolution.warnings(&plan).into_iter().chain(unnamed) {
-        let fails = problem.code == "over_budget" || (args.strict && problem.severity == Severity::Warning);
+    let unnamed = if args.strict { engine::unnamed_items(&resolution) } else { Vec::new() };
+    for problem in engine::warnings(&resolution, &plan).into_iter().chain(unnamed) {
+        let fails = problem.code == Code::OverBudget || (args.strict && problem.severity == Severity::Warning);
         problems.push(if fails { problem.with_severity(Severity::Error) } else { problem });
     }
-    let verdict = Verdict::of(&resolution, &plan, problems);
-    Ok(verdict)
+    Ok(Verdict::of(&resolution, &plan, problems))
 }
 
 fn text(app: &App, verdicts: &[Verdict], all: bool) -> String {

@@ -6,7 +6,7 @@ use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 
 use super::Exit;
-use crate::model::{Diagnostic, Result, Severity};
+use crate::model::{Code, Diagnostic, Result, Severity};
 use crate::report::diagnostics::render_all;
 use crate::report::style::{count, safe, uncoloured};
 
@@ -62,7 +62,7 @@ pub fn is_attended() -> bool {
 fn ask(question: &str) -> Result<String> {
     if !is_attended() {
         return Err(Diagnostic::error(
-            "needs_confirmation",
+            Code::NeedsConfirmation,
             "there is no terminal to confirm on, so nothing was changed",
         )
         .with_help("add `--yes`"));

@@ -1,10 +1,11 @@
-//! Plan, confirm, write: the ending of every command that changes something.
+//! The user's side of every command that changes something.
 
 use super::{App, Exit, Outcome, console, signals};
 use crate::apply::Session;
-use crate::engine::{Request, Resolution, SavedPlan, Snapshot};
+use crate::clients::spec;
+use crate::engine::{self, Dialogue, Ending, Request, Resolution, SavedPlan, Snapshot, Startable};
 use crate::files::Project;
-use crate::model::{Diagnostics, Result};
+use crate::model::Result;
 use crate::plan::{Goal, Plan};
 use crate::report::{plan as report, runs};
 
@@ -28,7 +29,7 @@ pub struct Convergence {
     pub session: Session,
     pub snapshot: Snapshot,
     pub request: Request,
-    pub goal: Goal,
+
     pub consent: Consent,
     /// Approve the servers and toolboxes that await it, unasked.
     pub approve: bool,
@@ -38,65 +39,62 @@ pub struct Convergence {
 
 impl Convergence {
     pub fn new((session, snapshot): (Session, Snapshot), request: Request, consent: Consent) -> Self {
-        Self { session, snapshot, request, goal: Goal::Converge, consent, approve: false, reviewed: None }
+        Self { session, snapshot, request, consent, approve: false, reviewed: None }
     }
 
-    pub fn run(mut self, _app: &App) -> Outcome {
-        let (mut resolution, mut plan) = self.snapshot.plan(&self.request, self.goal, false)?;
-        let approvals = self.ask_for_approval(&resolution)?;
-        // An approval changes what is wanted.
-        if !approvals.is_empty() {
-            drop((resolution, plan));
-            self.snapshot.saved.approvals.extend(approvals);
-            (resolution, plan) = self.snapshot.plan(&self.request, self.goal, false)?;
+    pub fn run(self, _app: &App) -> Outcome {
+        let Self { session, snapshot, request, consent, approve, reviewed } = self;
+        let advice = conflict_advice(&snapshot.project, request.goal);
+        let convergence = engine::Convergence { session, snapshot, request, force: consent.force, reviewed };
+        match convergence.run(&Terminal { consent, approve })? {
+            Ending::Applied => return Ok(Exit::Done),
+            Ending::Declined => console::tell("Nothing was changed."),
+            Ending::Conflicts => console::aside(advice),
         }
-        self.carry_out(&resolution, plan)
+        Ok(Exit::Differences)
     }
+}
 
-    fn carry_out(&self, resolution: &Resolution, mut plan: Plan) -> Outcome {
-        if let Some(reviewed) = &self.reviewed {
-            reviewed.require_same(resolution, &plan)?;
-        }
-        if self.consent.force && plan.has_conflicts() {
-            plan = resolution.plan(self.goal, true)?;
-        }
-        show(resolution, &plan, self.goal);
-        if plan.has_conflicts() {
-            let Some(forced) = self.ask_to_overwrite(resolution)? else {
-                console::aside(conflict_advice(&self.snapshot.project, self.goal));
-                return Ok(Exit::Differences);
-            };
-            plan = forced;
-        } else if !plan.is_empty() && !self.consent.yes && !console::confirm("Apply this plan?")? {
-            console::tell("Nothing was changed.");
-            return Ok(Exit::Differences);
-        }
-        let done = report::done(&plan);
-        signals::uninterrupted(|| resolution.commit(&self.session, plan))?;
-        console::print(done);
-        Ok(Exit::Done)
-    }
+struct Terminal {
+    consent: Consent,
+    approve: bool,
+}
 
-    /// The plan in which the profile wins, if the user wants it. Not even that overwrites a source.
-    fn ask_to_overwrite(&self, resolution: &Resolution) -> Result<Option<Plan>, Diagnostics> {
-        if !self.consent.may_ask() {
-            return Ok(None);
+impl Dialogue for Terminal {
+    fn approves(&self, resolution: &Resolution, pending: &[Startable]) -> Result<bool> {
+        if !self.approve && !self.may_ask() {
+            return Ok(false);
         }
-        let forced = resolution.plan(self.goal, true)?;
-        Ok((!forced.has_conflicts() && console::confirm("Overwrite what was edited by hand?")?).then_some(forced))
-    }
-
-    /// The name and digest of each definition that the user approves.
-    fn ask_for_approval(&self, resolution: &Resolution) -> Result<Vec<(String, String)>> {
-        let is_due = self.goal == Goal::Converge && (self.approve || self.consent.may_ask());
-        let pending = if is_due { resolution.unapproved() } else { Vec::new() };
-        if pending.is_empty() {
-            return Ok(Vec::new());
-        }
-        console::aside(runs::to_approve(&self.snapshot.project, &pending));
-        let approved = self.approve || console::confirm("Let ctx and Claude Code start them without asking again?")?;
+        console::aside(runs::to_approve(&resolution.snapshot.project, pending));
+        let asking = resolution.program.clients.iter().filter(|&&client| spec(client).asks_for_approval);
+        let starters: String = asking.map(|client| format!(" and {}", client.title())).collect();
+        let approved =
+            self.approve || console::confirm(&format!("Let ctx{starters} start them without asking again?"))?;
         console::aside("\n");
-        Ok(pending.into_iter().filter(|_| approved).map(|it| (it.name.to_owned(), it.digest())).collect())
+        Ok(approved)
+    }
+
+    fn show(&self, resolution: &Resolution, plan: &Plan) {
+        show(resolution, plan);
+    }
+
+    fn may_ask(&self) -> bool {
+        self.consent.may_ask()
+    }
+
+    fn overwrites(&self) -> Result<bool> {
+        console::confirm("Overwrite what was edited by hand?")
+    }
+
+    fn confirms(&self) -> Result<bool> {
+        Ok(self.consent.yes || console::confirm("Apply this plan?")?)
+    }
+
+    fn carry_out(&self, plan: Plan, write: &dyn Fn(Plan) -> Result<()>) -> Result<()> {
+        let done = report::done(&plan);
+        signals::uninterrupted(|| write(plan))?;
+        console::print(done);
+        Ok(())
     }
 }
 
@@ -114,9 +112,9 @@ pub fn conflict_advice(project: &Project, goal: Goal) -> String {
 }
 
 /// Prints a plan with everything that goes with it.
-pub fn show(resolution: &Resolution, plan: &Plan, goal: Goal) {
-    if goal == Goal::Converge {
-        console::report(&resolution.warnings(plan));
+pub fn show(resolution: &Resolution, plan: &Plan) {
+    if resolution.request.goal == Goal::Converge {
+        console::report(&engine::warnings(resolution, plan));
     }
-    console::print(report::with_notes(resolution, plan, goal));
+    console::print(report::with_notes(resolution, plan));
 }

@@ -20,6 +20,5 @@ pub struct Args {
 
 pub fn run(app: &App, args: &Args) -> Outcome {
     let goal = if args.keep { Goal::Release } else { Goal::Destroy };
-    let request = Request { only_looks: true, ..app.request() };
-    Convergence { goal, ..Convergence::new(app.begin(scope(args.shared))?, request, args.consent) }.run(app)
+    Convergence::new(app.begin(scope(args.shared))?, Request { goal, ..app.request() }, args.consent).run(app)
 }

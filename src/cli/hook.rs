@@ -4,10 +4,9 @@ use serde_json::json;
 
 use super::{App, Exit, Outcome, caller, console, signals};
 use crate::apply::Session;
-use crate::engine::{Request, Snapshot};
+use crate::engine::{self, Request, Snapshot};
 use crate::files::Project;
 use crate::model::{Diagnostics, Scope};
-use crate::plan::Goal;
 use crate::report::session;
 
 const FOR_THE_MODEL: &str = "ctx manages which servers, memory, agents and skills you get here. \
@@ -40,15 +39,15 @@ fn notices(project: &Project) -> Result<Vec<String>, Diagnostics> {
 fn inspect(project: &Project) -> Result<(Vec<String>, bool), Diagnostics> {
     let snapshot = Snapshot::take(project.clone(), Scope::Personal)?;
     let resolution = snapshot.resolve(&Request::without_fetching())?;
-    let plan = resolution.plan(Goal::Converge, false)?;
-    Ok((session::notices(&resolution, &plan), !plan.is_empty() && !resolution.catch_up(&plan)?.is_empty()))
+    let plan = resolution.plan()?;
+    Ok((session::notices(&resolution, &plan), !plan.is_empty() && !engine::catch_up(&resolution, &plan)?.is_empty()))
 }
 
 fn catch_up(project: &Project) -> Option<String> {
     let session = Session::begin_if_idle(project)?;
     let snapshot = Snapshot::take(project.clone(), Scope::Personal).ok()?;
     let resolution = snapshot.resolve(&Request::without_fetching()).ok()?;
-    let plan = resolution.catch_up(&resolution.plan(Goal::Converge, false).ok()?).ok().filter(|it| !it.is_empty())?;
+    let plan = engine::catch_up(&resolution, &resolution.plan().ok()?).ok().filter(|it| !it.is_empty())?;
     let done = session::caught_up(&plan);
-    signals::uninterrupted(|| resolution.commit(&session, plan)).ok().map(|()| done)
+    signals::uninterrupted(|| engine::commit(&resolution, &session, plan)).ok().map(|()| done)
 }

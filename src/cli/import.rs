@@ -3,7 +3,6 @@
 use super::converge::{Consent, Convergence};
 use super::{App, Exit, Outcome, console};
 use crate::adopt::{self, Import};
-use crate::files::Reads;
 use crate::model::Scope;
 use crate::report::adoption;
 
@@ -19,8 +18,7 @@ pub struct Args {
 
 pub fn run(app: &App, args: &Args) -> Outcome {
     let (session, mut snapshot) = app.begin(Scope::Personal)?;
-    // It resolves several times, and is to overwrite only the very edits that it has read.
-    snapshot.project.reads = Reads::kept();
+
     let Import { request, notes, warnings, is_empty } = adopt::import(&mut snapshot, app.request(), args.share)?;
     console::report(&warnings);
     console::print(adoption::notes(&notes));
@@ -28,5 +26,5 @@ pub fn run(app: &App, args: &Args) -> Outcome {
         console::print("Nothing to import.\n");
         return Ok(Exit::Done);
     }
-    Convergence::new((session, snapshot), request, Consent { yes: args.yes, force: true }).run(app)
+    Convergence::new((session, snapshot), request, Consent { yes: args.yes, force: false }).run(app)
 }

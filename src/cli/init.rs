@@ -5,7 +5,7 @@ use super::{App, Exit, Outcome, console};
 use crate::adopt::{self, Start};
 use crate::apply::Batch;
 use crate::engine::Snapshot;
-use crate::files::{PROFILE, Project, Reads};
+use crate::files::{PROFILE, Project};
 use crate::model::{Diagnostic, Scope};
 use crate::report::adoption;
 
@@ -31,7 +31,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
         dunce::canonicalize(&app.directory).map_err(|it| Diagnostic::io("enter", app.directory.display(), &it))?;
     let project = Project { root: if args.here { here.clone() } else { found.root }, ..found };
     let session = session(&project)?;
-    let snapshot = Snapshot::take(Project { reads: Reads::kept(), ..project }, Scope::Shared)?;
+    let snapshot = Snapshot::take(project, Scope::Shared)?;
     let Start { writes, resolution, notes, mut warnings } = adopt::init(&snapshot, &app.request(), args.share)?;
     session.commit(Batch { writes, saved: None, summary: vec![format!("create {PROFILE}")] })?;
     warnings.extend(adopt::hints(&resolution));

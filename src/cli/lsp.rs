@@ -3,7 +3,7 @@
 use lsp_server::Connection;
 
 use super::{App, Exit, Outcome};
-use crate::model::Diagnostic;
+use crate::model::{Code, Diagnostic};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,7 +14,7 @@ pub struct Args {
 
 pub fn run(app: &App) -> Outcome {
     let failed = |cause: &dyn std::fmt::Display| {
-        Diagnostic::error("lsp_protocol", format!("the input is not a language client's: {cause}")).with_help(
+        Diagnostic::error(Code::LspProtocol, format!("the input is not a language client's: {cause}")).with_help(
             "an editor starts `ctx lsp` and talks to it; `ctx validate` shows the same problems in a terminal",
         )
     };

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::app::scope;
 use super::converge::show;
 use super::{App, Exit, Outcome, all, console};
-use crate::engine::{Resolution, SavedPlan};
+use crate::engine::{self, Resolution, SavedPlan};
 use crate::model::{Diagnostics, Result};
-use crate::plan::{Goal, Plan};
+use crate::plan::Plan;
 use crate::report::masker::Masker;
 use crate::report::{diff, json};
 
@@ -46,12 +46,12 @@ fn plan(app: &App, args: &Args) -> Outcome {
             SavedPlan::of(resolution, plan).write(&app.directory.join(file), &file.to_string_lossy())?;
         }
         if args.json {
-            let part = json::Plan::of(resolution, plan, &member.blame(resolution.warnings(plan)));
+            let part = json::Plan::of(resolution, plan, &member.blame(engine::warnings(resolution, plan)));
             whole.add(member.folder(), part);
             return Ok(());
         }
         console::print(std::mem::replace(&mut gap, "\n").to_owned() + &member.heading());
-        show(resolution, plan, Goal::Converge);
+        show(resolution, plan);
         if args.diff { show_diffs(resolution, plan) } else { Ok(()) }
     })?;
     if args.json {
@@ -66,7 +66,7 @@ fn plan(app: &App, args: &Args) -> Outcome {
 
 /// A conflict's diff is what `--force` would do.
 fn show_diffs(resolution: &Resolution, plan: &Plan) -> Result<(), Diagnostics> {
-    let forced = plan.has_conflicts().then(|| resolution.plan(Goal::Converge, true)).transpose()?;
+    let forced = plan.has_conflicts().then(|| resolution.forced_plan()).transpose()?;
     let plan = forced.as_ref().unwrap_or(plan);
     let diffs = diff::unified(&Masker::of(resolution, plan), &plan.writes);
     if !diffs.is_empty() {

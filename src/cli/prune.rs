@@ -2,7 +2,7 @@
 
 use super::converge::{Consent, Convergence};
 use super::{App, Exit, Outcome, console};
-use crate::engine::{Draft, Request};
+use crate::engine::{self, Draft, Request};
 use crate::files::{LOCAL_PROFILE, PROFILE};
 use crate::model::Scope;
 
@@ -16,7 +16,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     let (session, snapshot) = app.begin(Scope::Personal)?;
     // The team's rules stay, since a teammate may have what they name.
     let draft = Draft::of(&snapshot.project, if app.global { PROFILE } else { LOCAL_PROFILE })?;
-    let draft = snapshot.resolve(&app.request())?.prune(draft)?;
+    let draft = engine::prune(&snapshot.resolve(&app.request())?, draft)?;
     if !draft.is_changed() {
         console::print("No personal rule is stale.\n");
         return Ok(Exit::Done);

@@ -4,9 +4,8 @@ use std::ffi::OsString;
 use std::process::Command;
 
 use super::{App, Outcome, console};
-use crate::model::{Client, Diagnostic, Scope};
-use crate::plan::Goal;
-use crate::platform;
+use crate::model::{Client, Code, Diagnostic, Scope};
+use crate::{engine, platform};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,14 +19,14 @@ pub struct Args {
 pub fn run(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&app.request())?;
-    if resolution.plan(Goal::Converge, false)?.changes.iter().any(|change| change.client == Some(args.client)) {
+    if resolution.plan()?.changes.iter().any(|change| change.client == Some(args.client)) {
         console::tell("The client's files differ from the profile: run `ctx apply`.");
     }
-    let (flags, notes) = resolution.launch_args(args.client, &app.directory, &args.args, &app.request())?;
+    let (flags, notes) = engine::launch_args(&resolution, args.client, &app.directory, &args.args, &app.request())?;
     console::report(&notes);
     let mut client = Command::new(args.client.to_string());
     let cause = platform::become_process(client.args(flags).args(&args.args).current_dir(&app.directory));
-    Err(Diagnostic::error("not_installed", format!("cannot start `{}`: {cause}", args.client))
+    Err(Diagnostic::error(Code::NotInstalled, format!("cannot start `{}`: {cause}", args.client))
         .with_help(format!("install {}, and put it on your PATH", args.client.title()))
         .into())
 }

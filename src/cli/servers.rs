@@ -7,9 +7,8 @@ use indexmap::IndexMap;
 use super::converge::{Consent, Convergence};
 use super::toggle::WhichFile;
 use super::{App, Outcome};
-use crate::engine::{Request, Snapshot};
-use crate::files::LOCAL_PROFILE;
-use crate::model::{Client, Diagnostic, Kind, Result, Scope, Server, Transport, secrets, variables};
+use crate::engine::{self, Request};
+use crate::model::{Clients, Code, Diagnostic, Result, Scope, Server, Transport, secrets, variables};
 use crate::profile::edit::ServerText;
 
 #[derive(clap::Subcommand)]
@@ -55,7 +54,7 @@ pub struct AddArgs {
     on_demand: bool,
     /// Only for this client
     #[arg(long)]
-    client: Option<Client>,
+    client: Option<Clients>,
     /// Approve what awaits approval, this server included
     #[arg(long)]
     approve: bool,
@@ -82,14 +81,7 @@ pub fn add(app: &App, Add::Server(args): &Add) -> Outcome {
     })?;
     let (session, snapshot) = app.begin(Scope::Personal)?;
     let draft = args.file.draft(&snapshot.project)?;
-    let file = draft.file;
-    let draft = draft.edit(|editor| {
-        if editor.clone().remove_server(&args.name, args.client)? {
-            let problem = Diagnostic::error("duplicate", format!("{file} defines server `{}` already", args.name));
-            return Err(problem.with_help("edit it there, or run `ctx remove server` first").into());
-        }
-        editor.append(&ServerText { client: args.client, ..ServerText::from(&server) }.to_string())
-    })?;
+    let draft = engine::add_server(draft, &ServerText { client: args.client, ..ServerText::from(&server) })?;
     let request = Request { drafts: vec![draft], ..app.request() };
     Convergence { approve: args.approve, ..Convergence::new((session, snapshot), request, args.consent) }.run(app)
 }
@@ -110,11 +102,11 @@ impl AddArgs {
         }
         let (program, args) = (self.command[0].clone(), self.command[1..].to_vec());
         if is_sse {
-            let problem = Diagnostic::error("wrong_transport", "a server with a command is not reached over SSE");
+            let problem = Diagnostic::error(Code::WrongTransport, "a server with a command is not reached over SSE");
             return Err(problem.with_help("give its URL, or leave out `--transport`"));
         }
         if program.contains(' ') && !program.contains("${") && !directory.join(&program).exists() {
-            let problem = Diagnostic::error("invalid_command", "the program's name holds a space, and is no file");
+            let problem = Diagnostic::error(Code::InvalidCommand, "the program's name holds a space, and is no file");
             return Err(problem.with_help("write the command after `--`, without quotes around the whole"));
         }
         Ok(Transport::Stdio { program, args })
@@ -126,7 +118,9 @@ fn pairs(arguments: &[String], separators: &[char], usage: &str) -> Result<Index
     let pair = |argument: &String| match argument.split_once(separators) {
         Some((name, value)) => Ok((name.to_owned(), value.trim_start().to_owned())),
         None if variables::is_name(argument) => Ok((argument.clone(), variables::spelled(argument))),
-        None => Err(Diagnostic::error("missing_value", "a name lacks its value").with_help(format!("write {usage}"))),
+        None => {
+            Err(Diagnostic::error(Code::MissingValue, "a name lacks its value").with_help(format!("write {usage}")))
+        }
     };
     arguments.iter().map(pair).collect()
 }
@@ -134,26 +128,6 @@ fn pairs(arguments: &[String], separators: &[char], usage: &str) -> Result<Index
 pub fn remove(app: &App, Remove::Server(args): &Remove) -> Outcome {
     let (session, snapshot) = app.begin(Scope::Personal)?;
     let draft = args.file.draft(&snapshot.project)?;
-    let file = draft.file;
-    let draft = draft.edit(|editor| match editor.remove_server(&args.name, None)? {
-        true => Ok(()),
-        false => Err(not_defined(app, &snapshot, file, &args.name).into()),
-    })?;
+    let draft = engine::remove_server(draft, &args.name, || snapshot.resolve(&app.request()).ok())?;
     Convergence::new((session, snapshot), Request { drafts: vec![draft], ..app.request() }, args.consent).run(app)
-}
-
-/// Says where the server comes from instead, or which name is close.
-fn not_defined(app: &App, snapshot: &Snapshot, file: &str, name: &str) -> Diagnostic {
-    let problem = Diagnostic::error("not_defined", format!("{file} does not define server `{name}`"));
-    let Ok(resolution) = snapshot.resolve(&app.request()) else { return problem };
-    let items = match resolution.items_called(Kind::Server, name) {
-        Ok(items) => items,
-        Err(unknown) => return unknown,
-    };
-    let disable = format!("`ctx disable server {name}{}` turns it off wherever it is defined", snapshot.project.flag());
-    problem.with_help(match items.iter().find_map(|item| item.path()).map(|path| snapshot.project.display(path)) {
-        Some(place) if place == LOCAL_PROFILE => format!("it comes from {place}: add `--local`"),
-        Some(place) => format!("it comes from {place}; {disable}"),
-        None => disable,
-    })
 }

@@ -1,11 +1,10 @@
 //! `ctx status`
 
 use super::{App, Exit, Outcome, console};
-use crate::adopt;
 use crate::model::Scope;
-use crate::plan::Goal;
 use crate::report::json;
 use crate::report::status::Status;
+use crate::{adopt, engine};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,8 +24,8 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 fn status(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&app.request())?;
-    let plan = resolution.plan(Goal::Converge, false)?;
-    let mut problems = resolution.warnings(&plan);
+    let plan = resolution.plan()?;
+    let mut problems = engine::warnings(&resolution, &plan);
     problems.extend(adopt::hints(&resolution));
     let status = Status::of(&resolution, &plan, &problems);
     if args.json {

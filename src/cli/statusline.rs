@@ -6,7 +6,6 @@ use super::{App, Exit, Outcome, caller, console};
 use crate::engine::{self, Request, Snapshot};
 use crate::files::Project;
 use crate::model::{Diagnostics, Digest, Scope};
-use crate::plan::Goal;
 use crate::report::session;
 use crate::state::remembered;
 
@@ -31,6 +30,6 @@ pub fn run(app: &App) -> Outcome {
 fn line(project: Project, inputs: &mut Vec<PathBuf>) -> Result<String, Diagnostics> {
     let snapshot = Snapshot::take(project, Scope::Personal)?;
     let resolution = snapshot.resolve(&Request::without_fetching())?;
-    inputs.extend(resolution.inputs());
-    Ok(session::status_line(&resolution, &resolution.plan(Goal::Converge, false)?))
+    inputs.extend(engine::inputs(&resolution));
+    Ok(session::status_line(&resolution, &resolution.plan()?))
 }

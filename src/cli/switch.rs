@@ -2,6 +2,7 @@
 
 use super::converge::{Consent, Convergence};
 use super::{App, Exit, Outcome, console};
+use crate::engine;
 use crate::model::Scope;
 use crate::report::style::safe;
 
@@ -21,7 +22,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
         return list(app);
     }
     let (session, mut snapshot) = app.begin(Scope::Personal)?;
-    snapshot.switch_to(args.profile.as_deref(), &app.request())?;
+    engine::switch_to(&mut snapshot, args.profile.as_deref(), &app.request())?;
     let exit = Convergence::new((session, snapshot), app.request(), args.consent).run(app)?;
     if exit == Exit::Done {
         console::print(format!("Profile: {}\n", safe(args.profile.as_deref().unwrap_or("none"))));
@@ -31,7 +32,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 
 fn list(app: &App) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
-    let blocks = snapshot.blocks(&app.request())?;
+    let blocks = engine::blocks(&snapshot, &app.request())?;
     for block in &blocks {
         let mark = if snapshot.saved.active_profile.as_ref() == Some(block) { '*' } else { ' ' };
         console::print(format!("{mark} {}\n", safe(&block.value)));

@@ -6,9 +6,9 @@ use super::app::not_with_global;
 use super::converge::{Consent, Convergence};
 use super::{App, Outcome, console};
 use crate::adopt;
-use crate::engine::{Draft, Request, Resolution, Stale, Toggle};
+use crate::engine::{self, Draft, Request, Resolution, Stale, Toggle};
 use crate::files::{LOCAL_PROFILE, PROFILE, Project, join, slashed};
-use crate::model::{Client, Kind, Result, Scope};
+use crate::model::{Clients, Kind, Result, Scope};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +19,7 @@ pub struct Args {
     names: Vec<String>,
     /// Only for this client
     #[arg(long)]
-    client: Option<Client>,
+    client: Option<Clients>,
     #[command(flatten)]
     file: WhichFile,
     #[command(flatten)]
@@ -49,9 +49,9 @@ pub fn run(app: &App, args: &Args, on: bool) -> Outcome {
     let mut unmatched = Vec::new();
     for typed in &args.names {
         let file = (args.kind == Kind::Memory).then(|| as_memory_name(app, &snapshot.project, typed)).flatten();
-        let name = file.map_or_else(|| resolution.whole_name(args.kind, typed), Ok)?;
+        let name = file.map_or_else(|| engine::whole_name(&resolution, args.kind, typed), Ok)?;
         let toggle = Toggle { kind: args.kind, name, on, client: args.client };
-        let items = resolution.items_called(args.kind, &toggle.name).unwrap_or_default();
+        let items = engine::items_called(&resolution, args.kind, &toggle.name).unwrap_or_default();
         let last = items.iter().filter_map(|item| item.decision()).find(|it| it.on != on && draft.is_overruled_by(it));
         if let Some(decision) = last {
             console::tell(&format!("For you, {} comes later and still decides {}.", decision.span, toggle.name));
@@ -59,7 +59,7 @@ pub fn run(app: &App, args: &Args, on: bool) -> Outcome {
         if let Some(advice) = on.then(|| adopt::still_renamed(&snapshot.project, args.kind, &toggle.name)).flatten() {
             console::tell(&advice);
         }
-        draft = resolution.toggle(draft, &toggle)?;
+        draft = engine::toggle(&resolution, draft, &toggle)?;
         unmatched.extend(items.is_empty().then_some(toggle.name));
     }
     drop(resolution);
@@ -72,7 +72,7 @@ pub fn run(app: &App, args: &Args, on: bool) -> Outcome {
 }
 
 fn tell_of_waiting_rules(edited: &Resolution, kind: Kind, names: &[String]) {
-    for Stale { rule, .. } in edited.stale_rules() {
+    for Stale { rule, .. } in engine::stale_rules(edited) {
         if rule.kind == kind && names.contains(&rule.written) {
             console::tell(&format!("No {kind} here matches `{}`: the rule waits for one.", *rule.written));
         }

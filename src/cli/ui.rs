@@ -10,7 +10,7 @@ use ratatui::{DefaultTerminal, Frame};
 use super::converge::{Consent, Convergence};
 use super::{App, Exit, Outcome, signals};
 use crate::engine::Request;
-use crate::model::{Diagnostic, Result, Scope};
+use crate::model::{Code, Diagnostic, Result, Scope};
 use crate::platform;
 use crate::tui::{self, Reviewed, Screen};
 
@@ -20,7 +20,7 @@ pub fn has_terminal() -> bool {
 
 pub fn run(app: &App) -> Outcome {
     if !has_terminal() {
-        let problem = Diagnostic::error("no_terminal", "the interface needs a terminal");
+        let problem = Diagnostic::error(Code::NoTerminal, "the interface needs a terminal");
         return Err(problem.with_help("use `ctx list`, `ctx enable` and `ctx disable`").into());
     }
     let mut screen = Terminal { opened: None, has_colour: app.machine.variable("NO_COLOR").is_none() };

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use super::app::scope;
 use super::converge::{Consent, Convergence, show};
 use super::{App, Exit, Outcome, console};
-use crate::engine::{Request, Snapshot};
-use crate::model::{Diagnostic, Diagnostics, Result};
-use crate::plan::Goal;
+use crate::engine::{self, Request, Snapshot, Startable};
+use crate::model::{Code, Diagnostic, Diagnostics, Result};
 use crate::presets::Fetch;
 use crate::report::update;
 
@@ -29,7 +28,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     // Clones of one request share their checkouts, so what is applied is the commit that was shown.
     let request = app.request();
     if request.presets.fetch != Fetch::Allowed {
-        let problem = Diagnostic::error("offline", "an update has to ask each remote where its ref is now");
+        let problem = Diagnostic::error(Code::Offline, "an update has to ask each remote where its ref is now");
         return Err(problem.with_help("leave out `--offline`").into());
     }
     if args.check {
@@ -48,14 +47,14 @@ fn preview(snapshot: &mut Snapshot, request: &Request, args: &Args) -> Result<bo
     let pins = snapshot.pins();
     // Where a pin is missing or no longer resolves, nothing says what ran so far. Every command then counts as new.
     let commands: BTreeMap<_, _> = match snapshot.resolve(request) {
-        Ok(old) if old.moves(&pins).is_empty() => {
-            old.startables().into_iter().map(|it| (it.name.to_owned(), it.digest())).collect()
+        Ok(old) if engine::moves(&old, &pins).is_empty() => {
+            engine::startables(&old).iter().map(Startable::approval).collect()
         }
         _ => BTreeMap::new(),
     };
-    snapshot.unpin(args.preset.as_deref())?;
+    engine::unpin(snapshot, args.preset.as_deref())?;
     let resolution = snapshot.resolve(request)?.require_profile()?;
-    let moves = resolution.moves(&pins);
+    let moves = engine::moves(&resolution, &pins);
     if moves.is_empty() {
         console::print(if pins.is_empty() {
             "Nothing comes from git, so there are no pins.\n"
@@ -64,10 +63,10 @@ fn preview(snapshot: &mut Snapshot, request: &Request, args: &Args) -> Result<bo
         });
         return Ok(false);
     }
-    let plan = resolution.plan(Goal::Converge, false)?;
+    let plan = resolution.plan()?;
     console::print(format!("{}\n{}\n", update::moves(&moves), update::commands(&resolution, &plan, &commands)));
     if args.check {
-        show(&resolution, &plan, Goal::Converge);
+        show(&resolution, &plan);
     }
     Ok(true)
 }

@@ -2,6 +2,7 @@
 
 use super::app::scope;
 use super::{App, Exit, Outcome, console};
+use crate::engine;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -11,7 +12,7 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let mut problems = app.snapshot(scope(args.shared))?.validate(&app.request(), |_| {});
+    let mut problems = engine::validate(&app.snapshot(scope(args.shared))?, &app.request(), |_| {});
     problems.check()?;
     console::report(&problems);
     console::print("The profile is valid.\n");

@@ -1,8 +1,8 @@
 //! `ctx why`
 
 use super::{App, Exit, Outcome, console};
-use crate::engine::Request;
-use crate::model::{Client, Diagnostic, Kind, Scope};
+use crate::engine::{self, Request};
+use crate::model::{Client, Code, Diagnostic, Kind, Scope};
 use crate::report::items;
 
 #[derive(clap::Args)]
@@ -19,12 +19,12 @@ pub struct Args {
 pub fn run(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&Request { only_looks: true, ..app.request() })?;
-    let mut named = resolution.items_called(args.kind, &args.name)?;
+    let mut named = engine::items_called(&resolution, args.kind, &args.name)?;
     if let Some(client) = args.client {
         named.retain(|item| item.client == client);
         if named.is_empty() {
             let message = format!("{} has no {} `{}` here", client.title(), args.kind, args.name);
-            return Err(Diagnostic::error("unknown_name", message).with_help("leave out `--client`").into());
+            return Err(Diagnostic::error(Code::UnknownName, message).with_help("leave out `--client`").into());
         }
     }
     if named.iter().any(|item| item.exists()) {

@@ -4,7 +4,7 @@ use super::serve::{host, serve};
 use super::{App, Exit, Outcome};
 use crate::clients::runtime::undefer;
 use crate::mcp::wrap::{Wrapper, working_folder};
-use crate::model::{Diagnostic, Server, Transport, variables};
+use crate::model::{Code, Diagnostic, Server, Transport, variables};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("server").required(true))]
@@ -54,7 +54,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     let here = dunce::canonicalize(&app.directory).ok().filter(|_| args.here);
     host.working_folder = here.unwrap_or_else(|| working_folder(&host.project, &args.name));
     match serve(|client| Wrapper::new(server, host, client))?.failure() {
-        Some(cause) => Err(Diagnostic::error("server_failed", cause).into()),
+        Some(cause) => Err(Diagnostic::error(Code::ServerFailed, cause).into()),
         None => Ok(Exit::Done),
     }
 }

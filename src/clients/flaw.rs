@@ -1,6 +1,6 @@
 //! Why a client passes over a file. Each client's judges serve both what it finds and what ctx is about to write.
 
-use crate::model::{Client, Diagnostic};
+use crate::model::{Client, Code, Diagnostic};
 
 pub struct Flaw {
     /// A clause about the file, such as "it has no description".
@@ -13,7 +13,7 @@ impl Flaw {
         Self { cause: cause.into(), help: help.into() }
     }
 
-    pub fn warning(&self, code: &'static str, client: Client, file: String) -> Diagnostic {
+    pub fn warning(&self, code: Code, client: Client, file: String) -> Diagnostic {
         let message = format!("{} skips {file}: {}", client.title(), self.cause);
         Diagnostic::warning(code, message).in_file(file).with_help(&self.help)
     }

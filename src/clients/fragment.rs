@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Render, Why};
-use crate::model::{Diagnostic, Entry, KeyPath, Subject, Target, secrets};
+use crate::model::{Code, Diagnostic, Entry, KeyPath, Subject, Target, secrets};
 use crate::sources::Fragment;
 
 /// Why a client's fragment may not hold the value at a path, with what to do instead.
@@ -31,7 +31,7 @@ pub fn entries(render: &mut Render, fragment: &Fragment, target: &Target, object
         let holds_token = secrets::find_token(&value.to_string())
             .map(|_| ("holds a credential", "keep it in the client's personal settings, or in the environment"));
         if let Some((reason, help)) = objection(&path, value).or(holds_token) {
-            let problem = Diagnostic::error("refused_setting", format!("`{name}` {reason}")).with_help(help);
+            let problem = Diagnostic::error(Code::RefusedSetting, format!("`{name}` {reason}")).with_help(help);
             let problem = problem.at(fragment.document.span(&path).as_ref(), "set here");
             render.out.diagnostics.push(problem.at(&fragment.span, "in this fragment"));
             continue;
@@ -55,7 +55,7 @@ fn is_idle(render: &Render, path: &[String], objection: Objection) -> bool {
     !is_sequence(path)
         && (path.first().is_none_or(|section| ADDED_UP.contains(&section.as_str()))
             || objection(path, &Value::Array(Vec::new())).is_some()
-            || render.setting.context.fragments.iter().any(fills_it))
+            || render.view.context.fragments.iter().any(fills_it))
 }
 
 fn is_sequence(path: &[String]) -> bool {

@@ -6,8 +6,7 @@ use foldhash::HashSet;
 
 use super::Render;
 use crate::context::Item;
-use crate::files::Project;
-use crate::model::{Kind, Target};
+use crate::model::Kind;
 use crate::sources::{Body, File, GENERATED};
 
 /// The sentence by which a generated file sends its reader to the source. It cannot end the comment that holds it.
@@ -18,11 +17,6 @@ pub fn provenance(source: &File) -> String {
 
 pub fn commentable(name: &str) -> String {
     name.replace(char::is_control, " ").replace("-->", "-- >")
-}
-
-/// The file at `path` in a client's folder: `in_project`, or `in_home` for the global profile.
-pub fn in_folder(project: &Project, in_project: &str, in_home: impl FnOnce() -> PathBuf, path: &str) -> Target {
-    if project.global { Target::User(in_home().join(path)) } else { Target::Project([in_project, path].concat()) }
 }
 
 /// `name` as a file's name on any system.

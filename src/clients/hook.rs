@@ -20,7 +20,7 @@ pub fn is_hook(slot: &Slot) -> bool {
 
 /// Whether one of `files` runs the hook already, other than through ctx's own entry in `target`.
 pub(super) fn runs_anyway(render: &Render, target: &Target, files: &[Config]) -> bool {
-    let own_file = render.setting.project.locate(target);
+    let own_file = render.view.project.locate(target);
     let runs_it = |group: &Value| members(&group["hooks"]).iter().any(|hook| hook["command"] == COMMAND);
     files.iter().any(|file| {
         let is_own = |found: &Value| file.path == own_file && *found == group();

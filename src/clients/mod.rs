@@ -11,21 +11,28 @@ mod hook;
 mod hook_identity;
 mod launch;
 mod render;
+mod reverse;
 pub mod runtime;
 mod search;
 mod shape;
+mod spec;
+mod surface;
 mod table;
 
-pub use adapter::{Adapter, Costs, TableShape};
+pub use adapter::{Adapter, Want};
 pub use hook::is_hook;
 pub use hook_identity::{Likeness, holds_hook, likeness};
 pub use launch::{Held, Launch};
-pub use render::{Render, Rendered, Setting, Why, render};
+pub use render::{Render, Rendered, Unmet, View, Why, render};
+pub use reverse::{Meant, OldToggle, Reverse, SettingsFile};
 pub use search::Search;
+pub use spec::{Costs, Spec, TableShape};
+pub use surface::{Form, Holds, Surface, format_of, output_roots, shape_of, surface_of, surfaces, target_of};
 pub use table::as_started;
 
-use crate::files::Project;
-use crate::model::{Address, Client, Slot, Target};
+use crate::document::Format;
+use crate::model::Client;
+use crate::sources::Conventions;
 
 pub fn adapter(client: Client) -> &'static dyn Adapter {
     match client {
@@ -34,26 +41,31 @@ pub fn adapter(client: Client) -> &'static dyn Adapter {
     }
 }
 
-/// The client whose file `target` is.
-pub fn owner_of(project: &Project, target: &Target) -> Option<Client> {
-    Client::ALL.iter().copied().find(|&client| adapter(client).owns(project, target))
+pub fn spec(client: Client) -> &'static Spec {
+    adapter(client).spec()
 }
 
-/// How the value in `slot` is spelled, if it is a table of which ctx owns only some fields.
-pub fn table_shape(slot: &Slot) -> Option<&'static TableShape> {
-    if is_status_line(slot) {
-        return Some(&claude::STATUS_LINE);
+/// How a running client comes to notice new memory, agents and skills.
+pub const NEW_CHAT_ADVICE: &str =
+    "Running clients reload this with the next chat (/clear in Claude Code, /new in Codex).\n";
+
+/// What the reading of sources has to know of the clients.
+pub fn conventions() -> Conventions {
+    let holding = |holds| surfaces().filter(move |(_, it)| it.home.is_none() && it.holds.contains(&holds));
+    Conventions {
+        settings_format: |client| {
+            let settings = spec(client).writes.iter().find(|it| it.holds.contains(&Holds::Settings));
+            if let Some(Form::Document(format)) = settings.map(|it| it.form) { format } else { Format::Json }
+        },
+        takers_of_commands: holding(Holds::Commands).map(|(client, _)| client).collect(),
+        command_folders: holding(Holds::Commands).map(|(_, surface)| surface.path).collect(),
+        is_memory_copy,
+        toml_agents: (Client::Codex, Client::Claude),
     }
-    let Address::Key(path) = &slot.address else { return None };
-    let key = match &path[..] {
-        [key, _] => key,
-        [projects, _, key, _] if projects == "projects" => key,
-        _ => return None,
-    };
-    Client::ALL.iter().map(|&client| adapter(client).table_shape()).find(|shape| shape.key == key)
 }
 
-/// Whether `slot` holds ctx's status line, which is ctx's only for as long as its command is.
-pub fn is_status_line(slot: &Slot) -> bool {
-    matches!(&slot.address, Address::Key(path) if path == &[claude::STATUS_LINE.key])
+/// Whether `path` lies in a folder that holds nothing but ctx's copies of memory files.
+pub fn is_memory_copy(path: &str) -> bool {
+    let is_for_copies = |it: &Surface| it.home.is_none() && it.holds == [Holds::Memory] && it.path.ends_with("/ctx/");
+    surfaces().any(|(_, surface)| is_for_copies(surface) && path.contains(surface.path))
 }

@@ -16,6 +16,9 @@ const STATE_VARIABLE: &str = "XDG_STATE_HOME";
 /// Where the gateway, and a wrapper that needs a login, find the user's profile and the clients' own files.
 const FOLDER_VARIABLES: [&str; 5] =
     [STATE_VARIABLE, "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"];
+/// What clients tell their servers of the session, which ctx passes on.
+pub const SESSION_VARIABLES: &[&str] = &["CLAUDE_PROJECT_DIR"];
+
 /// How ctx reaches a URL from a company's network, and the keyring that holds its login.
 #[rustfmt::skip]
 const NETWORK_VARIABLES: [&str; 11] = [
@@ -100,9 +103,8 @@ fn needed_by(server: &Server) -> impl Iterator<Item = &str> {
     server.templates().flat_map(variables::names).chain(network)
 }
 
-/// Codex hands a server only the variables that are named. Claude Code hands over all of them, and would turn a
-/// named one that is unset into the text `${V}`.
+/// A client that hands a server all variables anyway would turn a named one that is unset into the text `${V}`.
 fn forwarded<'a>(client: Client, names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = (String, String)> {
-    let names: BTreeSet<_> = names.filter(|_| client == Client::Codex).collect();
+    let names: BTreeSet<_> = names.filter(|_| super::spec(client).withholds_variables).collect();
     names.into_iter().map(|name| (name.to_owned(), variables::spelled(name)))
 }

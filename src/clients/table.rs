@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::finder::strings as texts;
 use crate::files::Machine;
 use crate::model::variables::{self, Part};
-use crate::model::{Diagnostic, Result, Transport};
+use crate::model::{Code, Diagnostic, Result, Transport};
 
 /// A table from which the known fields are taken one by one, so that the rest remains.
 pub struct Fields<'a> {
@@ -29,7 +29,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn invalid(&self, why: &str) -> Diagnostic {
-        Diagnostic::error("invalid_server", format!("server `{}` cannot be read: {why}", self.server))
+        Diagnostic::error(Code::InvalidServer, format!("server `{}` cannot be read: {why}", self.server))
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::DefinedServer;
-use crate::model::{Absence, Client, Enforcement, Found, Kind, Origin, Shortfall, Span, Switch, Toolbox};
+use crate::model::{Absence, Client, Enforcement, Found, Kind, Origin, Shortfall, Span, Toolbox};
 use crate::presets::Layer;
 use crate::sources::Definition;
 
@@ -25,7 +25,7 @@ pub struct Item {
     /// What the profile defines under this name.
     pub defined: Option<Defined>,
     /// What the client finds now: the item itself, or the copy of its definition.
-    pub sighting: Option<Sighting>,
+    pub found: Option<Arc<Found>>,
     /// The client reads the definition's source itself, so it gets no copy.
     pub in_place: bool,
     /// Every definition and rule that matches, in order. The last one decides.
@@ -54,16 +54,6 @@ pub enum Defined {
     Source(Arc<Definition>),
 }
 
-/// A found item, with ctx's own share of it told apart.
-#[derive(Clone, Debug)]
-pub struct Sighting {
-    pub found: Arc<Found>,
-    /// ctx wrote or adopted it, so it goes when its definition does.
-    pub owned: bool,
-    /// The switches that are not ctx's to remove.
-    pub foreign_switches: Vec<Switch>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Decision {
     pub on: bool,
@@ -71,23 +61,6 @@ pub struct Decision {
     pub layer: Layer,
     /// Its index in [`Context::rules`](super::Context::rules). Nothing for a definition.
     pub rule: Option<usize>,
-}
-
-impl Sighting {
-    /// Such a switch may have replaced one that said otherwise, so it stays as long as its rule.
-    pub fn is_turned_on_by_ctx(&self) -> bool {
-        self.found.switches.iter().any(|switch| switch.on && !self.foreign_switches.contains(switch))
-    }
-
-    /// Whether it is on as far as the switches go, those of ctx aside.
-    pub fn is_unopposed(&self) -> bool {
-        let (switches, found) = (&self.foreign_switches, &self.found);
-        // An installed plugin stays off until a setting turns it on.
-        let default = found.kind != Kind::Plugin
-            || found.origin == Origin::Builtin
-            || (found.loaded && found.switches.is_empty());
-        switches.iter().all(|switch| switch.on || switch.reversible) && switches.last().map_or(default, |last| last.on)
-    }
 }
 
 impl Item {
@@ -105,7 +78,7 @@ impl Item {
             is_repeat: false,
             origin,
             defined: None,
-            sighting: None,
+            found: None,
             in_place: false,
             decisions: Vec::new(),
             optional: false,
@@ -118,16 +91,21 @@ impl Item {
 
     /// False for a name that only a rule knows: some teammates may have it.
     pub fn exists(&self) -> bool {
-        self.defined.is_some() || self.sighting.is_some()
+        self.defined.is_some() || self.found.is_some()
     }
 
     pub fn found(&self) -> Option<&Found> {
-        self.sighting.as_ref().map(|sighting| &*sighting.found)
+        self.found.as_deref()
     }
 
     /// What the client finds, unless that is ctx's own output.
     pub fn foreign(&self) -> Option<&Found> {
-        self.sighting.as_ref().filter(|sighting| !sighting.owned || self.in_place).map(|sighting| &*sighting.found)
+        self.found().filter(|found| !found.owned || self.in_place)
+    }
+
+    /// Whether no switch but ctx's own is against it.
+    pub fn is_unopposed(&self) -> bool {
+        self.found().is_none_or(Found::is_unopposed)
     }
 
     pub fn definition(&self) -> Option<&Definition> {

@@ -9,7 +9,7 @@ mod servers;
 
 use std::sync::Arc;
 
-pub use item::{Decision, Defined, Item, Sighting};
+pub use item::{Decision, Defined, Item};
 pub use resolve::{World, resolve};
 pub use rules::Rule;
 pub use servers::DefinedServer;

@@ -4,23 +4,23 @@ use std::path::Path;
 
 use foldhash::HashSet;
 
-use super::{Item, Sighting};
-use crate::model::{Absence, GATEWAY, Kind};
+use super::Item;
+use crate::model::{Absence, Found, GATEWAY, Kind};
 
 pub(super) fn settle(items: &mut [Item]) {
     for item in items.iter_mut() {
-        item.wanted = match (item.decision(), &item.sighting) {
+        item.wanted = match (item.decision(), item.found()) {
             (Some(decision), _) if !decision.on => false,
             (Some(_), None) => true,
-            (Some(decision), Some(sighting)) => {
-                let own = item.defined.is_some() && !matches!(sighting.found.absence, Some(Absence::Skipped(_)));
-                let asked_for = !sighting.owned && (decision.rule.is_some() || sighting.is_unopposed());
-                own || (asked_for && sighting.found.absence.is_none())
+            (Some(decision), Some(found)) => {
+                let own = item.defined.is_some() && !matches!(found.absence, Some(Absence::Skipped(_)));
+                let asked_for = !found.owned && (decision.rule.is_some() || found.is_unopposed());
+                own || (asked_for && found.absence.is_none())
             }
-            (None, Some(sighting)) if sighting.owned => sighting.found.loaded && item.name == GATEWAY,
-            (None, Some(sighting)) => {
-                let is_untouched = sighting.foreign_switches.len() == sighting.found.switches.len();
-                (sighting.found.loaded && is_untouched) || (sighting.is_unopposed() && sighting.found.absence.is_none())
+            (None, Some(found)) if found.owned => found.loaded && item.name == GATEWAY,
+            (None, Some(found)) => {
+                let is_untouched = found.switches.iter().all(|switch| !switch.owned);
+                (found.loaded && is_untouched) || (found.is_unopposed() && found.absence.is_none())
             }
             (None, None) => false,
         };
@@ -68,21 +68,20 @@ fn leave_to_gateway(items: &mut [Item]) {
 fn settle_stand_ins(items: &mut [Item]) {
     for at in 0..items.len() {
         let item = &items[at];
-        let Some(sighting) = item.sighting.as_ref().filter(|_| !item.is_disabled_by_profile()) else { continue };
-        let Some(Absence::StandsInFor(names)) = &sighting.found.absence else { continue };
+        let Some(found) = item.found().filter(|_| !item.is_disabled_by_profile()) else { continue };
+        let Some(Absence::StandsInFor(names)) = &found.absence else { continue };
         let is_named =
             |it: &&Item| it.found().map(|it| &it.name).into_iter().chain([&it.name]).any(|it| names.contains(it));
         let others = || items.iter().filter(|it| it.kind == item.kind && !it.parent_off && !std::ptr::eq(*it, item));
         let namesakes = || others().filter(is_named);
-        let is_denied = |it: &Sighting| it.foreign_switches.iter().any(|switch| !switch.on && !switch.reversible);
-        let will_load = |rival: &Item| rival.wanted && !rival.sighting.iter().any(is_denied);
+        let will_load = |rival: &Item| rival.wanted && !rival.found().is_some_and(Found::is_denied);
         let is_replaced =
             |rival: &Item| namesakes().any(|it| it.name == rival.name && it.defined.is_some() && will_load(it));
-        let rivals = || namesakes().filter(|it| it.sighting.is_some() && (it.defined.is_some() || !is_replaced(it)));
+        let rivals = || namesakes().filter(|it| it.found.is_some() && (it.defined.is_some() || !is_replaced(it)));
         // What loads beside it now only shares a rival's name.
         let displaces = |rival: &Item| will_load(rival) && !(rival.loaded() && item.loaded());
-        let comes_on = !item.parent_off && !rivals().any(displaces) && sighting.is_unopposed();
-        let is_turned_off = |it: &Item| it.is_disabled_by_profile() && it.sighting.iter().all(Sighting::is_unopposed);
+        let comes_on = !item.parent_off && !rivals().any(displaces) && found.is_unopposed();
+        let is_turned_off = |it: &Item| it.is_disabled_by_profile() && it.is_unopposed();
         let held_back = comes_on && !item.loaded() && rivals().any(is_turned_off) && item.decision().is_none();
         (items[at].held_back, items[at].wanted) = (held_back, comes_on && !held_back);
     }

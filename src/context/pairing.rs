@@ -1,11 +1,12 @@
 //! Telling which of the things that a client finds are the profile's definitions.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::resolve::Definitions;
-use super::{Defined, Item, Sighting, World};
+use super::{Defined, Item, World};
 use crate::model::{Absence, Client, Found, Kind, Origin};
 use crate::presets::Layer;
 use crate::sources::SKILL_FILE;
@@ -14,8 +15,8 @@ impl World<'_> {
     /// Pairs each definition with what the client finds of it. Whatever else it finds is an item of its own.
     pub(super) fn items(&self, client: Client, definitions: &Definitions) -> Vec<Item> {
         let mut items: Vec<_> = definitions.iter().map(|(key, it)| self.defined_item(client, *key, it)).collect();
-        let sightings = self.sightings.iter().filter(|it| it.found.client == client);
-        if sightings.clone().next().is_none() {
+        let all_found = self.found.iter().copied().filter(|it| it.client == client);
+        if all_found.clone().next().is_none() {
             return items;
         }
         let by_key: HashMap<_, _> = items.iter().enumerate().map(|(at, it)| ((it.kind, it.key.clone()), at)).collect();
@@ -25,11 +26,10 @@ impl World<'_> {
         });
         let by_source: HashMap<(Kind, &Path), _> = sources.collect();
         let inner_skills = inner_skills(&items);
-        for sighting in sightings {
-            let found = &*sighting.found;
+        for found in all_found {
             let lies_at = |(path, _): &&(PathBuf, _)| found.place.as_ref().is_some_and(|it| it.file.ends_with(path));
-            if let Some(&(_, outer)) = inner_skills.iter().find(lies_at).filter(|_| sighting.owned) {
-                items.push(part_of(&items[outer], sighting));
+            if let Some(&(_, outer)) = inner_skills.iter().find(lies_at).filter(|_| found.owned) {
+                items.push(part_of(&items[outer], found));
                 continue;
             }
             let stands_in = matches!(found.absence, Some(Absence::StandsInFor(_)));
@@ -40,33 +40,31 @@ impl World<'_> {
             }
             let source = source.filter(|_| !stands_in);
             let is_output = match found.kind {
-                _ if sighting.owned => true,
+                _ if found.owned => true,
                 // A section that this project's instructions take over from an outer project's.
                 Kind::Memory => found.origin == Origin::Parent && found.table.is_some(),
                 _ => found.origin == self.home_of_outputs(),
             };
-            // Codex lays a personal definition over the user's table of that name, and starts one server.
-            let is_merged =
-                (client, found.kind, found.origin) == (Client::Codex, Kind::Server, Origin::User) && found.loaded;
+            let is_merged = found.merges && found.loaded;
             let names = [Some(found.name.as_str()), found.name.strip_suffix(".md")].into_iter().flatten();
             let by_key =
                 || names.filter(|_| is_output || is_merged).find_map(|name| by_key.get(&(found.kind, name.to_owned())));
             // Two skills can share a key, but not a folder.
-            let by_folder = folder_of_copy(sighting).and_then(|name| definitions.get_index_of(&(Kind::Skill, name)));
+            let by_folder = folder_of_copy(found).and_then(|name| definitions.get_index_of(&(Kind::Skill, name)));
             let copy = by_folder.or_else(|| by_key().copied());
             let copy = copy.filter(|&at| is_output || items[at].origin == Origin::Local);
             // No entry of the gateway's takes the place of one made by hand.
-            let copy = copy.filter(|&at| sighting.owned || !items[at].is_on_demand());
-            let rank = |it: &Sighting, in_place| (in_place, it.owned, it.found.origin == Origin::Local);
+            let copy = copy.filter(|&at| found.owned || !items[at].is_on_demand());
+            let rank = |it: &Found, in_place| (in_place, it.owned, it.origin == Origin::Local);
             let is_better = |item: &&mut Item| {
-                item.sighting.as_ref().is_none_or(|old| rank(sighting, source.is_some()) > rank(old, item.in_place))
+                item.found().is_none_or(|old| rank(found, source.is_some()) > rank(old, item.in_place))
             };
             let unpaired = match source.copied().or(copy).map(|at| &mut items[at]).filter(is_better) {
                 Some(item) => {
                     (item.in_place, item.key) = (source.is_some(), found.key.clone());
-                    item.sighting.replace(sighting.clone())
+                    item.found.replace(Arc::new(found.clone()))
                 }
-                None => Some(sighting.clone()),
+                None => Some(Arc::new(found.clone())),
             };
             items.extend(unpaired.map(own_item));
         }
@@ -94,22 +92,16 @@ impl World<'_> {
     }
 }
 
-fn own_item(sighting: Sighting) -> Item {
-    let Found { client, kind, name, key, alias, origin, tokens, .. } = &*sighting.found;
+fn own_item(found: Arc<Found>) -> Item {
+    let Found { client, kind, name, key, alias, origin, tokens, .. } = &*found;
     let item = Item::new(*client, *kind, name, *origin);
-    Item {
-        key: key.clone(),
-        aliases: alias.iter().cloned().collect(),
-        tokens: *tokens,
-        sighting: Some(sighting),
-        ..item
-    }
+    Item { key: key.clone(), aliases: alias.iter().cloned().collect(), tokens: *tokens, found: Some(found), ..item }
 }
 
-fn folder_of_copy(sighting: &Sighting) -> Option<&str> {
-    let place = sighting.found.place.as_ref().filter(|it| sighting.owned && it.file.ends_with(SKILL_FILE))?;
+fn folder_of_copy(found: &Found) -> Option<&str> {
+    let place = found.place.as_ref().filter(|it| found.owned && it.file.ends_with(SKILL_FILE))?;
     let folder = place.file.parent()?.file_name()?.to_str();
-    folder.filter(|&folder| folder == sighting.found.name || sighting.found.alias.as_deref() == Some(folder))
+    folder.filter(|&folder| folder == found.name || found.alias.as_deref() == Some(folder))
 }
 
 /// How the path of each skill inside a copy ends, with the position of the skill that holds it.
@@ -121,8 +113,8 @@ fn inner_skills(items: &[Item]) -> Vec<(PathBuf, usize)> {
 }
 
 /// It stays as long as the copy around it, so only a switch turns it off, as if it were made by hand.
-fn part_of(outer: &Item, sighting: &Sighting) -> Item {
-    let mut item = own_item(Sighting { owned: false, ..sighting.clone() });
+fn part_of(outer: &Item, found: &Found) -> Item {
+    let mut item = own_item(Arc::new(Found { owned: false, ..found.clone() }));
     item.aliases.extend([&outer.name].into_iter().chain(&outer.aliases).cloned());
     Item { part_of: Some(outer.name.clone()), ..item }
 }

@@ -7,9 +7,9 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::rules::Index;
-use super::{Context, Decision, Defined, DefinedServer, Item, Rule, Sighting, outcome};
-use crate::files::{Project, map_side_by_side};
-use crate::model::{Client, Diagnostic, Diagnostics, Found, Kind, Origin, Result, Scope, Server, nearest};
+use super::{Context, Decision, Defined, DefinedServer, Item, Rule, outcome};
+use crate::files::Project;
+use crate::model::{Client, Code, Diagnostic, Diagnostics, Found, Kind, Origin, Result, Scope, Server, nearest};
 use crate::presets::{Layer, Step};
 use crate::profile::{ServerNode, What};
 use crate::sources::{Definition, Sources};
@@ -23,7 +23,7 @@ pub struct World<'a> {
     /// The steps of committed `profile` blocks, which can reverse a shared rule.
     pub blocks: &'a [&'a Step],
     pub sources: &'a Sources,
-    pub sightings: &'a [Sighting],
+    pub found: &'a [&'a Found],
     /// What a client calls a definition.
     pub key_of: fn(Client, &Definition) -> String,
     /// Reads an inherited server out of its client's format.
@@ -36,14 +36,8 @@ pub(super) type Definitions<'a> = IndexMap<(Kind, &'a str), (Defined, Vec<usize>
 pub fn resolve(world: &World, diagnostics: &mut Diagnostics) -> Context {
     let mut rules = Rule::all_in(world.project, world.steps);
     let index = Index::new(world.project, &rules);
-    let jobs =
-        world.sources.definitions.iter().map(Vec::len).sum::<usize>() + world.steps.len() + world.sightings.len();
-    let each = map_side_by_side(jobs, world.clients, |&client| world.decided_items(client, &index, &rules));
-    let mut items = Vec::with_capacity(each.iter().map(|(items, _)| items.len()).sum());
-    for (own, problems) in each {
-        items.extend(own);
-        diagnostics.extend(problems);
-    }
+    let decided = world.clients.iter().flat_map(|&client| world.decided_items(client, &index, &rules, diagnostics));
+    let mut items: Vec<_> = decided.collect();
     for (id, item) in items.iter_mut().enumerate() {
         item.id = id;
         for rule in matched_rules(item) {
@@ -60,9 +54,8 @@ pub fn resolve(world: &World, diagnostics: &mut Diagnostics) -> Context {
 }
 
 impl<'a> World<'a> {
-    fn decided_items(&self, client: Client, index: &Index, rules: &[Rule]) -> (Vec<Item>, Diagnostics) {
-        let mut diagnostics = Diagnostics::default();
-        let definitions = self.definitions(client, &mut diagnostics);
+    fn decided_items(&self, client: Client, index: &Index, rules: &[Rule], diagnostics: &mut Diagnostics) -> Vec<Item> {
+        let definitions = self.definitions(client, diagnostics);
         let decide = |items: &mut [Item]| items.iter_mut().for_each(|it| self.decide(it, &definitions, index, rules));
         let mut items = self.items(client, &definitions);
         decide(&mut items);
@@ -70,7 +63,7 @@ impl<'a> World<'a> {
         decide(&mut named);
         items.append(&mut named);
         outcome::settle(&mut items);
-        (items, diagnostics)
+        items
     }
 
     fn definitions(&self, client: Client, diagnostics: &mut Diagnostics) -> Definitions<'a> {
@@ -79,7 +72,7 @@ impl<'a> World<'a> {
         let mut memory = HashMap::default();
         for (number, step) in self.steps.iter().enumerate() {
             let single = match &step.statement.what {
-                _ if step.statement.client.is_some_and(|only| only != client) => continue,
+                _ if step.statement.client.is_some_and(|only| !only.has(client)) => continue,
                 What::Server(node) => (diagnostics.keep(self.server(node, step, client, &all)).flatten())
                     .map(|server| (node.name.as_str(), Defined::Server(Arc::new(server)))),
                 What::Toolbox(toolbox) => Some((toolbox.name.as_str(), Defined::Toolbox(Arc::new(toolbox.clone())))),
@@ -116,8 +109,7 @@ impl<'a> World<'a> {
             return DefinedServer::build(Some(DefinedServer::clone(base)), node, span, client).map(Some);
         }
         let personal = self.project.global || matches!(step.layer, Layer::Local | Layer::Block { local: true, .. });
-        let inherited = self.sightings.iter().filter(|it| personal && !it.owned && it.found.kind == Kind::Server);
-        let inherited = inherited.map(|it| &*it.found);
+        let inherited = self.found.iter().copied().filter(|it| personal && !it.owned && it.kind == Kind::Server);
         let namesakes = inherited.clone().filter(|it| it.client == client && it.name == *node.name);
         if let Some(found) = namesakes.max_by_key(|it| (it.absence.is_none(), it.loaded)) {
             let base = (self.inherit)(found).map_err(|problem| problem.at(&node.name.span, "extended here"))?;
@@ -139,7 +131,7 @@ impl<'a> World<'a> {
             Some(name) => format!("did you mean `{name}`?"),
             None => "define it first, or drop `extend=#true` and give it a `command` or `url`".to_owned(),
         };
-        Err(Diagnostic::error("nothing_to_extend", format!("there is no earlier server `{}` to extend", *node.name))
+        Err(Diagnostic::error(Code::NothingToExtend, format!("there is no earlier server `{}` to extend", *node.name))
             .at(&node.name.span, "unknown here")
             .with_help(help))
     }
@@ -187,9 +179,12 @@ impl<'a> World<'a> {
 
 /// The first apply would leave nothing to extend, and nothing to go back to.
 fn overwrites_base(node: &ServerNode) -> Diagnostic {
-    Diagnostic::error("overwrites_base", format!("this would overwrite the only definition of server `{}`", *node.name))
-        .at(&node.name.span, "defined by hand in the file that this profile writes")
-        .with_help("remove this node, run `ctx import --global`, and change the server that it adds to this profile")
+    Diagnostic::error(
+        Code::OverwritesBase,
+        format!("this would overwrite the only definition of server `{}`", *node.name),
+    )
+    .at(&node.name.span, "defined by hand in the file that this profile writes")
+    .with_help("remove this node, run `ctx import --global`, and change the server that it adds to this profile")
 }
 
 /// The numbers of the rules that match `item`, if it exists.

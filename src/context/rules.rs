@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Item;
 use crate::files::{Pattern, Project, join, slashed};
-use crate::model::{Client, GATEWAY, Kind, Span, Spanned};
+use crate::model::{Client, Clients, GATEWAY, Kind, Span, Spanned};
 use crate::presets::{Layer, Step};
 use crate::profile::What;
 
@@ -13,7 +13,7 @@ use crate::profile::What;
 pub struct Rule {
     pub enable: bool,
     pub kind: Kind,
-    pub client: Option<Client>,
+    pub client: Option<Clients>,
     pub optional: bool,
     pub written: Spanned<String>,
     /// For memory, over absolute paths.
@@ -52,7 +52,7 @@ impl Rule {
     }
 
     pub fn is_for(&self, client: Client) -> bool {
-        self.client.is_none_or(|only| only == client)
+        self.client.is_none_or(|only| only.has(client))
     }
 }
 

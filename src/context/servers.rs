@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::model::{Client, Diagnostic, Result, Server, Span, Spanned, Transport};
+use crate::model::{Client, Code, Diagnostic, Result, Server, Span, Spanned, Transport};
 use crate::profile::{ServerFields, ServerNode};
 
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ impl DefinedServer {
             None => {
                 let transport = blocks.iter().find_map(|it| it.transport.as_ref()).ok_or_else(|| {
                     let message = format!("server `{}` has no `command` or `url` for {}", *node.name, client.title());
-                    Diagnostic::error("missing_transport", message)
+                    Diagnostic::error(Code::MissingTransport, message)
                         .at(&node.name.span, "cannot be started")
                         .with_help("add one, or limit the server to the other client with `client=`")
                 })?;

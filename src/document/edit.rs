@@ -4,11 +4,11 @@ use serde_json::Value;
 
 use super::compare::{is_container, is_empty, same};
 use super::intent::Intent;
-use super::json::Focus;
+use super::json::{self, Focus};
 use super::parsed::{Tree, descend, too_deep};
 use super::text::body_start;
-use super::{Before, Document, Format, Scaffolding, json, lines, toml};
-use crate::model::{Diagnostic, Edit, Result, Source, limits};
+use super::{Before, Document, Format, Scaffolding, lines, toml};
+use crate::model::{Code, Diagnostic, Edit, Result, Source, limits};
 
 /// The text of the file `name` after `edits`, or nothing if the file should go.
 ///
@@ -100,7 +100,7 @@ fn check_writable(format: Format, document: &Document, edit: &Edit) -> Result<()
         _ => return Ok(()),
     };
     let message = format!("cannot write to {}: {problem}", source.name);
-    Err(Diagnostic::error("unwritable_value", message).in_file(&source.name).with_help(help))
+    Err(Diagnostic::error(Code::UnwritableValue, message).in_file(&source.name).with_help(help))
 }
 
 fn depth(value: &Value) -> usize {
@@ -112,7 +112,10 @@ fn depth(value: &Value) -> usize {
 }
 
 fn went_wrong(name: &str) -> Diagnostic {
-    Diagnostic::error("edit_failed", format!("cannot edit {name} without changing its meaning, so it is left as it is"))
-        .in_file(name)
-        .with_help("this is a fault in ctx: please report it, and make the change by hand")
+    Diagnostic::error(
+        Code::EditFailed,
+        format!("cannot edit {name} without changing its meaning, so it is left as it is"),
+    )
+    .in_file(name)
+    .with_help("this is a fault in ctx: please report it, and make the change by hand")
 }

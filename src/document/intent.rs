@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::compare::is_empty;
 use super::{Before, Document, Scaffolding};
-use crate::model::{Address, Diagnostic, Digest, Edit, KeyPath, Placement, Result};
+use crate::model::{Address, Code, Diagnostic, Digest, Edit, KeyPath, Placement, Result};
 
 pub struct Intent<'a> {
     pub document: &'a Document,
@@ -90,7 +90,7 @@ impl Intent<'_> {
     fn wrong_type(&self, found: &Value, wanted: &Value) -> Diagnostic {
         let (file, found, wanted) = (&self.document.source().name, kind(found), kind(wanted));
         let what = if self.path.is_empty() { file.clone() } else { format!("`{}` in {file}", self.path.join(".")) };
-        Diagnostic::error("wrong_type", format!("{what} is {found}, where {wanted} is needed"))
+        Diagnostic::error(Code::WrongType, format!("{what} is {found}, where {wanted} is needed"))
             .in_file(file)
             .at(self.document.span(&self.path).as_ref(), format!("this is {found}"))
             .with_help(format!("make it {wanted}, or remove it"))

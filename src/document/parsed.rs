@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::{json, lines, toml};
-use crate::model::{Address, Diagnostic, Digest, KeyPath, Result, Source, Span, Target, limits};
+use crate::model::{Address, Client, Code, Diagnostic, Digest, KeyPath, Result, Source, Span, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -16,19 +16,6 @@ pub enum Format {
     Toml,
     /// Plain lines, read as a root array of strings.
     Lines,
-}
-
-impl Format {
-    pub fn of(target: &Target) -> Self {
-        match target {
-            Target::Git(path) if path == "info/exclude" => Self::Lines,
-            Target::Project(path) | Target::Repository(path) | Target::Git(path) if path.ends_with(".toml") => {
-                Self::Toml
-            }
-            Target::User(path) if path.extension().is_some_and(|it| it == "toml") => Self::Toml,
-            _ => Self::Json,
-        }
-    }
 }
 
 /// A valid file, with its values and their positions. Whatever can wait is worked out on first use.
@@ -55,6 +42,16 @@ impl Document {
             Format::Lines => Tree::Lines(lines::read(&source.text)),
         };
         Ok(Self { source, tree, members: Mutex::default() })
+    }
+
+    /// Like [`Self::parse`], for a file of `client`. An error that looks harmless says what the client makes of it.
+    pub fn parse_for(client: Client, format: Format, source: Arc<Source>) -> Result<Self> {
+        Self::parse(format, source).map_err(|problem| match problem.code {
+            Code::JsonComment | Code::JsonTrailingComma => {
+                problem.so(format_args!("{} discards the whole file", client.title()))
+            }
+            _ => problem,
+        })
     }
 
     pub fn source(&self) -> &Arc<Source> {
@@ -122,13 +119,13 @@ pub(super) fn descend<'a>(value: &'a Value, path: &[String]) -> Option<&'a Value
 }
 
 pub(super) fn too_many_values(source: &Source, limit: usize) -> Diagnostic {
-    Diagnostic::error("too_large", format!("{} holds more than {limit} values", source.name))
+    Diagnostic::error(Code::TooLarge, format!("{} holds more than {limit} values", source.name))
         .in_file(&source.name)
         .with_help("remove what is not configuration")
 }
 
 pub(super) fn too_deep(span: &Span) -> Diagnostic {
-    Diagnostic::error("too_deep", format!("{} is nested more than {} levels deep", span.source.name, limits::DEPTH))
+    Diagnostic::error(Code::TooDeep, format!("{} is nested more than {} levels deep", span.source.name, limits::DEPTH))
         .at(span, "past the limit")
         .with_help("flatten this value, or remove it")
 }

@@ -1,52 +1,21 @@
-//! The one place that runs load → resolve → plan → apply. Every front end goes through it.
+//! The one way from the profiles to the clients' files. Every front end takes it, and holds no policy of its own.
 //!
-//! A [`Snapshot`] reads what ctx remembers. [`Snapshot::resolve`] makes a [`Resolution`]: what is on, and the entries
-//! that bring it about. [`Resolution::plan`] compares those with the files, and [`Resolution::commit`] writes.
+//! A [`Snapshot`] reads what ctx remembers. [`Snapshot::resolve`] turns it and a [`Request`] into a [`Resolution`]: what
+//! is on, and the entries that bring it about. [`Resolution::plan`] compares those with the files, and [`commit`]
+//! writes. [`Convergence`] is all of that, with the user's say in between.
 
-mod all;
-mod approval;
-mod blocks;
-mod catch_up;
-mod census;
-mod claims;
-mod copies;
-mod edits;
-mod exposure;
-mod exclusion;
-mod findings;
-mod formatting;
-mod inputs;
-mod inventory;
-mod lines;
-mod launch;
-mod leftovers;
-mod names;
-mod nesting;
-mod observe;
-mod own_files;
+mod edit;
 mod planning;
-mod portability;
+mod query;
+mod request;
 mod resolution;
-mod saved;
-mod servers;
+mod resolve;
 mod snapshot;
-mod undo;
-mod untracked;
-mod update;
-mod validation;
-mod worlds;
 
-pub use all::projects_below;
-pub use approval::Startable;
-pub use edits::{Draft, Toggle};
-pub use exclusion::exclusion;
-pub use findings::{Stale, Usage};
-pub use formatting::plan_formatting;
-pub use inputs::fixed_inputs;
-pub use nesting::PlannedLocks;
-pub use resolution::{Request, Resolution};
-pub use saved::SavedPlan;
-pub use servers::{OwnSwitches, Servers, restrictions};
+pub use edit::*;
+pub use planning::*;
+pub use query::*;
+pub use request::{Overwrite, Request};
+pub use resolution::Resolution;
+pub use resolve::{PlannedLocks, validate};
 pub use snapshot::Snapshot;
-pub use undo::plan_undo;
-pub use update::{Move, runnable_changes};

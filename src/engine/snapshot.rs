@@ -1,19 +1,21 @@
 //! What ctx remembers of a project, read once.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use super::census::Census;
-use super::inventory::Inherited;
+use super::{Request, Resolution, resolve};
 use crate::clients;
 use crate::files::{LOCK, Project, to_source};
-use crate::model::{Blob, Client, Diagnostic, Diagnostics, Scope, limits};
-use crate::state::{Ledger, Personal, Saved};
+use crate::model::{Blob, Client, Code, Diagnostic, Diagnostics, Inventory, Kind, Place, Scope, Slot, limits};
+use crate::state::{Ledger, Personal, Pin, PinKey, Record, Saved};
 
 pub struct Snapshot {
     pub project: Project,
     /// `Shared` keeps to the committed files. `Personal` covers both worlds.
     pub scope: Scope,
+    /// Those of the items that are looked at. Only a snapshot of all kinds can be planned.
+    pub kinds: &'static [Kind],
     pub lock: Ledger,
     /// As it is on disk.
     pub(super) stored_lock: Ledger,
@@ -24,8 +26,7 @@ pub struct Snapshot {
     /// The person's choices as they are to be: change the active profile or the approvals here, then resolve.
     pub saved: Saved,
     /// Kept, so that a front end can resolve again and again without looking at the home each time.
-    pub(super) inherited: [OnceLock<Inherited>; Client::ALL.len()],
-    pub(super) census: [OnceLock<Census>; Client::ALL.len()],
+    inventories: [OnceLock<Inventory>; Client::ALL.len()],
 }
 
 impl Snapshot {
@@ -38,9 +39,10 @@ impl Snapshot {
             None => Ledger::default(),
         };
         let mut targets = lock.records.keys().map(|slot| &slot.target).chain(lock.scaffolding.keys());
-        if let Some(stray) = targets.find(|target| clients::owner_of(&project, target).is_none()) {
+        let is_shared = |target| clients::surface_of(&project, target).is_some_and(|(_, it)| it.scope == Scope::Shared);
+        if let Some(stray) = targets.find(|target| !is_shared(target)) {
             let message = format!("{LOCK} claims {}, which is not a client's file", project.name(stray));
-            let problem = Diagnostic::error("invalid_lock", message).in_file(LOCK);
+            let problem = Diagnostic::error(Code::InvalidLock, message).in_file(LOCK);
             return Err(problem.with_help("remove that line: ctx writes and deletes only the clients' files").into());
         }
         let personal = if scope == Scope::Personal { Personal::open(&project)? } else { Personal::default() };
@@ -48,21 +50,43 @@ impl Snapshot {
         saved
             .ledger
             .rename(|target| Client::ALL.iter().find_map(|&it| clients::adapter(it).successor(&project, target)));
-        let (inherited, census) = Default::default();
-        Ok(Self {
-            project,
-            scope,
-            stored_lock: lock.clone(),
-            lock,
-            lock_file: (path, blob),
-            personal,
-            saved,
-            inherited,
-            census,
-        })
+        let (kinds, stored_lock, lock_file, inventories) = (Kind::ALL, lock.clone(), (path, blob), Default::default());
+        Ok(Self { project, scope, kinds, stored_lock, lock, lock_file, personal, saved, inventories })
+    }
+
+    /// One person's servers and toolboxes, which is all that the runtime needs. No source file is read for them.
+    pub fn of_servers(project: Project) -> Result<Self, Diagnostics> {
+        Ok(Self { kinds: &[Kind::Server], ..Self::take(project, Scope::Personal)? })
+    }
+
+    /// Fails with every problem that it can find. A project without a profile resolves as an empty one.
+    pub fn resolve(&self, request: &Request) -> Result<Resolution<'_>, Diagnostics> {
+        resolve::resolve(self, request)
     }
 
     pub fn is_personal(&self) -> bool {
         self.scope == Scope::Personal
+    }
+
+    /// Everything that `client` would load here, from any source.
+    pub fn inventory(&self, client: Client) -> &Inventory {
+        self.inventories[client as usize].get_or_init(|| resolve::personal_inventory(self, client))
+    }
+
+    /// What ctx owns, in both ledgers.
+    pub fn records(&self) -> impl Iterator<Item = (&Slot, &Record)> + Clone {
+        self.lock.records.iter().chain(&self.saved.ledger.records)
+    }
+
+    pub fn record(&self, slot: &Slot) -> Option<&Record> {
+        self.lock.records.get(slot).or_else(|| self.saved.ledger.records.get(slot))
+    }
+
+    pub fn place(&self, slot: &Slot) -> Place {
+        Place { file: self.project.locate(&slot.target), address: slot.address.clone() }
+    }
+
+    pub fn pins(&self) -> BTreeMap<PinKey, Pin> {
+        self.saved.ledger.pins.clone().into_iter().chain(self.lock.pins.clone()).collect()
     }
 }

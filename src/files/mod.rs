@@ -8,7 +8,7 @@ mod privacy;
 mod project;
 mod profiles;
 mod read;
-mod reads;
+
 mod replace;
 mod tree;
 mod walk;
@@ -22,7 +22,7 @@ pub use privacy::Privacy;
 pub use profiles::profiles_below;
 pub use project::{LOCAL_PROFILE, LOCK, PROFILE, Project};
 pub use read::{not_a_file, not_utf8, read, read_source, slashed, to_source, too_large};
-pub use reads::Reads;
+
 pub use replace::replace;
 pub use tree::{Tree, join, real_path, relative};
 pub use walk::{Match, Walk, too_many};

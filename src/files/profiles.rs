@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Git, Listed, Machine, PROFILE, Repository, Walker, slashed};
-use crate::model::{Diagnostic, Result};
+use crate::model::{Code, Diagnostic, Result};
 
 /// The folders that hold a profile, from `start`, with outer ones before those that they hold. The search respects
 /// ignore files, follows no link, stays in the repository if it starts in one, and passes over the `skipped` names.
@@ -29,8 +29,11 @@ pub fn profiles_below(start: &Path, machine: &Machine, skipped: &[&str]) -> Resu
     }
     folders.retain(|folder| repository.is_none() || Repository::find(folder) == repository);
     if folders.is_empty() {
-        return Err(Diagnostic::error("no_profile", format!("there is no {PROFILE} in {} or below", start.display()))
-            .with_help("start in the repository's root, or run `ctx init` to write one"));
+        return Err(Diagnostic::error(
+            Code::NoProfile,
+            format!("there is no {PROFILE} in {} or below", start.display()),
+        )
+        .with_help("start in the repository's root, or run `ctx init` to write one"));
     }
     folders.sort();
     Ok(folders.iter().map(|folder| slashed(folder.strip_prefix(&start).unwrap_or(folder))).collect())

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::tree::within;
-use super::{Machine, Reads, Repository, Tree, relative, slashed};
+use super::{Machine, Repository, Tree, relative, slashed};
 use crate::model::{Diagnostic, Result, Route, Target};
 
 pub const PROFILE: &str = "ctx.kdl";
@@ -18,7 +18,6 @@ pub struct Project {
     /// Whether this is the profile for the user's own client files.
     pub global: bool,
     pub machine: Machine,
-    pub reads: Reads,
 }
 
 impl Project {
@@ -37,13 +36,13 @@ impl Project {
         let mut within = start.ancestors().take_while(|folder| checkout.is_none_or(|root| folder.starts_with(root)));
         let root =
             within.find(|folder| has_profile(folder) && may_govern(folder)).or(checkout).unwrap_or(&start).to_owned();
-        Ok(Self { root, repository, global: false, machine, reads: Reads::default() })
+        Ok(Self { root, repository, global: false, machine })
     }
 
     pub fn global(machine: Machine) -> Self {
         let folder = machine.config_dir();
         let root = dunce::canonicalize(&folder).unwrap_or(folder);
-        Self { root, repository: None, global: true, machine, reads: Reads::default() }
+        Self { root, repository: None, global: true, machine }
     }
 
     /// The projects around this one in its checkout, the nearest first.

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::model::{Blob, Diagnostic, Result, Source};
+use crate::model::{Blob, Code, Diagnostic, Result, Source};
 use crate::platform;
 
 /// The file at `path`, or nothing if there is none. It follows links anywhere, so it is for the user's own files:
@@ -28,20 +28,20 @@ pub fn to_source(blob: Blob, path: &Path, name: &str) -> Result<Arc<Source>> {
 /// The error for a file that is text only as far as `valid` goes.
 pub fn not_utf8(name: &str, valid: &[u8]) -> Diagnostic {
     let line = valid.split(|&byte| byte == b'\n').count();
-    Diagnostic::error("not_utf8", format!("{name} is not UTF-8 text (line {line})"))
+    Diagnostic::error(Code::NotUtf8, format!("{name} is not UTF-8 text (line {line})"))
         .in_file(name)
         .with_help("save the file as UTF-8")
 }
 
 pub fn not_a_file(name: &str, what: &str) -> Diagnostic {
-    Diagnostic::error("not_a_file", format!("{name} is {what}, not a file"))
+    Diagnostic::error(Code::NotAFile, format!("{name} is {what}, not a file"))
         .in_file(name)
         .with_help("move it out of the way")
 }
 
 pub fn too_large(name: &str, bytes: u64, limit: u64) -> Diagnostic {
     let message = format!("{name} has {bytes} bytes, more than the limit of {} MiB", limit >> 20);
-    Diagnostic::error("too_large", message).in_file(name).with_help("split it, or leave it out")
+    Diagnostic::error(Code::TooLarge, message).in_file(name).with_help("split it, or leave it out")
 }
 
 pub(super) fn read_opened(opened: io::Result<File>, name: &str, limit: u64) -> Result<Option<Blob>> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::read::read_opened;
 use super::{slashed, to_source};
-use crate::model::{Blob, Diagnostic, Result, Source, limits};
+use crate::model::{Blob, Code, Diagnostic, Result, Source, limits};
 use crate::platform;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +40,7 @@ impl Tree {
         let Some(target) = target.filter(|it| self.locate(relative).with_file_name(it).exists()) else { return Ok(()) };
         let name = self.name(relative);
         Err(Diagnostic::error(
-            "link_as_text",
+            Code::LinkAsText,
             format!("{name} is a link to {target} that git checked out as a text file"),
         )
         .in_file(name)
@@ -59,7 +59,7 @@ impl Tree {
             Some(link) => format!("{} is a link that leads out of the repository", self.name(&link)),
             None => format!("{name} lies outside the repository"),
         };
-        Err(Diagnostic::error("outside_repository", message)
+        Err(Diagnostic::error(Code::OutsideRepository, message)
             .in_file(name)
             .with_help("ctx reads and writes only inside the repository: put the file itself there"))
     }

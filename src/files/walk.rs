@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use super::{Git, Ignorer, Pattern, Tree, Walker};
-use crate::model::{Diagnostic, Result, limits};
+use crate::model::{Code, Diagnostic, Result, limits};
 
 pub struct Walk<'a> {
     pub tree: &'a Tree,
@@ -91,7 +91,7 @@ impl Walk<'_> {
 /// The error for a search that passes the limits in the folder called `name`.
 pub fn too_many(name: &str) -> Diagnostic {
     let (files, depth) = (limits::FILES, limits::DEPTH);
-    Diagnostic::error("too_large", format!("{name} takes a search past {files} files or {depth} levels"))
+    Diagnostic::error(Code::TooLarge, format!("{name} takes a search past {files} files or {depth} levels"))
         .with_help("narrow the pattern")
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::buffer::Buffer;
 use super::cursor::{Cursor, Subject};
 use crate::context::{Context, Item};
-use crate::engine::{Request, Snapshot};
+use crate::engine::{self, Request, Snapshot};
 use crate::files::{LOCAL_PROFILE, PROFILE, Project};
 use crate::model::{Diagnostics, Kind, Scope};
 use crate::presets::Program;
@@ -53,15 +53,16 @@ impl Analysis {
     }
 
     fn resolve(&mut self, drafts: BTreeMap<PathBuf, String>) -> Diagnostics {
-        let snapshot = match &mut self.snapshot {
+        let snapshot = match &self.snapshot {
             Ok(snapshot) => snapshot,
             Err(problems) => return problems.clone(),
         };
         self.request.presets.drafts = drafts;
         let (mut known, mut over_budget) = (Known::default(), None);
-        let mut problems = snapshot.validate(&self.request, |resolution| {
+        let mut problems = engine::validate(snapshot, &self.request, |resolution| {
             if known.contexts.is_empty() {
-                (known.shared_tokens, over_budget) = (resolution.shared_tokens(), resolution.over_budget());
+                (known.shared_tokens, over_budget) =
+                    (engine::shared_tokens(&resolution), engine::over_budget(&resolution));
                 known.program = resolution.program;
             }
             known.contexts.extend(resolution.personal);

@@ -8,7 +8,7 @@ use lsp_types::{TextDocumentItem, Uri};
 use super::analysis::{Analysis, Known};
 use super::buffer::Buffer;
 use crate::files::Machine;
-use crate::model::{Diagnostic, Diagnostics, Severity, limits};
+use crate::model::{Code, Diagnostic, Diagnostics, Severity, limits};
 use crate::profile::{self, Inputs, Role};
 
 pub struct Workspace {
@@ -55,7 +55,7 @@ impl Workspace {
     pub fn problems(&self, buffer: &Buffer) -> Diagnostics {
         if buffer.is_too_large() {
             let message = format!("this file is larger than the limit of {} MiB", limits::PROFILE_BYTES >> 20);
-            return Diagnostic::error("too_large", message).with_help("split it into presets").into();
+            return Diagnostic::error(Code::TooLarge, message).with_help("split it into presets").into();
         }
         let concerns_it = |problem: &&Diagnostic| {
             problem.labels.iter().any(|label| buffer.holds(&label.span))

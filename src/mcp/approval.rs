@@ -6,9 +6,9 @@
 use indexmap::IndexMap;
 
 use super::Host;
-use crate::engine::{Request, Snapshot};
+use crate::engine::{self, Request, Snapshot};
 use crate::files::{LOCAL_PROFILE, PROFILE, Project};
-use crate::model::{Diagnostics, Scope, Server, variables};
+use crate::model::{Diagnostics, Server, variables};
 
 /// A server of a profile, as one client gets it.
 pub struct Defined {
@@ -31,10 +31,12 @@ pub fn projects(project: &Project) -> impl Iterator<Item = Project> {
 
 /// The servers of `project` that the profile, or a client, calls `name`.
 pub fn definitions(project: &Project, name: &str) -> Result<Vec<Defined>, Diagnostics> {
-    let servers = Snapshot::take(project.clone(), Scope::Personal)?.resolve_servers(&Request::without_fetching())?;
-    let defined = servers.context.items.iter().filter_map(|item| {
+    let snapshot = Snapshot::of_servers(project.clone())?;
+    let servers = snapshot.resolve(&Request::for_runtime())?;
+    let approved = engine::approved(servers.context(), &snapshot.saved);
+    let defined = servers.context().items.iter().filter_map(|item| {
         let server = &item.server().filter(|it| it.server.name == name || item.name == name)?.server;
-        let is_approved = item.is_enabled_by_profile() && servers.approved.contains(&item.name);
+        let is_approved = item.is_enabled_by_profile() && approved.contains(&item.name);
         Some(Defined { server: server.clone(), is_approved })
     });
     Ok(defined.collect())

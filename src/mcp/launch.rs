@@ -16,7 +16,7 @@ use crate::model::{Server, secrets};
 #[rustfmt::skip]
 const INHERITED: &[&str] = &[
     "HOME", "PATH", "SHELL", "USER", "LOGNAME", "TERM", "TMPDIR", "TZ", "LANG", "LC_ALL", "LC_CTYPE",
-    "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR", "XDG_STATE_HOME", "CLAUDE_PROJECT_DIR",
+    "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR", "XDG_STATE_HOME",
     "ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_DIR", "SSL_CERT_FILE",
     "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "BROWSER", "DESKTOP_SESSION",
     "XDG_CURRENT_DESKTOP", "XDG_SESSION_TYPE", "XDG_CONFIG_DIRS", "XDG_DATA_DIRS", "WSL_DISTRO_NAME", "WSL_INTEROP",
@@ -69,7 +69,12 @@ impl Host {
 
     /// `program`, ready to start with the curated environment and `env`.
     pub(super) fn command(&self, program: &str, env: &IndexMap<String, String>) -> Result<Command, String> {
-        let inherited = |name: &OsStr| INHERITED.iter().any(|known| name.eq_ignore_ascii_case(known));
+        let inherited = |name: &OsStr| {
+            INHERITED
+                .iter()
+                .chain(crate::clients::runtime::SESSION_VARIABLES)
+                .any(|known| name.eq_ignore_ascii_case(known))
+        };
         let mut variables: Vec<(OsString, OsString)> = (self.project.machine.variables().iter())
             .filter(|(name, _)| inherited(name))
             .map(|(name, value)| (name.clone(), value.clone()))

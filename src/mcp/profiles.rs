@@ -8,10 +8,10 @@ use super::Host;
 use super::offer::{Definition, Namespace, Offer};
 use crate::clients::{adapter, as_started};
 use crate::context::Rule;
-use crate::engine::{self, Request, Servers, Snapshot};
+use crate::engine::{self, OwnSwitches, Request, Resolution, Snapshot};
 use crate::files::{LOCAL_PROFILE, LOCK, PROFILE, Project};
 use crate::model::restrictions::{Restrictions, ToolRule};
-use crate::model::{Address, Client, Diagnostics, Kind, Place, Scope, Severity};
+use crate::model::{Address, Client, Diagnostics, Kind, Place, Severity};
 use crate::presets::Program;
 use crate::profile::Integration;
 use crate::report::diagnostics::render;
@@ -36,7 +36,7 @@ impl Profiles {
     }
 
     pub(super) fn client(&self, program: &Program) -> Client {
-        self.client.or(program.clients.first().copied()).unwrap_or(Client::Claude)
+        self.client.or(program.clients.first().copied()).unwrap_or(Client::DEFAULT[0])
     }
 
     /// The offer, why the profiles give none, and the files whose change may alter it. While they are broken, it is
@@ -86,14 +86,15 @@ impl Profiles {
             return Ok(());
         }
         files.extend([project.root.join(LOCK), Folder::of(project).path]);
-        let servers = Snapshot::take(project.clone(), Scope::Personal)?.resolve_servers(&Request::without_fetching())?;
+        let snapshot = Snapshot::of_servers(project.clone())?;
+        let servers = snapshot.resolve(&Request::for_runtime())?;
         files.extend(servers.program.sources.iter().filter_map(|source| source.path.clone()));
         let client = self.client(&servers.program);
         for namespace in &mut offer.namespaces {
             let matches = |rule: &&Rule| {
                 rule.kind == Kind::Server && rule.is_for(client) && rule.pattern.matches(namespace.definition.name())
             };
-            namespace.is_enabled &= servers.context.rules.iter().rfind(matches).is_none_or(|rule| rule.enable);
+            namespace.is_enabled &= servers.context().rules.iter().rfind(matches).is_none_or(|rule| rule.enable);
         }
         if project.global || !self.global {
             let root = if project.global { &self.host.working_folder } else { &project.root };
@@ -104,18 +105,20 @@ impl Profiles {
     }
 }
 
-fn add_namespaces(servers: &Servers, client: Client, root: &Path, offer: &mut Offer) {
-    for item in servers.context.items.iter().filter(|item| item.client == client) {
+fn add_namespaces(servers: &Resolution, client: Client, root: &Path, offer: &mut Offer) {
+    let (approved, own_switches) =
+        (engine::approved(servers.context(), &servers.snapshot.saved), OwnSwitches::of(servers.snapshot));
+    for item in servers.context().items.iter().filter(|item| item.client == client) {
         let Some(definition) = Definition::of(item) else { continue };
         offer.namespaces.retain(|namespace| namespace.definition.name() != definition.name());
         if item.is_behind_gateway() {
             offer.namespaces.push(Namespace {
                 working_folder: definition.working_folder(root),
                 is_enabled: item.is_enabled_by_profile(),
-                is_approved: servers.approved.contains(&item.name),
+                is_approved: approved.contains(&item.name),
                 definition,
                 client,
-                own_switches: servers.own_switches.clone(),
+                own_switches: own_switches.clone(),
                 forbidden_by: None,
                 restrictions: Restrictions::default(),
             });

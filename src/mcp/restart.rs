@@ -4,13 +4,12 @@
 //! stored and no signal is sent, so a leftover file can hit nothing.
 
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use crate::files::{Machine, Project};
-use crate::model::{Diagnostic, Digest, Result};
+use crate::model::{Code, Diagnostic, Digest, Result};
 use crate::platform;
 
 const RUNNING: &str = "running";
@@ -64,10 +63,10 @@ pub fn restart(project: &Project, name: &str) -> Result<String> {
         fs::write(&request, "").map_err(|cause| Diagnostic::io("write", project.display(&request), &cause))?;
     }
     for beacon in &beacons {
-        await_answer(beacon).map_err(|cause| Diagnostic::error("server_failed", cause))?;
+        await_answer(beacon).map_err(|cause| Diagnostic::error(Code::ServerFailed, cause))?;
     }
     match beacons.len() {
-        0 => Err(Diagnostic::error("not_running", format!("ctx runs no server `{name}` in this project"))
+        0 => Err(Diagnostic::error(Code::NotRunning, format!("ctx runs no server `{name}` in this project"))
             .with_help("only a server with `wrap`, or a loaded `on-demand` one, can be restarted under its client")),
         1 => Ok(format!("Restarted {name}.")),
         clients => Ok(format!("Restarted {name} for {clients} clients.")),

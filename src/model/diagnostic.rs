@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Source, Span};
+use super::{Code, Source, Span};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -39,8 +39,7 @@ pub struct Diagnostic(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Details {
-    /// Stable and in snake case, such as `unknown_node`.
-    pub code: &'static str,
+    pub code: Code,
     pub severity: Severity,
     /// The cause, in lower case and without a full stop.
     pub message: String,
@@ -54,25 +53,25 @@ pub struct Details {
 }
 
 impl Diagnostic {
-    fn new(severity: Severity, code: &'static str, message: String) -> Self {
+    fn new(severity: Severity, code: Code, message: String) -> Self {
         Self(Box::new(Details { code, severity, message, labels: Vec::new(), file: None, help: None, fix: None }))
     }
 
-    pub fn error(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn error(code: Code, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, code, message.into())
     }
 
-    pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self::new(Severity::Warning, code, message.into())
     }
 
-    pub fn note(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn note(code: Code, message: impl Into<String>) -> Self {
         Self::new(Severity::Note, code, message.into())
     }
 
     /// A failed file operation: `action` is a verb such as "read".
     pub fn io(action: &str, file: impl std::fmt::Display, cause: &std::io::Error) -> Self {
-        Self::error("io_error", format!("cannot {action} {file}: {cause}")).in_file(file.to_string())
+        Self::error(Code::IoError, format!("cannot {action} {file}: {cause}")).in_file(file.to_string())
     }
 
     /// Adds a label, if there is a `span`.
@@ -83,6 +82,12 @@ impl Diagnostic {
 
     pub fn in_file(mut self, file: impl Into<String>) -> Self {
         self.0.file = Some(file.into());
+        self
+    }
+
+    /// Adds what follows from the cause.
+    pub fn so(mut self, consequence: impl std::fmt::Display) -> Self {
+        self.0.message += &format!(", so {consequence}");
         self
     }
 

@@ -14,8 +14,8 @@ pub struct Inventory {
     pub awaited: Vec<Found>,
     /// Warnings about what was unreadable or malformed, and so skipped.
     pub problems: Diagnostics,
-    /// The clients that ignore this project's configuration until the user trusts the folder.
-    pub distrustful: Vec<Client>,
+    /// The client ignores this project's configuration until the user trusts the folder.
+    pub is_distrustful: bool,
     pub restrictions: Restrictions,
 }
 
@@ -58,6 +58,10 @@ pub struct Found {
     pub switches: Vec<Switch>,
     /// A server's table, in the client's format. It may hold credentials.
     pub table: Option<Value>,
+    /// The client lays a personal definition of this name over it, and makes one item of the two.
+    pub merges: bool,
+    /// ctx wrote or adopted it, so it goes when its definition does. The engine sets this, from its ledgers.
+    pub owned: bool,
 }
 
 impl Found {
@@ -91,7 +95,32 @@ impl Found {
             absence: None,
             switches: Vec::new(),
             table: None,
+            merges: false,
+            owned: false,
         }
+    }
+
+    /// The switches that are not ctx's to remove.
+    pub fn foreign_switches(&self) -> impl DoubleEndedIterator<Item = &Switch> {
+        self.switches.iter().filter(|switch| !switch.owned)
+    }
+
+    /// Such a switch may have replaced one that said otherwise, so it stays as long as its rule.
+    pub fn is_turned_on_by_ctx(&self) -> bool {
+        self.switches.iter().any(|switch| switch.on && switch.owned)
+    }
+
+    /// Whether a deny list that is not ctx's has it.
+    pub fn is_denied(&self) -> bool {
+        self.foreign_switches().any(|switch| !switch.on && !switch.reversible)
+    }
+
+    /// Whether it is on as far as the switches go, those of ctx aside.
+    pub fn is_unopposed(&self) -> bool {
+        // An installed plugin stays off until a setting turns it on.
+        let default =
+            self.kind != Kind::Plugin || self.origin == Origin::Builtin || (self.loaded && self.switches.is_empty());
+        !self.is_denied() && self.foreign_switches().next_back().map_or(default, |last| last.on)
     }
 }
 
@@ -116,4 +145,13 @@ pub struct Switch {
     pub on: bool,
     /// Whether a narrower file can reverse it. Deny lists are united across files, so they cannot be.
     pub reversible: bool,
+    /// It is ctx's to remove. See [`Found::owned`].
+    pub owned: bool,
+}
+
+impl Switch {
+    /// An off switch that no other file reverses.
+    pub fn denial(place: Place, origin: Origin) -> Self {
+        Self { place, origin, on: false, reversible: false, owned: false }
+    }
 }

@@ -20,21 +20,6 @@ macro_rules! words {
 pub(super) use words;
 
 words! {
-    /// A coding agent that ctx configures.
-    Client { Claude, Codex }
-}
-
-impl Client {
-    /// The product's name, for sentences.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-        }
-    }
-}
-
-words! {
     /// What `enable` and `disable` switch. Slash commands are skills.
     Kind { Server, Memory, Agent, Skill, Plugin }
 }

@@ -1,5 +1,9 @@
 //! The words that every other module shares.
 
+#[path = "../clients/names.rs"]
+mod client;
+mod client_set;
+mod code;
 mod diagnostic;
 mod digest;
 mod entry;
@@ -13,11 +17,14 @@ mod source;
 pub mod variables;
 mod write;
 
+pub use client::Client;
+pub use client_set::Clients;
+pub use code::Code;
 pub use diagnostic::{Diagnostic, Diagnostics, Fix, Label, Result, Severity, nearest, some_of};
 pub use digest::Digest;
 pub use entry::{Address, Blob, Content, Entry, KeyPath, Route, Scope, Slot, Subject, Target, Verb, key_path};
 pub use inventory::{Absence, Found, Inventory, Place, Switch};
-pub use item::{Client, Enforcement, Kind, Origin, Shortfall};
+pub use item::{Enforcement, Kind, Origin, Shortfall};
 pub use server::{GATEWAY, Param, ParamType, Server, Tool, Toolbox, Transport};
 pub use source::{Source, Span, Spanned};
 pub use write::{Edit, Placement, Write};

@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::clients::{TableShape, table_shape};
+use crate::clients::{TableShape, shape_of};
+use crate::files::Project;
 use crate::model::{Address, Content, Digest, Edit, Entry};
 use crate::state::Record;
 
@@ -131,8 +132,9 @@ impl Comparison<'_> {
 }
 
 /// The digest that the lock holds of `entry` once it is applied.
-pub fn wanted_digest(entry: &Entry) -> Digest {
-    let Some(shape) = table_shape(&entry.slot) else { return digest(&entry.content) };
+pub fn wanted_digest(project: &Project, entry: &Entry) -> Digest {
+    let is_table = matches!(&entry.content, Content::Value(Value::Object(_)));
+    let Some(shape) = is_table.then(|| shape_of(project, &entry.slot)).flatten() else { return digest(&entry.content) };
     let states =
         Comparison { wanted: Some(&entry.content), record: None, actual: None, shape: Some(shape), trusts_modes: true };
     digest(&states.view(&entry.content, &states.extra_keys()))

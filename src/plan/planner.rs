@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::compare::{Comparison, wanted_digest};
 use super::{Action, Change, Guard, Part, Spared, is_relinked};
-use crate::clients::{self, Likeness};
-use crate::document::{self, Before, Document, Format, Scaffolding};
-use crate::files::LOCAL_PROFILE;
+use crate::clients::{self, Likeness, Surface, TableShape};
+use crate::document::{self, Before, Document, Scaffolding};
+use crate::files::{LOCAL_PROFILE, Project};
 use crate::model::{
     Address, Blob, Client, Content, Edit, Entry, Kind, Result, Route, Scope, Slot, Target, Verb, Write,
 };
@@ -18,9 +18,10 @@ use crate::profile::Integration;
 use crate::sources;
 use crate::state::{Ledger, Record};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Goal {
     /// Make the files match the profile.
+    #[default]
     Converge,
     /// Remove what ctx created, and leave what it adopted.
     Destroy,
@@ -33,6 +34,7 @@ pub struct Observed {
     pub target: Target,
     pub name: String,
     pub client: Option<Client>,
+    pub surface: Option<&'static Surface>,
     /// With links resolved.
     pub path: PathBuf,
     pub route: Route,
@@ -44,9 +46,13 @@ pub struct Observed {
 }
 
 pub struct Planner<'a> {
+    /// Only for the names of files.
+    pub project: &'a Project,
     pub goal: Goal,
-    /// The profile wins every conflict.
+    /// A file that a link has moved is written all the same.
     pub force: bool,
+    /// Whether the profile wins over what somebody has made of a slot.
+    pub may_overwrite: &'a (dyn Fn(&Slot, &Content) -> bool + Sync),
     pub shared: &'a Ledger,
     pub personal: &'a Ledger,
     pub guard: &'a Guard<'a>,
@@ -90,7 +96,7 @@ impl Planner<'_> {
         }
         let mut scaffolding = self.scaffolding(&file.target);
         if !edits.is_empty() {
-            let format = Format::of(&file.target);
+            let format = clients::format_of(self.project, &file.target);
             let text = document::edit(format, &file.name, file.document.as_ref(), &edits, &mut scaffolding)?;
             replacement = Some(text.map(|text| Blob {
                 bytes: text.into_bytes().into(),
@@ -114,7 +120,7 @@ impl Planner<'_> {
             };
             let is_ours = |record: &&Record| !record.borrowed && !is_relinked(&record.route, &file.route);
             let (wanted, record) = (entry.map(|entry| &entry.content), owned.map(|(_, record)| record).filter(is_ours));
-            let (shape, trusts_modes) = (clients::table_shape(slot), self.trusts_modes);
+            let (shape, trusts_modes) = (file.shape_at(&slot.address), self.trusts_modes);
             let states = Comparison { wanted, record, actual, shape, trusts_modes };
             Case { scope, slot, entry, owned, states, address: Cow::Borrowed(&slot.address) }
         };
@@ -169,11 +175,12 @@ impl Planner<'_> {
 
     fn action(&self, file: &Observed, case: &Case, fresh: Option<&Record>) -> Option<Action> {
         let states = &case.states;
-        let settled = |action| if states.is_as_last_applied() || self.force { action } else { Action::Conflict };
+        let may_overwrite = || states.actual_view().is_some_and(|actual| (self.may_overwrite)(case.slot, &actual));
+        let settled = |action| if states.is_as_last_applied() || may_overwrite() { action } else { Action::Conflict };
         if case.entry.is_none() {
             let kept =
                 self.goal == Goal::Release || (self.goal == Goal::Destroy && states.record.is_some_and(outlasts_ctx));
-            let taken_over = clients::is_status_line(case.slot) && !states.is_as_last_applied();
+            let taken_over = states.shape.is_some_and(|shape| shape.yields) && !states.is_as_last_applied();
             let stays = kept || taken_over || states.actual.is_none() || self.spared(file, case).is_some();
             return Some(if stays { Action::Forget } else { settled(Action::Delete) });
         }
@@ -228,7 +235,7 @@ impl Planner<'_> {
             route: file.route.clone(),
             executable: matches!(&entry.content, Content::File(blob) if blob.executable),
             extra_keys: case.states.extra_keys(),
-            ..Record::new(entry.subject.clone(), wanted_digest(entry))
+            ..Record::new(entry.subject.clone(), wanted_digest(self.project, entry))
         }
     }
 
@@ -262,6 +269,9 @@ impl Planner<'_> {
 }
 
 impl Observed {
+    pub fn shape_at(&self, address: &Address) -> Option<&'static TableShape> {
+        self.surface?.shape_at(address)
+    }
     fn is_linked_copy(&self, slot: &Slot) -> bool {
         slot.address == Address::File && self.route != Route::Direct
     }

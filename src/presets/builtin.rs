@@ -1,6 +1,6 @@
 //! The presets in `profiles/`, embedded in the binary.
 
-use crate::model::{Diagnostic, Result, nearest};
+use crate::model::{Code, Diagnostic, Result, nearest};
 
 macro_rules! embed {
     ($($path:literal),+ $(,)?) => { &[$(($path, include_str!(concat!("../../profiles/", $path)))),+] };
@@ -51,6 +51,6 @@ pub fn find(name: &str) -> Result<Builtin> {
             Some(close) => format!("did you mean `builtin:{close}`?"),
             None => format!("the built-in presets are {}", names.join(", ")),
         };
-        Diagnostic::error("unknown_preset", format!("there is no built-in preset `{name}`")).with_help(help)
+        Diagnostic::error(Code::UnknownPreset, format!("there is no built-in preset `{name}`")).with_help(help)
     })
 }

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::reader::{File, Reader};
 use super::{Base, Layer, Options, Program, Step};
 use crate::files::Project;
-use crate::model::{Client, Diagnostic, Diagnostics, Result, Scope, Span, limits};
+use crate::model::{Client, Code, Diagnostic, Diagnostics, Result, Scope, Span, limits};
 use crate::profile::{self, Block, Inputs, Profile, Sources, Statement, Use, What};
 
 /// The project's profiles with all their presets. Without a profile, the program has no `sources`.
@@ -25,7 +25,7 @@ fn flatten(project: &Project, options: &Options, diagnostics: &mut Diagnostics) 
     let mut flattener = Flattener {
         reader: Reader::new(project, options),
         diagnostics,
-        program: Program { clients: Client::ALL.to_vec(), ..Program::default() },
+        program: Program { clients: Client::DEFAULT.to_vec(), ..Program::default() },
         chain: Vec::new(),
         first_uses: HashMap::default(),
         read: HashSet::default(),
@@ -169,23 +169,26 @@ impl Flattener<'_> {
         if let Some(start) = self.chain.iter().position(|link| link.identity == identity) {
             let circle: String = self.chain[start..].iter().map(|link| format!("{} → ", link.name)).collect();
             return Err(Diagnostic::error(
-                "preset_cycle",
+                Code::PresetCycle,
                 format!("presets use each other in a cycle: {circle}{name}"),
             )
             .at(line, "this closes the cycle")
             .with_help("remove one of the `use` lines, or move what they share into a preset of its own"));
         }
         if self.chain.len() > limits::DEPTH {
-            return Err(Diagnostic::error("too_deep", format!("presets are nested more than {} deep", limits::DEPTH))
-                .at(line, "one too many")
-                .with_help("use them side by side"));
+            return Err(Diagnostic::error(
+                Code::TooDeep,
+                format!("presets are nested more than {} deep", limits::DEPTH),
+            )
+            .at(line, "one too many")
+            .with_help("use them side by side"));
         }
         Ok(())
     }
 }
 
 fn ignored_inputs(file: &File, line: &Span, first: &Span) -> Diagnostic {
-    Diagnostic::warning("ignored_inputs", format!("{} is already in use, with other inputs", file.source.name))
+    Diagnostic::warning(Code::IgnoredInputs, format!("{} is already in use, with other inputs", file.source.name))
         .at(line, "these inputs have no effect")
         .at(first, "first used here")
         .with_help("a preset is read once, at its first use: give the inputs there")

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::git::{Checkout, Url};
 use super::{Base, Options};
 use crate::files::Project;
-use crate::model::{Result, Scope};
+use crate::model::{Code, Result, Scope};
 use crate::profile::Remote;
 use crate::state::{Pin, PinKey};
 
@@ -34,7 +34,7 @@ impl<'a> Pins<'a> {
             self.open(url, remote.reference.as_ref().map(|it| it.as_str()), scope)
         });
         opened.map(Base::from).map_err(|error| {
-            let reference = remote.reference.as_ref().filter(|_| error.code == "unknown_ref");
+            let reference = remote.reference.as_ref().filter(|_| error.code == Code::UnknownRef);
             error.at(&reference.unwrap_or(&remote.url).span, "asked for here")
         })
     }

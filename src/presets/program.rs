@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Checkout;
-use crate::model::{Client, Diagnostic, Scope, Source, Span, Spanned};
-use crate::profile::{Integration, Statement};
+use crate::model::{Client, Code, Diagnostic, Kind, Scope, Source, Span, Spanned};
+use crate::profile::{Integration, Statement, What};
 use crate::state::{Pin, PinKey};
 
 #[derive(Clone, Debug, Default)]
@@ -33,7 +33,7 @@ pub struct Program {
 impl Program {
     /// Whether `problem` is about a name that an unread file may define.
     pub fn may_explain(&self, problem: &Diagnostic) -> bool {
-        self.has_gaps && ["nothing_to_extend", "unknown_name", "unknown_profile"].contains(&problem.code)
+        self.has_gaps && [Code::NothingToExtend, Code::UnknownName, Code::UnknownProfile].contains(&problem.code)
     }
 
     /// Where `problem` lies in somebody else's preset, adds the line of the project that brings that in.
@@ -51,6 +51,25 @@ pub struct Step {
     pub statement: Statement,
     pub layer: Layer,
     pub base: Arc<Base>,
+}
+
+impl Step {
+    /// Whether it counts while the `profile` block called `block` is chosen.
+    pub fn counts_in(&self, block: Option<&str>) -> bool {
+        match &self.layer {
+            Layer::Shared | Layer::Local => true,
+            Layer::Block { name, .. } => block == Some(name),
+        }
+    }
+
+    /// Whether it bears on items of these `kinds`.
+    pub fn concerns(&self, kinds: &[Kind]) -> bool {
+        match &self.statement.what {
+            What::Server(_) | What::Toolbox(_) => kinds.contains(&Kind::Server),
+            What::Rule(rule) => kinds.contains(&rule.kind),
+            _ => kinds == Kind::ALL,
+        }
+    }
 }
 
 /// When a step counts.

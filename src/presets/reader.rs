@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::pins::Pins;
 use super::{Base, Checkout, Options, builtin};
 use crate::files::{self, LOCAL_PROFILE, PROFILE, Privacy, Project, Tree};
-use crate::model::{Diagnostic, Result, Scope, Source, Span, Spanned, limits, some_of};
+use crate::model::{Code, Diagnostic, Result, Scope, Source, Span, Spanned, limits, some_of};
 use crate::profile::{Preset, Role};
 
 /// A profile or preset, read but not yet parsed.
@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
         let base = Arc::new(Base::Project { folder: String::new() });
         let source = self.text(&self.project.tree(), name)?;
         if source.is_some() && self.project.is_home() {
-            return Err(Diagnostic::error("home_as_project", "your home is not a project")
+            return Err(Diagnostic::error(Code::HomeAsProject, "your home is not a project")
                 .with_help("add `--global` to work on your own client files, or start in a project's folder"));
         }
         Ok(source.map(|source| File { source, base, role }))
@@ -69,14 +69,14 @@ impl<'a> Reader<'a> {
                 let path = files::join(folder, path);
                 let (folder, name) = split(&path);
                 if name == LOCAL_PROFILE && scope == Scope::Shared {
-                    return Err(Diagnostic::error("local_preset", format!("a committed profile cannot use {path}"))
+                    return Err(Diagnostic::error(Code::LocalPreset, format!("a committed profile cannot use {path}"))
                         .with_help("remove the line: ctx reads that file by itself, for you alone"));
                 }
                 let (file, profile) = (self.project.tree().locate(&path), self.project.root.join(PROFILE));
                 let source = self.existing(&self.project.tree(), &path)?;
                 if scope == Scope::Shared && self.privacy.would_publish(&file, &profile) {
                     let message = format!("git ignores {path}, so your teammates do not have it");
-                    return Err(Diagnostic::error("ignored_source", message)
+                    return Err(Diagnostic::error(Code::IgnoredSource, message)
                         .with_help("commit it, or move this line to ctx.local.kdl"));
                 }
                 // An outer profile keeps its `clients`, `budget` and `untracked` to itself, so they are no error.
@@ -131,7 +131,7 @@ fn split(path: &str) -> (&str, &str) {
 fn missing(name: &str, neighbours: Option<String>) -> Diagnostic {
     let usual = "a path starts at the folder of the file that holds it, and `path=` at the repository's root";
     let help = neighbours.unwrap_or(usual.to_owned());
-    Diagnostic::error("missing_preset", format!("the preset {name} does not exist")).with_help(help)
+    Diagnostic::error(Code::MissingPreset, format!("the preset {name} does not exist")).with_help(help)
 }
 
 /// A few of the KDL files in `folder`.

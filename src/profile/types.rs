@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::model::{Client, Kind, Span, Spanned, Toolbox, Transport};
+use crate::model::{Client, Clients, Kind, Span, Spanned, Toolbox, Transport};
 
 /// One file.
 #[derive(Clone, Debug, Default)]
@@ -29,7 +29,7 @@ pub struct Block {
 pub struct Statement {
     pub what: What,
     /// `client=`
-    pub client: Option<Client>,
+    pub client: Option<Clients>,
     /// The node without its block.
     pub span: Span,
 }

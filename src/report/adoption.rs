@@ -10,16 +10,16 @@ use crate::adopt::Notes;
 use crate::context::Item;
 use crate::engine::Resolution;
 use crate::files::{PROFILE, Project};
-use crate::model::Kind;
+use crate::model::{Clients, Kind};
 use crate::sources::Body;
 
 /// `here` is the folder in which `init` was started.
 pub fn started(resolution: &Resolution, left: &Notes, here: &Path, shares: bool) -> String {
     let project = &resolution.snapshot.project;
-    let clients: Vec<_> = resolution.program.clients.iter().map(|client| client.title()).collect();
+    let clients: Clients = resolution.program.clients.iter().copied().collect();
     let levels = here.strip_prefix(&project.root).map_or(0, |below| below.iter().count());
     let way = if project.global { String::new() } else { "../".repeat(levels) };
-    let (name, clients) = (paint(BOLD, safe(way + &project.tree().name(PROFILE))), clients.join(" and "));
+    let (name, clients) = (paint(BOLD, safe(way + &project.tree().name(PROFILE))), clients.titles());
     format!("Wrote {name} for {clients}: {}.\n\n{}{}", contents(resolution), notes(left), next_steps(project, shares))
 }
 

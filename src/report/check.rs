@@ -6,7 +6,7 @@ use super::style::safe;
 use super::{json, plan as text, within};
 use crate::engine::Resolution;
 use crate::files::{LOCK, PROFILE};
-use crate::model::{Content, Diagnostic, Diagnostics, Source, Span};
+use crate::model::{Code, Content, Diagnostic, Diagnostics, Source, Span};
 use crate::plan::{Action, Change, Plan};
 use crate::presets::{Base, Program};
 
@@ -34,7 +34,7 @@ impl Verdict {
         let drift: Diagnostics = text::rows(&plan.changes)
             .map(|row| resolution.program.trace(drift(&resolution.program, &row[0])))
             .collect();
-        let by_hand = drift.iter().filter(|it| it.code == "conflict");
+        let by_hand = drift.iter().filter(|it| it.code == Code::Conflict);
         let advice: IndexSet<_> = by_hand
             .map(|it| format!("{}: {}.\n", safe(&it.message), safe(it.help.as_deref().unwrap_or_default())))
             .collect();
@@ -80,9 +80,9 @@ fn drift(program: &Program, change: &Change) -> Diagnostic {
             ),
             _ => format!("it is generated, so make the edit in {source}, then run `ctx apply --force`"),
         };
-        Diagnostic::error("conflict", message).with_help(help)
+        Diagnostic::error(Code::Conflict, message).with_help(help)
     } else {
-        Diagnostic::error("drift", message).with_help("run `ctx apply`, and commit the result")
+        Diagnostic::error(Code::Drift, message).with_help("run `ctx apply`, and commit the result")
     };
     let output = change.position.clone().or_else(|| first_difference(change));
     let problem = problem.at(output.as_ref(), "").at(change.asked_by.as_ref(), "");

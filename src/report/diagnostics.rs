@@ -74,7 +74,7 @@ impl From<&Diagnostic> for Json {
     fn from(diagnostic: &Diagnostic) -> Self {
         let quoted = Quoted::by(diagnostic);
         Self {
-            code: diagnostic.code,
+            code: diagnostic.code.as_str(),
             severity: diagnostic.severity,
             message: shown(&quoted.hide(&diagnostic.message)),
             file: diagnostic.file_name().map(shown),

@@ -6,7 +6,7 @@ use super::runs::what_it_runs;
 use super::style::{self, BOLD, DIM, GREEN, RED, YELLOW, padded, paint, safe, shortened};
 use crate::context::{Context, Item};
 use crate::files::Project;
-use crate::model::{Absence, Client, Enforcement, Kind};
+use crate::model::{Absence, Client, Enforcement, Found, Kind};
 
 /// How many items of one kind one client has, and what those that are on cost.
 #[derive(Clone, Copy, Debug, serde::Serialize, schemars::JsonSchema)]
@@ -117,7 +117,7 @@ pub fn facts(project: &Project, item: &Item) -> Vec<(&'static str, String)> {
         };
         facts.push(("rules", format!("none matches, so {why}")));
     }
-    for switch in item.sighting.iter().flat_map(|sighting| &sighting.foreign_switches) {
+    for switch in item.found().into_iter().flat_map(Found::foreign_switches) {
         let (file, key) = (project.display(&switch.place.file), switch.place.address.path().join("."));
         facts.push(("setting", format!("{file} turns it {} ({key})", if switch.on { "on" } else { "off" })));
     }

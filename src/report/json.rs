@@ -7,7 +7,7 @@ use super::fields::details;
 use super::masker::Masker;
 use super::{diagnostics, within};
 use crate::context::Item;
-use crate::engine::{Resolution, Usage};
+use crate::engine::{self, Resolution, Usage};
 use crate::files::Project;
 use crate::model::secrets::mask_text;
 use crate::model::{Client, Diagnostic, Enforcement, Kind, Origin, Scope, Verb};
@@ -88,14 +88,14 @@ impl Plan {
         let (context, project) = (resolution.context(), &resolution.snapshot.project);
         Self {
             changes: changes(resolution, plan),
-            tokens: resolution.usage(),
+            tokens: engine::usage(resolution),
             shortfalls: context
                 .items
                 .iter()
                 .filter(|it| it.shortfall.is_some())
                 .map(|it| ListedItem::of(project, it))
                 .collect(),
-            unapproved: resolution.unapproved().iter().map(|it| it.name.to_owned()).collect(),
+            unapproved: engine::unapproved(resolution).iter().map(|it| it.name.to_owned()).collect(),
             ..Self::with_only(problems)
         }
     }

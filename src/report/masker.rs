@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::public::PublicValues;
 use super::quotes::secrets_in_private_file;
 use crate::context::Item;
-use crate::document::Format;
 use crate::engine::Resolution;
 use crate::files::{Privacy, Project};
 use crate::model::secrets::{
@@ -58,7 +57,7 @@ impl<'a> Masker<'a> {
 
     /// The `text` of the file `name`, before or after `write`. It keeps its lines.
     pub fn file(&self, name: &str, write: &Write, text: &str) -> String {
-        let is_document = !write.edits.is_empty() && Format::of(&write.target) != Format::Lines;
+        let is_document = !write.edits.is_empty() && !matches!(write.target, Target::Git(_));
         let is_public = |purpose, text: &str| self.public().holds(purpose, text) || self.public_lines().contains(text);
         let secrets = match (self.is_private(write), is_document) {
             (false, true) => return mask_document(text, &|text| self.public().holds(Purpose::Opaque, text)),

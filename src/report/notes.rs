@@ -5,22 +5,27 @@ use std::fmt::Write as _;
 use indexmap::IndexMap;
 
 use super::style::{YELLOW, paint, safe, some_of};
-use crate::context::Context;
-use crate::engine::Resolution;
+use crate::engine::{self, Resolution};
 use crate::model::Kind;
 use crate::plan::{Action, Plan};
 
 /// What an apply leaves open. Empty if nothing.
 pub fn left_open(resolution: &Resolution) -> String {
-    shortfalls(resolution.context()) + &unapproved(resolution)
+    shortfalls(resolution) + &unapproved(resolution)
 }
 
-/// The items whose enforcement is short of full, grouped by reason.
-fn shortfalls(context: &Context) -> String {
+/// The wants whose enforcement is short of full, grouped by reason.
+fn shortfalls(resolution: &Resolution) -> String {
+    let items = resolution.context().items.iter();
+    let of_items =
+        items.filter_map(|item| Some((item.client, item.shortfall.as_ref()?, format!("{} {}", item.kind, item.name))));
+    let others = engine::unmet(resolution).iter().map(|it| (it.client, &it.shortfall, it.subject.to_string()));
     let mut groups: IndexMap<_, Vec<String>> = IndexMap::new();
-    for (item, shortfall) in context.items.iter().filter_map(|item| Some((item, item.shortfall.as_ref()?))) {
-        let key = (shortfall.enforcement, item.client, &shortfall.reason, &shortfall.remedy);
-        groups.entry(key).or_default().push(safe(format_args!("{} {}", item.kind, item.name)));
+    for (client, shortfall, name) in of_items.chain(others) {
+        groups
+            .entry((shortfall.enforcement, client, &shortfall.reason, &shortfall.remedy))
+            .or_default()
+            .push(safe(name));
     }
     let mut out = String::new();
     for ((enforcement, client, reason, remedy), names) in groups {
@@ -32,7 +37,7 @@ fn shortfalls(context: &Context) -> String {
 }
 
 fn unapproved(resolution: &Resolution) -> String {
-    let names: Vec<_> = resolution.unapproved().iter().map(|it| safe(it.name)).collect();
+    let names: Vec<_> = engine::unapproved(resolution).iter().map(|it| safe(it.name)).collect();
     if names.is_empty() {
         return String::new();
     }
@@ -49,7 +54,7 @@ pub fn reload(plan: &Plan) -> &'static str {
     if touches(&[Kind::Server, Kind::Plugin]) {
         "Restart running clients to reload their servers and plugins.\n"
     } else if touches(&[Kind::Memory, Kind::Skill, Kind::Agent]) {
-        "Running clients reload this with the next chat (/clear in Claude Code, /new in Codex).\n"
+        crate::clients::NEW_CHAT_ADVICE
     } else {
         ""
     }

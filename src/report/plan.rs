@@ -7,7 +7,7 @@ use anstyle::Style;
 use super::masker::Masker;
 use super::style::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, count, padded, paint, safe};
 use super::{diff, fields, notes};
-use crate::engine::{Resolution, Usage};
+use crate::engine::{self, Resolution, Usage};
 use crate::model::{Address, Kind, Scope, Target};
 use crate::plan::{Action, Change, Goal, Plan, Spared};
 use crate::sources::SKILL_FILE;
@@ -16,13 +16,13 @@ use crate::sources::SKILL_FILE;
 const ORIGIN_COLUMN: usize = 62;
 
 /// The profile's own edit, the changes, and what they leave open.
-pub fn with_notes(resolution: &Resolution, plan: &Plan, goal: Goal) -> String {
+pub fn with_notes(resolution: &Resolution, plan: &Plan) -> String {
+    let goal = resolution.request.goal;
     let is_profile =
         |target: &Target| matches!(target, Target::Project(path) if path.ends_with(".kdl") && !path.contains('/'));
-    let edited = plan
-        .writes
-        .iter()
-        .filter(|write| is_profile(&write.target) || resolution.rewrites.iter().any(|it| it.path == write.path));
+    let edited = plan.writes.iter().filter(|write| {
+        is_profile(&write.target) || resolution.request.rewrites.iter().any(|it| it.path == write.path)
+    });
     let mut parts = vec![diff::unified(&Masker::of(resolution, plan), edited)];
     parts.push(match text(resolution, plan) {
         text if !text.is_empty() => text,
@@ -51,7 +51,7 @@ pub fn text(resolution: &Resolution, plan: &Plan) -> String {
         }
     }
     if !out.is_empty() {
-        let _ = writeln!(out, "\n{} {}.{}", paint(BOLD, "Plan:"), to_do(plan), context(&resolution.usage()));
+        let _ = writeln!(out, "\n{} {}.{}", paint(BOLD, "Plan:"), to_do(plan), context(&engine::usage(resolution)));
     }
     out
 }

@@ -8,7 +8,7 @@ use crate::model::secrets::{Public, Purpose, is_plain_words, secrets_in_lines, s
 use crate::model::variables;
 use crate::profile::vocabulary::{self, TOP, Word};
 
-/// In order.
+/// The ranges to hide, from the first to the last.
 pub fn secrets(text: &str, public: Public) -> Vec<Range<usize>> {
     let tokens = tokens(text);
     let (mut secrets, mut node, mut continues) = (Vec::new(), None::<Node>, false);

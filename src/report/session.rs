@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::diagnostics::Json;
 use super::items::{Total, plural};
 use super::style::{self, count, safe, some_of};
-use crate::engine::Resolution;
+use crate::engine::{self, Resolution};
 use crate::files::Project;
 use crate::model::{Client, Diagnostic, Kind, Scope, Severity, Verb};
 use crate::plan::Plan;
@@ -15,7 +15,7 @@ pub const BROKEN: &str = "ctx ✗ error";
 
 /// `ctx review · servers 3/5 · agents 12 · 14.2k tokens · ⚠ drift`. A count says how many are on, and of how many.
 pub fn status_line(resolution: &Resolution, plan: &Plan) -> String {
-    let client = resolution.program.clients.iter().copied().min().unwrap_or(Client::Claude);
+    let client = resolution.program.clients.iter().copied().min().unwrap_or(Client::DEFAULT[0]);
     let totals: Vec<_> = Kind::ALL.iter().map(|&kind| Total::of(resolution.context(), client, kind)).collect();
     let profile = resolution.snapshot.saved.active_profile.as_ref();
     let mut parts = vec![profile.map_or("ctx".to_owned(), |name| format!("ctx {}", safe(name)))];
@@ -36,7 +36,7 @@ pub fn notices(resolution: &Resolution, plan: &Plan) -> Vec<String> {
         format!("drift from the profile ({totals}). Run `ctx apply{flag}`.")
     });
     // The team's rules may be meant for what others have, and no command of one person's settles that.
-    let stale = resolution.stale_rules().into_iter().map(|stale| stale.rule);
+    let stale = engine::stale_rules(resolution).into_iter().map(|stale| stale.rule);
     let stale = stale.filter(|rule| rule.layer.scope() == Scope::Personal || resolution.snapshot.project.global);
     let own = stale.filter(|rule| {
         rule.span.source.path.as_ref().and_then(|it| it.parent()) == Some(&resolution.snapshot.project.root)
@@ -44,7 +44,7 @@ pub fn notices(resolution: &Resolution, plan: &Plan) -> Vec<String> {
     let stale: Vec<_> = own.map(|rule| safe(format_args!("{} {}", rule.kind, *rule.written))).collect();
     let stale = (!stale.is_empty())
         .then(|| format!("{} ({}). Run `ctx prune{flag}`.", count(stale.len(), "stale rule"), some_of(&stale)));
-    let pending: Vec<_> = resolution.unapproved().iter().map(|it| safe(it.name)).collect();
+    let pending: Vec<_> = engine::unapproved(resolution).iter().map(|it| safe(it.name)).collect();
     let pending = (!pending.is_empty())
         .then(|| format!("approval is pending for {}. Run `ctx apply --approve{flag}`.", some_of(&pending)));
     [drift, stale, pending].into_iter().flatten().collect()

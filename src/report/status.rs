@@ -7,7 +7,7 @@ use super::items::{Total, plural};
 use super::plan::to_do;
 use super::style::{self, BOLD, GREEN, YELLOW, count, padded, paint, safe};
 use super::{diagnostics, json, notes};
-use crate::engine::Resolution;
+use crate::engine::{self, Resolution};
 use crate::model::{Client, Diagnostic, Kind};
 use crate::plan::Plan;
 
@@ -56,7 +56,7 @@ impl Status {
         let (context, program, project) = (resolution.context(), &resolution.program, &resolution.snapshot.project);
         let totals =
             program.clients.iter().flat_map(|&client| Kind::ALL.iter().map(move |&it| Total::of(context, client, it)));
-        let stale_rules = resolution.stale_rules().into_iter().map(|stale| StaleRule {
+        let stale_rules = engine::stale_rules(resolution).into_iter().map(|stale| StaleRule {
             code: stale.code,
             kind: stale.rule.kind,
             pattern: stale.rule.written.value.clone(),
@@ -71,7 +71,10 @@ impl Status {
             profile: resolution.snapshot.saved.active_profile.clone(),
             profiles: program.blocks.iter().map(|block| block.value.clone()).collect(),
             totals: totals.collect(),
-            budget: program.budget.as_ref().map(|it| Budget { tokens: it.value, used: resolution.shared_tokens() }),
+            budget: program
+                .budget
+                .as_ref()
+                .map(|it| Budget { tokens: it.value, used: engine::shared_tokens(resolution) }),
             drift: !plan.is_empty(),
             stale_rules: stale_rules.collect(),
             shortfalls,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::masker::Masker;
 use super::runs::what_it_runs;
 use super::style::{BOLD, YELLOW, paint, safe};
-use crate::engine::{Move, Resolution, runnable_changes};
+use crate::engine::{self, Move, Resolution, runnable_changes};
 use crate::model::Content;
 use crate::plan::Plan;
 use crate::state::Pin;
@@ -21,7 +21,7 @@ pub fn moves(moves: &[Move]) -> String {
 /// Whatever would run that did not before, uncut. `old` has the digest of each server and toolbox until now.
 pub fn commands(resolution: &Resolution, plan: &Plan, old: &BTreeMap<String, String>) -> String {
     let mut lines = Vec::new();
-    for startable in resolution.startables_unlike(old) {
+    for startable in engine::startables_unlike(resolution, old) {
         let sign = if old.contains_key(startable.name) { '~' } else { '+' };
         lines.push(format!("  {sign} server {}", startable.name));
         lines.extend(

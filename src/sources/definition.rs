@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::{Link, Memory, SKILL_FILE};
 use crate::document::Document;
 use crate::document::markdown::{self, Markdown};
-use crate::model::{Blob, Client, Kind, Span};
+use crate::model::{Blob, Client, Clients, Kind, Span};
 
 #[derive(Debug)]
 pub struct Definition {
@@ -22,8 +22,8 @@ pub struct Definition {
     pub span: Span,
     /// Whether that pattern spells out its path, and has no wildcard.
     pub is_named: bool,
-    /// The only client that gets it, if not all do.
-    pub client: Option<Client>,
+    /// The clients that get it, if not all do.
+    pub client: Option<Clients>,
     /// The `as=` that gave it its name. `body` then has that name too, while `file` is as it was read.
     pub renamed_at: Option<Span>,
     /// It is somebody else's and certain to be off, so only enough was read to list it.
@@ -93,7 +93,7 @@ pub struct Fragment {
 
 impl Definition {
     pub fn is_for(&self, client: Client) -> bool {
-        self.client.is_none_or(|only| only == client)
+        self.client.is_none_or(|only| only.has(client))
     }
 
     /// The name in a skill's front matter, where that is not its folder's.

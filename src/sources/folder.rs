@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::File;
 use crate::document::markdown::Markdown;
 use crate::files::{Git, Match, Pattern, Project, Tree, Walk, join, not_utf8, slashed};
-use crate::model::{Blob, Diagnostic, Result, Source, Write, limits};
+use crate::model::{Blob, Code, Diagnostic, Result, Source, Write, limits};
 use crate::presets::{Base, Checkout, Shape};
 
 /// Whether a search of a checkout passes over a path, and so fetches nothing for it.
@@ -121,7 +121,7 @@ impl<'a> Folder<'a> {
         let (real, blob) = match self.base {
             Base::Builtin { files } => (None, files.iter().find(|it| it.0 == path).map(|it| Blob::new(it.1))),
             Base::Checkout { checkout, .. } => checkout.read(path, limits::FILE_BYTES)?.unzip(),
-            Base::Project { .. } => self.project.reads.read(&self.tree, path).map(|(real, blob)| (Some(real), blob))?,
+            Base::Project { .. } => self.tree.read(path, limits::FILE_BYTES).map(|(real, blob)| (Some(real), blob))?,
         };
         let rewrite = self.rewrites.iter().find(|write| Some(&write.path) == real.as_ref());
         let mut blob = rewrite.map_or(blob, |write| write.after.clone());
@@ -134,7 +134,7 @@ impl<'a> Folder<'a> {
     /// Reads a file that a listing has shown, so a missing one is a dangling link.
     pub fn read_listed(&self, path: &str) -> Result<File> {
         let file = self.read(path)?.ok_or_else(|| {
-            Diagnostic::error("file_missing", format!("{} is a link to a file that does not exist", self.name(path)))
+            Diagnostic::error(Code::FileMissing, format!("{} is a link to a file that does not exist", self.name(path)))
                 .with_help("repair or remove the link")
         })?;
         if self.is_project() { self.tree.check_not_a_link(path, &file.blob.bytes).map(|()| file) } else { Ok(file) }

@@ -8,7 +8,7 @@ use super::{SKILL_FILE, names};
 use crate::document::kdl;
 use crate::document::markdown::Markdown;
 use crate::files::{Git, Project, join};
-use crate::model::{Diagnostic, Diagnostics, Result, Source, limits};
+use crate::model::{Code, Diagnostic, Diagnostics, Result, Source, limits};
 use crate::presets::{Base, Shape};
 use crate::profile::vocabulary::{self, TOP};
 
@@ -50,7 +50,7 @@ pub fn holdings(project: &Project, base: &Base, kinds: &[HoldingKind]) -> Result
         let all = kinds.iter().flat_map(|&kind| candidates(&files, kind).into_iter().map(move |path| (kind, path)));
         // Each is tried before the first failure counts, so that all are fetched together.
         let read: Vec<_> = all.map(|(kind, path)| describe(&folder, kind, path)).collect();
-        let is_flaw = |it: &Diagnostic| !matches!(it.code, "not_cached" | "fetch_failed" | "cache_tampered");
+        let is_flaw = |it: &Diagnostic| !matches!(it.code, Code::NotCached | Code::FetchFailed | Code::CacheTampered);
         read.into_iter().filter(|it| !it.as_ref().is_err_and(is_flaw)).filter_map(Result::transpose).collect()
     };
     let found: Result<Vec<Holding>> =

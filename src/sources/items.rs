@@ -9,7 +9,7 @@ use super::{Agent, Body, Definition, File, Memory, SKILL_FILE, Skill, links, nam
 use crate::document::markdown::Markdown;
 use crate::document::{Document, Format};
 use crate::files::{Match, join};
-use crate::model::{Blob, Diagnostic, Result, Source, limits};
+use crate::model::{Blob, Code, Diagnostic, Result, Source, limits};
 use crate::presets::{Checkout, Shape};
 use crate::profile::SourceKind;
 
@@ -107,7 +107,9 @@ impl Items<'_> {
         let too_much = self.bytes_read.load(Ordering::Relaxed) > limits::SOURCE_BYTES;
         if too_much {
             let message = format!("the sources hold more than the limit of {} MiB", limits::SOURCE_BYTES >> 20);
-            return Err(Diagnostic::error("too_large", message).with_help("leave the large files out with `except=`"));
+            return Err(
+                Diagnostic::error(Code::TooLarge, message).with_help("leave the large files out with `except=`")
+            );
         }
         let file = self.job.folder.read_listed(path)?;
         self.bytes_read.fetch_add(file.blob.bytes.len() as u64, Ordering::Relaxed);
@@ -135,7 +137,7 @@ impl Items<'_> {
         }
         if job.folder.holds_project(folder) {
             return Err(Diagnostic::error(
-                "skill_holds_outputs",
+                Code::SkillHoldsOutputs,
                 "this skill is the whole project, so it would hold its own copies",
             )
             .with_help(format!("move {SKILL_FILE} and its files into a folder of their own")));
@@ -179,13 +181,16 @@ fn agent(job: &Job, path: &str, file: File) -> Result<Definition> {
 }
 
 fn native_agent(job: &Job, file: File) -> Result<Definition> {
+    let (reader, other) = job.conventions.toml_agents;
     if job.client.is_none() {
-        return Err(Diagnostic::error("native_agent", format!("only Codex reads a TOML agent such as {}", file.name))
-            .with_help("add `client=codex`; a second line with `client=claude` gives Claude Code a translation"));
+        let message = format!("only {} reads a TOML agent such as {}", reader.title(), file.name);
+        let help =
+            format!("add `client={reader}`; a second line with `client={other}` gives {} a translation", other.title());
+        return Err(Diagnostic::error(Code::NativeAgent, message).with_help(help));
     }
     let text = clean_text(&file)?;
     let document = Document::parse(Format::Toml, job.folder.judged(Source::new(&file.name, file.real.clone(), &text)))?;
-    let help = "Codex needs `name`, `description` and `developer_instructions`";
+    let help = &format!("{} needs `name`, `description` and `developer_instructions`", reader.title());
     let field = |key| required(document.value()[key].as_str().map(str::to_owned), key, &file, help);
     let (name, description, instructions) = (field("name")?, field("description")?, field("developer_instructions")?);
     let is_sandboxed = document.value()["sandbox_mode"] == "read-only";
@@ -195,7 +200,7 @@ fn native_agent(job: &Job, file: File) -> Result<Definition> {
 fn required(value: Option<String>, key: &str, file: &File, help: &str) -> Result<String> {
     value.filter(|value| !value.trim().is_empty()).ok_or_else(|| {
         let message = format!("the agent in {} has no `{key}`, so no client would load it", file.name);
-        Diagnostic::error("incomplete_agent", message).with_help(help)
+        Diagnostic::error(Code::IncompleteAgent, message).with_help(help)
     })
 }
 

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::folder::{Folder, last_part};
 use super::off::Switches;
-use super::{Body, Definition, File, Link, SKILL_FILE, names};
+use super::{Body, Conventions, Definition, File, Link, SKILL_FILE, names};
 use crate::files::{Match, Pattern, join};
-use crate::model::{Client, Kind, Result, Spanned};
+use crate::model::{Clients, Kind, Result, Spanned};
 use crate::presets::Shape;
 use crate::profile::{self, SourceKind};
 
@@ -15,7 +15,8 @@ pub struct Job<'a> {
     pub node: &'a profile::Sources,
     pub written: &'a Spanned<String>,
     pub pattern: Pattern,
-    pub client: Option<Client>,
+    pub client: Option<Clients>,
+    pub conventions: &'a Conventions,
     pub switches: &'a Switches<'a>,
     except: Option<Except>,
 }
@@ -33,12 +34,13 @@ impl<'a> Job<'a> {
         folder: &'a Folder<'a>,
         node: &'a profile::Sources,
         written: &'a Spanned<String>,
-        client: Option<Client>,
+        client: Option<Clients>,
         switches: &'a Switches<'a>,
+        conventions: &'a Conventions,
     ) -> Self {
         let except =
             node.except.as_ref().map(|it| Except { path: folder.pattern(it), inner: Pattern::for_paths("", it) });
-        Self { folder, node, written, pattern: folder.pattern(written), client, switches, except }
+        Self { folder, node, written, pattern: folder.pattern(written), client, conventions, switches, except }
     }
 
     pub fn kind(&self) -> Kind {
@@ -89,7 +91,10 @@ impl<'a> Job<'a> {
         links: Vec<Link>,
     ) -> Definition {
         let client = match body {
-            Body::Command { .. } => Some(Client::Claude),
+            Body::Command { .. } => {
+                let takers = self.conventions.takers_of_commands.iter();
+                Some(takers.filter(|&it| self.client.is_none_or(|named| named.has(it))).collect())
+            }
             _ => self.client,
         };
         let (kind, span, is_named) = (self.kind(), self.written.span.clone(), self.pattern.is_literal());

@@ -9,7 +9,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 use super::folder::{Folder, parent};
 use super::{Body, Definition};
 use crate::files::{Project, join, real_path, slashed};
-use crate::model::{Diagnostic, Entry, some_of};
+use crate::model::{Code, Diagnostic, Entry, some_of};
 
 /// A link to something that exists.
 #[derive(Clone, Debug)]
@@ -121,7 +121,7 @@ fn warning(definition: &Definition, dead: &[&Link]) -> Option<Diagnostic> {
         }
     };
     Some(
-        Diagnostic::warning("dead_link", message)
+        Diagnostic::warning(Code::DeadLink, message)
             .at(&definition.span, format!("brings {}", first.holder))
             .with_help(help),
     )

@@ -11,7 +11,7 @@ use super::folder::{Folder, clean_text, parent};
 use super::{File, Link, links};
 use crate::document::markdown::{self, Markdown};
 use crate::files::join;
-use crate::model::{Diagnostic, Diagnostics, Result};
+use crate::model::{Code, Diagnostic, Diagnostics, Result};
 
 /// Claude Code follows imports this far.
 const HOPS: usize = 5;
@@ -80,7 +80,7 @@ impl Memory {
         hops: usize,
     ) -> Result<Option<Import>> {
         let left_out = |why: &str| {
-            Diagnostic::warning("import_left_out", format!("the import @{target} is not copied, because {why}"))
+            Diagnostic::warning(Code::ImportLeftOut, format!("the import @{target} is not copied, because {why}"))
                 .with_help("import a committed file, or name this one in ctx.local.kdl")
         };
         if target.starts_with(['~', '/']) {
@@ -91,7 +91,7 @@ impl Memory {
             return Err(left_out("git ignores that file"));
         }
         let file = match folder.read(&path) {
-            Err(problem) if problem.code == "not_a_file" => None,
+            Err(problem) if problem.code == Code::NotAFile => None,
             file => file?,
         };
         match file {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::{Body, Definition, GENERATED};
-use crate::model::{Blob, Diagnostic, Diagnostics};
+use crate::model::{Blob, Code, Diagnostic, Diagnostics};
 use crate::state::Record;
 
 /// Drops the matches that are only copies of another source, and reports the namesakes that remain.
@@ -51,7 +51,8 @@ fn drop_outputs(
         if !steps.iter().flatten().any(|it| it.span == first.span || names.contains(&(it.kind, &it.name))) {
             let message = format!("this matches only copies whose source is gone, such as {}", first.file.name);
             let help = "remove the pattern, and the copies go too; to keep one as a source, name it without a wildcard";
-            diagnostics.push(Diagnostic::error("no_match", message).at(&first.span, "no such source").with_help(help));
+            diagnostics
+                .push(Diagnostic::error(Code::NoMatch, message).at(&first.span, "no such source").with_help(help));
         }
     }
 }
@@ -63,7 +64,7 @@ pub fn is_generated(blob: &Blob) -> bool {
 }
 
 fn clash(a: &Definition, b: &Definition) -> bool {
-    let share_a_client = a.client.is_none() || b.client.is_none() || a.client == b.client;
+    let share_a_client = a.client.zip(b.client).is_none_or(|(a, b)| a.overlaps(b));
     let same_content = match (&a.body, &b.body) {
         (Body::Skill(a), Body::Skill(b)) => {
             let content = |(path, file): &(String, super::File)| (path.clone(), file.blob.digest());
@@ -75,7 +76,7 @@ fn clash(a: &Definition, b: &Definition) -> bool {
 }
 
 fn report(first: &Definition, second: &Definition) -> Diagnostic {
-    let problem = Diagnostic::error("duplicate_name", format!("two sources define {} `{}`", first.kind, first.name));
+    let problem = Diagnostic::error(Code::DuplicateName, format!("two sources define {} `{}`", first.kind, first.name));
     let problem = if first.span == second.span {
         problem.at(&second.span, format!("matches both {} and {}", first.file.name, second.file.name))
     } else {

@@ -7,7 +7,7 @@ use super::folder::{last_part, parent};
 use super::holdings::{HoldingKind, candidates, skill_folder};
 use super::job::Job;
 use crate::files::{Match, Pattern, join};
-use crate::model::{Diagnostic, nearest, some_of};
+use crate::model::{Code, Diagnostic, nearest, some_of};
 use crate::profile::SourceKind;
 
 /// `matches` are those that define nothing.
@@ -21,7 +21,7 @@ pub fn report(job: &Job, matches: &[Match]) -> Diagnostic {
         (None, Some((None, held))) => held,
         (mistake, None) => mistake.unwrap_or_else(usual),
     };
-    let problem = Diagnostic::error("no_match", format!("`{kind} {written:?}` matches nothing"));
+    let problem = Diagnostic::error(Code::NoMatch, format!("`{kind} {written:?}` matches nothing"));
     problem.at(&job.written.span, "no such source").with_help(help)
 }
 

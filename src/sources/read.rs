@@ -10,10 +10,10 @@ use super::folder::Folder;
 use super::items::Items;
 use super::job::Job;
 use super::off::Switches;
-use super::{Definition, Fragment, MEMORY_COPIES, namesakes, no_match, rename};
+use super::{Conventions, Definition, Fragment, namesakes, no_match, rename};
 use crate::document::{Document, Format};
 use crate::files::{Git, Match, Project, map_in_parallel, map_side_by_side, to_source};
-use crate::model::{Client, Diagnostic, Diagnostics, Result, Severity, Spanned, Write};
+use crate::model::{Client, Code, Diagnostic, Diagnostics, Result, Severity, Spanned, Write};
 use crate::presets::{Layer, Step, is_stray};
 use crate::profile::What;
 use crate::state::Record;
@@ -43,6 +43,7 @@ impl Sources {
 pub struct Reader<'a> {
     pub project: &'a Project,
     pub git: &'a Git,
+    pub conventions: &'a Conventions,
     /// Whether a path from the project's root is an output that the team does not commit.
     pub is_untracked: &'a (dyn Fn(&str) -> bool + Sync),
     /// Whether a path from the project's root is a copy of ctx's for this person alone.
@@ -85,7 +86,7 @@ impl Reader<'_> {
             (What::Sources(node), client) => {
                 let switches = Switches::new(step, later);
                 for written in &node.patterns {
-                    let job = &Job::new(folder, node, written, client, &switches);
+                    let job = &Job::new(folder, node, written, client, &switches, self.conventions);
                     definitions.extend(
                         self.expand(&Items { job, is_untracked: self.is_untracked, bytes_read }, &mut diagnostics),
                     );
@@ -95,7 +96,10 @@ impl Reader<'_> {
                     diagnostics.push(problem);
                 }
             }
-            (What::Settings(path), Some(client)) => fragment = diagnostics.keep(read_fragment(folder, path, client)),
+            (What::Settings(path), client) if let Some(client) = client.and_then(|it| it.iter().next()) => {
+                fragment =
+                    diagnostics.keep(read_fragment(folder, path, client, (self.conventions.settings_format)(client)));
+            }
             _ => {}
         }
         (definitions, fragment, diagnostics)
@@ -106,7 +110,7 @@ impl Reader<'_> {
         let blame = |problem: Diagnostic| problem.at(&job.written.span, "named here");
         let Some(mut matches) = diagnostics.keep(job.matches().map_err(blame)) else { return Vec::new() };
         if !job.pattern.is_literal() && job.folder.is_project() {
-            matches.retain(|it| !it.path.contains(MEMORY_COPIES) && !(self.is_untracked)(&it.path));
+            matches.retain(|it| !(self.conventions.is_memory_copy)(&it.path) && !(self.is_untracked)(&it.path));
         } else if let Some(ignored) = matches.iter().find(|it| job.folder.is_ignored(&it.path)) {
             diagnostics.push(blame(ignored_source(&ignored.path)));
             return Vec::new();
@@ -129,29 +133,28 @@ impl Reader<'_> {
         let mut paths = job.folder.take_hidden();
         paths.retain(|path| !(self.is_personal_copy)(path) && !(self.is_untracked)(path));
         let message = format!("left out, since only your own git ignore files hide it: {}", paths.join(", "));
-        let note = Diagnostic::note("personally_ignored", message).at(&job.written.span, "would reach it");
+        let note = Diagnostic::note(Code::PersonallyIgnored, message).at(&job.written.span, "would reach it");
         (!paths.is_empty())
             .then(|| note.with_help("`git add --force` makes it the team's, and .gitignore ends this note"))
     }
 }
 
-fn read_fragment(folder: &Folder, written: &Spanned<String>, client: Client) -> Result<Fragment> {
+fn read_fragment(folder: &Folder, written: &Spanned<String>, client: Client, format: Format) -> Result<Fragment> {
     let path = folder.pattern(written).text();
     let blame = |problem: Diagnostic| problem.at(&written.span, "named here");
     if folder.is_ignored(&path) {
         return Err(blame(ignored_source(&path)));
     }
     let file = folder.read(&path).map_err(blame)?.ok_or_else(|| {
-        blame(Diagnostic::error("file_missing", format!("{} does not exist", folder.name(&path))))
+        blame(Diagnostic::error(Code::FileMissing, format!("{} does not exist", folder.name(&path))))
             .with_help("paths start at the folder of the file that holds them")
     })?;
     let source = folder.judged(to_source(file.blob, file.real.as_deref().unwrap_or(Path::new("")), &file.name)?);
-    let format = if client == Client::Codex { Format::Toml } else { Format::Json };
-    let document = Document::parse(format, source).map_err(blame)?;
+    let document = Document::parse_for(client, format, source).map_err(blame)?;
     Ok(Fragment { client, document, in_repository: file.in_repository, span: written.span.clone() })
 }
 
 fn ignored_source(path: &str) -> Diagnostic {
-    Diagnostic::error("ignored_source", format!("git ignores {path}, so your teammates do not have it"))
+    Diagnostic::error(Code::IgnoredSource, format!("git ignores {path}, so your teammates do not have it"))
         .with_help("commit it, or move this line to ctx.local.kdl")
 }

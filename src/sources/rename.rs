@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Body, Definition, SKILL_FILE};
 use crate::document::markdown::Markdown;
 use crate::document::{self, Document, Format, Scaffolding};
-use crate::model::{Address, Diagnostic, Edit, Result, Source, Spanned, key_path, some_of};
+use crate::model::{Address, Code, Diagnostic, Edit, Result, Source, Spanned, key_path, some_of};
 
 /// Words that YAML may read as something other than text.
 const KEYWORDS: [&str; 7] = ["true", "false", "null", "yes", "no", "on", "off"];
@@ -18,7 +18,7 @@ pub fn apply(definitions: &mut [Definition], name: &Spanned<String>) -> Result<(
         _ => {
             let names: Vec<_> = definitions.iter().map(|it| &it.name).collect();
             Err(Diagnostic::error(
-                "cannot_rename",
+                Code::CannotRename,
                 format!("`as=` names one item, and this line has {}", some_of(&names)),
             )
             .at(&name.span, "one name for all")
@@ -80,6 +80,6 @@ fn in_front_matter(text: &str, name: &str, source: &str) -> Result<(String, Mark
     if new.fields == wanted {
         return Ok((edited, new));
     }
-    Err(Diagnostic::error("cannot_rename", format!("ctx cannot replace the name in the front matter of {source}"))
+    Err(Diagnostic::error(Code::CannotRename, format!("ctx cannot replace the name in the front matter of {source}"))
         .with_help("write it there as `name: …`, on a line of its own"))
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::folder::Name;
 use super::{Folder, Ledger};
 use crate::files::{self, LOCAL_PROFILE, PROFILE, Project};
-use crate::model::{Blob, Diagnostic, Digest, Result, Target, Verb, Write, limits};
+use crate::model::{Blob, Code, Diagnostic, Digest, Result, Target, Verb, Write, limits};
 
 const FILE: &str = "state.json";
 /// Version 1 has neither borrowed records nor routes.
@@ -158,9 +158,9 @@ fn read(project: &Project, folder: &Path) -> Result<Option<StateFile>> {
         Ok(stored) if stored.version <= VERSION => Ok(Some(StateFile { path, blob, stored: stored.migrated() })),
         _ if serde_json::from_slice::<Versioned>(&blob.bytes).is_ok_and(|it| it.version > VERSION) => {
             let message = format!("{name} was written by a newer ctx");
-            Err(Diagnostic::error("newer_state", message).in_file(name).with_help("upgrade ctx"))
+            Err(Diagnostic::error(Code::NewerState, message).in_file(name).with_help("upgrade ctx"))
         }
-        _ => Err(Diagnostic::error("malformed_state", format!("{name} is damaged"))
+        _ => Err(Diagnostic::error(Code::MalformedState, format!("{name} is damaged"))
             .in_file(name)
             .with_help("delete it, then choose your profile and approve servers again")),
     }

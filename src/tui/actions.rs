@@ -2,9 +2,8 @@
 
 use super::rows::Row;
 use super::view::{Mode, Page};
-use crate::engine::{Draft, Resolution, SavedPlan, Snapshot, Toggle};
+use crate::engine::{self, Draft, Resolution, SavedPlan, Snapshot, Toggle};
 use crate::model::Diagnostics;
-use crate::plan::Goal;
 use crate::profile::edit::starting_text;
 use crate::report::diagnostics::{Json, render, render_all};
 use crate::report::items;
@@ -47,7 +46,7 @@ pub fn toggle(resolution: &Resolution, choices: &Choices, file: &'static str, ro
     let before = draft.text.clone();
     let toggle = Toggle { kind: item.kind, name: item.name.clone(), on, client: None };
     let first_cause = |problems: Diagnostics| problems.first().map(|it| Json::from(it).message).unwrap_or_default();
-    let draft = resolution.toggle(draft, &toggle).map_err(first_cause)?;
+    let draft = engine::toggle(resolution, draft, &toggle).map_err(first_cause)?;
     if draft.text == before {
         return Err("No rule can change this one: its details say why.".to_owned());
     }
@@ -66,12 +65,12 @@ pub fn explain(resolution: &Resolution, row: &Row) -> Mode {
 
 /// The plan as a page, and what accepting it stands for.
 pub fn review(resolution: &Resolution, choices: &Choices) -> (Mode, Option<Reviewed>) {
-    let plan = match resolution.plan(Goal::Converge, false) {
+    let plan = match resolution.plan() {
         Ok(plan) => plan,
         Err(problems) => return (Mode::Read(Page::new("There is no plan", &render_all(&problems))), None),
     };
-    let mut text = with_notes(resolution, &plan, Goal::Converge);
-    text.extend(resolution.warnings(&plan).iter().map(|problem| format!("\n{}", render(problem, true))));
+    let mut text = with_notes(resolution, &plan);
+    text.extend(engine::warnings(resolution, &plan).iter().map(|problem| format!("\n{}", render(problem, true))));
     let page = Page::new("Plan", &text);
     if plan.is_empty() && !choices.differ_from(resolution.snapshot) {
         return (Mode::Read(page), None);

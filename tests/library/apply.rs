@@ -74,7 +74,7 @@ fn a_file_that_changed_since_the_plan_stops_everything() {
         ];
         let writes = files.map(|(file, after)| replace(&sandbox, file, after));
         let expected = sandbox.write(late, "by hand").tree();
-        assert_eq!(commit(&sandbox, writes.into()).unwrap_err().code, "changed_since_plan");
+        assert_eq!(commit(&sandbox, writes.into()).unwrap_err().code.as_str(), "changed_since_plan");
         assert_eq!(sandbox.tree(), expected);
         assert!(!sandbox.exists("a") && state_files(&sandbox).is_empty());
     }
@@ -118,7 +118,7 @@ fn catches_up_with_a_client_that_holds_its_lock() {
         fs::remove_dir(sandbox.path("~/.claude.json.lock")).unwrap();
     });
     assert_eq!(sandbox.json("~/.claude.json"), json!({"starts": 2, "ours": 1}));
-    assert_eq!(commit(&sandbox, vec![clashing]).unwrap_err().code, "changed_since_plan");
+    assert_eq!(commit(&sandbox, vec![clashing]).unwrap_err().code.as_str(), "changed_since_plan");
     assert!(undo(&sandbox) && !sandbox.exists("~/.claude.json.lock"));
     assert_eq!(sandbox.read("~/.claude.json"), r#"{"starts": 2}"#);
 }
@@ -217,7 +217,7 @@ fn a_large_batch_that_meets_a_newcomer_leaves_only_that() {
         let writes = (0..300).map(|index| replace(&sandbox, &format!("{}/{index}", index % 7), Some("same"))).collect();
         sandbox.write(&format!("{}/{clash}", clash % 7), "same");
         let before = sandbox.tree();
-        assert_eq!(commit(&sandbox, writes).unwrap_err().code, "changed_since_plan");
+        assert_eq!(commit(&sandbox, writes).unwrap_err().code.as_str(), "changed_since_plan");
         assert_eq!(sandbox.tree(), before);
     }
 }

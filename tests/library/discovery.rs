@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ctx::clients::{Search, claude, codex};
 use ctx::files::{Machine, Project};
-use ctx::model::{Absence, Address, Client, Found, Inventory, Kind, Origin, Place, Scope, Severity, key_path};
+use ctx::model::{Absence, Address, Found, Inventory, Kind, Origin, Place, Scope, Severity, key_path};
 use serde_json::json;
 
 use crate::support::Sandbox;
@@ -118,13 +118,13 @@ fn codex_layers_wait_for_trust() {
             .map(|dir| item(found, &format!("{dir}/config.toml#developer_instructions")).absence.clone())
     };
     let found = personal(&sandbox, codex::discover);
-    assert_eq!((states(&found), found.distrustful), ([Some(Absence::Untrusted), None], vec![Client::Codex]));
+    assert_eq!((states(&found), found.is_distrustful), ([Some(Absence::Untrusted), None], true));
 
     let trust =
         format!("developer_instructions = 'Mine'\nprojects.'{}'.trust_level = 'trusted'", sandbox.project.display());
     let found = personal(sandbox.write("~/.codex/config.toml", trust), codex::discover);
     assert_eq!(item(&found, ".codex/config.toml#developer_instructions").table, Some(json!("Ours")));
-    assert_eq!((states(&found), found.distrustful), ([None, Some(Absence::Shadowed(Origin::Project))], vec![]));
+    assert_eq!((states(&found), found.is_distrustful), ([None, Some(Absence::Shadowed(Origin::Project))], false));
 }
 
 #[test]

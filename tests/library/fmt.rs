@@ -26,7 +26,7 @@ fn line_ends_and_a_byte_order_mark_stay() {
 #[test]
 fn a_syntax_error_is_refused() {
     let problems = ctx::profile::format(&Source::new("ctx.kdl", None, "memory docs/**/*.md")).unwrap_err();
-    assert_eq!(problems[0].code, "needs_quotes");
+    assert_eq!(problems[0].code.as_str(), "needs_quotes");
 }
 
 #[test]

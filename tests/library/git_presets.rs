@@ -156,7 +156,7 @@ fn neither_a_url_nor_a_ref_becomes_an_option_or_a_command() {
         sandbox.write("ctx.kdl", format!("version 1\nmemory \"a.md\" {line}\n"));
         let (program, diagnostics) = load(&sandbox, &Options::default());
         assert!(diagnostics.has_errors() && program.steps.is_empty(), "{line}");
-        assert!(diagnostics.iter().all(|it| it.code != "fetch_failed") && !sandbox.exists("ran"), "{line}");
+        assert!(diagnostics.iter().all(|it| it.code.as_str() != "fetch_failed") && !sandbox.exists("ran"), "{line}");
     }
 }
 

@@ -8,7 +8,7 @@ fn read(text: &str) -> Result<Ledger, Diagnostics> {
 
 fn problem(text: &str) -> (&'static str, usize) {
     let problems = read(text).unwrap_err();
-    (problems[0].code, problems[0].span().unwrap().line())
+    (problems[0].code.as_str(), problems[0].span().unwrap().line())
 }
 
 /// One of everything, with `name` wherever a name can stand.

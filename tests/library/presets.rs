@@ -22,7 +22,7 @@ pub fn load_cleanly(sandbox: &Sandbox, options: &Options) -> Program {
 pub fn problem(sandbox: &Sandbox, options: &Options) -> String {
     let (_, diagnostics) = load(sandbox, options);
     let [it] = &diagnostics[..] else { panic!("{diagnostics:#?}") };
-    format!("{} at {}: {}", it.code, it.span().unwrap(), it.message)
+    format!("{} at {}: {}", it.code.as_str(), it.span().unwrap(), it.message)
 }
 
 /// The last word of each step, after the name of its layer.

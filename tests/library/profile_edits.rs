@@ -19,7 +19,7 @@ fn edited<T>(text: &str, edit: impl FnOnce(&mut Draft) -> Result<T, Diagnostics>
 }
 
 fn switched(text: &str, enable: bool, name: &str, client: Option<Client>) -> String {
-    edited(text, |draft| draft.switch(enable, Kind::Server, name, client))
+    edited(text, |draft| draft.switch(enable, Kind::Server, name, client.map(Into::into)))
 }
 
 fn env(name: &str, value: &str) -> Field {
@@ -99,9 +99,12 @@ fn a_field_goes_into_a_block_on_one_line_or_a_new_one() {
 
 #[test]
 fn broken_text_and_unknown_servers_are_refused() {
-    assert_eq!(Draft::open(&Source::new("ctx.kdl", None, "server a {")).unwrap_err()[0].code, "unclosed_block");
+    assert_eq!(
+        Draft::open(&Source::new("ctx.kdl", None, "server a {")).unwrap_err()[0].code.as_str(),
+        "unclosed_block"
+    );
     let mut draft = Draft::open(&Source::new("ctx.kdl", None, "version 1\n")).unwrap();
-    assert_eq!(draft.set_field(A, &Field::Wrap(true)).unwrap_err()[0].code, "unknown_server");
+    assert_eq!(draft.set_field(A, &Field::Wrap(true)).unwrap_err()[0].code.as_str(), "unknown_server");
     assert!(draft.append("server a {").is_err());
     assert_eq!(draft.source().text, "version 1\n");
 }

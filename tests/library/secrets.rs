@@ -1,5 +1,5 @@
 use ctx::model::secrets::{find_token, is_secret_name, mask_document, mask_text, mask_value};
-use ctx::model::{Diagnostic, Source, key_path};
+use ctx::model::{Code, Diagnostic, Source, key_path};
 use ctx::report::diagnostics::{Json, render};
 use ctx::report::terminal::{one_line, plain};
 use serde_json::json;
@@ -140,7 +140,7 @@ fn renders_labels_across_files() {
         let start = source.text.rfind(text).unwrap();
         source.span(start..start + text.len())
     };
-    let diagnostic = Diagnostic::error("duplicate", "two of https://a:hunter2@host")
+    let diagnostic = Diagnostic::error(Code::Duplicate, "two of https://a:hunter2@host")
         .at(&at(&profile, "oops"), "here")
         .at(&at(&profile, "server a"), "and here")
         .at(&at(&client, "\"x\""), "")
@@ -174,7 +174,8 @@ fn shows_a_window_of_a_huge_line() {
         format!("{{\"env\":{{\"x\":\"{}\"}},oops{}}}", "hunter2".repeat(20_000), "é".repeat(70_000)),
     );
     let start = source.text.find("oops").unwrap();
-    let report = render(&Diagnostic::error("bad", "bad").at(&source.span(start..source.text.len()), "here"), false);
+    let report =
+        render(&Diagnostic::error(Code::Conflict, "bad").at(&source.span(start..source.text.len()), "here"), false);
     assert!(report.contains("a.json:1:140017") && report.contains("…***\"},oops") && report.len() < 1000, "{report}");
 }
 
@@ -190,7 +191,7 @@ fn renders_any_span_of_any_text() {
         let (name, is_private) = (random.choice(["a.json", "a.toml", "a.kdl"]).unwrap(), random.bool());
         let source = Source::new(name, None, text).private_if(move || is_private);
         let mut span = || source.span(random.usize(..=source.text.len())..random.usize(..=source.text.len()));
-        let report = render(&Diagnostic::error("bad", "bad").at(&span(), "one").at(&span(), "two"), false);
+        let report = render(&Diagnostic::error(Code::Conflict, "bad").at(&span(), "one").at(&span(), "two"), false);
         assert!(report.contains(&source.name) && plain(&report) == report, "{:?}\n{report}", source.text);
     }
 }

@@ -53,7 +53,7 @@ fn the_profiles_and_command_lines_are_valid() {
                 let problems = |role| {
                     let mut problems = Diagnostics::default();
                     profile::parse(&Source::new(&page, None, &block[4]), role, &Inputs::default(), &mut problems);
-                    problems.into_iter().filter(|it| it.code != "missing_input").map(|it| it.message.clone()).collect()
+                    problems.into_iter().filter(|it| it.code.as_str() != "missing_input").map(|it| it.message.clone()).collect()
                 };
                 let problems: [Vec<_>; 3] = [Role::Project, Role::Local, Role::Preset].map(problems);
                 assert!(problems.iter().any(Vec::is_empty), "{page}: {problems:?} in\n{}", &block[4]);
@@ -142,5 +142,24 @@ fn imports_run_one_way() {
             let text = fs::read_to_string(file.path()).unwrap();
             assert_eq!(below.find(&text).map(|it| it.as_str()), None, "in {}", file.path().display());
         }
+    }
+}
+
+/// Comments may, and so may the manual's text in the vocabulary and the names of built-in presets.
+#[test]
+fn no_code_outside_the_clients_names_one() {
+    let is_exempt = |file: &std::path::Path| {
+        ["src/clients", "src/profile/vocabulary", "src/presets/builtin.rs"].iter().any(|it| file.starts_with(path(it)))
+    };
+    // The interface and the editor have cursors too.
+    let name = Regex::new(
+        r#"(?i:claude|codex|gemini|opencode|copilot)|Client::Cursor|[".]cursor[/"]|(AGENTS|\.mcp)\.(md|json)"#,
+    )
+    .unwrap();
+    let files = ignore::Walk::new(path("src")).flatten().map(|it| it.into_path());
+    for file in files.filter(|it| it.extension().is_some_and(|it| it == "rs") && !is_exempt(it)) {
+        let text = fs::read_to_string(&file).unwrap();
+        let mut code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+        assert_eq!(code.find(|line| name.is_match(line)), None, "in {}", file.display());
     }
 }

@@ -2,29 +2,24 @@
 
 use serde_json::json;
 
-use super::{Home, flaws};
-use crate::clients::Render;
+use super::flaws;
 use crate::clients::flaw::Flaw;
-use crate::clients::generated::{always_loaded, file_stem, in_folder, provenance};
+use crate::clients::generated::{always_loaded, file_stem, provenance};
+use crate::clients::{Holds, Render};
 use crate::context::Item;
 use crate::document::markdown::Markdown;
 use crate::files::{Project, join, relative, slashed};
-use crate::model::{Enforcement, Inventory, Kind, Origin, Target};
-use crate::sources::{Body, Definition, File, MEMORY_COPIES, SKILL_FILE};
+use crate::model::{Code, Enforcement, Inventory, Kind, Origin, Target};
+use crate::sources::{Body, Definition, File, SKILL_FILE};
 
 const MEMORY: &str = "rules/ctx/";
 /// Stands for `../` in the path of a copy.
 const UP: &str = "_up/";
 
-/// A file below `.claude/`, or below the user's own folder for the global profile.
-pub fn target(project: &Project, path: &str) -> Target {
-    in_folder(project, ".claude/", || Home::of(&project.machine).dir, path)
-}
-
-pub fn memory_copy(project: &Project, name: &str) -> Target {
+pub fn memory_copy(render: &Render, name: &str) -> Target {
     let name = name.replace("../", UP);
     // Claude Code loads no other ending.
-    target(project, &format!("{MEMORY}{name}{}", if name.ends_with(".md") { "" } else { ".md" }))
+    render.usual_target(Holds::Memory, &format!("{name}{}", if name.ends_with(".md") { "" } else { ".md" }))
 }
 
 /// Calls each copy of a memory file what its source is called.
@@ -32,7 +27,8 @@ pub fn name_after_sources(project: &Project, inventory: &mut Inventory) {
     for found in inventory.items.iter_mut().filter(|found| found.kind == Kind::Memory) {
         let Some((_, copy)) = found.name.split_once(&format!("/{MEMORY}")) else { continue };
         let name = copy.replace(UP, "../");
-        found.name = match found.key.split_once(MEMORY_COPIES).filter(|_| found.origin == Origin::Parent) {
+        found.name = match found.key.split_once(super::surfaces::MEMORY.path).filter(|_| found.origin == Origin::Parent)
+        {
             Some((outer, _)) => relative(&slashed(&project.root), &join(outer, &name)),
             None => name,
         };
@@ -40,11 +36,11 @@ pub fn name_after_sources(project: &Project, inventory: &mut Inventory) {
 }
 
 pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
-    let (project, file) = (render.setting.project, &definition.file);
+    let (project, file) = (render.view.project, &definition.file);
     match &definition.body {
         Body::Agent(agent) => copy_agent(render, item, file, &agent.text, agent.markdown.clone()),
         Body::Command { path, text, markdown } => {
-            let copy = target(project, &format!("commands/{path}"));
+            let copy = render.usual_target(Holds::Commands, path);
             let is_folders = path.ends_with(&format!("/{SKILL_FILE}")).then(|| {
                 Flaw::new(
                     "a file of this name stands for its whole folder, and hides the commands beside it",
@@ -56,7 +52,8 @@ pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
             render.copy(item, copy, file, || signed(text, markdown, file));
         }
         Body::Skill(skill) => {
-            let copy = |path: &str| target(project, &format!("skills/{}/{path}", item.name));
+            let folder = render.usual_surface(Holds::Skills);
+            let copy = |path: &str| folder.target(project, &format!("{}/{path}", item.name));
             let text = file.blob.text().unwrap_or_default();
             judge_skill(
                 render,
@@ -91,26 +88,26 @@ pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
 }
 
 fn copy_agent(render: &mut Render, item: &Item, source: &File, text: &str, markdown: Markdown) {
-    let project = render.setting.project;
-    let copy = target(project, &format!("agents/{}.md", file_stem(&item.name)));
+    let project = render.view.project;
+    let copy = render.usual_target(Holds::Agents, &format!("{}.md", file_stem(&item.name)));
     let (markdown, warning) = flaws::front_matter(markdown, text, || project.name(&copy));
     match (warning, flaws::agent(&markdown, text.len() + provenance(source).len())) {
         (Some(warning), _) => {
             render.rule_out(item, "Claude Code cannot read its front matter", warning.help.clone().unwrap_or_default());
             render.warn_of_copy(item, warning);
         }
-        (None, Err(flaw)) => render.reject(item, "invalid_agent", &copy, &flaw),
+        (None, Err(flaw)) => render.reject(item, Code::InvalidAgent, &copy, &flaw),
         (None, Ok(_)) => render.report_doubles(item, &copy, false),
     }
     render.copy(item, copy, source, || signed(text, &markdown, source));
 }
 
 fn judge_skill(render: &mut Render, item: &Item, copy: &Target, markdown: Markdown, text: &str, flaw: Option<Flaw>) {
-    if let (_, Some(warning)) = flaws::front_matter(markdown, text, || render.setting.project.name(copy)) {
+    if let (_, Some(warning)) = flaws::front_matter(markdown, text, || render.view.project.name(copy)) {
         render.warn_of_copy(item, warning);
     }
     match flaw {
-        Some(flaw) => render.reject(item, "invalid_skill", copy, &flaw),
+        Some(flaw) => render.reject(item, Code::InvalidSkill, copy, &flaw),
         None => render.report_doubles(item, copy, false),
     }
 }
@@ -139,10 +136,10 @@ pub fn memory(render: &mut Render) {
             let paths: String = when.iter().map(|glob| format!("  - {}\n", json!(glob))).collect();
             (format!("---\npaths:\n{paths}---\n"), memory.inlined(&mut loaded.clone(), diagnostics))
         };
-        let copy = memory_copy(render.setting.project, &item.name);
+        let copy = memory_copy(render, &item.name);
         let parts = [&front, "<!-- ", &provenance(file), " -->\n\n", &text, "\n"];
         if let Some(flaw) = flaws::memory(parts.iter().map(|part| part.len()).sum()) {
-            render.reject(item, "invalid_memory", &copy, &flaw);
+            render.reject(item, Code::InvalidMemory, &copy, &flaw);
         }
         render.copy(item, copy, file, || parts.concat().into_bytes());
     }

@@ -5,8 +5,8 @@ use serde_json::Value;
 use crate::clients::flaw::Flaw;
 use crate::clients::shape::{self, Shape, Shapes};
 use crate::document::markdown::Markdown;
-use crate::model::Diagnostic;
 use crate::model::restrictions::tool_name;
+use crate::model::{Code, Diagnostic};
 
 /// The most bytes that it reads.
 const SKILL_BYTES: usize = 1_000_000;
@@ -40,7 +40,7 @@ pub fn front_matter(
         markdown.fields.clear();
         let file = file();
         let message = format!("Claude Code ignores the front matter of {file}, which {flaw}");
-        Diagnostic::warning("invalid_front_matter", message).in_file(file).with_help(help)
+        Diagnostic::warning(Code::InvalidFrontMatter, message).in_file(file).with_help(help)
     });
     (markdown, warning)
 }

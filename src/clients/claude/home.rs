@@ -15,8 +15,12 @@ pub struct Home {
 }
 
 impl Home {
+    pub fn folder(machine: &Machine) -> PathBuf {
+        machine.folder(RELOCATION, ".claude")
+    }
+
     pub fn of(machine: &Machine) -> Self {
-        let dir = machine.folder(RELOCATION, ".claude");
+        let dir = Self::folder(machine);
         let legacy = dir.join(".config.json");
         let beside = if machine.variable(RELOCATION).is_some() { &dir } else { &machine.home };
         Self { state_file: if legacy.exists() { legacy } else { beside.join(".claude.json") }, dir }

@@ -4,23 +4,24 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Home, copies, discover, servers, settings};
+use super::{Home, discover, servers, settings};
 use crate::clients::finder::{Config, Finder};
-use crate::clients::{Render, Search, TableShape, Why, hook};
+use crate::clients::{Holds, Render, Search, TableShape, Why, hook};
 use crate::files::Project;
-use crate::model::{Address, Blob, Client, Content, Diagnostic, Entry, Slot, Target, key_path};
+use crate::model::{Address, Blob, Client, Code, Content, Diagnostic, Entry, Slot, Target, key_path};
 use crate::profile::Integration;
 
 const STATUS_COMMAND: &str = "ctx statusline";
 const SLASH_COMMAND: &str = include_str!("slash_command.md");
 
 /// ctx owns the command alone, so that a `padding` beside it is no drift.
-pub const STATUS_LINE: TableShape = TableShape { key: "statusLine", fields: &["type", "command"], normalise: |_| {} };
+pub const STATUS_LINE: TableShape =
+    TableShape { at: &["statusLine"], yields: true, fields: &["type", "command"], normalise: |_| {} };
 
 pub fn add(render: &mut Render) {
-    let search = Search::for_settings(render.setting.project);
+    let search = Search::for_settings(render.view.project);
     let files = std::cell::LazyCell::new(|| discover::settings_files(&Finder::new(&search, Client::Claude)));
-    let target = settings::personal_file(render.setting.project);
+    let target = settings::personal_file(render.view.project);
     if let Some(why) = render.integration(Integration::StatusLine) {
         status_line(render, &target, &files, why);
     }
@@ -33,10 +34,10 @@ pub fn add(render: &mut Render) {
 }
 
 fn status_line(render: &mut Render, target: &Target, files: &[Config], why: Why) {
-    let key = STATUS_LINE.key;
-    let own_file = render.setting.project.locate(target);
+    let key = STATUS_LINE.key();
+    let own_file = render.view.project.locate(target);
     let lines = files.iter().map(|file| (file.name(), file.get(&[key]), file.path == own_file));
-    let fragments = render.setting.context.fragments.iter().filter(|it| it.client == Client::Claude);
+    let fragments = render.view.context.fragments.iter().filter(|it| it.client == Client::Claude);
     let planned = fragments.map(|it| (it.document.source().name.as_str(), &it.document.value()[key], false));
     let is_ours = |line: &serde_json::Value| line["command"] == STATUS_COMMAND;
     // The last one is the strongest.
@@ -52,7 +53,7 @@ fn status_line(render: &mut Render, target: &Target, files: &[Config], why: Why)
                 "to show ctx in that line too, add this to its script, where $input is what it read from stdin:\n\
                  printf '%s' \"$input\" | {STATUS_COMMAND}"
             );
-            let note = Diagnostic::note("own_status_line", format!("{file} has a status line, which stays as it is"));
+            let note = Diagnostic::note(Code::OwnStatusLine, format!("{file} has a status line, which stays as it is"));
             let note = note.at(why.asked_by.as_ref(), "not added");
             render.out.diagnostics.push(note.with_help(help));
         }
@@ -60,7 +61,7 @@ fn status_line(render: &mut Render, target: &Target, files: &[Config], why: Why)
 }
 
 fn slash_command(render: &mut Render, Why { subject, asked_by }: Why) {
-    let target = copies::target(render.setting.project, "commands/ctx.md");
+    let target = render.usual_target(Holds::Commands, "ctx.md");
     render.put(Entry {
         slot: Slot { target, address: Address::File },
         content: Content::File(Blob::new(SLASH_COMMAND)),

@@ -43,8 +43,7 @@ fn describe(project: &Project, path: &Path, switches: &HashSet<Place>) -> Found 
     let key = slashed(path);
     let address = Address::member(key_path(EXCLUDES), &json!(key));
     let place = Place { file: project.locate(&personal_file(project)), address };
-    let switch =
-        switches.contains(&place).then_some(Switch { place, origin: Origin::Local, on: false, reversible: false });
+    let switch = switches.contains(&place).then_some(Switch::denial(place, Origin::Local));
     Found {
         key,
         place: Some(Place { file: path.to_owned(), address: Address::File }),

@@ -23,7 +23,7 @@ const RANKED: [(&[&str], &[&str]); 5] = [
 pub fn stricter_own(render: &Render, entry: &Entry) -> Option<Value> {
     let (keys, order) = RANKED.iter().find(|(keys, _)| entry.slot.address.path() == *keys)?;
     let Content::Value(wanted) = &entry.content else { return None };
-    let project = render.setting.project;
+    let project = render.view.project;
     let search = Search::for_settings(project);
     let file = Home::of(&project.machine).dir.join("settings.json");
     let own = Finder::new(&search, Client::Claude).config(&file, Origin::User)?.get(keys).clone();

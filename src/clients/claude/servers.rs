@@ -3,20 +3,21 @@
 use foldhash::HashMap;
 use serde_json::{Map, Value, json};
 
-use super::{Home, flaws, project_key, settings};
+use super::{flaws, project_key, settings};
 use crate::clients::flaw::Flaw;
 use crate::clients::table::{Fields, drop_empty, number, strings};
 use crate::clients::{Render, TableShape, Why};
 use crate::context::{DefinedServer, Item};
 use crate::model::restrictions::tool_name;
 use crate::model::{
-    Address, Diagnostic, Entry, Kind, Origin, Result, Server, Slot, Subject, Target, Transport, Verb, key_path,
+    Address, Code, Diagnostic, Entry, Kind, Origin, Result, Server, Slot, Subject, Target, Transport, Verb, key_path,
 };
 
 pub const PROJECT_FILE: &str = ".mcp.json";
 
-pub static SHAPE: TableShape = TableShape {
-    key: "mcpServers",
+pub const SHAPE: TableShape = TableShape {
+    at: &["mcpServers", "*"],
+    yields: false,
     fields: &["type", "command", "args", "env", "url", "headers", "timeout"],
     normalise: |table| {
         drop_empty(table, SHAPE.fields);
@@ -30,8 +31,8 @@ pub static SHAPE: TableShape = TableShape {
 
 pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>) {
     let server = &defined.server;
-    let (project, why) = (render.setting.project, Why::server(Verb::Define, defined, item));
-    let path = key_path(&[SHAPE.key, &server.name]);
+    let (project, why) = (render.view.project, Why::server(Verb::Define, defined, item));
+    let path = key_path(&[SHAPE.key(), &server.name]);
     let table = Value::from(write(server));
     if let Some(item) = item {
         judge(render, item, defined, &table);
@@ -40,9 +41,9 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
     if let Some(entry) = if render.is_global() { Some(shared) } else { render.offer(shared) } {
         let within = if render.is_global() { Vec::new() } else { key_path(&["projects", &project_key(project)]) };
         let address = Address::Key([&within, entry.slot.address.path()].concat());
-        let target = Target::User(Home::of(&project.machine).state_file);
+        let target = super::surfaces::STATE.target(project, "");
         render.put(Entry { slot: Slot { target, address }, ..entry });
-    } else if render.is_personal() && item.is_none_or(|item| render.setting.approved.contains(&item.name)) {
+    } else if render.is_personal() && item.is_none_or(|item| render.view.approved.contains(&item.name)) {
         // The gateway's entry is ctx's own, and it starts nothing unapproved.
         let why = Why::server(Verb::Approve, defined, item);
         settings::add_member(render, &["enabledMcpjsonServers"], json!(server.name), why);
@@ -67,7 +68,7 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
     if let Some(timeout) =
         defined.fields.startup_timeout.as_ref().filter(|_| !item.server().is_some_and(|it| it.server.wrap))
     {
-        let note = Diagnostic::note("no_lever", "Claude Code has no start-up timeout for a single server");
+        let note = Diagnostic::note(Code::NoLever, "Claude Code has no start-up timeout for a single server");
         let help = "move it into `for codex { … }`; Claude Code reads MCP_TIMEOUT for all servers";
         render.out.diagnostics.push(note.at(&timeout.span, "for Codex only").with_help(help));
     }
@@ -79,14 +80,14 @@ fn judge(render: &mut Render, item: &Item, DefinedServer { server, fields, span 
         render
             .out
             .diagnostics
-            .push(Diagnostic::warning("invalid_server", message).at(span, "defined here").with_help(&help));
+            .push(Diagnostic::warning(Code::InvalidServer, message).at(span, "defined here").with_help(&help));
         render.rule_out(item, format!("Claude Code skips it, because {cause}"), help);
     }
     let hides_url = item.server().is_some_and(|it| it.server.is_remote() && it.server.wrap);
     for key in flaws::REMOTE_KEYS.iter().filter(|&&key| hides_url && server.extra.contains_key(key)) {
         let message =
             format!("Claude Code ignores `{key}` of server `{}`, since `wrap` makes it a command", server.name);
-        let problem = Diagnostic::warning("wrong_transport", message).with_help("remove this line, or `wrap`");
+        let problem = Diagnostic::warning(Code::WrongTransport, message).with_help("remove this line, or `wrap`");
         render.out.diagnostics.push(problem.at(fields.extra.get(*key).map_or(span, |it| &it.span), "does nothing"));
     }
 }
@@ -98,7 +99,7 @@ pub fn report_like_names(render: &mut Render) {
         let name = &defined.server.name;
         let Some(first) = seen.insert(tool_name(name, ""), name).filter(|first| *first != name) else { continue };
         let message = format!("Claude Code cannot tell the tools of servers `{first}` and `{name}` apart");
-        let problem = Diagnostic::warning("duplicate_item", message).at(&defined.span, "defined here");
+        let problem = Diagnostic::warning(Code::DuplicateItem, message).at(&defined.span, "defined here");
         render.out.diagnostics.push(problem.with_help("give one of them another `name`"));
     }
 }

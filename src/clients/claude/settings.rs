@@ -11,7 +11,7 @@ use crate::context::Item;
 use crate::document::Document;
 use crate::files::{Project, slashed};
 use crate::model::{
-    Content, Diagnostic, Enforcement, Entry, Found, KeyPath, Kind, Origin, Slot, Target, Verb, key_path,
+    Code, Content, Diagnostic, Enforcement, Entry, Found, KeyPath, Kind, Origin, Slot, Target, Verb, key_path,
 };
 use crate::sources::Fragment;
 
@@ -31,7 +31,7 @@ pub fn personal_file(project: &Project) -> Target {
 }
 
 fn file(render: &Render) -> Target {
-    if render.is_personal() { personal_file(render.setting.project) } else { Target::Project(SHARED.into()) }
+    if render.is_personal() { personal_file(render.view.project) } else { Target::Project(SHARED.into()) }
 }
 
 pub fn add_member(render: &mut Render, path: &[&str], value: Value, why: Why) {
@@ -43,7 +43,7 @@ fn set_key(render: &mut Render, path: &[&str], value: Value, why: Why) {
 }
 
 pub fn turn_off(render: &mut Render, item: &Item) {
-    let (project, start) = (render.setting.project, render.out.entries.len());
+    let (project, start) = (render.view.project, render.out.entries.len());
     write_off_switch(render, item);
     let is_outer = |found: &&Found| {
         found.origin == Origin::Parent && found.place.as_ref().is_some_and(|it| it.file.starts_with(project.checkout()))
@@ -95,7 +95,7 @@ fn write_off_switch(render: &mut Render, item: &Item) {
             let denies_tool = |it: &Arc<Fragment>| {
                 it.document.value()["permissions"]["deny"].as_array().is_some_and(|it| it.contains(&json!("Workflow")))
             };
-            if item.key == "workflow-authoring" && !render.setting.context.fragments.iter().any(denies_tool) {
+            if item.key == "workflow-authoring" && !render.view.context.fragments.iter().any(denies_tool) {
                 let reason = "Claude Code then sends this skill's whole text, about 4k tokens, with its Workflow tool";
                 render.fall_short(
                     item,
@@ -133,7 +133,8 @@ fn switch_plugin(render: &mut Render, item: &Item, on: bool) {
     if item.key.contains('@') {
         set_key(render, &["enabledPlugins", &item.key], json!(on), Why::switch(item, on));
     }
-    if item.sighting.iter().flat_map(|it| &it.foreign_switches).any(|it| it.origin == Origin::Managed && it.on != on) {
+    if item.found().into_iter().flat_map(Found::foreign_switches).any(|it| it.origin == Origin::Managed && it.on != on)
+    {
         render.fall_short(item, Enforcement::None, "managed settings decide this", "ask your administrator");
     }
 }
@@ -150,10 +151,10 @@ fn exclude(render: &mut Render, item: &Item, why: Why) {
             "ask your administrator",
         );
     }
-    let project = render.setting.project;
+    let project = render.view.project;
     let path = match item.foreign() {
         Some(found) => Path::new(&found.key).to_owned(),
-        None => project.locate(&copies::memory_copy(project, &item.name)),
+        None => project.locate(&copies::memory_copy(render, &item.name)),
     };
     // An exclude is absolute, so each worktree needs its own.
     let paths = match (&project.repository, path.strip_prefix(project.checkout())) {
@@ -174,8 +175,8 @@ fn escaped(name: &str) -> String {
 }
 
 pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
-    let (shared, personal) = (Target::Project(SHARED.into()), personal_file(render.setting.project));
-    if fragment.document.source().path.as_ref() == Some(&render.setting.project.locate(&shared)) {
+    let (shared, personal) = (Target::Project(SHARED.into()), personal_file(render.view.project));
+    if fragment.document.source().path.as_ref() == Some(&render.view.project.locate(&shared)) {
         return;
     }
     render.out.diagnostics.extend(faults(&fragment.document, SHARED).into_iter().map(|(_, problem)| problem));
@@ -189,8 +190,10 @@ pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
         let is_repeated = !taken || [DENY, ASK].iter().any(|list| entry.slot.address.path() == *list);
         let entry = Entry { slot: Slot { target: personal.clone(), ..entry.slot }, ..entry };
         if let Some(own) = own {
-            let note =
-                Diagnostic::note("kept_stricter", format!("your own `{}` is stricter, and stays", entry.subject.name));
+            let note = Diagnostic::note(
+                Code::KeptStricter,
+                format!("your own `{}` is stricter, and stays", entry.subject.name),
+            );
             render.out.diagnostics.push(note.at(&fragment.span, "would loosen it"));
             render.put(Entry { content: Content::Value(own), copy_of: None, ..entry });
         } else if is_repeated {
@@ -202,7 +205,7 @@ pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
 /// What in `document` would make Claude Code discard the settings file called `file`.
 pub fn faults(document: &Document, file: &str) -> Vec<(KeyPath, Diagnostic)> {
     let describe = |(path, help): (KeyPath, String)| {
-        let problem = Diagnostic::error("settings_ignored", validity::message(file, &path)).with_help(help);
+        let problem = Diagnostic::error(Code::SettingsIgnored, validity::message(file, &path)).with_help(help);
         let problem = problem.at(document.span(&path).as_ref(), "not a valid value");
         (path, problem)
     };

@@ -1,18 +1,20 @@
 //! Codex, as the rest of ctx sees it.
 
-use serde_json::Value;
-
-use super::{Home, config, copies, discover, flaws, fragments, instructions, integrations, launch, servers, tokens};
-use crate::clients::{Adapter, Costs, Launch, Render, Search, TableShape};
-use crate::context::{DefinedServer, Item, Sighting};
+use super::{config, copies, discover, flaws, fragments, instructions, integrations, launch, servers, surfaces};
+use crate::clients::{Adapter, Launch, Render, Search, Spec, Want};
+use crate::context::Item;
 use crate::files::Project;
 use crate::model::restrictions::{Effect, Restrictions, Tools};
-use crate::model::{Absence, Client, Diagnostics, Inventory, Kind, Origin, Result, Server, Target};
-use crate::sources::{Body, Definition, Fragment};
+use crate::model::{Absence, Client, Diagnostics, Inventory, Kind, Origin, Server, Target};
+use crate::sources::{Body, Definition};
 
 pub struct Codex;
 
 impl Adapter for Codex {
+    fn spec(&self) -> &'static Spec {
+        &surfaces::SPEC
+    }
+
     fn discover(&self, search: &Search) -> Inventory {
         let mut inventory = discover::discover(search);
         instructions::split_into_sections(search.project, &mut inventory);
@@ -29,37 +31,8 @@ impl Adapter for Codex {
     }
 
     fn successor(&self, project: &Project, target: &Target) -> Option<Target> {
-        let is_hooks = matches!(target, Target::Project(path) if path == integrations::PROJECT_HOOKS);
+        let is_hooks = matches!(target, Target::Project(path) if path == surfaces::HOOKS.path);
         (is_hooks && project.checkout() == project.main_checkout()).then(|| integrations::hooks_file(project))
-    }
-
-    fn owns(&self, project: &Project, target: &Target) -> bool {
-        match target {
-            Target::Project(path) => {
-                [config::PROJECT_FILE, integrations::PROJECT_HOOKS].contains(&path.as_str())
-                    || [".codex/agents/", ".codex/memory/", copies::SKILLS]
-                        .iter()
-                        .any(|folder| path.starts_with(folder))
-            }
-            Target::User(path) => {
-                path.starts_with(Home::of(&project.machine).dir)
-                    || path.starts_with(project.machine.home.join(copies::SKILLS))
-            }
-            Target::Repository(path) => path.ends_with(integrations::PROJECT_HOOKS),
-            Target::Git(_) => false,
-        }
-    }
-
-    fn servers_file(&self) -> &'static str {
-        config::PROJECT_FILE
-    }
-
-    fn table_shape(&self) -> &'static TableShape {
-        &servers::SHAPE
-    }
-
-    fn read_server(&self, name: &str, table: &Value) -> Result<Server> {
-        servers::read(name, table)
     }
 
     fn key_of(&self, definition: &Definition) -> String {
@@ -70,24 +43,14 @@ impl Adapter for Codex {
         in_front_matter.unwrap_or_else(|| definition.name.clone())
     }
 
-    fn costs(&self) -> &'static Costs {
-        &tokens::COSTS
-    }
-
-    fn define_server(&self, render: &mut Render, defined: &DefinedServer, item: Option<&Item>) {
-        servers::define(render, defined, item);
-    }
-
-    fn define_source(&self, render: &mut Render, item: &Item, definition: &Definition) {
-        copies::define(render, item, definition);
-    }
-
-    fn switch(&self, render: &mut Render, item: &Item, on: bool) {
-        config::switch(render, item, on);
-    }
-
-    fn add_settings(&self, render: &mut Render, fragment: &Fragment) {
-        fragments::add(render, fragment);
+    fn translate(&self, render: &mut Render, want: Want) {
+        match want {
+            Want::Server(defined, item) => servers::define(render, defined, item),
+            Want::Source(item, definition) => copies::define(render, item, definition),
+            Want::Switch(item, on) => config::switch(render, item, on),
+            Want::Settings(fragment) => fragments::add(render, fragment),
+            Want::Trust => config::trust(render),
+        }
     }
 
     fn finish(&self, render: &mut Render) {
@@ -96,19 +59,18 @@ impl Adapter for Codex {
         integrations::add(render);
         let is_unread = |item: &&Item| item.found().is_some_and(|found| found.absence == Some(Absence::Untrusted));
         for item in render.items().filter(|item| item.in_place && item.is_enabled_by_profile()).filter(is_unread) {
-            config::require_trust(render, item);
+            render.require_trust(item);
         }
     }
 
     /// Codex offers its built-in agents only beside a custom one.
-    fn foresee(&self, items: &mut [Item]) {
-        let agents = items.iter_mut().filter(|item| item.client == Client::Codex && item.kind == Kind::Agent);
+    fn foresee(&self, items: &[Item]) -> Vec<(usize, bool)> {
+        let agents = items.iter().filter(|item| item.client == Client::Codex && item.kind == Kind::Agent);
         let (builtin, mut custom): (Vec<_>, Vec<_>) = agents.partition(|item| item.origin == Origin::Builtin);
         custom.retain(|item| item.tokens_after() > 0);
-        for agent in builtin.into_iter().filter(|agent| !agent.is_disabled_by_profile()) {
-            let is_offered = !custom.is_empty() && custom.iter().all(|it| it.name != agent.name);
-            agent.wanted = is_offered && agent.sighting.iter().all(Sighting::is_unopposed);
-        }
+        let is_offered = |agent: &Item| !custom.is_empty() && custom.iter().all(|it| it.name != agent.name);
+        let left_alone = builtin.into_iter().filter(|agent| !agent.is_disabled_by_profile());
+        left_alone.map(|agent| (agent.id, is_offered(agent) && agent.is_unopposed())).collect()
     }
 
     fn launch_args(&self, launch: Launch) -> (Vec<String>, Diagnostics) {

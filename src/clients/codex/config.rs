@@ -3,36 +3,24 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Home, copies, instructions, servers};
-use crate::clients::{Render, Why};
+use super::{copies, instructions, servers};
+use crate::clients::{Holds, Render, Why};
 use crate::context::Item;
-use crate::files::{Project, slashed};
+use crate::files::slashed;
 use crate::model::{
-    Address, Client, Content, Diagnostic, Enforcement, Entry, Kind, Origin, Slot, Subject, Target, key_path,
+    Address, Client, Code, Content, Diagnostic, Enforcement, Entry, Kind, Origin, Subject, Target, key_path,
 };
 use crate::sources::SKILL_FILE;
 
-pub const PROJECT_FILE: &str = ".codex/config.toml";
-
-pub fn user_file(project: &Project) -> Target {
-    Target::User(Home::of(&project.machine).dir.join("config.toml"))
-}
-
 pub fn file(render: &Render) -> Target {
-    if render.is_global() { user_file(render.setting.project) } else { Target::Project(PROJECT_FILE.into()) }
+    render.usual_target(Holds::Settings, "")
 }
 
-/// The entry by which the user tells Codex to read this project's configuration.
-pub fn trust_entry(project: &Project) -> Entry {
+pub fn trust(render: &mut Render) {
+    let project = render.view.project;
     let path = key_path(&["projects", &project.main_checkout().to_string_lossy(), "trust_level"]);
-    Entry {
-        slot: Slot { target: user_file(project), address: Address::Key(path) },
-        content: Content::Value(json!("trusted")),
-        subject: Subject::setting("trust_level"),
-        client: Some(Client::Codex),
-        asked_by: None,
-        copy_of: None,
-    }
+    let why = Why { subject: Subject::setting("trust_level"), asked_by: None };
+    render.trust(render.key(&super::surfaces::USER_CONFIG.target(project, ""), path, json!("trusted"), why));
 }
 
 /// Puts `entry` into the file or, failing that, into the flags.
@@ -41,20 +29,21 @@ pub fn set(render: &mut Render, entry: Entry, item: Option<&Item>) {
         carry(render, entry, item);
     }
     if let Some(item) = item {
-        require_trust(render, item);
+        render.require_trust(item);
     }
 }
 
 /// Like [`set`], but never into the flags, which every user of the machine can read.
 pub fn set_secret(render: &mut Render, entry: Entry, item: Option<&Item>) {
     let Some(entry) = render.offer(entry) else {
-        return item.into_iter().for_each(|item| require_trust(render, item));
+        return item.into_iter().for_each(|item| render.require_trust(item));
     };
     let reason = "its literal credential would show in the arguments of `ctx run codex`";
     match item {
         Some(item) => render.fall_short(item, Enforcement::None, reason, "write `${NAME}` and export that variable"),
         None => {
-            let problem = Diagnostic::warning("literal_credential", format!("{} is left out: {reason}", entry.subject));
+            let problem =
+                Diagnostic::warning(Code::LiteralCredential, format!("{} is left out: {reason}", entry.subject));
             let problem = problem.at(entry.asked_by.as_ref(), "in this fragment");
             render.out.diagnostics.push(problem.with_help("set it in Codex's own config"));
         }
@@ -85,14 +74,6 @@ pub fn insert(settings: &mut Map<String, Value>, entry: Entry) {
 pub fn needs_launcher(render: &mut Render, item: &Item) {
     let reason = "Codex has no setting for this that holds for one person in one project";
     render.fall_short(item, Enforcement::Launcher, reason, "start it with `ctx run codex`");
-}
-
-pub fn require_trust(render: &mut Render, item: &Item) {
-    let carried = render.out.shortfalls.get(&item.id).is_some_and(|it| it.enforcement == Enforcement::Launcher);
-    if render.setting.distrustful.contains(&Client::Codex) && !carried {
-        let reason = "Codex ignores the project's config until you trust the project";
-        render.fall_short(item, Enforcement::None, reason, "run `ctx apply --trust-codex`");
-    }
 }
 
 pub fn switch(render: &mut Render, item: &Item, on: bool) {
@@ -128,10 +109,10 @@ pub fn switch(render: &mut Render, item: &Item, on: bool) {
 
 /// Codex ignores these rules in a project's file.
 fn switch_skill(render: &mut Render, item: &Item, on: bool, why: Why) {
-    let project = render.setting.project;
+    let project = render.view.project;
     let by_path = match item.foreign() {
         Some(found) => found.place.as_ref().map(|place| place.file.clone()),
-        None => Some(project.locate(&copies::skill_file(project, &item.name, SKILL_FILE))),
+        None => Some(project.locate(&copies::skill_file(render, &item.name, SKILL_FILE))),
     };
     // A path spares the namesakes, but a plugin's changes with each update.
     let rule = match by_path.filter(|_| !matches!(item.origin, Origin::Plugin | Origin::Builtin)) {

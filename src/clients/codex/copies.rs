@@ -2,25 +2,17 @@
 
 use serde_json::{Map, Value};
 
-use super::{Home, config, flaws};
-use crate::clients::Render;
+use super::flaws;
 use crate::clients::flaw::Flaw;
-use crate::clients::generated::{file_stem, in_folder, provenance};
+use crate::clients::generated::{file_stem, provenance};
+use crate::clients::{Holds, Render};
 use crate::context::Item;
 use crate::document::{Document, Format, to_toml};
-use crate::files::Project;
-use crate::model::{Diagnostic, Enforcement, Source, Target};
+use crate::model::{Code, Diagnostic, Enforcement, Source, Target};
 use crate::sources::{Agent, Body, Definition, SKILL_FILE, Skill};
 
-pub const SKILLS: &str = ".agents/skills/";
-
-/// A file below `.codex/`, or below the user's own folder for the global profile.
-pub fn target(project: &Project, path: &str) -> Target {
-    in_folder(project, ".codex/", || Home::of(&project.machine).dir, path)
-}
-
-pub fn skill_file(project: &Project, skill: &str, path: &str) -> Target {
-    in_folder(project, SKILLS, || project.machine.home.join(SKILLS), &format!("{skill}/{path}"))
+pub fn skill_file(render: &Render, skill: &str, path: &str) -> Target {
+    render.usual_target(Holds::Skills, &format!("{skill}/{path}"))
 }
 
 pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
@@ -47,14 +39,14 @@ fn define_agent(
     flaw: Option<Flaw>,
     text: impl FnOnce() -> String,
 ) {
-    let target = target(render.setting.project, &format!("agents/{}.toml", file_stem(&item.name)));
+    let target = render.usual_target(Holds::Agents, &format!("{}.toml", file_stem(&item.name)));
     match flaw {
-        Some(flaw) => render.reject(item, "invalid_agent", &target, &flaw),
+        Some(flaw) => render.reject(item, Code::InvalidAgent, &target, &flaw),
         None => render.report_doubles(item, &target, false),
     }
     let file = &definition.file;
     render.copy(item, target, file, || ["# ", &provenance(file), "\n", &text()].concat().into_bytes());
-    config::require_trust(render, item);
+    render.require_trust(item);
 }
 
 /// What the front matter has under `codex:`.
@@ -66,7 +58,7 @@ fn own_keys(render: &mut Render, item: &Item, definition: &Definition, agent: &A
         render
             .out
             .diagnostics
-            .push(Diagnostic::error("invalid_agent", message).at(&definition.span, "named here").with_help(help));
+            .push(Diagnostic::error(Code::InvalidAgent, message).at(&definition.span, "named here").with_help(help));
     };
     let own = fields.get("codex").and_then(Value::as_object).cloned().unwrap_or_default();
     if fields.get("codex").is_some_and(|it| !it.is_object()) || own.values().any(Value::is_null) {
@@ -95,11 +87,11 @@ fn translate(definition: &Definition, agent: &Agent, own: Map<String, Value>) ->
 }
 
 fn define_skill(render: &mut Render, item: &Item, definition: &Definition, skill: &Skill) {
-    let main = skill_file(render.setting.project, &item.name, SKILL_FILE);
+    let main = skill_file(render, &item.name, SKILL_FILE);
     let text = definition.file.blob.text().unwrap_or_default().trim_start_matches('\u{feff}');
     let is_hidden = item.name.starts_with('.').then(|| Flaw::new("its folder's name starts with a dot", "rename it"));
     match is_hidden.or(flaws::skill(text, &item.name).err()) {
-        Some(flaw) => render.reject(item, "invalid_skill", &main, &flaw),
+        Some(flaw) => render.reject(item, Code::InvalidSkill, &main, &flaw),
         None => render.report_doubles(item, &main, true),
     }
     if item.description().is_empty() {
@@ -110,7 +102,7 @@ fn define_skill(render: &mut Render, item: &Item, definition: &Definition, skill
         // Codex skips a skill that starts with a byte order mark.
         let unmarked = file.blob.bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| path == SKILL_FILE);
         let bytes = || unmarked.map_or_else(|| file.blob.bytes.clone(), |rest| rest.to_vec().into());
-        render.copy(item, skill_file(render.setting.project, &item.name, path), file, bytes);
+        render.copy(item, skill_file(render, &item.name, path), file, bytes);
     }
     let has_policy = skill.files.iter().any(|(path, _)| path == "agents/openai.yaml");
     if skill.fields.get("disable-model-invocation").is_some_and(|it| *it == true || *it == "true") && !has_policy {
@@ -130,11 +122,11 @@ fn report_inner_skills(render: &mut Render, item: &Item, definition: &Definition
             Ok((name, _)) => {
                 let message =
                     format!("skill `{}` holds {path}, which Codex loads as another skill, `{name}`", item.name);
-                Diagnostic::warning("inner_skill", message)
+                Diagnostic::warning(Code::InnerSkill, message)
             }
             Err(flaw) => {
-                let project = render.setting.project;
-                flaw.warning("invalid_skill", render.client, project.name(&skill_file(project, &item.name, path)))
+                let project = render.view.project;
+                flaw.warning(Code::InvalidSkill, render.client, project.name(&skill_file(render, &item.name, path)))
             }
         };
         render.warn_of_copy(item, problem.with_help(format!("rename {}, or move it out of the skill", file.name)));

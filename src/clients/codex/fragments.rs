@@ -5,12 +5,12 @@ use serde_json::Value;
 
 use super::{config, instructions, protections, validity};
 use crate::clients::{Render, fragment};
-use crate::model::{Client, Content, Diagnostic, secrets};
+use crate::model::{Client, Code, Content, Diagnostic, secrets};
 use crate::sources::Fragment;
 
 pub fn add(render: &mut Render, fragment: &Fragment) {
     let target = config::file(render);
-    if fragment.document.source().path.as_ref() == Some(&render.setting.project.locate(&target)) {
+    if fragment.document.source().path.as_ref() == Some(&render.view.project.locate(&target)) {
         return;
     }
     judge(render, fragment);
@@ -34,7 +34,7 @@ pub fn add(render: &mut Render, fragment: &Fragment) {
     }
     if !held.is_empty() {
         let (keys, file) = (Vec::from_iter(held).join(", "), &fragment.document.source().name);
-        let note = Diagnostic::note("launcher_only", format!("only `ctx run codex` applies {keys} of {file}"));
+        let note = Diagnostic::note(Code::LauncherOnly, format!("only `ctx run codex` applies {keys} of {file}"));
         let help = "in a file it would replace a person's stricter setting, so `ctx run codex` joins the two";
         render.out.diagnostics.push(note.at(&fragment.span, "not written").with_help(help));
     }
@@ -46,11 +46,12 @@ fn judge(render: &mut Render, Fragment { document, span, .. }: &Fragment) {
     };
     for (path, help) in validity::faults(document.value()) {
         let message = format!("Codex would refuse to start, because of `{}`", path.join("."));
-        render.out.diagnostics.push(place(Diagnostic::error("refused_setting", message), &path).with_help(help));
+        render.out.diagnostics.push(place(Diagnostic::error(Code::RefusedSetting, message), &path).with_help(help));
     }
     let keys = document.value().as_object().into_iter().flat_map(|table| table.keys());
     for key in keys.filter(|key| !validity::is_setting(key) && *key != "$schema") {
-        let problem = Diagnostic::warning("unknown_setting", format!("Codex ignores `{key}`, which it does not know"));
+        let problem =
+            Diagnostic::warning(Code::UnknownSetting, format!("Codex ignores `{key}`, which it does not know"));
         render.out.diagnostics.push(place(problem, std::slice::from_ref(key)).with_help("check its spelling"));
     }
 }

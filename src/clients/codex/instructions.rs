@@ -5,12 +5,12 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::{config, copies, tokens};
+use super::{config, tokens};
 use crate::clients::generated::{always_loaded, commentable, provenance};
-use crate::clients::{Render, Why};
+use crate::clients::{Holds, Render, Why};
 use crate::context::Item;
 use crate::files::{Project, relative};
-use crate::model::{Diagnostic, Enforcement, Found, Inventory, Kind, Origin, Subject, Verb, key_path};
+use crate::model::{Code, Diagnostic, Enforcement, Found, Inventory, Kind, Origin, Subject, Verb, key_path};
 use crate::sources::{Body, Definition, GENERATED};
 
 pub const KEY: &str = "developer_instructions";
@@ -66,15 +66,15 @@ pub fn define(render: &mut Render) {
         differing.into_iter().for_each(|item| config::needs_launcher(render, item));
         for item in kept.iter().filter(|item| !item.loaded()) {
             let reason = "Codex takes only the nearest developer_instructions";
-            render.fall_short(item, Enforcement::Launcher, reason, "`ctx run codex` joins them");
+            render.fall_short(*item, Enforcement::Launcher, reason, "`ctx run codex` joins them");
         }
     }
-    kept.iter().filter(|_| is_written).for_each(|item| config::require_trust(render, item));
+    kept.iter().filter(|_| is_written).for_each(|item| render.require_trust(item));
     for item in wanted {
         if render.writes(&target) {
             render.note(Subject::item(Verb::Define, Kind::Memory, &item.name));
         }
-        config::require_trust(render, item);
+        render.require_trust(item);
     }
 }
 
@@ -86,14 +86,14 @@ pub fn report_cuts(render: &mut Render) {
         if item.found().is_some_and(|found| found.tokens < whole) && !is_raised(render) {
             let message = format!("Codex cuts {} short, because `project_doc_max_bytes` has no room for it", item.name);
             let help = "shorten it, or raise `project_doc_max_bytes` in a settings fragment";
-            render.warn_of_copy(item, Diagnostic::warning("memory_cut", message).with_help(help));
+            render.warn_of_copy(item, Diagnostic::warning(Code::MemoryCut, message).with_help(help));
         }
     }
 }
 
 /// Whether a fragment sets a budget that holds every one of those files.
 fn is_raised(render: &Render) -> bool {
-    let budget = render.setting.context.fragments.iter().rev().find_map(|it| it.document.value()[BUDGET_KEY].as_u64());
+    let budget = render.view.context.fragments.iter().rev().find_map(|it| it.document.value()[BUDGET_KEY].as_u64());
     let files = render.items().filter(|item| item.kind == Kind::Memory && item.in_place).filter_map(Item::definition);
     budget.is_some_and(|budget| files.map(|it| it.file.blob.bytes.len() as u64).sum::<u64>() <= budget)
 }
@@ -106,9 +106,8 @@ fn section(render: &mut Render, item: &Item, loaded: &mut HashSet<std::path::Pat
         pointer(&file.name, when)
     } else {
         // The model cannot read a preset's file, so it is pointed to a copy.
-        let (project, text) =
-            (render.setting.project, memory.inlined(&mut loaded.clone(), &mut render.out.diagnostics));
-        let copy = copies::target(project, &format!("memory/{}", item.name));
+        let (project, text) = (render.view.project, memory.inlined(&mut loaded.clone(), &mut render.out.diagnostics));
+        let copy = render.usual_target(Holds::Memory, &item.name);
         render.copy(item, copy.clone(), file, || format!("<!-- {} -->\n\n{text}\n", provenance(file)).into_bytes());
         pointer(&project.name(&copy), when)
     };

@@ -2,27 +2,24 @@
 
 use std::path::Path;
 
-use super::{Home, copies};
+use super::Home;
 use crate::clients::finder::Finder;
-use crate::clients::{Render, Search, hook};
+use crate::clients::{Holds, Render, Search, hook};
 use crate::files::{Git, Project, join};
-use crate::model::{Client, Diagnostic, Origin, Target};
+use crate::model::{Client, Code, Diagnostic, Origin, Target};
 use crate::profile::Integration;
 
-pub const PROJECT_HOOKS: &str = ".codex/hooks.json";
+static PROJECT_HOOKS: &str = super::surfaces::HOOKS.path;
 
 /// Codex reads the main checkout's in every worktree.
 pub fn hooks_file(project: &Project) -> Target {
-    if project.global {
-        copies::target(project, "hooks.json")
-    } else {
-        Target::Repository(join(&project.folder(), PROJECT_HOOKS))
-    }
+    let users = super::surfaces::SPEC.document(project, Holds::Hooks).filter(|_| project.global);
+    users.unwrap_or_else(|| Target::Repository(join(&project.folder(), PROJECT_HOOKS)))
 }
 
 pub fn add(render: &mut Render) {
     let Some(why) = render.integration(Integration::Hook) else { return };
-    let project = render.setting.project;
+    let project = render.view.project;
     let target = hooks_file(project);
     let search = Search::for_settings(project);
     let finder = Finder::new(&search, Client::Codex);
@@ -36,7 +33,7 @@ pub fn add(render: &mut Render) {
     };
     if is_tracked(project.main_checkout()) {
         let message = format!("git tracks {PROJECT_HOOKS}, so it cannot take your personal hook");
-        let note = Diagnostic::note("tracked_hooks", message)
+        let note = Diagnostic::note(Code::TrackedHooks, message)
             .with_help("put `integrate hook` into your global profile, and run `ctx apply --global`");
         return render.out.diagnostics.push(note.at(why.asked_by.as_ref(), "not for Codex"));
     }

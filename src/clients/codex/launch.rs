@@ -10,7 +10,7 @@ use super::protections::{self, merge, merged};
 use crate::clients::{Held, Launch};
 use crate::document::{Document, Format, inline_toml};
 use crate::files::Project;
-use crate::model::{Diagnostic, Diagnostics, Source};
+use crate::model::{Code, Diagnostic, Diagnostics, Source};
 
 /// With any of these, Codex passes over every permission profile.
 const SANDBOX_FLAGS: [&str; 5] =
@@ -48,14 +48,14 @@ fn joined(launch: &Launch, notes: &mut Diagnostics) -> Value {
         if let Some(chooser) = obstacle.filter(|_| permissions::concern_sandbox(&settings)) {
             settings.retain(|key, _| !permissions::KEYS.contains(&key.as_str()) && key != permissions::OPTIONS);
             let message = format!("{chooser} chooses Codex's sandbox, so the profile's and its denials do not hold");
-            notes.push(Diagnostic::warning("sandbox_left_out", message));
+            notes.push(Diagnostic::warning(Code::SandboxLeftOut, message));
         }
         let own = Own { layers: &layers, is_trusted, requirements: &requirements };
         kept.extend(
             permissions::join(&mut settings, &own, root, &format!("ctx-run-{number}")).then(|| "the sandbox".into()),
         );
         if !kept.is_empty() {
-            notes.push(Diagnostic::note("kept_stricter", format!("the profile may not loosen {}", kept.join(", "))));
+            notes.push(Diagnostic::note(Code::KeptStricter, format!("the profile may not loosen {}", kept.join(", "))));
         }
         let settings = Value::from(settings);
         merge(&mut flags, &settings);

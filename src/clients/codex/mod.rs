@@ -12,12 +12,13 @@ mod integrations;
 mod launch;
 mod permissions;
 mod protections;
+mod reverse;
 mod servers;
+pub(super) mod surfaces;
 mod validity;
 pub mod tokens;
 
 pub use adapter::Codex;
-pub use config::{PROJECT_FILE, trust_entry, user_file};
+
 pub use discover::discover;
 pub use home::Home;
-pub use instructions::sections;

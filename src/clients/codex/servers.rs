@@ -9,12 +9,13 @@ use crate::clients::{Render, TableShape, Why};
 use crate::context::{DefinedServer, Item};
 use crate::model::variables::{self, Part};
 use crate::model::{
-    Address, Content, Diagnostic, Enforcement, Entry, Found, Kind, Origin, Result, Scope, Server, Slot, Span, Spanned,
-    Transport, Verb, key_path, secrets,
+    Address, Code, Content, Diagnostic, Enforcement, Entry, Found, Kind, Origin, Result, Scope, Server, Slot, Span,
+    Spanned, Transport, Verb, key_path, secrets,
 };
 
 pub static SHAPE: TableShape = TableShape {
-    key: "mcp_servers",
+    at: &["mcp_servers", "*"],
+    yields: false,
     fields: &[
         "command",
         "args",
@@ -64,7 +65,7 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
     let name = &defined.server.name;
     if let Some(item) = item.filter(|_| name == flaws::RESERVED_SERVER) {
         let problem =
-            Diagnostic::warning("invalid_server", format!("Codex skips the server `{name}`: its name is reserved"));
+            Diagnostic::warning(Code::InvalidServer, format!("Codex skips the server `{name}`: its name is reserved"));
         render.out.diagnostics.push(problem.at(&defined.span, "defined here").with_help("rename it"));
         render.rule_out(item, "Codex skips it, because its name is reserved", "rename it");
     }
@@ -75,7 +76,7 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
             // A personal table can keep the user's denials, but the team's stays as it is committed.
             let mut strict = table.clone();
             let loosened = protections::tighten(
-                &[SHAPE.key, name],
+                &[SHAPE.key(), name],
                 &mut strict,
                 rival.table.as_ref().unwrap_or(&Value::Null),
                 true,
@@ -87,9 +88,9 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
     }
     let is_stdio = table.contains_key("command");
     let why = Why::server(Verb::Define, defined, item);
-    let entry = render.key(&config::file(render), key_path(&[SHAPE.key, name]), table.into(), why);
+    let entry = render.key(&config::file(render), key_path(&[SHAPE.key(), name]), table.into(), why);
     // Flags can add keys to a table and replace them, but remove none.
-    let committed = render.setting.committed.entries.get(&entry.slot).and_then(|it| match &it.content {
+    let committed = render.view.committed.entries.get(&entry.slot).and_then(|it| match &it.content {
         Content::Value(table) => Some(table),
         Content::File(_) => None,
     });
@@ -121,7 +122,7 @@ fn clash(
     user: &Found,
     loosened: Option<&String>,
 ) -> Option<Diagnostic> {
-    let (theirs, file) = (user.table.as_ref()?, render.setting.project.display(&user.place.as_ref()?.file));
+    let (theirs, file) = (user.table.as_ref()?, render.view.project.display(&user.place.as_ref()?.file));
     let is_lent = |key: &&str| match theirs.get(*key) {
         Some(Value::Object(fields)) => {
             fields.keys().any(|field| table.get(*key).and_then(|it| it.get(field)).is_none())
@@ -136,18 +137,18 @@ fn clash(
         let key = ["env", "http_headers", "env_http_headers", "bearer_token_env_var"].into_iter().find(is_lent)?;
         format!("would lend its `{key}` to the project's")
     };
-    let (name, project_file) = (&defined.server.name, config::PROJECT_FILE);
+    let (name, project_file) = (&defined.server.name, super::surfaces::CONFIG.path);
     let message = format!("Codex merges server `{name}` in {project_file} with yours in {file}, which {harm}");
-    Some(Diagnostic::error("codex_clash", message).at(&defined.span, "defined here").with_help(format!(
+    Some(Diagnostic::error(Code::CodexClash, message).at(&defined.span, "defined here").with_help(format!(
         "give the project's server its own name with `for codex {{ name \"project-{name}\" }}`, or rename yours"
     )))
 }
 
 pub fn switch(render: &mut Render, item: &Item, on: bool) {
     let (target, why) = (config::file(render), Why::switch(item, on));
-    let slot = Slot { target: target.clone(), address: Address::Key(key_path(&[SHAPE.key, &item.key])) };
+    let slot = Slot { target: target.clone(), address: Address::Key(key_path(&[SHAPE.key(), &item.key])) };
     if let (Some(Entry { content: Content::Value(kept), .. }), true) =
-        (render.out.entries.get_mut(&slot), render.setting.extended.contains(&(render.client, item.name.clone())))
+        (render.out.entries.get_mut(&slot), render.view.extended.contains(&(render.client, item.name.clone())))
     {
         kept["enabled"] = json!(on);
         return render.note(why.subject);
@@ -166,9 +167,9 @@ pub fn switch(render: &mut Render, item: &Item, on: bool) {
     let enabled = |path: &[&str]| render.key(&target, key_path(&[path, &["enabled"]].concat()), json!(on), why.clone());
     if let Some(plugin) = item.found().and_then(|found| found.parent.as_ref()) {
         let server = item.name.split_once(':').map_or(item.name.as_str(), |(_, server)| server);
-        return config::set(render, enabled(&["plugins", plugin, SHAPE.key, server]), Some(item));
+        return config::set(render, enabled(&["plugins", plugin, SHAPE.key(), server]), Some(item));
     }
-    let entry = enabled(&[SHAPE.key, &item.key]);
+    let entry = enabled(&[SHAPE.key(), &item.key]);
     if on
         || (in_this_file
             && (render.writes(&target) || !render.is_personal() || render.is_committed(Verb::Disable, item)))
@@ -185,7 +186,7 @@ pub fn switch(render: &mut Render, item: &Item, on: bool) {
     } else {
         json!({ "enabled": false, "url": "http://127.0.0.1:1/" })
     };
-    config::set(render, render.key(&target, key_path(&[SHAPE.key, &item.key]), stub, why), Some(item));
+    config::set(render, render.key(&target, key_path(&[SHAPE.key(), &item.key]), stub, why), Some(item));
 }
 
 struct Writer<'a> {
@@ -199,7 +200,7 @@ impl Writer<'_> {
         let DefinedServer { server, fields, span } = self.defined;
         if !is_valid_name(&server.name) {
             let message = format!("Codex cannot start a server called `{}`", server.name);
-            let problem = Diagnostic::error("inexpressible", message).at(
+            let problem = Diagnostic::error(Code::Inexpressible, message).at(
                 fields.name.as_ref().map_or(span, |name| &name.span),
                 "Codex allows letters, digits and _ : @ / . -",
             );
@@ -241,7 +242,8 @@ impl Writer<'_> {
             let message =
                 format!("Codex would refuse to start, because of `{}` in server `{}`", path.join("."), server.name);
             let written = fields.extra.get(&path[0]).map_or(span, |it| &it.span);
-            self.problems.push(Diagnostic::error("refused_key", message).at(written, "not for Codex").with_help(help));
+            self.problems
+                .push(Diagnostic::error(Code::RefusedKey, message).at(written, "not for Codex").with_help(help));
         }
     }
 
@@ -293,7 +295,7 @@ impl Writer<'_> {
         let help = "add `wrap` to the server, give Codex another value in `for codex { … }`, \
                     or leave Codex out with `client=claude`";
         let message = format!("Codex cannot express {what}, which server `{}` needs", self.defined.server.name);
-        self.problems.push(Diagnostic::error("inexpressible", message).at(span, "not for Codex").with_help(help));
+        self.problems.push(Diagnostic::error(Code::Inexpressible, message).at(span, "not for Codex").with_help(help));
     }
 }
 

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{Finder, Text};
+use crate::clients::surface;
 use crate::document::{Document, Format};
-use crate::model::{Address, Diagnostic, Found, Kind, Origin, Place, Source, Switch, key_path};
+use crate::model::{Address, Code, Diagnostic, Found, Kind, Origin, Place, Source, Switch, key_path};
 
 pub struct Config {
     pub path: PathBuf,
@@ -17,15 +18,15 @@ pub struct Config {
 }
 
 impl Finder<'_> {
-    /// The file at `path`, as TOML or JSON by its name. One that does not parse is reported.
+    /// The file at `path`. One that does not parse is reported.
     pub fn config(&self, path: &Path, origin: Origin) -> Option<Config> {
         self.parse_config(self.read(path)?, origin)
     }
 
     pub fn parse_config(&self, file: Text, origin: Origin) -> Option<Config> {
         let source = Source::new(self.project.display(&file.path), Some(file.real.clone()), file.text);
-        let format = if file.path.extension().is_some_and(|it| it == "toml") { Format::Toml } else { Format::Json };
-        let document = self.keep(Document::parse(format, self.project.judged(source)))?;
+        let format = surface::format_of(self.project, &surface::target_of(self.project, &file.path));
+        let document = self.keep(Document::parse_for(self.client, format, self.project.judged(source)))?;
         Some(Config { path: file.path, origin, real: file.real, document })
     }
 
@@ -63,7 +64,7 @@ impl Config {
 
     /// The key at `keys`, as a switch that a stronger file can reverse.
     pub fn switch(&self, keys: &[&str], on: bool) -> Switch {
-        Switch { place: self.place(Address::Key(key_path(keys))), origin: self.origin, on, reversible: true }
+        Switch { on, reversible: true, ..Switch::denial(self.place(Address::Key(key_path(keys))), self.origin) }
     }
 
     /// The switch at `keys`, if a boolean stands there.
@@ -73,8 +74,7 @@ impl Config {
 
     /// A member of the deny list at `keys`.
     pub fn denial(&self, keys: &[&str], member: &Value) -> Switch {
-        let place = self.place(Address::member(key_path(keys), member));
-        Switch { place, origin: self.origin, on: false, reversible: false }
+        Switch::denial(self.place(Address::member(key_path(keys), member)), self.origin)
     }
 
     /// The members of the deny list at `keys` that `matches` picks.
@@ -83,7 +83,7 @@ impl Config {
     }
 
     /// A warning about the value at `keys`.
-    pub fn problem(&self, code: &'static str, keys: &[&str], message: String) -> Diagnostic {
+    pub fn problem(&self, code: Code, keys: &[&str], message: String) -> Diagnostic {
         let span = self.document.span(&key_path(keys)).filter(|span| span.source.path.is_some());
         Diagnostic::warning(code, message).in_file(self.name()).at(span.as_ref(), "this one")
     }

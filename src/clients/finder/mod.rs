@@ -6,13 +6,15 @@ mod folder;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub use crate::files::Listed;
-pub use config::{Config, members, strings};
-
 use super::Search;
 use super::flaw::Flaw;
 use crate::files::{Project, Tree, slashed};
-use crate::model::{Address, Client, Diagnostic, Diagnostics, Found, Inventory, Kind, Origin, Place, Scope, Severity};
+use crate::model::{
+    Address, Client, Code, Diagnostic, Diagnostics, Found, Inventory, Kind, Origin, Place, Scope, Severity, limits,
+};
+
+pub use crate::files::Listed;
+pub use config::{Config, members, strings};
 
 pub struct Finder<'a> {
     pub project: &'a Project,
@@ -65,7 +67,7 @@ impl<'a> Finder<'a> {
             return None;
         }
         let (tree, relative) = self.locate(path);
-        let (real, blob) = self.keep(self.project.reads.read(&tree, &relative))?;
+        let (real, blob) = self.keep(tree.read(&relative, limits::FILE_BYTES))?;
         let decoded = String::from_utf8(Arc::unwrap_or_clone(blob?.bytes));
         let is_utf8 = decoded.is_ok();
         let text = decoded.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
@@ -102,7 +104,7 @@ impl<'a> Finder<'a> {
     }
 
     /// Reports a file that the client passes over.
-    pub fn reject(&self, code: &'static str, path: &Path, flaw: &Flaw) {
+    pub fn reject(&self, code: Code, path: &Path, flaw: &Flaw) {
         self.warn(flaw.warning(code, self.client, self.project.display(path)));
     }
 

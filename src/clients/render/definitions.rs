@@ -1,24 +1,29 @@
 //! What the profile defines, and the gateway that serves some of it.
 
 use super::Render;
-use crate::clients::{Adapter, runtime};
+use crate::clients::{Adapter, Want, runtime};
 use crate::context::{Defined, DefinedServer, Item};
-use crate::model::{Diagnostic, GATEWAY, Kind, Server, Subject, Transport, Verb};
+use crate::model::{Code, Diagnostic, GATEWAY, Kind, Server, Subject, Transport, Verb};
 use crate::profile::Integration;
 
 impl Render<'_> {
     pub(super) fn define(&mut self, adapter: &dyn Adapter, item: &Item) {
         match &item.defined {
-            Some(Defined::Server(defined)) if defined.server.on_demand || (self.setting.is_withheld)(&item.name) => {}
+            Some(Defined::Server(defined)) if defined.server.on_demand || (self.view.is_withheld)(&item.name) => {}
             Some(Defined::Server(defined)) if defined.server.wrap => {
                 let server = runtime::wrapped(&defined.server, self.client);
-                adapter.define_server(self, &DefinedServer { server, ..DefinedServer::clone(defined) }, Some(item));
+                adapter.translate(
+                    self,
+                    Want::Server(&DefinedServer { server, ..DefinedServer::clone(defined) }, Some(item)),
+                );
             }
             Some(Defined::Server(defined)) => {
                 self.out.diagnostics.extend(relative_program(defined));
-                adapter.define_server(self, defined, Some(item));
+                adapter.translate(self, Want::Server(defined, Some(item)));
             }
-            Some(Defined::Source(definition)) if !item.in_place => adapter.define_source(self, item, definition),
+            Some(Defined::Source(definition)) if !item.in_place => {
+                adapter.translate(self, Want::Source(item, definition))
+            }
             Some(Defined::Source(_) | Defined::Toolbox(_)) | None => {}
         }
     }
@@ -33,7 +38,7 @@ impl Render<'_> {
             _ => None,
         });
         let subject = (self.client, Subject::item(Verb::Define, Kind::Server, GATEWAY));
-        let is_committed = self.setting.committed.subjects.contains(&subject);
+        let is_committed = self.view.committed.subjects.contains(&subject);
         let needing = served.filter(|item| item.wanted || item.optional || is_committed);
         let asked_by = needing.filter_map(Item::decision).map(|decision| &decision.span).next();
         // `integrate manage` wants the gateway even with nothing behind it.
@@ -41,7 +46,7 @@ impl Render<'_> {
         let span = asked_by.or(manage.as_ref())?;
         let server = runtime::gateway(&servers, &toolboxes.collect::<Vec<_>>(), self.client, self.is_global());
         let gateway = DefinedServer::plain(server, span);
-        adapter.define_server(self, &gateway, None);
+        adapter.translate(self, Want::Server(&gateway, None));
         Some(gateway.server)
     }
 }
@@ -50,8 +55,11 @@ fn relative_program(defined: &DefinedServer) -> Option<Diagnostic> {
     let Transport::Stdio { program, .. } = &defined.server.transport else { return None };
     let is_absolute = program.starts_with(['/', '\\', '$', '~']) || program.get(1..2) == Some(":");
     (program.contains(['/', '\\']) && !is_absolute).then(|| {
-        Diagnostic::warning("relative_program", format!("`{program}` is not found when a client starts in a subfolder"))
-            .at(defined.transport_span(), "relative to wherever the client starts")
-            .with_help("add `wrap` to the server, which starts it from the project's root")
+        Diagnostic::warning(
+            Code::RelativeProgram,
+            format!("`{program}` is not found when a client starts in a subfolder"),
+        )
+        .at(defined.transport_span(), "relative to wherever the client starts")
+        .with_help("add `wrap` to the server, which starts it from the project's root")
     })
 }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Render;
 use crate::context::Item;
-use crate::model::{Absence, Address, Diagnostic, Enforcement, Found, Kind, Origin, Target};
+use crate::model::{Absence, Address, Code, Diagnostic, Enforcement, Found, Kind, Origin, Target};
 
 impl Render<'_> {
     /// With `name`, two servers can ask for one table, and front matter can give two skills or agents one name.
@@ -20,9 +20,9 @@ impl Render<'_> {
             let (kind, client) = (item.kind, self.client.title());
             let message = format!("{kind}s `{}` and `{}` are both called `{key}` in {client}", first.name, item.name);
             let problem = match kind {
-                Kind::Server => Diagnostic::error("duplicate_name", message),
+                Kind::Server => Diagnostic::error(Code::DuplicateName, message),
                 _ if first.in_place && item.in_place => continue,
-                _ => Diagnostic::warning("duplicate_item", message),
+                _ => Diagnostic::warning(Code::DuplicateItem, message),
             };
             let problem = problem.at(span, "defined here").at(Some(other).filter(|it| *it != span), "and here");
             self.out.diagnostics.push(problem.with_help("give one of them another `name`"));
@@ -32,7 +32,7 @@ impl Render<'_> {
     /// Reports what was made by hand under the name that the copy at `target` will have. A client that `shows_both`
     /// does so with the user's own too.
     pub fn report_doubles(&mut self, item: &Item, target: &Target, shows_both: bool) {
-        let (project, client) = (self.setting.project, self.client.title());
+        let (project, client) = (self.view.project, self.client.title());
         for rival in self.namesakes(item.kind, &item.key) {
             let is_other_file = |found: &Found| {
                 let copy = project.locate(target);
@@ -45,7 +45,8 @@ impl Render<'_> {
             if is_candidate && rival.origin == if project.global { Origin::User } else { Origin::Project } {
                 let outcome = if shows_both { "shows both" } else { "takes only one" };
                 let message = format!("{file} has {} `{}` too, and {client} {outcome}", item.kind, item.key);
-                let problem = Diagnostic::warning("duplicate_item", message).with_help("rename or remove one of them");
+                let problem =
+                    Diagnostic::warning(Code::DuplicateItem, message).with_help("rename or remove one of them");
                 self.out.diagnostics.push(problem.at(item.definition().map(|it| &it.span), "defined here"));
             } else if rival.loaded && shows_both {
                 let reason = format!("{client} shows the {} {} of the same name too", rival.origin, item.kind);

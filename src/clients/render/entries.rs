@@ -5,15 +5,27 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Render;
+use crate::clients::{Holds, Surface, spec};
 use crate::context::{DefinedServer, Item};
-use crate::model::{Address, Blob, Content, Diagnostic, Entry, KeyPath, Kind, Slot, Span, Subject, Target, Verb};
+use crate::model::{Address, Blob, Code, Content, Diagnostic, Entry, KeyPath, Kind, Slot, Span, Subject, Target, Verb};
 use crate::sources::{Body, File};
 
 impl Render<'_> {
+    /// Where the client usually gets such things. It is asked only about what it has a place for.
+    pub fn usual_surface(&self, holds: Holds) -> &'static Surface {
+        let spec = spec(self.client);
+        spec.surfaces(self.view.project, holds).next().unwrap_or(spec.writes[0])
+    }
+
+    /// The usual document if `inner` is empty, or else that file in the usual folder.
+    pub fn usual_target(&self, holds: Holds, inner: &str) -> Target {
+        self.usual_surface(holds).target(self.view.project, inner)
+    }
+
     /// Whether this world writes `target`. The personal one leaves committed files alone.
     pub fn writes(&self, target: &Target) -> bool {
         match target {
-            Target::Project(path) => (self.setting.is_untracked)(path) == self.is_personal(),
+            Target::Project(path) => (self.view.is_untracked)(path) == self.is_personal(),
             _ => true,
         }
     }
@@ -25,7 +37,7 @@ impl Render<'_> {
             return None;
         }
         let is_committed =
-            || self.setting.committed.entries.get(&entry.slot).is_some_and(|it| it.content == entry.content);
+            || self.view.committed.entries.get(&entry.slot).is_some_and(|it| it.content == entry.content);
         (self.is_personal() && !is_committed()).then_some(entry)
     }
 
@@ -52,8 +64,7 @@ impl Render<'_> {
         if !self.writes(&target) && (!self.is_personal() || self.is_committed(Verb::Define, item)) {
             return;
         }
-        let mut bytes = make().into();
-        Arc::get_mut(&mut bytes).into_iter().for_each(Vec::shrink_to_fit);
+        let bytes = make().into();
         let private = match item.definition().map(|definition| &definition.body) {
             Some(Body::Memory { memory, .. }) => memory.private,
             _ => source.blob.private,
@@ -68,9 +79,9 @@ impl Render<'_> {
             copy_of: Some(source.name.clone()),
         };
         if let Some(other) = self.out.entries.get(&entry.slot) {
-            let (file, first) = (self.setting.project.name(&entry.slot.target), &other.subject);
+            let (file, first) = (self.view.project.name(&entry.slot.target), &other.subject);
             let problem =
-                Diagnostic::error("duplicate_name", format!("{first} and {} both go to {file}", entry.subject));
+                Diagnostic::error(Code::DuplicateName, format!("{first} and {} both go to {file}", entry.subject));
             let problem = problem.at(entry.asked_by.as_ref(), "defined here");
             self.out.diagnostics.push(problem.with_help("rename one of them"));
         } else {

@@ -3,6 +3,7 @@
 mod definitions;
 mod doubles;
 mod entries;
+mod merge;
 mod restricted;
 mod shortfalls;
 mod switches;
@@ -13,14 +14,18 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::{Adapter, adapter};
-use crate::context::{Context, Item, Sighting};
-use crate::files::{Project, map_side_by_side};
-use crate::model::restrictions::Restrictions;
-use crate::model::{Client, Diagnostics, Entry, Found, Kind, Scope, Shortfall, Slot, Spanned, Subject, Verb};
+use crate::clients::Want;
+use crate::context::{Context, Item};
+use crate::files::Project;
+use crate::model::{
+    Client, Clients, Diagnostics, Entry, Found, Inventory, Kind, Scope, Shortfall, Slot, Spanned, Subject, Verb,
+};
 use crate::profile::Integration;
-pub use entries::Why;
 
-/// What one world wants.
+pub use entries::Why;
+pub use shortfalls::Unmet;
+
+/// What one world wants: of one client at first, and of all once they are merged.
 #[derive(Default)]
 pub struct Rendered {
     pub entries: IndexMap<Slot, Entry, RandomState>,
@@ -34,6 +39,8 @@ pub struct Rendered {
     pub ruled_out: HashSet<usize>,
     /// By [`Item::id`].
     pub shortfalls: HashMap<usize, Shortfall>,
+    /// The shortfalls of the wants that are about no item.
+    pub unmet: Vec<Unmet>,
     /// The items that reach the model inside another's entry, by [`Item::id`].
     pub carried: HashSet<usize>,
     pub diagnostics: Diagnostics,
@@ -42,7 +49,7 @@ pub struct Rendered {
 
 /// What all clients are rendered with.
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub struct View<'a> {
     pub project: &'a Project,
     pub scope: Scope,
     pub context: &'a Context,
@@ -55,56 +62,40 @@ pub struct Setting<'a> {
     pub extended: &'a HashSet<(Client, String)>,
     /// Whether a model has asked for this server, and the user has yet to approve it.
     pub is_withheld: &'a (dyn Fn(&str) -> bool + Sync),
-    /// The clients that ignore the project's configuration.
-    pub distrustful: &'a [Client],
-    /// The switches that await a definition which the client has yet to find.
-    pub awaited: &'a [&'a Sighting],
-    /// What each client's own settings forbid. The shared world knows of nothing.
-    pub restrictions: &'a [(Client, &'a Restrictions)],
+    /// What each client finds. The shared world has only the items.
+    pub inventories: &'a [(Client, &'a Inventory)],
+    /// The clients in which the user asks to mark the project as trusted.
+    pub trust: Clients,
+    /// Whether an earlier apply has written this slot for the person.
+    pub is_recorded: &'a dyn Fn(&Slot) -> bool,
     /// The pieces that `integrate` asks for. They are personal, so the shared world has none.
     pub integrations: &'a [Spanned<Integration>],
 }
 
 /// One client's rendering under way.
 pub struct Render<'a> {
-    pub setting: Setting<'a>,
+    pub view: View<'a>,
     pub client: Client,
     pub out: Rendered,
     foreign: HashMap<(Kind, &'a str), Vec<&'a Found>>,
 }
 
-pub fn render(setting: Setting, clients: &[Client]) -> Rendered {
-    let each = map_side_by_side(setting.context.items.len(), clients, |&client| {
-        let mut render = Render { setting, client, out: Rendered::default(), foreign: HashMap::default() };
-        render.out.entries.reserve(if render.is_personal() { 0 } else { render.items().count() });
+pub fn render(view: View, clients: &[Client]) -> Rendered {
+    let translate = |&client: &Client| {
+        let mut render = Render { view, client, out: Rendered::default(), foreign: HashMap::default() };
         for found in render.items().filter_map(Item::foreign) {
             render.foreign.entry((found.kind, &found.name)).or_default().push(found);
         }
         render.everything(adapter(client));
         render.out
-    });
-    each.into_iter().reduce(Rendered::united).unwrap_or_default()
-}
-
-impl Rendered {
-    fn united(mut self, other: Self) -> Self {
-        self.entries.extend(other.entries);
-        self.inherited.extend(other.inherited);
-        self.overrides.extend(other.overrides);
-        self.held.extend(other.held);
-        self.ruled_out.extend(other.ruled_out);
-        self.shortfalls.extend(other.shortfalls);
-        self.carried.extend(other.carried);
-        self.diagnostics.extend(other.diagnostics);
-        self.subjects.extend(other.subjects);
-        self
-    }
+    };
+    merge::merge(view.project, clients.iter().map(translate))
 }
 
 impl<'a> Render<'a> {
     pub fn items(&self) -> impl Iterator<Item = &'a Item> + Clone + use<'a> {
         let client = self.client;
-        self.setting.context.items.iter().filter(move |item| item.client == client)
+        self.view.context.items.iter().filter(move |item| item.client == client)
     }
 
     fn everything(&mut self, adapter: &dyn Adapter) {
@@ -117,44 +108,64 @@ impl<'a> Render<'a> {
                     self.define(adapter, item);
                 }
                 if self.needs_off_switch(item) {
-                    adapter.switch(self, item, false);
+                    adapter.translate(self, Want::Switch(item, false));
                 }
             }
         }
         let gateway = self.gateway(adapter);
         self.honour_restrictions(adapter, gateway.as_ref());
         self.refuse_shared_keys();
-        for fragment in &self.setting.context.fragments {
+        for fragment in &self.view.context.fragments {
             if fragment.client == self.client {
-                adapter.add_settings(self, fragment);
+                adapter.translate(self, Want::Settings(fragment));
             }
         }
         adapter.finish(self);
+        if self.is_personal() {
+            adapter.translate(self, Want::Trust);
+        }
         self.pass_shortfalls_down();
+    }
+
+    /// Nothing in the shared world.
+    fn inventory(&self) -> Option<&'a Inventory> {
+        self.view.inventories.iter().find(|(client, _)| *client == self.client).map(|&(_, inventory)| inventory)
+    }
+
+    /// Whether the client will go on ignoring the project's configuration.
+    pub fn is_distrustful(&self) -> bool {
+        self.inventory().is_some_and(|it| it.is_distrustful) && !self.view.trust.has(self.client)
+    }
+
+    /// Takes the `entry` that marks the project as trusted if the user asks for it now, or has done so before.
+    pub fn trust(&mut self, entry: Entry) {
+        if self.view.trust.has(self.client) || (self.view.is_recorded)(&entry.slot) {
+            self.put(entry);
+        }
     }
 
     /// Nothing unless the profile asks for `piece`.
     pub fn integration(&self, piece: Integration) -> Option<Why> {
-        let asked = self.setting.integrations.iter().find(|it| it.value == piece)?;
+        let asked = self.view.integrations.iter().find(|it| it.value == piece)?;
         Some(Why { subject: Subject::setting(piece.to_string()), asked_by: Some(asked.span.clone()) })
     }
 
     /// Whether the table of a disabled server stays in its file.
     pub fn keeps_table(&self, item: &Item) -> bool {
-        item.server().is_some() && self.setting.extended.contains(&(self.client, item.name.clone()))
+        item.server().is_some() && self.view.extended.contains(&(self.client, item.name.clone()))
     }
 
     pub fn is_global(&self) -> bool {
-        self.setting.project.global
+        self.view.project.global
     }
 
     pub fn is_personal(&self) -> bool {
-        self.setting.scope == Scope::Personal
+        self.view.scope == Scope::Personal
     }
 
     /// Whether the committed files do this for `item`.
     pub fn is_committed(&self, verb: Verb, item: &Item) -> bool {
-        self.setting.committed.subjects.contains(&(self.client, Subject::item(verb, item.kind, &item.name)))
+        self.view.committed.subjects.contains(&(self.client, Subject::item(verb, item.kind, &item.name)))
     }
 
     /// What the client finds under this name, apart from ctx's own outputs.

@@ -1,14 +1,14 @@
 //! The servers that the client's own settings forbid, whatever the profile says.
 
 use super::Render;
-use crate::clients::{Adapter, as_started, runtime};
+use crate::clients::{Adapter, Want, as_started, runtime};
 use crate::context::Item;
 use crate::model::restrictions::{Effect, Restrictions};
-use crate::model::{Enforcement, Kind, Origin, Place, Server};
+use crate::model::{Enforcement, Inventory, Kind, Origin, Place, Server};
 
 impl Render<'_> {
     pub(super) fn honour_restrictions(&mut self, adapter: &dyn Adapter, gateway: Option<&Server>) {
-        let Some((_, restrictions)) = self.setting.restrictions.iter().find(|it| it.0 == self.client) else { return };
+        let Some(Inventory { restrictions, .. }) = self.inventory() else { return };
         let on_gateway =
             gateway.and_then(|it| restrictions.bans_on(&it.name, Some(&it.transport), Origin::Project).next());
         for item in self.items().filter(|item| item.kind == Kind::Server && !item.is_disabled_by_profile()) {
@@ -23,7 +23,7 @@ impl Render<'_> {
     }
 
     fn restrict_served(&mut self, item: &Item, restrictions: &Restrictions) {
-        let project = self.setting.project;
+        let project = self.view.project;
         let name = item.server().map_or(&item.name, |it| &it.server.name);
         let transport = item.server().map(|it| as_started(&it.server.transport, &project.machine));
         if let Some(place) = restrictions.against_serving(name, transport.as_ref()) {
@@ -43,7 +43,7 @@ impl Render<'_> {
             return ban.into_iter().for_each(|switch| self.forbidden(item, "it", &switch.place));
         };
         let bans_on = |server: &Server| {
-            let transport = as_started(&server.transport, &self.setting.project.machine);
+            let transport = as_started(&server.transport, &self.view.project.machine);
             let bans = restrictions.bans_on(&server.name, Some(&transport), item.origin);
             bans.filter(|ban| !ban.switch.reversible).cloned().collect::<Vec<_>>()
         };
@@ -52,13 +52,13 @@ impl Render<'_> {
         if let Some(ban) = seen.iter().find(|ban| ban.switch.origin == Origin::Managed) {
             self.forbidden(item, "it", &ban.switch.place);
         } else if let Some(ban) = own.iter().find(|ban| !ban.is_allow_list && seen.is_empty()) {
-            adapter.switch(self, item, false);
+            adapter.translate(self, Want::Switch(item, false));
             self.forbidden(item, "it", &ban.switch.place);
         }
     }
 
     fn forbidden(&mut self, item: &Item, what: &str, place: &Place) {
-        let reason = format!("{} rules {what} out", self.setting.project.display(&place.file));
+        let reason = format!("{} rules {what} out", self.view.project.display(&place.file));
         self.rule_out(item, reason, "change that file, or ask whoever keeps it");
     }
 }

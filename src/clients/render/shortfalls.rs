@@ -3,21 +3,59 @@
 use foldhash::HashMap;
 
 use super::Render;
+use crate::clients::Why;
 use crate::clients::flaw::Flaw;
 use crate::context::Item;
-use crate::model::{Diagnostic, Enforcement, Kind, Origin, Shortfall, Target};
+use crate::model::{Client, Code, Diagnostic, Enforcement, Kind, Origin, Shortfall, Subject, Target};
+
+/// A want that is about no item, and that a client does not meet in full.
+pub struct Unmet {
+    pub client: Client,
+    pub subject: Subject,
+    pub shortfall: Shortfall,
+}
+
+/// What a shortfall is about.
+pub enum About {
+    Item(usize),
+    Other(Subject),
+}
+
+impl From<&Item> for About {
+    fn from(item: &Item) -> Self {
+        Self::Item(item.id)
+    }
+}
+
+impl From<&Why> for About {
+    fn from(why: &Why) -> Self {
+        Self::Other(why.subject.clone())
+    }
+}
 
 impl Render<'_> {
-    /// Keeps the worst of an item's shortfalls.
+    /// Of an item's shortfalls, the worst is kept.
     pub fn fall_short(
         &mut self,
-        item: &Item,
+        about: impl Into<About>,
         enforcement: Enforcement,
         reason: impl Into<String>,
         remedy: impl Into<String>,
     ) {
-        if self.out.shortfalls.get(&item.id).is_none_or(|known| known.enforcement < enforcement) {
-            self.out.shortfalls.insert(item.id, Shortfall::new(enforcement, reason, remedy));
+        let shortfall = Shortfall::new(enforcement, reason, remedy);
+        match about.into() {
+            About::Item(id) if self.out.shortfalls.get(&id).is_some_and(|known| known.enforcement >= enforcement) => {}
+            About::Item(id) => drop(self.out.shortfalls.insert(id, shortfall)),
+            About::Other(subject) => self.out.unmet.push(Unmet { client: self.client, subject, shortfall }),
+        }
+    }
+
+    /// For an item whose entries count only in a project that the client trusts.
+    pub fn require_trust(&mut self, item: &Item) {
+        let is_carried = self.out.shortfalls.get(&item.id).is_some_and(|it| it.enforcement == Enforcement::Launcher);
+        if self.is_distrustful() && !is_carried {
+            let reason = format!("{} ignores the project's config until you trust the project", self.client.title());
+            self.fall_short(item, Enforcement::None, reason, format!("run `ctx apply --{}`", self.client.trust_flag()));
         }
     }
 
@@ -28,8 +66,8 @@ impl Render<'_> {
     }
 
     /// For a copy at `target` that the client will pass over. Every teammate meets that, so it is a warning too.
-    pub fn reject(&mut self, item: &Item, code: &'static str, target: &Target, flaw: &Flaw) {
-        self.warn_of_copy(item, flaw.warning(code, self.client, self.setting.project.name(target)));
+    pub fn reject(&mut self, item: &Item, code: Code, target: &Target, flaw: &Flaw) {
+        self.warn_of_copy(item, flaw.warning(code, self.client, self.view.project.name(target)));
         self.rule_out(item, format!("{} skips it, because {}", self.client.title(), flaw.cause), &flaw.help);
     }
 

@@ -13,7 +13,7 @@ use crate::document::Format;
 use crate::document::intent::kind;
 use crate::document::parsed::{too_deep, too_many_values};
 use crate::document::text::{body_start, mishap, next_line, without_line_end};
-use crate::model::{Diagnostic, Result, Source, limits};
+use crate::model::{Code, Diagnostic, Result, Source, limits};
 
 /// serde_json is the judge, since `jsonc_parser` lets a no-break space and the like pass.
 pub fn read(source: &Arc<Source>, format: Format) -> Result<Node> {
@@ -34,7 +34,7 @@ pub fn read(source: &Arc<Source>, format: Format) -> Result<Node> {
         return Ok(root);
     }
     let found = kind(root.value(text));
-    Err(Diagnostic::error("json_not_object", format!("{} holds {found}, not an object", source.name))
+    Err(Diagnostic::error(Code::JsonNotObject, format!("{} holds {found}, not an object", source.name))
         .at(&source.span(range.start..range.start + 1), "expected `{`")
         .with_help("write the settings as one object: { \"key\": … }"))
 }
@@ -88,14 +88,14 @@ fn explain_jsonc(source: &Arc<Source>, error: &serde_json::Error) -> Option<Diag
     let at = (!error.is_eof()).then(|| offset(text, error))?;
     let before = text[..at].trim_ascii_end();
     let (code, what, range, label, help) = match comment_end(text, at) {
-        Some(end) => ("json_comment", "a comment", at..end, "JSON has no comments", "remove the comment"),
+        Some(end) => (Code::JsonComment, "a comment", at..end, "JSON has no comments", "remove the comment"),
         None if before.ends_with(',') && text[at..].starts_with(['}', ']']) => {
             let comma = before.len() - 1..before.len();
-            ("json_trailing_comma", "a trailing comma", comma, "nothing follows this comma", "remove the comma")
+            (Code::JsonTrailingComma, "a trailing comma", comma, "nothing follows this comma", "remove the comma")
         }
         None => return None,
     };
-    let (span, message) = (source.span(range), format!("{name} has {what}, so Claude Code discards the whole file"));
+    let (span, message) = (source.span(range), format!("{name} has {what}"));
     Some(Diagnostic::error(code, message).at(&span, label).with_help(help).with_fix(&span, ""))
 }
 
@@ -104,7 +104,7 @@ fn explain(source: &Arc<Source>, text: &str, error: &serde_json::Error) -> Diagn
     let message = error.to_string();
     let cause = message.split(" at line ").next().unwrap_or_default().replace("EOF", "the file ends");
     let (cause, help) = mishap(text, at).unwrap_or((&cause, advice(&cause, &text[at..])));
-    Diagnostic::error("invalid_json", format!("{name} is not valid JSON: {cause}"))
+    Diagnostic::error(Code::InvalidJson, format!("{name} is not valid JSON: {cause}"))
         .at(&source.span(at..at + 1), cause)
         .with_help(help)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::scan::Scan;
 use super::tokens::{Kind, Token};
-use crate::model::{Diagnostic, Result};
+use crate::model::{Code, Diagnostic, Result};
 
 impl Scan<'_> {
     /// Text in another format gets one message for all of it.
@@ -12,14 +12,14 @@ impl Scan<'_> {
         let Some((Token { kind, range, .. }, after)) = self.rest.split_first() else { return Ok(()) };
         let is_json_member = self.is_json_key(self.rest) && after.get(1).is_some_and(|it| it.kind == Kind::Open);
         let problem = if is_json_member || (*kind == Kind::Open && self.is_json_key(after)) {
-            self.error("not_kdl", "this is JSON, but a profile is KDL", range, "JSON starts here")
+            self.error(Code::NotKdl, "this is JSON, but a profile is KDL", range, "JSON starts here")
         } else if self.written(range) == "[" {
             self.skip_while(|_| true);
-            self.error("not_kdl", "this is TOML, but a profile is KDL", range, "a table starts here")
+            self.error(Code::NotKdl, "this is TOML, but a profile is KDL", range, "a table starts here")
         } else if self.written(range) == "<<<<<<<" {
             self.skip_while(|_| true);
             let problem =
-                self.error("merge_conflict", "a merge conflict is left in this file", range, "it starts here");
+                self.error(Code::MergeConflict, "a merge conflict is left in this file", range, "it starts here");
             return Err(problem.with_help("keep the lines that you want, and remove git's markers"));
         } else {
             return Ok(());
@@ -52,7 +52,7 @@ impl Scan<'_> {
         }
         let separator = self.done - 1..self.done;
         let message = format!("a node takes no `{}` after its name", self.written(&separator));
-        let problem = self.error("unexpected_separator", message, &separator, "remove this");
+        let problem = self.error(Code::UnexpectedSeparator, message, &separator, "remove this");
         let help = "a space is all that separates a name from its values, as in `version 1`";
         self.report_separator(problem.with_help(help), own.range.end..self.done);
         own
@@ -62,7 +62,7 @@ impl Scan<'_> {
     pub fn skip_comma(&mut self) -> bool {
         let Some(comma) = self.rest.first().filter(|next| self.written(&next.range) == ",") else { return false };
         self.take(comma.kind);
-        let problem = self.error("unexpected_comma", "unexpected `,`", &comma.range, "remove this");
+        let problem = self.error(Code::UnexpectedComma, "unexpected `,`", &comma.range, "remove this");
         self.report_separator(
             problem.with_help("spaces separate values, and lines separate nodes"),
             comma.range.clone(),
@@ -83,13 +83,13 @@ impl Scan<'_> {
         match self.written(range) {
             "[" => self.list(range),
             "{" => self
-                .error("misplaced_brace", "this block belongs to no node", range, "starts a line")
+                .error(Code::MisplacedBrace, "this block belongs to no node", range, "starts a line")
                 .with_help("move the `{` to the end of its node's line"),
             "}" => self
-                .error("unmatched_brace", "this `}` closes nothing", range, "no block is open")
+                .error(Code::UnmatchedBrace, "this `}` closes nothing", range, "no block is open")
                 .with_help("remove it, or add the `{` that is missing above"),
             other => self
-                .error("invalid_syntax", format!("unexpected `{other}`"), range, "remove this")
+                .error(Code::InvalidSyntax, format!("unexpected `{other}`"), range, "remove this")
                 .with_help("put it in quotes if it is part of a value"),
         }
     }
@@ -100,7 +100,7 @@ impl Scan<'_> {
         let close = after.first().filter(|it| self.written(&it.range) == "]");
         let range = open.start..close.map_or(open.end, |it| it.range.end);
         self.skip_while(|next| next.range.start < range.end);
-        let problem = self.error("unexpected_list", "KDL has no lists", &range, "brackets and commas");
+        let problem = self.error(Code::UnexpectedList, "KDL has no lists", &range, "brackets and commas");
         let problem = problem.with_help("write the values one after another, with spaces between them");
         let members: Vec<_> = inside.iter().filter(|it| it.kind.is_value()).map(|it| self.written(&it.range)).collect();
         if close.is_some() { self.with_fix(problem, &range, &members.join(" ")) } else { problem }
@@ -108,18 +108,23 @@ impl Scan<'_> {
 
     pub fn after_block(&mut self, first: &Token) -> Diagnostic {
         self.skip_while(|next| next.kind.is_value() || next.kind == Kind::Equals);
-        self.error("invalid_syntax", "a node ends with its block", &(first.range.start..self.done), "follows the `}`")
-            .with_help("start a new line, or move arguments and properties before the `{`")
+        self.error(
+            Code::InvalidSyntax,
+            "a node ends with its block",
+            &(first.range.start..self.done),
+            "follows the `}`",
+        )
+        .with_help("start a new line, or move arguments and properties before the `{`")
     }
 
     pub fn comment(&mut self, Token { kind, range, .. }: &Token) {
         let (hash, opening) = (range.start..range.start + 1, range.start..range.start + 2);
         if *kind == Kind::HashComment {
-            let problem = self.error("hash_comment", "`#` does not start a comment", &hash, "not a comment");
+            let problem = self.error(Code::HashComment, "`#` does not start a comment", &hash, "not a comment");
             self.report(self.with_fix(problem, &hash, "//").with_help("write `//`"));
         } else if *kind == Kind::UnclosedComment {
             let help = "close it with `*/`; comments nest, so a `/*` inside it, as in `docs/*.md`, needs one too";
-            let problem = self.error("unclosed_comment", "this comment is never closed", &opening, "opened here");
+            let problem = self.error(Code::UnclosedComment, "this comment is never closed", &opening, "opened here");
             self.report(problem.with_help(help));
         }
         self.blank(range.clone());

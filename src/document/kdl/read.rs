@@ -10,7 +10,7 @@ use super::quote::is_forbidden;
 use super::scan::{Scanned, scan};
 use super::{Block, Literal, Node, Property, Value};
 use crate::document::text::{Splices, body_start};
-use crate::model::{Diagnostic, Diagnostics, Result, Source, limits};
+use crate::model::{Code, Diagnostic, Diagnostics, Result, Source, limits};
 
 const CLOSER: &str = "}\n";
 
@@ -27,7 +27,7 @@ pub fn read(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Vec<Node> {
     let tree = Tree { text: &source.text, parsed: closers.apply(&scanned.copy), scanned };
     let document = KdlDocument::parse_v2(&tree.parsed).map_err(|error| {
         let span = source.span(error.diagnostics.first().map_or(0..0, |it| tree.range(it.span)));
-        let problem = Diagnostic::error("invalid_syntax", "this is not valid KDL").at(&span, "cannot be read");
+        let problem = Diagnostic::error(Code::InvalidSyntax, "this is not valid KDL").at(&span, "cannot be read");
         problem.with_help("correct the syntax here")
     });
     diagnostics.keep(document).map_or_else(Vec::new, |document| tree.nodes(&document))
@@ -95,13 +95,15 @@ impl Tree<'_> {
 fn check_text(source: &Arc<Source>) -> Result<()> {
     if source.text.len() as u64 > limits::PROFILE_BYTES {
         let message = format!("{} is larger than {} bytes", source.name, limits::PROFILE_BYTES);
-        return Err(Diagnostic::error("too_large", message).in_file(&source.name).with_help("split it into presets"));
+        return Err(Diagnostic::error(Code::TooLarge, message)
+            .in_file(&source.name)
+            .with_help("split it into presets"));
     }
     let start = body_start(&source.text);
     let Some((at, found)) = source.text[start..].char_indices().find(|&(_, c)| is_forbidden(c)) else { return Ok(()) };
     let span = source.span(start + at..start + at + found.len_utf8());
     Err(Diagnostic::error(
-        "invalid_character",
+        Code::InvalidCharacter,
         format!("the invisible character U+{:04X} is not allowed", found as u32),
     )
     .at(&span, "it is here")

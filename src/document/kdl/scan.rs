@@ -13,7 +13,7 @@ use super::quote;
 use super::tokens::{Kind, Token, tokens};
 use super::words::{is_not_text, mistake};
 use crate::model::secrets::is_secret_name;
-use crate::model::{Diagnostic, Result, Source, limits};
+use crate::model::{Code, Diagnostic, Result, Source, limits};
 
 pub struct Scan<'a> {
     source: &'a Arc<Source>,
@@ -132,7 +132,7 @@ impl<'a> Scan<'a> {
     fn entry(&mut self) -> Result<()> {
         let first = self.word()?;
         if !self.result.copy[..first.range.start].ends_with(char::is_whitespace) {
-            let problem = self.error("missing_space", "two values touch", &first.range, "no space before this");
+            let problem = self.error(Code::MissingSpace, "two values touch", &first.range, "no space before this");
             return Err(problem.with_help(r#"put a space between them, or write `\"` for a quote inside a string"#));
         }
         let Some(equals) = self.take(Kind::Equals) else {
@@ -140,7 +140,7 @@ impl<'a> Scan<'a> {
             return Ok(());
         };
         if !self.rest.first().is_some_and(|next| next.kind.starts_value()) {
-            let problem = self.error("missing_value", "nothing follows this `=`", &equals.range, "expected a value");
+            let problem = self.error(Code::MissingValue, "nothing follows this `=`", &equals.range, "expected a value");
             return Err(problem.with_help(r#"give a value on the same line; an empty one is written """#));
         }
         self.identifier(first);
@@ -152,7 +152,7 @@ impl<'a> Scan<'a> {
             let annotation = if self.after_secret_name { "(…)" } else { self.written(range) };
             let message = format!("`{annotation}` is a type annotation, and a profile takes none");
             let help = "remove it, or put the whole value in quotes if the brackets are part of it";
-            return Err(self.error("type_annotation", message, range, "a type annotation").with_help(help));
+            return Err(self.error(Code::TypeAnnotation, message, range, "a type annotation").with_help(help));
         }
         self.take_if(|next| next.kind.is_value()).ok_or_else(|| self.unexpected())
     }
@@ -162,7 +162,7 @@ impl<'a> Scan<'a> {
         let open = self.take(Kind::Open).ok_or_else(|| self.unexpected())?;
         if depth > limits::PROFILE_DEPTH {
             let message = format!("blocks are nested more than {} deep", limits::PROFILE_DEPTH);
-            let problem = self.error("too_deep", message, &open.range, "too deep");
+            let problem = self.error(Code::TooDeep, message, &open.range, "too deep");
             return Err(problem.with_help("a profile needs three levels at most; close each block with `}`"));
         }
         // Where a `}` is missing, the indentation tells which block lacks it.
@@ -174,7 +174,7 @@ impl<'a> Scan<'a> {
             }
             self.node(depth)?;
         }
-        let problem = self.error("unclosed_block", "this block is never closed", &open.range, "opened here");
+        let problem = self.error(Code::UnclosedBlock, "this block is never closed", &open.range, "opened here");
         self.report(problem.with_help("add `}` after its last line"));
         self.result.unclosed.push(self.done);
         Ok(false)
@@ -188,7 +188,7 @@ impl<'a> Scan<'a> {
         if self.rest.first().is_some_and(|next| next.kind.starts_value() || next.kind == Kind::Open) {
             return Ok(Some(range.start));
         }
-        let problem = self.error("invalid_syntax", "`/-` has nothing to comment out", range, "stands alone");
+        let problem = self.error(Code::InvalidSyntax, "`/-` has nothing to comment out", range, "stands alone");
         Err(problem.with_help("put it before a node, a value or a block; `//` starts a comment"))
     }
 
@@ -241,7 +241,7 @@ impl<'a> Scan<'a> {
         &self.source.text[range.clone()]
     }
 
-    pub fn error(&self, code: &'static str, message: impl Into<String>, at: &Range<usize>, label: &str) -> Diagnostic {
+    pub fn error(&self, code: Code, message: impl Into<String>, at: &Range<usize>, label: &str) -> Diagnostic {
         Diagnostic::error(code, message).at(&self.source.span(at.clone()), label)
     }
 

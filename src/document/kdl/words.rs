@@ -4,10 +4,10 @@ use kdl::KdlEntry;
 
 use super::quote::{RESERVED, is_newline, quote, quote_raw};
 use super::tokens::{KEYWORDS, Kind};
-use crate::model::{Diagnostic, Span};
+use crate::model::{Code, Diagnostic, Span};
 
 pub struct Mistake {
-    code: &'static str,
+    code: Code,
     message: &'static str,
     label: &'static str,
     /// What the author probably meant, as valid KDL.
@@ -17,7 +17,7 @@ pub struct Mistake {
 }
 
 impl Mistake {
-    fn new(code: &'static str, message: &'static str, label: &'static str, meant: String) -> Self {
+    fn new(code: Code, message: &'static str, label: &'static str, meant: String) -> Self {
         Self { code, message, label, meant, help: None }
     }
 
@@ -58,7 +58,7 @@ fn bare(written: &str) -> Option<Mistake> {
         Some(_) if KEYWORDS.contains(&written) => return None,
         Some(_) if KEYWORDS.contains(&written.to_lowercase().as_str()) => {
             let message = "keywords are written in lower case";
-            return Some(Mistake::new("invalid_keyword", message, "not a keyword", written.to_lowercase()));
+            return Some(Mistake::new(Code::InvalidKeyword, message, "not a keyword", written.to_lowercase()));
         }
         Some(_) if written.contains("//") => "`//` would start a comment",
         Some(_) if written.contains("/*") => "`/*` would start a comment",
@@ -68,7 +68,7 @@ fn bare(written: &str) -> Option<Mistake> {
         None if is_not_text(written) && !is_valid(written) => "starts like a number, but is none",
         None => return None,
     };
-    Some(Mistake::new("needs_quotes", "this value needs quotes", label, quote(written)))
+    Some(Mistake::new(Code::NeedsQuotes, "this value needs quotes", label, quote(written)))
 }
 
 /// Slashes are replaced, since the crate takes `/*` in a broken string for a comment, which can overflow its stack.
@@ -81,7 +81,7 @@ fn misquoted(written: &str) -> Mistake {
     let label =
         if matches!(inside.next(), Some('\'' | '`')) { "these are not quotes in KDL" } else { "typographic quotes" };
     inside.next_back();
-    Mistake::new("wrong_quotes", "strings take plain double quotes", label, quote(inside.as_str()))
+    Mistake::new(Code::WrongQuotes, "strings take plain double quotes", label, quote(inside.as_str()))
 }
 
 fn unclosed(written: &str) -> Mistake {
@@ -94,7 +94,7 @@ fn unclosed(written: &str) -> Mistake {
         _ => r#"close it with `"`; text of several lines goes between `"""` lines"#,
     };
     let meant = quote(written.trim_start_matches(['#', '"']).trim_end());
-    Mistake::new("unclosed_string", "this string is never closed", "no closing quote", meant).unsure(help)
+    Mistake::new(Code::UnclosedString, "this string is never closed", "no closing quote", meant).unsure(help)
 }
 
 fn multi_line(written: &str) -> Option<Mistake> {
@@ -102,7 +102,8 @@ fn multi_line(written: &str) -> Option<Mistake> {
     if written.contains(is_newline) && is_valid(written) {
         return None;
     }
-    let mistake = Mistake::new("invalid_string", "this multi-line string is malformed", "in this string", quote("…"));
+    let mistake =
+        Mistake::new(Code::InvalidString, "this multi-line string is malformed", "in this string", quote("…"));
     Some(mistake.unsure(match !written.starts_with('#') && has_bad_escape(written) {
         true => r##"write `\\` for a backslash, or put `#` around the quotes: #"""…"""#"##,
         false => r#"start the text on the line after `"""`, end with `"""` alone, and indent the text at least as far"#,
@@ -119,7 +120,7 @@ fn escapes(inside: &str) -> Option<Mistake> {
         false => return None,
     };
     Some(Mistake::new(
-        "invalid_escape",
+        Code::InvalidEscape,
         "a backslash starts an escape",
         label,
         quote_raw(&inside.replace("\\\\", "\\")),

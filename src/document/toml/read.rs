@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::document::parsed::{too_deep, too_many_values};
 use crate::document::text::{line_start, mishap};
-use crate::model::{Diagnostic, Result, Source, Span, limits};
+use crate::model::{Code, Diagnostic, Result, Source, Span, limits};
 
 pub fn read(source: &Arc<Source>) -> Result<Value> {
     // The parser keeps every token, so this has to be estimated beforehand.
@@ -51,7 +51,7 @@ fn invalid(span: &Span, cause: &str) -> Diagnostic {
         cause.contains("carriage return").then_some(flaw)
     };
     let (cause, help) = mishap(text, span.range.start).or_else(lone_return).unwrap_or((cause, advice(span, cause)));
-    Diagnostic::error("invalid_toml", format!("{} is not valid TOML: {cause}", span.source.name))
+    Diagnostic::error(Code::InvalidToml, format!("{} is not valid TOML: {cause}", span.source.name))
         .at(span, cause)
         .with_help(help)
 }

@@ -14,12 +14,13 @@ use gix_index::entry::Mode;
 
 use super::tree::real_path;
 use super::{Machine, Project, slashed};
-use crate::model::{Diagnostic, Result};
+use crate::model::{Code, Diagnostic, Result};
 use crate::platform;
 use ignore::Rules;
+use settings::Settings;
+
 pub use ignore::{EXCLUDE_FILE, Ignorer, exclude_line};
 pub use repository::Repository;
-use settings::Settings;
 
 /// Each of git's files is read once, when it is first needed. Outside a repository only `.gitignore` files count.
 pub struct Git {
@@ -140,7 +141,7 @@ impl Git {
     fn index(&self) -> Result<Option<&gix_index::File>> {
         let unreadable = |path: &Path| {
             let name = self.machine.display(path);
-            Diagnostic::error("git_unreadable", format!("cannot tell what git tracks, since {name} cannot be read"))
+            Diagnostic::error(Code::GitUnreadable, format!("cannot tell what git tracks, since {name} cannot be read"))
                 .in_file(name)
         };
         let read = || match &self.repository {

@@ -11,8 +11,8 @@ use serde::Serialize;
 use super::Host;
 use super::offer::Definition;
 use crate::context::Item;
-use crate::engine::{Resolution, Startable};
-use crate::model::{Client, Diagnostic};
+use crate::engine::{self, Resolution, Startable};
+use crate::model::{Client, Code, Diagnostic};
 use crate::report::{diagnostics, json, runs};
 use probe::{Health, Status};
 
@@ -48,7 +48,7 @@ pub struct ClientReport {
 
 /// Starts the approved servers whose names are `wanted`.
 pub fn servers(resolution: &Resolution, host: &Host, wanted: impl Fn(&str) -> bool) -> Vec<ServerReport> {
-    let mut startables = resolution.startables();
+    let mut startables = engine::startables(resolution);
     startables.retain(|startable| wanted(startable.name));
     let jobs: Vec<_> = startables.iter().flat_map(|it| it.items.iter().map(move |&item| (it, item))).collect();
     let examine = |&(startable, item): &(&Startable, &Item)| {
@@ -66,11 +66,10 @@ pub fn servers(resolution: &Resolution, host: &Host, wanted: impl Fn(&str) -> bo
 }
 
 pub fn clients(resolution: &Resolution, host: &Host) -> Vec<ClientReport> {
-    let distrustful = resolution.distrustful();
     side_by_side(&resolution.program.clients, |&client| ClientReport {
         client,
         version: probe::client_version(client, host),
-        trusted: !distrustful.contains(&client),
+        trusted: !resolution.snapshot.inventory(client).is_distrustful,
     })
 }
 
@@ -79,7 +78,7 @@ pub fn ctx_off_path(resolution: &Resolution, host: &Host) -> Option<Diagnostic> 
     let needs_ctx = |item: &Item| item.is_behind_gateway() || item.server().is_some_and(|it| it.server.wrap);
     let is_needed = resolution.context().items.iter().any(|item| item.wanted && needs_ctx(item));
     (is_needed && host.command("ctx", &Default::default()).is_err()).then(|| {
-        Diagnostic::warning("ctx_not_on_path", "the clients start some servers through `ctx`, which is not on PATH")
+        Diagnostic::warning(Code::CtxNotOnPath, "the clients start some servers through `ctx`, which is not on PATH")
             .with_help("add its folder to PATH")
     })
 }

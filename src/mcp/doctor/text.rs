@@ -56,6 +56,10 @@ fn client_line(report: &ClientReport) -> String {
     let Some(version) = report.version.as_ref().map(safe) else { return paint(YELLOW, "not found") };
     match report.trusted {
         true => version,
-        false => format!("{version}, {}: run `ctx apply --trust-codex`", paint(YELLOW, "does not trust this project")),
+        false => format!(
+            "{version}, {}: run `ctx apply --{}`",
+            paint(YELLOW, "does not trust this project"),
+            report.client.trust_flag()
+        ),
     }
 }

@@ -5,11 +5,13 @@ use std::thread;
 use std::time::Duration;
 
 use super::{Gateway, Source, State, fingerprint};
+use crate::clients::spec;
 use crate::mcp::backend::Backend;
 use crate::mcp::lock;
 use crate::mcp::message::Message;
 use crate::mcp::offer::Namespace;
 use crate::mcp::protocol::TOOLS_CHANGED;
+use crate::model::Client;
 
 /// How often an idle gateway looks for changes. Each request looks at the files too.
 const INTERVAL: Duration = Duration::from_millis(500);
@@ -89,10 +91,14 @@ impl Gateway {
         }
     }
 
-    /// Claude Code shows the model a new tool one request late, unless it has the list before it has the answer.
+    /// For a client that [lists tools late](crate::clients::Spec::lists_tools_late).
     pub(super) fn await_list(&self, state: MutexGuard<'_, State>) {
         let client: Option<String> = self.client.hello().object("clientInfo").and_then(|info| info.get("name"));
-        if client.as_deref() == Some("claude-code") {
+        if Client::ALL
+            .iter()
+            .map(|&it| spec(it))
+            .any(|it| it.lists_tools_late && client.as_deref() == Some(it.mcp_name))
+        {
             drop(self.listed.wait_timeout_while(state, LIST_PATIENCE, |state| state.is_list_due));
         }
     }

@@ -15,7 +15,7 @@ use super::object::Object;
 use super::protocol::{self, LIST_TOOLS};
 use super::transport::{Site, challenge};
 use super::{Host, stateless, web};
-use crate::model::{Diagnostic, Diagnostics, Server, Transport};
+use crate::model::{Code, Diagnostic, Diagnostics, Server, Transport};
 use callback::Callback;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -45,14 +45,14 @@ pub fn login(name: &str, options: &Options, host: &Host, terminal: &Terminal) ->
     let mut lines = Vec::new();
     for (Defined { server, is_approved }, template) in remote_definitions(name, host)? {
         if !is_approved {
-            let problem = Diagnostic::error("not_approved", format!("server `{name}` is off, or is not approved"));
+            let problem = Diagnostic::error(Code::NotApproved, format!("server `{name}` is off, or is not approved"));
             return Err(problem
                 .with_help("a login goes only to an approved definition; run `ctx apply` in a terminal")
                 .into());
         }
         let place = log_in_at(&template, &server, options, host, terminal).map_err(|cause| {
             let cause = host.masker(&server).text(cause.trim_end());
-            Diagnostic::error("login_failed", format!("cannot log in to `{name}`: {cause}"))
+            Diagnostic::error(Code::LoginFailed, format!("cannot log in to `{name}`: {cause}"))
         })?;
         lines.push(format!("Logged in to {name}. The login is kept in {place}."));
     }
@@ -66,7 +66,8 @@ pub fn logout(name: &str, host: &Host) -> Result<Vec<String>, Diagnostics> {
         false => remote_definitions(name, host)?.into_iter().map(|(_, template)| template).collect(),
     };
     let lines = templates.iter().map(|template| log_out_at(template, name, host));
-    let failure = |cause| Diagnostic::error("logout_failed", format!("cannot finish logging out of `{name}`: {cause}"));
+    let failure =
+        |cause| Diagnostic::error(Code::LogoutFailed, format!("cannot finish logging out of `{name}`: {cause}"));
     Ok(lines.collect::<Result<_, _>>().map_err(failure)?)
 }
 
@@ -82,10 +83,10 @@ fn remote_definitions(name: &str, host: &Host) -> Result<Vec<(Defined, String)>,
             Transport::Http { url } | Transport::Sse { url } => seen.insert(url.clone()).then_some((defined, url)),
             Transport::Stdio { .. } => None,
         });
-        let problem = Diagnostic::error("not_remote", format!("server `{name}` is a program, so it has no login"));
+        let problem = Diagnostic::error(Code::NotRemote, format!("server `{name}` is a program, so it has no login"));
         return Some(remote.collect::<Vec<_>>()).filter(|remote| !remote.is_empty()).ok_or(problem.into());
     }
-    let problem = Diagnostic::error("unknown_server", format!("no profile defines a server `{name}`"));
+    let problem = Diagnostic::error(Code::UnknownServer, format!("no profile defines a server `{name}`"));
     Err(problem
         .with_help("`ctx list` shows the servers; one that only a client's file has logs in through that client")
         .into())

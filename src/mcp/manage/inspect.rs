@@ -3,15 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::context::Item;
-use crate::engine::{Request, Resolution, Snapshot};
+use crate::engine::{self, Request, Resolution, Snapshot};
 use crate::mcp::{Profiles, doctor};
-use crate::model::{Diagnostic, Diagnostics, GATEWAY, Kind, Result, Scope, nearest};
+use crate::model::{Code, Diagnostic, Diagnostics, GATEWAY, Kind, Result, Scope, nearest};
 use crate::report::json::ListedItem;
 use crate::report::runs;
 
 pub fn list(profiles: &Profiles) -> Result<String, Diagnostics> {
     look(profiles, |resolution| {
-        let unapproved = resolution.unapproved();
+        let unapproved = engine::unapproved(resolution);
         let servers = servers(profiles, resolution).map(|item| {
             json!({
                 "name": item.name,
@@ -48,7 +48,7 @@ pub fn health(profiles: &Profiles, name: Option<&str>) -> Result<String, Diagnos
         let wanted = |candidate: &str| name.is_none_or(|name| name == candidate) && !is_ruled_out(candidate);
         let reports = doctor::servers(resolution, &profiles.host, wanted);
         if let Some(name) = name.filter(|_| reports.is_empty()) {
-            return Err(Diagnostic::error("not_startable", format!("ctx does not start server `{name}`"))
+            return Err(Diagnostic::error(Code::NotStartable, format!("ctx does not start server `{name}`"))
                 .with_help("it checks only the servers that a profile defines and enables"));
         }
         Ok(json!({"servers": reports}))
@@ -70,7 +70,7 @@ fn find<'a>(profiles: &Profiles, resolution: &'a Resolution, name: &str) -> Resu
     let namesakes = servers(profiles, resolution).filter(|item| item.name == name);
     namesakes.max_by_key(|item| (item.defined.is_some(), item.loaded())).ok_or_else(|| {
         let near = nearest(name, servers(profiles, resolution).map(|item| item.name.as_str()));
-        Diagnostic::error("unknown_server", format!("there is no server `{name}`"))
+        Diagnostic::error(Code::UnknownServer, format!("there is no server `{name}`"))
             .with_help(near.map_or("list_servers shows them".to_owned(), |near| format!("did you mean `{near}`?")))
     })
 }

@@ -1,7 +1,7 @@
 //! The tools of `integrate manage`, for clients that have no screen for their servers.
 
 mod change;
-mod edit;
+mod fields;
 mod inspect;
 
 use std::sync::LazyLock;
@@ -13,10 +13,10 @@ use serde_json::{Value, json};
 
 use super::object::Object;
 use super::{Profiles, profiles, protocol, restart};
-use crate::engine::Toggle;
+use crate::engine::{Toggle, Wish};
 use crate::model::{Diagnostics, Kind};
-use change::{AskUser, Change};
-use edit::{Edit, Fields};
+use change::AskUser;
+use fields::Fields;
 
 /// Each variant is a tool, and its comments are what the model reads.
 #[derive(Deserialize, JsonSchema)]
@@ -88,7 +88,7 @@ pub fn run(profiles: &Profiles, name: &str, arguments: Value, ask_user: AskUser)
 }
 
 fn dispatch(profiles: &Profiles, tool: Tool, call: &Value, ask_user: AskUser) -> Result<String, Diagnostics> {
-    let toggle = |Target { name, kind }, on| Change::Edit(Edit::Toggle(Toggle { kind, name, on, client: None }));
+    let toggle = |Target { name, kind }, on| Wish::Toggle(Toggle { kind, name, on, client: None });
     let change = match tool {
         Tool::ListServers {} => return inspect::list(profiles),
         Tool::ServerDetails { name } => return inspect::details(profiles, &name),
@@ -96,12 +96,12 @@ fn dispatch(profiles: &Profiles, tool: Tool, call: &Value, ask_user: AskUser) ->
         Tool::RestartServer { name } => return Ok(restart::restart(&profiles.host.project, &name)?),
         Tool::Enable(target) => toggle(target, true),
         Tool::Disable(target) => toggle(target, false),
-        Tool::SwitchProfile { name } => Change::Switch(name),
-        Tool::AddServer(fields) => Change::Edit(Edit::Add(fields)),
-        Tool::ConfigureServer(fields) => Change::Edit(Edit::Configure(fields)),
-        Tool::RemoveServer { name } => Change::Edit(Edit::Remove(name)),
-        Tool::WrapServer { name } => Change::Edit(Edit::Wrap(name, true)),
-        Tool::UnwrapServer { name } => Change::Edit(Edit::Wrap(name, false)),
+        Tool::SwitchProfile { name } => Wish::Switch(name),
+        Tool::AddServer(fields) => Wish::Add(fields.name.clone(), fields.lines()?),
+        Tool::ConfigureServer(fields) => Wish::Configure(fields.name.clone(), fields.lines()?),
+        Tool::RemoveServer { name } => Wish::Remove(name),
+        Tool::WrapServer { name } => Wish::Wrap(name, true),
+        Tool::UnwrapServer { name } => Wish::Wrap(name, false),
     };
     change::make(&profiles.own(), &change, call, ask_user)
 }

@@ -37,7 +37,7 @@ struct Shared {
 struct Backlog {
     /// Of a line that the pipe has taken in part.
     rest: Bytes,
-    /// In order. A request that is cancelled leaves it.
+    /// The oldest first. A request that is cancelled leaves it.
     queue: BTreeMap<u64, Message>,
     /// The places of the requests in the queue, by their numbers.
     places: HashMap<u64, u64>,

@@ -15,6 +15,8 @@ use serde_json::Value;
 
 use super::variables::{self, Part};
 use super::{Diagnostic, Result, Server};
+use crate::model::Code;
+
 pub use document::secrets_in_file;
 pub use private::{Public, Purpose, is_plain_words, mask_private, secrets_in_lines};
 pub use private_document::secrets_in_private_document;
@@ -32,7 +34,7 @@ pub fn refuse_literals(server: &Server) -> Result<()> {
     let is_secret = |(name, value): (&String, &String)| is_credential(name, value);
     if mask_value(&[], &transport, &|_| true) != transport || server.env.iter().chain(&server.headers).any(is_secret) {
         let message = format!("server `{}` holds a literal credential, which ctx would have to copy", server.name);
-        return Err(Diagnostic::error("literal_credential", message));
+        return Err(Diagnostic::error(Code::LiteralCredential, message));
     }
     Ok(())
 }

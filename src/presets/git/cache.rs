@@ -12,7 +12,7 @@ use gix_odb::Store;
 use tempfile::{NamedTempFile, TempDir};
 
 use crate::files::{self, Machine, Walker};
-use crate::model::{Diagnostic, Digest, Result, limits};
+use crate::model::{Code, Diagnostic, Digest, Result, limits};
 use crate::platform;
 
 const OBJECTS: &str = "objects";
@@ -69,7 +69,7 @@ impl Cache {
     }
 
     pub fn tampered(&self, folder: &Path, name: &str) -> Diagnostic {
-        Diagnostic::error("cache_tampered", format!("the cached copy has been changed since it was fetched: {name}"))
+        Diagnostic::error(Code::CacheTampered, format!("the cached copy has been changed since it was fetched: {name}"))
             .with_help(format!("delete {}, and ctx fetches it again", self.machine.display(folder)))
     }
 

@@ -13,10 +13,8 @@ use super::commit::{Commit, Listing};
 use super::whole::Whole;
 use super::{Backlog, Url, invisible, lfs, lock, submodule};
 use crate::files::{self, join, not_a_file, too_large};
-use crate::model::{Blob, Diagnostic, Result, limits};
+use crate::model::{Blob, Code, Diagnostic, Result, limits};
 use crate::state::Pin;
-
-const STRAY: &str = "stray_link";
 
 pub struct Checkout {
     pub pin: Pin,
@@ -50,7 +48,7 @@ struct Place {
 
 /// Whether `problem` is that a link leads to nothing in its repository.
 pub fn is_stray(problem: &Diagnostic) -> bool {
-    problem.code == STRAY
+    problem.code == Code::StrayLink
 }
 
 impl Checkout {
@@ -99,8 +97,10 @@ impl Checkout {
         }
         // On Windows it would part the name, and the parts may be `..`.
         if path.contains('\\') {
-            let problem =
-                Diagnostic::error("unportable_name", format!("Windows cannot hold {name}: its name holds a backslash"));
+            let problem = Diagnostic::error(
+                Code::UnportableName,
+                format!("Windows cannot hold {name}: its name holds a backslash"),
+            );
             return Err(problem.with_help("leave it out with `except=`"));
         }
         invisible::refuse(&name, &blob.bytes).map(|()| Some((real, blob)))
@@ -131,7 +131,7 @@ impl Checkout {
     fn inside<'a>(&self, path: &'a str) -> Result<&'a str> {
         if path.starts_with('/') || path.split('/').any(|part| part == "..") {
             return Err(Diagnostic::error(
-                "outside_repository",
+                Code::OutsideRepository,
                 format!("{} lies outside its repository", self.label(path)),
             )
             .with_help("ctx reads only what the repository itself holds"));
@@ -166,7 +166,7 @@ impl Checkout {
             *links += 1;
             if *links > limits::DEPTH || target.starts_with('/') || !self.go(way, &target, links)? {
                 let message = format!("{} is a link to nothing in its repository", self.label(&place.path));
-                return Err(Diagnostic::error(STRAY, message).with_help("leave it out with `except=`"));
+                return Err(Diagnostic::error(Code::StrayLink, message).with_help("leave it out with `except=`"));
             }
         }
         Ok(!way.is_empty())

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::Url;
 use crate::files::Machine;
-use crate::model::{Diagnostic, Result};
+use crate::model::{Code, Diagnostic, Result};
 
 /// How long git may stay silent when nobody is there to interrupt it.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -99,7 +99,7 @@ impl<'a> Git<'a> {
     /// It is an error only if git cannot start or never ends.
     pub fn run(&self, args: &[&str], input: &str) -> Result<Answer> {
         let mut child = self.command(args).spawn().map_err(|cause| {
-            Diagnostic::error("no_git", format!("cannot start git to fetch {}: {cause}", self.url))
+            Diagnostic::error(Code::NoGit, format!("cannot start git to fetch {}: {cause}", self.url))
                 .with_help("install git, and put it on PATH")
         })?;
         let (result, messages) = self.converse(&mut child, input).map_err(|cause| self.failure(&cause.to_string()))?;
@@ -153,7 +153,7 @@ impl<'a> Git<'a> {
     }
 
     pub fn failure(&self, cause: &str) -> Diagnostic {
-        Diagnostic::error("fetch_failed", format!("cannot fetch {}: {cause}", self.url))
+        Diagnostic::error(Code::FetchFailed, format!("cannot fetch {}: {cause}", self.url))
             .with_help(format!("ctx uses your git and its credentials: see whether `git ls-remote {}` works", self.url))
     }
 }

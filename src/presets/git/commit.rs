@@ -15,7 +15,7 @@ use super::cache::{Flaw, Objects};
 use super::repository::{Part, Repository};
 use super::{lfs, lock};
 use crate::files::too_large;
-use crate::model::{Diagnostic, Result, limits};
+use crate::model::{Code, Diagnostic, Result, limits};
 
 /// A folder's entries by name.
 pub type Listing = BTreeMap<String, (EntryKind, ObjectId)>;
@@ -100,7 +100,7 @@ impl Commit {
         let known = lock(&self.outcomes).get(&want).cloned();
         known.or_else(|| self.repository.require_network(need).err()).unwrap_or_else(|| {
             self.backlog.note(self, want);
-            Diagnostic::error("not_cached", format!("{} {need}", self.repository.url))
+            Diagnostic::error(Code::NotCached, format!("{} {need}", self.repository.url))
         })
     }
 
@@ -128,7 +128,7 @@ impl Commit {
     }
 
     fn malformed(&self, id: ObjectId, what: &str) -> Diagnostic {
-        Diagnostic::error("unknown_ref", format!("{id} in {} is no {what}", self.repository.url))
+        Diagnostic::error(Code::UnknownRef, format!("{id} in {} is no {what}", self.repository.url))
             .with_help("set `ref=` to a branch, a tag or a commit")
     }
 }

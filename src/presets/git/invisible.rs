@@ -3,7 +3,7 @@
 
 use memchr::{memchr, memchr2_iter};
 
-use crate::model::{Diagnostic, Result, Source};
+use crate::model::{Code, Diagnostic, Result, Source};
 
 /// The flags of England, Scotland and Wales are the one honest use of tags.
 const FLAG: char = '\u{1f3f4}';
@@ -22,7 +22,7 @@ pub fn refuse(name: &str, bytes: &[u8]) -> Result<()> {
     let help = "it can hide instructions from you: choose another `ref=`, or leave the file out with `except=`";
     if first(name.as_bytes()).is_some() {
         let message = format!("the name of {} holds an invisible character", revealed(name));
-        return Err(Diagnostic::error("invisible_text", message).with_help(help));
+        return Err(Diagnostic::error(Code::InvisibleText, message).with_help(help));
     }
     // Clients read past a stray byte, so that alone does not make a file binary.
     let is_binary = memchr(0, bytes).is_some() && str::from_utf8(bytes).is_err() && !name.ends_with(".md");
@@ -34,7 +34,7 @@ pub fn refuse(name: &str, bytes: &[u8]) -> Result<()> {
     let what = if c < '\u{e0000}' { "direction" } else { "tag" };
     let message =
         format!("{name} holds an invisible {what} character, U+{:04X}, in line {}", u32::from(c), span.line());
-    Err(Diagnostic::error("invisible_text", message).at(&span, "not shown in an editor or a review").with_help(help))
+    Err(Diagnostic::error(Code::InvisibleText, message).at(&span, "not shown in an editor or a review").with_help(help))
 }
 
 /// The first one, and where it is.

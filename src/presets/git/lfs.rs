@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::backlog::Want;
 use super::commit::Commit;
 use crate::files::too_large;
-use crate::model::{Diagnostic, Digest, Result, limits};
+use crate::model::{Code, Diagnostic, Digest, Result, limits};
 
 const VERSION: &str = "version https://git-lfs.github.com/spec/v1";
 const POINTER_BYTES: usize = 1024;
@@ -46,10 +46,10 @@ pub fn content(commit: &Arc<Commit>, bytes: &[u8], name: &str) -> Result<Option<
         return Ok(Some((path, bytes)));
     }
     let cause = commit.lack(Want::LargeFile(pointer));
-    if cause.code != "fetch_failed" {
+    if cause.code != Code::FetchFailed {
         return Err(cause);
     }
-    Err(Diagnostic::error("lfs_missing", format!("{name} is kept in Git LFS: {}", cause.message)).with_help(
+    Err(Diagnostic::error(Code::LfsMissing, format!("{name} is kept in Git LFS: {}", cause.message)).with_help(
         "see whether `git lfs version` works and you can clone the repository, or leave the file out with `except=`",
     ))
 }

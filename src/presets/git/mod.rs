@@ -18,17 +18,17 @@ mod whole;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use backlog::Backlog;
-pub use checkout::{Checkout, Shape, is_stray};
-pub use refs::{VersionTag, version_tags};
-pub use url::{Url, short_name};
-
 use self::commit::Commit;
 use self::repository::Repository;
 use super::Options;
 use crate::files::{LOCK, Project};
-use crate::model::{Diagnostic, Result};
+use crate::model::{Code, Diagnostic, Result};
 use crate::state::{Pin, PinKey};
+
+pub use backlog::Backlog;
+pub use checkout::{Checkout, Shape, is_stray};
+pub use refs::{VersionTag, version_tags};
+pub use url::{Url, short_name};
 
 /// What each repository has come to so far, at the pin that was asked for, if any.
 type Outcomes = BTreeMap<(PinKey, Option<Pin>), Result<Arc<Checkout>>>;
@@ -73,7 +73,11 @@ impl Checkouts {
 
     fn at(&self, repository: Repository, pin: &Pin) -> Result<Arc<Checkout>> {
         let Ok(id) = pin.commit.parse() else {
-            return Err(bad_pin("bad_pin", format!("the pin of {} names no commit", repository.url), &repository.url));
+            return Err(bad_pin(
+                Code::BadPin,
+                format!("the pin of {} names no commit", repository.url),
+                &repository.url,
+            ));
         };
         let commit = Arc::new(Commit::new(repository, id, self.backlog.clone()));
         let whole = whole::confirm(&commit, pin)?;
@@ -84,7 +88,7 @@ impl Checkouts {
     }
 }
 
-fn bad_pin(code: &'static str, message: String, url: &Url) -> Diagnostic {
+fn bad_pin(code: Code, message: String, url: &Url) -> Diagnostic {
     let help = format!("restore {LOCK} from git, or run `ctx update {}` to pin it anew", url.short_name());
     Diagnostic::error(code, message).with_help(help)
 }

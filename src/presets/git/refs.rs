@@ -8,7 +8,7 @@ use semver::Version;
 use super::Url;
 use super::repository::Repository;
 use crate::files::Project;
-use crate::model::{Diagnostic, Result, nearest};
+use crate::model::{Code, Diagnostic, Result, nearest};
 use crate::presets::Options;
 
 /// A tag that reads as a version, such as `v2` or `1.4.0-rc.1`.
@@ -86,5 +86,5 @@ fn unknown_ref<'a>(url: &Url, reference: Option<&str>, refs: impl Iterator<Item 
         }
     };
     let what = reference.map_or("default branch".to_owned(), |name| format!("branch or tag `{}`", name.escape_debug()));
-    Diagnostic::error("unknown_ref", format!("{url} has no {what}")).with_help(help)
+    Diagnostic::error(Code::UnknownRef, format!("{url} has no {what}")).with_help(help)
 }

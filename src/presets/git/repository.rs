@@ -11,7 +11,7 @@ use super::Url;
 use super::cache::{Cache, Objects};
 use super::command::{Git, Setting};
 use crate::files::{Machine, Project};
-use crate::model::{Diagnostic, Result};
+use crate::model::{Code, Diagnostic, Result};
 use crate::presets::{Fetch, Options};
 
 const EVERY_REF: &str = "refs/heads/*:refs/heads/*\nrefs/tags/*:refs/tags/*\n";
@@ -79,7 +79,7 @@ impl Repository {
             Fetch::Offline => (", and ctx is offline", "run the command once without `--offline`"),
             Fetch::Never => ("", "run `ctx apply` to fetch it, or `ctx enable` for an item that is off"),
         };
-        Err(Diagnostic::error("not_cached", format!("{} {need}{why}", self.title)).with_help(help))
+        Err(Diagnostic::error(Code::NotCached, format!("{} {need}{why}", self.title)).with_help(help))
     }
 
     pub fn announce(&self, doing: &str) {
@@ -160,7 +160,7 @@ impl Repository {
     }
 
     fn no_commit(&self, commit: &str) -> Diagnostic {
-        Diagnostic::error("unknown_ref", format!("{} has no commit {commit}", self.url))
+        Diagnostic::error(Code::UnknownRef, format!("{} has no commit {commit}", self.url))
             .with_help("check `ref=`; if the history was rewritten, `ctx update` moves the pin")
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gix_hash::ObjectId;
 
 use super::commit::Commit;
-use crate::model::{Diagnostic, Result};
+use crate::model::{Code, Diagnostic, Result};
 
 const FILE: &str = ".gitmodules";
 
@@ -13,7 +13,7 @@ const FILE: &str = ".gitmodules";
 pub fn open(parent: &Arc<Commit>, path: &str, id: ObjectId) -> Result<Commit> {
     let listed = parent.listing(parent.root()?)?.get(FILE).map(|&(_, file)| parent.file(file, FILE)).transpose()?;
     let address = listed.and_then(|(_, text)| address(&String::from_utf8_lossy(&text), path));
-    let address = address.ok_or_else(|| Diagnostic::error("bad_git_url", format!("{FILE} has no `url` for it")))?;
+    let address = address.ok_or_else(|| Diagnostic::error(Code::BadGitUrl, format!("{FILE} has no `url` for it")))?;
     let url = parent.repository.url.join(&address)?;
     Ok(Commit::new(parent.repository.beside(url), id, parent.backlog.clone()))
 }
@@ -28,7 +28,7 @@ fn address(text: &str, path: &str) -> Option<String> {
 
 /// Why the submodule called `name` cannot be read.
 pub fn failure(name: &str, cause: &Diagnostic) -> Diagnostic {
-    let is_ours = matches!(cause.code, "not_cached" | "cache_tampered" | "io_error");
+    let is_ours = matches!(cause.code, Code::NotCached | Code::CacheTampered | Code::IoError);
     let help =
         cause.help.clone().filter(|_| is_ours).unwrap_or("leave it out with `except=`, or get access to it".into());
     Diagnostic::error(cause.code, format!("{name} is a submodule: {}", cause.message)).with_help(help)

@@ -4,8 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use crate::files::join;
-
-use crate::model::{Diagnostic, Result};
+use crate::model::{Code, Diagnostic, Result};
 
 const SCHEMES: [&str; 5] = ["https", "http", "ssh", "git", "file"];
 
@@ -18,7 +17,7 @@ pub struct Url {
 impl Url {
     pub fn parse(written: &str) -> Result<Self> {
         let refuse = |why: &str| {
-            Diagnostic::error("bad_git_url", format!("this is no address of a git repository: {why}"))
+            Diagnostic::error(Code::BadGitUrl, format!("this is no address of a git repository: {why}"))
                 .with_help("write https://host/path, ssh://host/path, user@host:path, git://host/path or file:///path")
         };
         let (scheme, rest) = written.split_once("://").map_or((None, written), |(scheme, rest)| (Some(scheme), rest));
@@ -62,7 +61,7 @@ impl Url {
         if self.is_local() || !other.is_local() {
             return Ok(());
         }
-        Err(Diagnostic::error("outside_repository", format!("a remote preset cannot read {other}"))
+        Err(Diagnostic::error(Code::OutsideRepository, format!("a remote preset cannot read {other}"))
             .with_help("only your own profiles may name a repository on this machine"))
     }
 

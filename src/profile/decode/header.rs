@@ -4,7 +4,7 @@ use semver::{Version, VersionReq};
 
 use super::{Decoder, Role};
 use crate::document::kdl::{Literal, Node, Value};
-use crate::model::Diagnostic;
+use crate::model::{Code, Diagnostic};
 use crate::profile::vocabulary::VERSION;
 
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -22,7 +22,7 @@ impl Decoder<'_> {
         matches!(version.literal, Literal::Integer(number) if number > VERSION).then(|| {
             let message = format!("this file is written in version {} of the language", version.text);
             self.error(
-                "unsupported_version",
+                Code::UnsupportedVersion,
                 message,
                 &version.range,
                 &format!("ctx {RELEASE} reads version {VERSION}"),
@@ -35,7 +35,7 @@ impl Decoder<'_> {
         let met = VersionReq::parse(&range.text).ok()?.matches(&Version::parse(RELEASE).ok()?);
         (!met).then(|| {
             let message = format!("this file requires ctx {}", range.text);
-            self.error("unmet_requirement", message, &range.range, &format!("this is ctx {RELEASE}"))
+            self.error(Code::UnmetRequirement, message, &range.range, &format!("this is ctx {RELEASE}"))
                 .with_help("upgrade ctx, or install a release in that range")
         })
     }
@@ -43,7 +43,7 @@ impl Decoder<'_> {
     pub(super) fn check_requirement(&mut self, range: &Value) {
         if let Err(cause) = VersionReq::parse(&range.text) {
             let message = format!("`{}` is not a range of versions", range.text);
-            let problem = self.error("invalid_requirement", message, &range.range, &cause.to_string());
+            let problem = self.error(Code::InvalidRequirement, message, &range.range, &cause.to_string());
             self.report(problem.with_help(r#"write a range such as ">=0.1" or ">=0.1, <2""#));
         }
     }
@@ -59,7 +59,7 @@ impl Decoder<'_> {
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
         let first = nodes.first().map_or(start..start, |node| node.name.range.clone());
         let problem = self
-            .error("missing_version", "the profile does not state its version", &first, "expected `version` first")
+            .error(Code::MissingVersion, "the profile does not state its version", &first, "expected `version` first")
             .with_help(format!("start the file with `version {VERSION}`"))
             .with_fix(&self.span(&(start..start)), format!("version {VERSION}{newline}"));
         self.report(problem);

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use super::suggest::did_you_mean;
 use super::{Decoder, is_plain_name};
 use crate::document::kdl::{self, Literal, Node, Value};
-use crate::model::{Diagnostic, Span, Spanned, limits};
+use crate::model::{Code, Diagnostic, Span, Spanned, limits};
 
 /// What a `use` hands to its preset.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +30,7 @@ impl Decoder<'_> {
             declarations.map(|node| (node.arguments[0].text.clone(), self.input_value(node, inputs))).collect();
         for (name, given) in inputs.values.iter().filter(|(name, _)| !values.contains_key(*name)) {
             let help = did_you_mean(name, values.keys().map(String::as_str), "inputs");
-            let problem = Diagnostic::error("unknown_input", format!("{} has no input `{name}`", self.source.name));
+            let problem = Diagnostic::error(Code::UnknownInput, format!("{} has no input `{name}`", self.source.name));
             let problem = problem.at(inputs.used_at.as_ref(), "the preset is used here");
             self.report(problem.at(&given.span, "nothing takes this value").with_help(help));
         }
@@ -43,10 +43,11 @@ impl Decoder<'_> {
         let given = inputs.values.get(name).map(|given| &given.value);
         let value = given.or(declaration.property("default").map(|default| &default.text));
         if let (None, Some(used_at)) = (value, &inputs.used_at) {
-            let problem = Diagnostic::error("missing_input", format!("{} needs the input `{name}`", self.source.name))
-                .at(used_at, format!("no value for `{name}`"))
-                .at(&self.span(&declaration.head), "declared here")
-                .with_help(format!("give it in a block after `use`: {{ with {} \"…\" }}", kdl::word(name)));
+            let problem =
+                Diagnostic::error(Code::MissingInput, format!("{} needs the input `{name}`", self.source.name))
+                    .at(used_at, format!("no value for `{name}`"))
+                    .at(&self.span(&declaration.head), "declared here")
+                    .with_help(format!("give it in a block after `use`: {{ with {} \"…\" }}", kdl::word(name)));
             self.report(problem);
         }
         value.cloned()
@@ -86,13 +87,13 @@ impl Decoder<'_> {
             Some(near) => format!("did you mean `{{{{{near}}}}}`?"),
             None => format!("declare it with `input {name}`"),
         };
-        self.error("undeclared_input", format!("the input `{name}` is not declared"), &value.range, "used here")
+        self.error(Code::UndeclaredInput, format!("the input `{name}` is not declared"), &value.range, "used here")
             .with_help(help)
     }
 
     fn too_much_input(&self, value: &Value) -> Diagnostic {
         let message = format!("the inputs add more than {} bytes to this preset", limits::PROFILE_BYTES);
-        self.error("too_large", message, &value.range, "the limit is reached here").with_help("give shorter values")
+        self.error(Code::TooLarge, message, &value.range, "the limit is reached here").with_help("give shorter values")
     }
 }
 

@@ -14,15 +14,15 @@ mod values;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use inputs::Inputs;
-pub(super) use statements::client_of;
-pub(super) use strings::needs_raw_string;
-
 use foldhash::HashMap;
 
 use super::{Profile, vocabulary};
 use crate::document::kdl::{self, Value};
-use crate::model::{Diagnostic, Diagnostics, Severity, Source, Span, Spanned, limits};
+use crate::model::{Code, Diagnostic, Diagnostics, Severity, Source, Span, Spanned, limits};
+
+pub use inputs::Inputs;
+pub(super) use statements::client_of;
+pub(super) use strings::needs_raw_string;
 
 /// What a file is for, which decides what it may say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub fn parse(source: &Arc<Source>, role: Role, inputs: &Inputs, diagnostics: &mu
     decoder.problems.sort_by_key(|problem| problem.span().map(|span| span.range.start));
     if decoder.problems.len() >= limits::PROBLEMS {
         let message = format!("{} may have more problems than these {}", source.name, limits::PROBLEMS);
-        decoder.problems.push(Diagnostic::note("too_many_problems", message).in_file(&source.name));
+        decoder.problems.push(Diagnostic::note(Code::TooManyProblems, message).in_file(&source.name));
     }
     diagnostics.extend(decoder.problems);
     profile
@@ -88,7 +88,7 @@ impl Decoder<'_> {
         self.spanned(value.text.clone(), &value.range)
     }
 
-    fn error(&self, code: &'static str, message: impl Into<String>, range: &Range<usize>, label: &str) -> Diagnostic {
+    fn error(&self, code: Code, message: impl Into<String>, range: &Range<usize>, label: &str) -> Diagnostic {
         Diagnostic::error(code, message).at(&self.span(range), label)
     }
 
@@ -96,8 +96,8 @@ impl Decoder<'_> {
     fn report(&mut self, problem: Diagnostic) {
         if self.problems.len() < limits::PROBLEMS {
             let end = |it: &Diagnostic| it.span().map(|span| span.range.end);
-            let is_about_value = matches!(problem.code, "needs_quotes" | "invalid_value" | "invalid_path");
-            let is_about_quotes = |it: &Diagnostic| matches!(it.code, "needs_quotes" | "invalid_escape");
+            let is_about_value = matches!(problem.code, Code::NeedsQuotes | Code::InvalidValue | Code::InvalidPath);
+            let is_about_quotes = |it: &Diagnostic| matches!(it.code, Code::NeedsQuotes | Code::InvalidEscape);
             self.problems
                 .retain(|earlier| !(is_about_value && is_about_quotes(earlier) && end(earlier) == end(&problem)));
             self.problems.push(problem);
@@ -122,7 +122,7 @@ impl Decoder<'_> {
     }
 
     fn report_repeat(&mut self, what: &str, first: &Range<usize>, second: &Range<usize>) {
-        let problem = self.error("duplicate", format!("{what} is given twice"), second, "again here");
+        let problem = self.error(Code::Duplicate, format!("{what} is given twice"), second, "again here");
         self.report(problem.at(&self.span(first), "first here").with_help("keep one of the two"));
     }
 

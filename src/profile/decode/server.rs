@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::values::to_json;
 use super::{Decoder, Seen};
 use crate::document::kdl::{Literal, Node, Value};
-use crate::model::{Diagnostic, GATEWAY, Spanned, Transport};
+use crate::model::{Client, Code, Diagnostic, GATEWAY, Spanned, Transport};
 use crate::profile::{ServerFields, ServerNode};
 
 /// The keys of the clients' server tables that ctx writes itself, and the word for each.
@@ -40,9 +40,9 @@ impl Decoder<'_> {
 
     pub(super) fn bad_server_name(&self, name: &Value) -> Option<Diagnostic> {
         let (code, message) = match name.text.as_str() {
-            GATEWAY => ("reserved_name", format!("the name `{GATEWAY}` is reserved for ctx's gateway")),
-            text if text.trim().is_empty() => ("invalid_name", "the name is empty".into()),
-            text if text.contains(char::is_control) => ("invalid_name", "the name holds a control character".into()),
+            GATEWAY => (Code::ReservedName, format!("the name `{GATEWAY}` is reserved for ctx's gateway")),
+            text if text.trim().is_empty() => (Code::InvalidName, "the name is empty".into()),
+            text if text.contains(char::is_control) => (Code::InvalidName, "the name holds a control character".into()),
             _ => return None,
         };
         Some(self.error(code, message, &name.range, "cannot be used").with_help("choose another name"))
@@ -101,7 +101,7 @@ impl Decoder<'_> {
             return None;
         }
         let problem = self.error(
-            "invalid_name",
+            Code::InvalidName,
             format!("{:?} cannot be a name in `{word}`", name.text),
             &name.range,
             "not a name",
@@ -129,15 +129,16 @@ impl Decoder<'_> {
             Some(other) => {
                 let problem = self
                     .error(
-                        "conflicting_transport",
+                        Code::ConflictingTransport,
                         "a server has either a `command` or a `url`",
                         &node.head,
                         "the second",
                     )
                     .at(&other.span, "the first");
-                self.report(
-                    problem.with_help("remove one, or move each into a `for claude { … }` or `for codex { … }` block"),
-                );
+                self.report(problem.with_help(format!(
+                    "remove one, or move each into a {} block",
+                    Client::DEFAULT.map(|it| format!("`for {it} {{ … }}`")).join(" or ")
+                )));
             }
         }
     }
@@ -146,7 +147,7 @@ impl Decoder<'_> {
         let key = &node.arguments[0];
         if let Some((_, word)) = OWN_KEYS.iter().find(|(keys, _)| keys.contains(&key.text.as_str())) {
             let problem = self.error(
-                "reserved_key",
+                Code::ReservedKey,
                 format!("`extra` may not set `{}`", key.text),
                 &key.range,
                 "ctx writes this key",
@@ -157,11 +158,16 @@ impl Decoder<'_> {
             ([one], None) => Ok(to_json(one)),
             (several @ [_, ..], None) => Ok(several.iter().map(to_json).collect()),
             ([], Some(json)) => serde_json::from_str(&json.text).map_err(|cause| {
-                self.error("invalid_json", "`json=` does not hold valid JSON", &json.range, &cause.to_string())
+                self.error(Code::InvalidJson, "`json=` does not hold valid JSON", &json.range, &cause.to_string())
                     .with_help(r##"write it in a raw string, such as json=#"{"port": 80}"#"##)
             }),
             _ => Err(self
-                .error("invalid_value", "`extra` needs either values or `json=`", &node.head, "expected one of the two")
+                .error(
+                    Code::InvalidValue,
+                    "`extra` needs either values or `json=`",
+                    &node.head,
+                    "expected one of the two",
+                )
                 .with_help(r##"for example: extra required #true, or: extra oauth json=#"{"port": 80}"#"##)),
         }
     }
@@ -179,7 +185,7 @@ impl Decoder<'_> {
         let waits_for_input = node.block.as_ref().is_some_and(|block| self.written(&block.range).contains("{{"));
         if !reachable && !waits_for_input && !self.has_error_in(&node.range()) {
             let message = format!("server `{}` has no `command` or `url`", server.name.value);
-            let problem = self.error("missing_transport", message, &node.head, "nothing says how to reach it");
+            let problem = self.error(Code::MissingTransport, message, &node.head, "nothing says how to reach it");
             self.report(
                 problem.with_help("add one in its block, or `extend=#true` to change a server that is defined earlier"),
             );
@@ -199,7 +205,7 @@ impl Decoder<'_> {
             false => (&fields.env, "a server with a `url` gets no environment", "send the value with `header`"),
         };
         if let Some((_, value)) = lost.first() {
-            let problem = Diagnostic::error("wrong_transport", message).at(&value.span, "would never arrive");
+            let problem = Diagnostic::error(Code::WrongTransport, message).at(&value.span, "would never arrive");
             self.report(problem.at(&first.span, "because of this").with_help(help));
         }
     }

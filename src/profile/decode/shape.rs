@@ -3,7 +3,7 @@
 use super::suggest::closest;
 use super::{Decoder, Seen, for_example};
 use crate::document::kdl::{self, Literal, Node, Property, Value};
-use crate::model::Diagnostic;
+use crate::model::{Code, Diagnostic};
 use crate::profile::vocabulary::{self, Last, TOP, Type, Word, one_of};
 
 impl Decoder<'_> {
@@ -40,7 +40,7 @@ impl Decoder<'_> {
             _ => for_example(word),
         };
         let message = format!("`{}` takes no block", word.name);
-        Some(self.error("unexpected_block", message, &opening, "the block starts here").with_help(help))
+        Some(self.error(Code::UnexpectedBlock, message, &opening, "the block starts here").with_help(help))
     }
 
     /// `env KEY=value` for `env KEY value`.
@@ -49,7 +49,7 @@ impl Decoder<'_> {
         let pair = node.properties.first().filter(|it| is_pair && word.property(&it.key.text).is_none())?;
         let message = format!("`{}` takes a name and a value, with no `=` between them", word.name);
         let problem =
-            self.error("unexpected_equals", message, &(pair.key.range.end..pair.value.range.start), "remove this");
+            self.error(Code::UnexpectedEquals, message, &(pair.key.range.end..pair.value.range.start), "remove this");
         let problem = problem.with_help(for_example(word));
         Some(problem.with_fix(&self.span(&(pair.key.range.end..pair.value.range.start)), " "))
     }
@@ -82,12 +82,12 @@ impl Decoder<'_> {
         }
         if word.property(text).is_some_and(|field| field.kind == Type::Boolean) {
             let problem =
-                self.error("missing_value", format!("`{text}` needs a value"), range, "would be read as a name");
+                self.error(Code::MissingValue, format!("`{text}` needs a value"), range, "would be read as a name");
             return Some(self.rewrite(problem, range, &format!("{text}=#true")));
         }
         (text.contains(',') && !text.contains('{')).then(|| {
             let problem =
-                self.error("unexpected_comma", "commas do not separate values", range, "would be read as one name");
+                self.error(Code::UnexpectedComma, "commas do not separate values", range, "would be read as one name");
             self.rewrite(problem, range, &text.replace(',', " "))
         })
     }
@@ -110,7 +110,7 @@ impl Decoder<'_> {
         };
         let message = format!("`{}` needs {needed}", word.name);
         let label = format!("expected `{}`", word.usage());
-        Some(self.error("missing_argument", message, &node.head, &label).with_help(for_example(word)))
+        Some(self.error(Code::MissingArgument, message, &node.head, &label).with_help(for_example(word)))
     }
 
     fn surplus_arguments(&self, node: &Node, word: &Word) -> Diagnostic {
@@ -121,7 +121,7 @@ impl Decoder<'_> {
             1 => format!("`{}` takes one argument", word.name),
             count => format!("`{}` takes {count} arguments", word.name),
         };
-        let problem = self.error("unexpected_argument", message, &range, &format!("expected `{}`", word.usage()));
+        let problem = self.error(Code::UnexpectedArgument, message, &range, &format!("expected `{}`", word.usage()));
         match (surplus, word.properties, word.property(&surplus[0].text)) {
             ([flag], _, Some(field)) if field.kind == Type::Boolean => {
                 self.rewrite(problem, &range, &format!("{}=#true", flag.text))
@@ -156,7 +156,7 @@ impl Decoder<'_> {
         let Property { key, value } = property;
         if word.name == "command" && value.literal != Literal::Unknown {
             let problem = self.error(
-                "needs_quotes",
+                Code::NeedsQuotes,
                 "an argument that holds `=` needs quotes",
                 &property.range(),
                 "read as a property",
@@ -164,7 +164,7 @@ impl Decoder<'_> {
             return self.rewrite(problem, &property.range(), &kdl::quote(&format!("{}={}", key.text, value.text)));
         }
         let message = format!("`{}` has no property `{}`", word.name, key.text);
-        let problem = self.error("unknown_property", message, &key.range, "unknown property");
+        let problem = self.error(Code::UnknownProperty, message, &key.range, "unknown property");
         if let Some(child) = vocabulary::find(word.children, &key.text) {
             return problem.with_help(format!(
                 "`{}` is a line in the block of `{}`; {}",

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Decoder, Role, Seen};
 use crate::document::kdl::{Literal, Node, Value};
-use crate::model::{Client, Diagnostic, Kind};
+use crate::model::{Client, Clients, Code, Diagnostic, Kind};
 use crate::profile::{Block, Preset, Profile, Remote, Rule, SourceKind, Sources, Statement, Use, What};
 
 impl Decoder<'_> {
@@ -59,7 +59,7 @@ impl Decoder<'_> {
             _ => return None,
         };
         Some(
-            self.error("not_allowed_here", format!("{place} may not set `{name}`"), &node.head, "not allowed here")
+            self.error(Code::NotAllowedHere, format!("{place} may not set `{name}`"), &node.head, "not allowed here")
                 .with_help(help),
         )
     }
@@ -91,14 +91,14 @@ impl Decoder<'_> {
 
     /// Servers and toolboxes share their names, since the gateway serves both.
     fn check_unique_servers(&mut self, nodes: &[Node]) {
-        let mut first: HashMap<(&str, Option<Client>), &Node> = HashMap::default();
+        let mut first: HashMap<(&str, Option<Clients>), &Node> = HashMap::default();
         for node in nodes.iter().filter(|node| (node.is("server") || node.is("toolbox")) && !node.has_flag("extend")) {
             let name = &node.arguments[0];
             let earlier = *first.entry((&name.text, client_of(node))).or_insert(node);
             if earlier.head != node.head {
                 let problem = self
                     .error(
-                        "duplicate_server",
+                        Code::DuplicateServer,
                         format!("`{}` is defined twice", name.text),
                         &node.head,
                         "defined again here",
@@ -120,7 +120,7 @@ impl Decoder<'_> {
         };
         if let (Preset::Builtin(_) | Preset::File(_), Some(property)) = (&preset, node.properties.first()) {
             let message = format!("`{}=` is only for a preset in a git repository", property.key.text);
-            let problem = self.error("needs_repository", message, &property.range(), "has no effect");
+            let problem = self.error(Code::NeedsRepository, message, &property.range(), "has no effect");
             self.report(
                 problem.with_help("remove it, or name the repository by a URL, such as \"https://…\" or \"file://…\""),
             );
@@ -135,14 +135,18 @@ impl Decoder<'_> {
     fn sources(&mut self, node: &Node, kind: SourceKind) -> Option<What> {
         let from = node.property("from").map(|url| self.remote(url, node));
         if let (None, Some(reference)) = (&from, node.property("ref")) {
-            let problem =
-                self.error("needs_repository", "`ref=` needs `from=`", &reference.range, "a ref of which repository?");
+            let problem = self.error(
+                Code::NeedsRepository,
+                "`ref=` needs `from=`",
+                &reference.range,
+                "a ref of which repository?",
+            );
             self.report(problem.with_help("add `from=\"URL\"`, or remove `ref=`"));
             return None;
         }
         if let Some(name) = node.property("as") {
             let by_path = (kind == SourceKind::Memory && from.is_none()).then(|| {
-                self.error("needs_repository", "on `memory`, `as=` needs `from=`", &name.range, "has no effect")
+                self.error(Code::NeedsRepository, "on `memory`, `as=` needs `from=`", &name.range, "has no effect")
                     .with_help("memory of your own goes by its path: remove `as=`, or rename the file")
             });
             self.passes(by_path.or_else(|| self.bad_name(name, "an item"))).then_some(())?;
@@ -163,7 +167,7 @@ impl Decoder<'_> {
     }
 }
 
-pub fn client_of(node: &Node) -> Option<Client> {
+pub fn client_of(node: &Node) -> Option<Clients> {
     node.property("client")?.text.parse().ok()
 }
 

@@ -2,9 +2,9 @@
 
 use super::{Decoder, Role, is_plain_name};
 use crate::document::kdl::{self, Node, Value};
-use crate::model::Diagnostic;
 use crate::model::secrets::find_token;
 use crate::model::variables::{self, Part};
+use crate::model::{Code, Diagnostic};
 
 const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ash", "fish", "cmd", "pwsh", "powershell"];
 
@@ -17,7 +17,7 @@ impl Decoder<'_> {
     pub(super) fn bad_name(&self, name: &Value, what: &str) -> Option<Diagnostic> {
         (!is_plain_name(&name.text)).then(|| {
             self.error(
-                "invalid_name",
+                Code::InvalidName,
                 format!("{:?} cannot be the name of {what}", name.text),
                 &name.range,
                 "not a plain name",
@@ -32,7 +32,7 @@ impl Decoder<'_> {
         let separates = path.text.split('\\').skip(1).any(|after| !after.starts_with(['*', '?', '[', ']', '{', '}']));
         if written.contains('\\') && (separates || path.text.contains(char::is_control)) {
             let problem = self.error(
-                "invalid_path",
+                Code::InvalidPath,
                 "paths are written with `/` on every system",
                 &path.range,
                 "holds a backslash",
@@ -44,17 +44,17 @@ impl Decoder<'_> {
 
     pub(super) fn bad_glob(&self, pattern: &Value) -> Option<Diagnostic> {
         if pattern.text.trim().is_empty() {
-            let problem = self.error("invalid_glob", "the pattern is empty", &pattern.range, "matches nothing");
+            let problem = self.error(Code::InvalidGlob, "the pattern is empty", &pattern.range, "matches nothing");
             return Some(problem.with_help("write a name, a path or a glob"));
         }
         let cause = pattern.text.contains(['[', '{', '}', '\\']).then(|| globset::Glob::new(&pattern.text).err())??;
         let message = format!("`{}` is not a valid glob", pattern.text);
-        let problem = self.error("invalid_glob", message, &pattern.range, &cause.kind().to_string());
+        let problem = self.error(Code::InvalidGlob, message, &pattern.range, &cause.kind().to_string());
         Some(problem.with_help("close each `[` and `{`, or write `[[]` and `[{]` for the characters themselves"))
     }
 
     pub(super) fn bad_url(&self, url: &Value) -> Option<Diagnostic> {
-        let problem = |label| self.error("invalid_url", "this is not an HTTP URL", &url.range, label);
+        let problem = |label| self.error(Code::InvalidUrl, "this is not an HTTP URL", &url.range, label);
         let help = "write it in full, such as \"https://example.com/mcp\"";
         let literal = |part: &Part| matches!(part, Part::Text(text) if text.contains(|c: char| c.is_whitespace() || c.is_control()));
         if variables::parts(&url.text).iter().any(literal) {
@@ -88,7 +88,7 @@ impl Decoder<'_> {
         let program = &node.arguments[0];
         if program.text.trim().is_empty() || program.text.contains(char::is_control) {
             let problem = self.error(
-                "invalid_command",
+                Code::InvalidCommand,
                 format!("{:?} cannot be a program", program.text),
                 &program.range,
                 "not a name or path",
@@ -105,7 +105,7 @@ impl Decoder<'_> {
             return None;
         }
         let problem = self.error(
-            "command_not_split",
+            Code::CommandNotSplit,
             "the program and its arguments are in one string",
             &program.range,
             "no shell will split this",
@@ -127,7 +127,7 @@ impl Decoder<'_> {
         {
             let range = done + token.start..done + token.end;
             let problem =
-                self.error("secret_in_profile", "a shared profile holds a credential", &range, "looks like a token");
+                self.error(Code::SecretInProfile, "a shared profile holds a credential", &range, "looks like a token");
             self.report(
                 problem
                     .with_help("write `${NAME}` and export that variable; revoke the token if it was ever committed"),
@@ -149,7 +149,7 @@ impl Decoder<'_> {
         let is_secret = secrets.get(secrets.partition_point(|it| it.end <= at)).is_some_and(|it| it.contains(&at));
         let (written, meant) = if is_secret { ("$…", None) } else { (written, meant) };
         let problem = self.error(
-            "invalid_variable",
+            Code::InvalidVariable,
             format!("`{written}` is not a variable reference"),
             &value.range,
             "would be passed on as it is",

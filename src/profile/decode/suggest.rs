@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Decoder, for_example};
 use crate::document::kdl::Node;
-use crate::model::{Client, Diagnostic, nearest};
+use crate::model::{Client, Code, Diagnostic, nearest};
 use crate::profile::vocabulary::{self, TOP, Word, one_of};
 
 /// Keys of the clients' own server tables that have no word of their own, and what to write for them.
@@ -24,7 +24,7 @@ impl Decoder<'_> {
         let name = node.name.text.as_str();
         let place = parent.map_or(String::new(), |parent| format!(" in `{}`", parent.name));
         let problem =
-            self.error("unknown_node", format!("unknown node `{name}`{place}"), &node.name.range, "not a word here");
+            self.error(Code::UnknownNode, format!("unknown node `{name}`{place}"), &node.name.range, "not a word here");
         let in_server = parent.is_some_and(|parent| matches!(parent.name, "server" | "for"));
         let meant = closest(name, words.iter().map(|word| (word.name, word.synonyms)))
             .and_then(|name| vocabulary::find(words, name));
@@ -38,7 +38,7 @@ impl Decoder<'_> {
                     "`{name}` does not belong {}",
                     parent.map_or("at the top".into(), |it| format!("in `{}`", it.name))
                 );
-                self.error("misplaced_node", message, &node.name.range, "not allowed here").with_help(home)
+                self.error(Code::MisplacedNode, message, &node.name.range, "not allowed here").with_help(home)
             }
             (_, Some(word)) => problem.with_help(format!("did you mean `{}`? {}", word.name, for_example(word))),
             _ if in_server && Client::WORDS.contains(&name) => {

@@ -3,7 +3,7 @@
 use super::values::to_json;
 use super::{Decoder, Seen, is_plain_name};
 use crate::document::kdl::{Literal, Node, Value};
-use crate::model::{Diagnostic, Param, ParamType, Tool, Toolbox, nearest};
+use crate::model::{Code, Diagnostic, Param, ParamType, Tool, Toolbox, nearest};
 
 impl Decoder<'_> {
     pub(super) fn toolbox(&mut self, node: &Node) -> Option<Toolbox> {
@@ -33,7 +33,7 @@ impl Decoder<'_> {
         let found = child(node, word);
         if found.is_none() && !self.has_error_in(&node.range()) && !self.written(&node.range()).contains("{{") {
             let message = format!("{} `{}` has no `{word}`", node.name.text, node.arguments[0].text);
-            let problem = self.error("missing_node", message, &node.head, "nothing to run");
+            let problem = self.error(Code::MissingNode, message, &node.head, "nothing to run");
             self.report(problem.with_help(format!("add a `{word}` in its block")));
         }
         found
@@ -67,7 +67,7 @@ impl Decoder<'_> {
             | (ParamType::Boolean, Literal::Boolean(_)) => Some(to_json(default)),
             _ => {
                 let problem = self.error(
-                    "invalid_value",
+                    Code::InvalidValue,
                     format!("the default is not of type `{kind}`"),
                     &default.range,
                     "wrong type of value",
@@ -93,7 +93,7 @@ impl Decoder<'_> {
             }
         };
         Some(
-            self.error("undeclared_param", format!("the tool has no param `{name}`"), &argument.range, "used here")
+            self.error(Code::UndeclaredParam, format!("the tool has no param `{name}`"), &argument.range, "used here")
                 .with_help(help),
         )
     }

@@ -5,14 +5,12 @@ use serde_json::Value as Json;
 use super::Decoder;
 use super::suggest::closest;
 use crate::document::kdl::{self, Literal, Value};
-use crate::model::Diagnostic;
+use crate::model::{Client, Code, Diagnostic};
 use crate::profile::vocabulary::{Field, Type};
 
 /// What people write for a choice by habit.
 fn synonyms(choice: &str) -> &'static [&'static str] {
     match choice {
-        "claude" => &["claude-code", "anthropic"],
-        "codex" => &["codex-cli", "openai"],
         "server" => &["mcp", "mcp-server", "mcp-servers"],
         "memory" => &["memories", "rule", "rules", "instructions"],
         "agent" => &["subagent", "subagents"],
@@ -22,7 +20,7 @@ fn synonyms(choice: &str) -> &'static [&'static str] {
         "integer" => &["int"],
         "number" => &["float"],
         "boolean" => &["bool"],
-        _ => &[],
+        _ => choice.parse().map_or(&[], Client::synonyms),
     }
 }
 
@@ -51,14 +49,14 @@ impl Decoder<'_> {
         let expected = field.kind.describe();
         if let Type::Choice(words) = field.kind {
             let message = format!("unknown {} `{}`", field.name, value.text);
-            let problem = self.error("unknown_value", message, &value.range, &format!("expected {expected}"));
+            let problem = self.error(Code::UnknownValue, message, &value.range, &format!("expected {expected}"));
             return match closest(&value.text, words.iter().map(|&word| (word, synonyms(word)))) {
                 Some(word) => self.suggest(problem, &value.range, word),
                 None => problem.with_help(format!("write {expected}")),
             };
         }
         let message = format!("expected {expected}, found `{}`", self.written(&value.range));
-        let problem = self.error("invalid_value", message, &value.range, "wrong type of value");
+        let problem = self.error(Code::InvalidValue, message, &value.range, "wrong type of value");
         let respelled = spelled(&value.text).map(|literal| Value { literal, ..value.clone() });
         match respelled.filter(|it| is_a(field.kind, it)).map(|it| it.literal) {
             Some(Literal::Boolean(flag)) => self.rewrite(problem, &value.range, &format!("#{flag}")),
@@ -78,7 +76,7 @@ impl Decoder<'_> {
     fn bare_keyword(&self, value: &Value) -> Option<Diagnostic> {
         let written = Some(self.written(&value.range)).filter(|it| matches!(*it, "true" | "false" | "null"))?;
         let problem =
-            self.error("invalid_value", format!("`{written}` needs a `#` in front"), &value.range, "not a value");
+            self.error(Code::InvalidValue, format!("`{written}` needs a `#` in front"), &value.range, "not a value");
         Some(self.rewrite(problem, &value.range, &format!("#{written}")))
     }
 }

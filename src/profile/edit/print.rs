@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use crate::document::kdl::{INDENT, Node, quote, quote_raw, word};
-use crate::model::{Client, Kind, Server, Transport};
+use crate::model::{Client, Clients, Kind, Server, Transport};
 use crate::profile::decode::needs_raw_string;
 
 /// New lines are kept to this many columns, as far as their words allow.
@@ -15,7 +15,7 @@ pub const WIDTH: usize = 100;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ServerText {
     pub name: String,
-    pub client: Option<Client>,
+    pub client: Option<Clients>,
     pub extend: bool,
     pub fields: Vec<Field>,
     /// `for CLIENT { … }`. An empty one is left out.
@@ -124,7 +124,7 @@ impl fmt::Display for Field {
 }
 
 /// Such as `disable agent "brewcode:*" client=claude`.
-pub fn rule_line(enable: bool, kind: Kind, patterns: &[&str], client: Option<Client>) -> String {
+pub fn rule_line(enable: bool, kind: Kind, patterns: &[&str], client: Option<Clients>) -> String {
     let verb = if enable { "enable" } else { "disable" };
     format!("{verb} {kind}{}{}", spaced(patterns.iter().map(|it| word(it))), client_property(client))
 }
@@ -138,7 +138,7 @@ fn block(head: &str, children: impl Iterator<Item = String>) -> String {
     format!("{head} {{{}\n}}", body.replace('\n', &format!("\n{INDENT}")))
 }
 
-pub fn client_property(client: Option<Client>) -> String {
+pub fn client_property(client: Option<Clients>) -> String {
     client.map(|client| format!(" client={client}")).unwrap_or_default()
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Draft, rule_line};
 use crate::document::kdl::{Node, Splicer, Value};
-use crate::model::{Client, Diagnostics, Kind, Span};
+use crate::model::{Clients, Diagnostics, Kind, Span};
 use crate::profile::decode::client_of;
 
 impl Draft {
@@ -13,14 +13,14 @@ impl Draft {
         enable: bool,
         kind: Kind,
         pattern: &str,
-        client: Option<Client>,
+        client: Option<Clients>,
     ) -> Result<(), Diagnostics> {
         self.forget(kind, pattern, client)?;
         self.append(&rule_line(enable, kind, &[pattern], client))
     }
 
     /// Takes `pattern` out of the rules about `kind`: those for `client`, or all of them.
-    pub fn forget(&mut self, kind: Kind, pattern: &str, client: Option<Client>) -> Result<(), Diagnostics> {
+    pub fn forget(&mut self, kind: Kind, pattern: &str, client: Option<Clients>) -> Result<(), Diagnostics> {
         let is_reached = |node: &&Node| is_rule_about(node, kind) && (client.is_none() || client == client_of(node));
         self.change(|nodes, splicer| {
             nodes.iter().filter(is_reached).for_each(|rule| remove_from(rule, |it| it.text == pattern, splicer));

@@ -3,7 +3,7 @@
 use super::print::for_block;
 use super::{Draft, Field, FieldKey};
 use crate::document::kdl::Node;
-use crate::model::{Client, Diagnostic, Diagnostics};
+use crate::model::{Client, Clients, Code, Diagnostic, Diagnostics};
 use crate::profile::decode::client_of;
 
 /// The block that holds a field. Of several nodes with this name and `client=`, it is in the last.
@@ -11,14 +11,14 @@ use crate::profile::decode::client_of;
 pub struct ServerBlock<'a> {
     pub name: &'a str,
     /// The node's `client=`.
-    pub client: Option<Client>,
+    pub client: Option<Clients>,
     /// Its `for` block, instead of its own.
     pub within: Option<Client>,
 }
 
 impl Draft {
     /// Removes the nodes of the server `name`, those for `client` or all of them, and tells whether there were any.
-    pub fn remove_server(&mut self, name: &str, client: Option<Client>) -> Result<bool, Diagnostics> {
+    pub fn remove_server(&mut self, name: &str, client: Option<Clients>) -> Result<bool, Diagnostics> {
         let goes = |node: &&Node| is_server(node, name) && (client.is_none() || client == client_of(node));
         let found = self.nodes.iter().any(|node| goes(&node));
         self.change(|nodes, splicer| nodes.iter().filter(goes).for_each(|node| splicer.remove(node)))?;
@@ -68,7 +68,7 @@ impl Draft {
         self.nodes.iter().rposition(|node| is_server(node, block.name) && client_of(node) == block.client).ok_or_else(
             || {
                 Diagnostic::error(
-                    "unknown_server",
+                    Code::UnknownServer,
                     format!("{} does not define the server `{}`", self.source.name, block.name),
                 )
                 .in_file(&self.source.name)

@@ -31,7 +31,11 @@ static CLIENTS: Word = Word {
     last: Last::OneOrMore,
     repeats: false,
     synonyms: &["targets", "target"],
-    ..Word::new("clients", "The clients to configure; by default, all. Only in `ctx.kdl`.", "clients claude codex")
+    ..Word::new(
+        "clients",
+        "The clients to configure; by default, `claude codex`. Only in `ctx.kdl`.",
+        "clients claude codex",
+    )
 };
 
 const REF: Field = Field::new("ref", Type::Text, "The repository's branch, tag or commit. `ctx.lock` pins it.")

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::VERSION;
 use super::line::Line;
-use crate::model::{Diagnostic, Diagnostics, Result, Source, Span, Target};
+use crate::model::{Code, Diagnostic, Diagnostics, Result, Source, Span, Target};
 use crate::state::{Ledger, Pin, PinKey};
 
 /// A file that is no lock at all has a problem on every line.
@@ -25,7 +25,7 @@ impl Ledger {
         let (mut reader, mut problems) = (Reader::default(), Diagnostics::default());
         for text in texts {
             let Err(problem) = reader.take(Line::parse(text), || span(text)) else { continue };
-            let is_last = problem.code == "newer_lock" || problems.len() + 1 == MOST_PROBLEMS;
+            let is_last = problem.code == Code::NewerLock || problems.len() + 1 == MOST_PROBLEMS;
             problems.push(problem);
             if is_last {
                 return Err(problems);
@@ -89,7 +89,7 @@ impl Reader {
         if kept.commit == pin.commit && (pin.digest.is_none() || kept.digest == pin.digest) {
             return Ok(());
         }
-        Err(Diagnostic::error("conflicting_pins", format!("the lock has two pins for {}", key.url))
+        Err(Diagnostic::error(Code::ConflictingPins, format!("the lock has two pins for {}", key.url))
             .at(&span, "this one")
             .at(&*first, "and this one")
             .with_help("delete the line of the pin that you do not want, then run `ctx apply`"))
@@ -110,19 +110,24 @@ fn check_version(version: u64, span: impl Fn() -> Span) -> Result<()> {
     if version <= VERSION {
         return Ok(());
     }
-    Err(Diagnostic::error("newer_lock", format!("the lock has format {version}, and this ctx reads format {VERSION}"))
-        .at(&span(), "written by a newer ctx")
-        .with_help("upgrade ctx"))
+    Err(Diagnostic::error(
+        Code::NewerLock,
+        format!("the lock has format {version}, and this ctx reads format {VERSION}"),
+    )
+    .at(&span(), "written by a newer ctx")
+    .with_help("upgrade ctx"))
 }
 
 const RESTORE: &str = "restore the lock from git, or delete it: `ctx apply` then adopts what matches the profile";
 
 fn malformed(span: &Span, label: &str) -> Diagnostic {
-    Diagnostic::error("malformed_lock", format!("{} is damaged", span.source.name)).at(span, label).with_help(RESTORE)
+    Diagnostic::error(Code::MalformedLock, format!("{} is damaged", span.source.name))
+        .at(span, label)
+        .with_help(RESTORE)
 }
 
 fn outside(span: &Span) -> Diagnostic {
-    Diagnostic::error("outside_repository", "the lock names a file outside the project")
+    Diagnostic::error(Code::OutsideRepository, "the lock names a file outside the project")
         .at(span, "not a plain path below the project")
         .with_help(RESTORE)
 }

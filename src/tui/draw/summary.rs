@@ -7,7 +7,7 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::{Line, Span, Text};
 
 use super::{panel, title};
-use crate::engine::{Resolution, Usage};
+use crate::engine::{self, Resolution, Usage};
 use crate::model::Kind;
 use crate::report::items::plural;
 use crate::report::style::{safe, shortened, tokens};
@@ -15,7 +15,7 @@ use crate::tui::rows::Rows;
 use crate::tui::view::View;
 
 pub fn draw(frame: &mut Frame, area: Rect, view: &View, resolution: &Resolution, rows: &Rows) {
-    let (snapshot, usage) = (resolution.snapshot, resolution.usage());
+    let (snapshot, usage) = (resolution.snapshot, engine::usage(resolution));
     let mut state = Vec::new();
     state.extend(view.is_unsaved.then(|| "unsaved".yellow().bold()));
     state.extend(resolution.program.sources.is_empty().then(|| "no ctx.kdl yet".into()));
@@ -60,7 +60,7 @@ fn tab(view: &View, rows: &Rows, kind: Kind) -> Text<'static> {
 fn bar(resolution: &Resolution, usage: &[Usage], width: u16) -> Line<'static> {
     let (now, after) = usage.iter().fold((0, 0), |(now, after), it| (it.now.max(now), it.after.max(after)));
     let budget = resolution.program.budget.as_ref().map(|budget| budget.value);
-    let shared = budget.map_or(after, |_| resolution.shared_tokens());
+    let shared = budget.map_or(after, |_| engine::shared_tokens(resolution));
     let (label, colour) = match budget {
         None => (format!("{} tokens, no budget", tokens(after)), Color::Cyan),
         Some(budget) => {

@@ -79,7 +79,7 @@ fn a_broken_file_is_refused_at_its_fault() {
         (&format!("{{\"a\":{}{}}}", "[".repeat(100_000), "]".repeat(100_000)), "too_deep", "["),
     ] {
         let error = parse(Json, text).unwrap_err();
-        assert_eq!((error.code, error.span().unwrap().text()), (code, fault));
+        assert_eq!((error.code.as_str(), error.span().unwrap().text()), (code, fault));
         assert!(error.help.is_some());
     }
 }

@@ -32,7 +32,7 @@ fn nothing_else_is_looser_than_json() {
         (&format!("{{\"a\":{}{}}}", "[/**/".repeat(100_000), "]".repeat(100_000)), "too_deep", "["),
     ] {
         let error = parse(Jsonc, text).unwrap_err();
-        assert_eq!((error.code, error.span().unwrap().text()), (code, fault));
+        assert_eq!((error.code.as_str(), error.span().unwrap().text()), (code, fault));
     }
 }
 

@@ -83,5 +83,5 @@ fn a_line_comes_and_goes() {
     File::new(Format::Lines, "").gains(line(), "/ctx.local.kdl\n");
     File::new(Format::Lines, "# mine\r\n\r\n*.log").gains(line(), "# mine\r\n\r\n*.log\r\n/ctx.local.kdl");
     let error = File::new(Format::Lines, "").try_edit(&[push(&[], "a\n!b".into())]).unwrap_err();
-    assert_eq!(error.code, "unwritable_value");
+    assert_eq!(error.code.as_str(), "unwritable_value");
 }

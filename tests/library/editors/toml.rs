@@ -77,14 +77,17 @@ fn whole_files_and_single_values_are_written() {
 #[test]
 fn bad_input_is_refused() {
     let error = parse(Toml, "[a]\n[a]\n").unwrap_err();
-    assert_eq!((error.code, error.span().unwrap().line()), ("invalid_toml", 2));
-    assert_eq!(File::missing(Toml).try_edit(&[set(&["a"], json!([null]))]).unwrap_err().code, "unwritable_value");
+    assert_eq!((error.code.as_str(), error.span().unwrap().line()), ("invalid_toml", 2));
+    assert_eq!(
+        File::missing(Toml).try_edit(&[set(&["a"], json!([null]))]).unwrap_err().code.as_str(),
+        "unwritable_value"
+    );
     let key = ["a"; 79].join(".");
     for deep in [
         format!("a = {}", "[".repeat(100_000)),
         format!("[{}]", ["a"; 100_000].join(".")),
         format!("{}a = 1{}", format!("{key} = {{").repeat(79), "}".repeat(79)),
     ] {
-        assert_eq!(parse(Toml, &deep).unwrap_err().code, "too_deep");
+        assert_eq!(parse(Toml, &deep).unwrap_err().code.as_str(), "too_deep");
     }
 }

@@ -25,13 +25,15 @@ fn the_reader_agrees_with_every_case_but_refuses_type_annotations() {
         let (count, agrees) = if name.ends_with("_fail") {
             (&mut invalid, problems.has_errors() && problems.iter().all(|it| it.message != "this is not valid KDL"))
         } else if name.contains("type") && text.contains('(') {
-            (&mut annotated, problems.has_errors() && problems.iter().all(|it| it.code == "type_annotation"))
+            (&mut annotated, problems.has_errors() && problems.iter().all(|it| it.code.as_str() == "type_annotation"))
         } else {
             let plain = BEYOND_THE_CRATE.iter().find(|it| it.0 == name).map_or(&*text, |it| it.1);
             (&mut read_alike, problems.is_empty() && meaning_to_ctx(&text) == meaning_to_kdl(plain))
         };
         *count += 1;
-        wrong.extend((!agrees).then(|| format!("{name}: {:?}", Vec::from_iter(problems.iter().map(|it| it.code)))));
+        wrong.extend(
+            (!agrees).then(|| format!("{name}: {:?}", Vec::from_iter(problems.iter().map(|it| it.code.as_str())))),
+        );
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
     assert_eq!((invalid, annotated, read_alike), (95, 43, 198));

@@ -43,7 +43,7 @@ fn every_field_of_a_server() {
     );
     let (server, statement) = (first_server(&profile), &profile.statements[0]);
     let (fields, (client, own)) = (&server.fields, &server.overrides[0]);
-    assert_eq!((statement.client, statement.span.text()), (Some(Client::Codex), "server db client=codex"));
+    assert_eq!((statement.client, statement.span.text()), (Some(Client::Codex.into()), "server db client=codex"));
     assert_eq!(fields.transport.as_deref(), Some(&stdio(&["python", "3.10", "007", "0x1F", "-y"])));
     assert_eq!((fields.env["PORT"].as_str(), fields.deny_tools.join(" ").as_str()), ("8080", "a b c"));
     assert_eq!((fields.startup_timeout.as_deref(), fields.tool_timeout.as_deref()), (Some(&20.0), Some(&0.5)));
@@ -112,7 +112,7 @@ fn an_input_is_text_whatever_it_holds() {
 fn missing_and_unknown_inputs_point_to_the_use() {
     let preset = "input project\nserver a { url \"{{project}}\" }";
     let (_, problems) = parse_as(Role::Preset, &with(&[("projct", "x")]), preset);
-    let found: Vec<_> = problems.iter().map(|it| (it.code, it.file_name().unwrap())).collect();
+    let found: Vec<_> = problems.iter().map(|it| (it.code.as_str(), it.file_name().unwrap())).collect();
     assert_eq!(found, [("missing_input", "ctx.kdl"), ("unknown_input", "ctx.kdl")]);
     assert!(parse_as(Role::Preset, &Inputs::default(), preset).1.is_empty(), "a preset can be read on its own");
 }
@@ -120,7 +120,7 @@ fn missing_and_unknown_inputs_point_to_the_use() {
 #[test]
 fn inputs_cannot_blow_a_preset_up() {
     let preset = format!("input a\nmemory \"{}\"", "{{a}}".repeat(2000));
-    assert_eq!(parse_as(Role::Preset, &with(&[("a", &"x".repeat(2000))]), &preset).1[0].code, "too_large");
+    assert_eq!(parse_as(Role::Preset, &with(&[("a", &"x".repeat(2000))]), &preset).1[0].code.as_str(), "too_large");
 }
 
 #[test]

@@ -27,7 +27,7 @@ pub fn valid(text: &str) -> Profile {
 }
 
 pub fn codes(text: &str) -> Vec<&'static str> {
-    parse_as(Role::Local, &Inputs::default(), text).1.iter().map(|problem| problem.code).collect()
+    parse_as(Role::Local, &Inputs::default(), text).1.iter().map(|problem| problem.code.as_str()).collect()
 }
 
 pub fn first_server(profile: &Profile) -> &ServerNode {

@@ -39,7 +39,7 @@ fn every_example_is_valid_where_its_word_is() {
             let is_excused = |code| {
                 code == "missing_version" || (around != "…" && ["missing_transport", "missing_node"].contains(&code))
             };
-            assert_eq!(problems.find(|it| !is_excused(it.code)), None, "{text}");
+            assert_eq!(problems.find(|it| !is_excused(it.code.as_str())), None, "{text}");
             let name = if word.name == "for" { "codex" } else { "a" };
             check(word.children, &around.replace('…', &format!("{} {name} {{\n…\n}}", word.name)));
         }

@@ -11,7 +11,7 @@ use super::{Session, builtin, denies, is_custom, stem};
 use crate::clients::claude::{flaws, tokens};
 use crate::clients::finder::settle;
 use crate::files::map_in_parallel;
-use crate::model::{Absence, Found, Kind, Origin};
+use crate::model::{Absence, Code, Found, Kind, Origin};
 
 pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
     let finder = &session.finder;
@@ -60,7 +60,7 @@ fn own(session: &Session, path: &Path, origin: Origin) -> Option<Found> {
         }
         // Notes may lie among the agents.
         Err(_) if markdown.text("name").or(markdown.text("description")).is_none() => {}
-        Err(flaw) => session.finder.reject("invalid_agent", path, &flaw),
+        Err(flaw) => session.finder.reject(Code::InvalidAgent, path, &flaw),
     }
     None
 }

@@ -11,7 +11,7 @@ use crate::clients::claude::{flaws, tokens};
 use crate::clients::finder::{Text, heading, settle};
 use crate::document::markdown;
 use crate::files::{join, slashed};
-use crate::model::{Absence, Found, Kind, Origin};
+use crate::model::{Absence, Code, Found, Kind, Origin};
 
 /// Claude follows a chain of imports this far.
 const IMPORT_HOPS: usize = 4;
@@ -145,7 +145,7 @@ impl Loader<'_> {
         }
         let file = self.session.finder.read(path)?;
         if let Some(flaw) = flaws::memory(file.text.len()) {
-            self.session.finder.reject("invalid_memory", path, &flaw);
+            self.session.finder.reject(Code::InvalidMemory, path, &flaw);
             return None;
         }
         let item = self.describe(&file, route);

@@ -67,8 +67,7 @@ fn exclusive(session: &Session) -> Vec<Ban> {
     let file = session.managed.and_then(|folder| session.finder.read(&folder.join(MANAGED_SERVERS)));
     let only_its_own = file.map(|file| {
         let place = Place { file: file.path, address: Address::File };
-        let switch = Switch { place, origin: Origin::Managed, on: false, reversible: false };
-        Ban::of_all_but(switch, Vec::new(), &[Origin::Managed])
+        Ban::of_all_but(Switch::denial(place, Origin::Managed), Vec::new(), &[Origin::Managed])
     });
     let only_plugins = session.only_from_plugins("mcp");
     let only_plugins = only_plugins.map(|it| Ban::of_all_but(it, Vec::new(), &[Origin::Managed, Origin::Plugin]));

@@ -12,7 +12,7 @@ use crate::clients::finder::{Config, Finder, settle, strings};
 use crate::clients::flaw::Flaw;
 use crate::clients::table;
 use crate::model::restrictions::Restrictions;
-use crate::model::{Absence, Found, Kind, Origin, Switch};
+use crate::model::{Absence, Code, Found, Kind, Origin, Switch};
 
 const SERVERS: &str = "mcpServers";
 const PROJECT_FILE: &str = ".mcp.json";
@@ -106,7 +106,7 @@ fn defined(finder: &Finder, config: &Config, keys: &[&str]) -> Vec<Found> {
         match flaw(name, table, config.origin) {
             Some(Flaw { cause, help }) => {
                 let message = format!("Claude Code skips the server `{name}` in {}: {cause}", config.name());
-                finder.warn(config.problem("invalid_server", &keys, message).with_help(help));
+                finder.warn(config.problem(Code::InvalidServer, &keys, message).with_help(help));
             }
             None => servers.push(Found {
                 tokens: tokens::server(name),

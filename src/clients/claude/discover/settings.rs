@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::clients::claude::{Home, validity};
 use crate::clients::finder::{Config, Finder};
-use crate::model::Origin;
+use crate::model::{Code, Origin};
 
 /// From the weakest to the strongest.
 pub fn read(finder: &Finder, home: Option<&Home>, managed: Option<&Path>) -> Vec<Config> {
@@ -34,7 +34,7 @@ fn is_accepted(finder: &Finder, settings: &Config) -> bool {
     for (path, help) in &faults {
         let keys: Vec<_> = path.iter().map(String::as_str).collect();
         finder.warn(
-            settings.problem("settings_ignored", &keys, validity::message(settings.name(), path)).with_help(help),
+            settings.problem(Code::SettingsIgnored, &keys, validity::message(settings.name(), path)).with_help(help),
         );
     }
     faults.is_empty()

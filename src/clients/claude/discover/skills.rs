@@ -12,7 +12,7 @@ use crate::clients::claude::{flaws, tokens};
 use crate::clients::finder::{Finder, settle, strings};
 use crate::document::markdown::Markdown;
 use crate::files::map_in_parallel;
-use crate::model::{Absence, Found, Kind, Origin, Switch};
+use crate::model::{Absence, Code, Found, Kind, Origin, Switch};
 use crate::sources::SKILL_FILE;
 
 struct Candidate<'a> {
@@ -118,7 +118,7 @@ fn read(session: &Session, candidate: &Candidate) -> Option<Found> {
     let name = format!("{}{name}", definition.prefix);
     let judge = if is_skill { flaws::skill } else { flaws::command };
     if let Some(flaw) = judge(&name, file.text.len()).filter(|_| plugin.is_none()) {
-        session.finder.reject("invalid_skill", &file.path, &flaw);
+        session.finder.reject(Code::InvalidSkill, &file.path, &flaw);
         return None;
     }
     let mut description = markdown.text("description").unwrap_or_else(|| first_line(&file.text[markdown.body..]));

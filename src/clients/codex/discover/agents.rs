@@ -10,7 +10,7 @@ use crate::clients::codex::{flaws, tokens};
 use crate::clients::finder::{self, settle};
 use crate::clients::flaw::Flaw;
 use crate::files::map_in_parallel;
-use crate::model::{Absence, Found, Kind, Origin};
+use crate::model::{Absence, Code, Found, Kind, Origin};
 
 /// What Codex 0.177.4 brings along: each name, what it is for, and the bytes of its entry in the request.
 const BUILTIN: [(&str, &str, usize); 3] = [
@@ -34,7 +34,7 @@ pub fn find(session: &Session) -> Vec<Found> {
                 let Some(inherited) = inherited else {
                     let file = agent.place.map(|place| place.file).unwrap_or_default();
                     let flaw = Flaw::new(format!("`{}` has no description", agent.name), "add a `description`");
-                    finder.reject("invalid_agent", &file, &flaw);
+                    finder.reject(Code::InvalidAgent, &file, &flaw);
                     continue;
                 };
                 agent.description.clone_from(&inherited.description);
@@ -102,7 +102,7 @@ fn read(session: &Session, path: &Path, origin: Origin) -> Option<Found> {
     let item = finder.item_in(&file, Kind::Agent, "", origin);
     let config = finder.parse_config(file, origin)?;
     if let Some(flaw) = flaws::agent(config.get(&[])) {
-        finder.reject("invalid_agent", path, &flaw);
+        finder.reject(Code::InvalidAgent, path, &flaw);
         return None;
     }
     let text = |key| config.get(&[key]).as_str().unwrap_or_default().trim().to_owned();

@@ -35,8 +35,7 @@ pub fn discover(search: &Search) -> Inventory {
             Kind::Plugin => plugins.iter().map(|plugin| plugin.item.clone()).collect(),
         });
     }
-    let distrustful = (session.trust != Trust::Given).then_some(Client::Codex).into_iter().collect();
-    Inventory { distrustful, restrictions, ..session.finder.finish(items) }
+    Inventory { is_distrustful: session.trust != Trust::Given, restrictions, ..session.finder.finish(items) }
 }
 
 pub fn restrictions(search: &Search) -> Restrictions {

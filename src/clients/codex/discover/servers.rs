@@ -10,7 +10,7 @@ use crate::clients::codex::{flaws, tokens};
 use crate::clients::finder::{Config, settle};
 use crate::clients::table;
 use crate::model::restrictions::Restrictions;
-use crate::model::{Absence, Found, Kind, Origin};
+use crate::model::{Absence, Code, Found, Kind, Origin};
 
 const SERVERS: &str = "mcp_servers";
 
@@ -21,7 +21,8 @@ pub fn find(session: &Session, plugins: &[Plugin], restrictions: &Restrictions) 
         for server in defined(session, config, &[SERVERS]) {
             let keys = [SERVERS, &server.key, "enabled"];
             let switches = if layer.trusted { session.flags(&keys) } else { config.flag(&keys).into_iter().collect() };
-            servers.push(Found { switches, absence: layer.absence().or(server.absence.clone()), ..server });
+            let merges = layer.origin == Origin::User;
+            servers.push(Found { switches, merges, absence: layer.absence().or(server.absence.clone()), ..server });
         }
         report_leftovers(session, config);
     }
@@ -78,7 +79,7 @@ fn report_leftovers(session: &Session, config: &Config) {
     for (name, _) in config.entries(&[SERVERS]).filter(|_| session.finder.is_personal()) {
         if !configs().any(|config| has_transport(config.get(&[SERVERS, name]))) {
             let message = format!("the server `{name}` in {} stops Codex from starting", config.name());
-            let problem = config.problem("invalid_server", &[SERVERS, name], message);
+            let problem = config.problem(Code::InvalidServer, &[SERVERS, name], message);
             session.finder.warn(problem.with_help("give it a `command` or a `url`, or remove all its tables"));
         }
     }

@@ -12,7 +12,7 @@ use crate::clients::codex::{flaws, tokens};
 use crate::clients::finder::{Listed, members, settle};
 use crate::clients::flaw::Flaw;
 use crate::files::map_in_parallel;
-use crate::model::{Absence, Found, Kind, Origin, Switch};
+use crate::model::{Absence, Code, Found, Kind, Origin, Switch};
 use crate::sources::SKILL_FILE;
 
 /// What Codex 0.177.4 brings along and lists.
@@ -68,7 +68,7 @@ fn read(session: &Session, listed: &Listed, origin: Origin, plugin: Option<&Plug
     let folder_name = folder.file_name()?.to_str()?;
     let unreadable = || Flaw::new("it is not UTF-8", "save it as UTF-8");
     let read = flaws::skill(&file.text, folder_name).and_then(|it| file.is_utf8.then_some(it).ok_or_else(unreadable));
-    let (name, description) = read.map_err(|flaw| finder.reject("invalid_skill", &file.path, &flaw)).ok()?;
+    let (name, description) = read.map_err(|flaw| finder.reject(Code::InvalidSkill, &file.path, &flaw)).ok()?;
     let why_unlisted = if listed.is_link {
         Some("its SKILL.md is a link")
     } else {

@@ -13,7 +13,7 @@ use super::commit::Commit;
 use super::repository::Part;
 use super::{Shape, bad_pin};
 use crate::files::{self, not_a_file};
-use crate::model::{Digest, Result, limits};
+use crate::model::{Code, Digest, Result, limits};
 use crate::state::Pin;
 
 /// Locks hold digests of this structure's JSON, so its form is fixed.
@@ -47,7 +47,7 @@ pub fn confirm(commit: &Commit, pin: &Pin) -> Result<Option<Whole>> {
     let manifest = Manifest { files: files.collect(), left_out: snapshot.left_out.into_iter().collect() };
     if !serde_json::to_vec(&manifest).is_ok_and(|text| Digest::full(&text) == *digest) {
         let message = format!("the content of {} at {} does not match its pinned digest", repository.url, pin.short());
-        return Err(bad_pin("pin_mismatch", message, &repository.url));
+        return Err(bad_pin(Code::PinMismatch, message, &repository.url));
     }
     commit.objects.take_from(scratch.path()).map_err(|cause| repository.cache.unwritable(&cause))?;
     repository.cache.write(&note, b"").map(|()| None)

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 
 use super::super::command::Git;
 use crate::files;
-use crate::model::{Blob, Diagnostic, Result, limits};
+use crate::model::{Blob, Code, Diagnostic, Result, limits};
 
 const EXECUTABLE: &str = "100755";
 const LINK: &str = "120000";
@@ -120,6 +120,6 @@ fn require_small(git: &Git, files: usize, bytes: usize) -> Result<()> {
         return Ok(());
     }
     let limit = format!("{} files or {} MiB", limits::FILES, limits::SOURCE_BYTES >> 20);
-    Err(Diagnostic::error("too_large", format!("{} holds more than {limit}", git.url))
+    Err(Diagnostic::error(Code::TooLarge, format!("{} holds more than {limit}", git.url))
         .with_help("delete the digest from its pin in ctx.lock, and ctx fetches only what it reads"))
 }

@@ -1,0 +1,96 @@
+//! What each client does for `init` and `import`: read its own files back into the profile's words.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::document::Document;
+use crate::files::{Project, to_source};
+use crate::model::{Diagnostics, Kind, Result, Scope, Server, Slot, Subject, Target};
+
+pub trait Reverse {
+    /// Reads a server's table. Keys that the language has no words for become `extra`.
+    fn read_server(&self, name: &str, table: &Value) -> Result<Server>;
+
+    /// Whether this key of a server's table stays in its file when the profile takes the server.
+    fn stays_in_table(&self, _key: &str) -> bool {
+        false
+    }
+
+    /// For each rule in `settings` against tools of `server`: the tool, if the rule names exactly one.
+    fn denied_tools(&self, _settings: &Value, _server: &str) -> Vec<Option<String>> {
+        Vec::new()
+    }
+
+    /// What `value` at `path` of its settings turns on or off, as the key's value or as a member of its list.
+    fn switch_at<'a>(&self, path: &[&'a str], value: &'a Value) -> Option<(bool, Kind, &'a str)>;
+
+    /// The outermost keys of its settings that have nodes or notes of their own.
+    fn keys_with_words(&self) -> &'static [&'static str];
+
+    /// The personal file in which an apply repeats the team's switches, if it does.
+    fn repeats_switches_in(&self, _project: &Project) -> Option<Target> {
+        None
+    }
+
+    /// The project's files that belong to one person.
+    fn personal_files(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The name and text of each memory file in a setting that holds several. What stands before them comes first.
+    fn sections<'a>(&self, text: &'a str) -> Vec<(&'a str, &'a str)> {
+        vec![("", text)]
+    }
+
+    /// The toggles that older tools have left, and that the client does not act on.
+    fn old_toggles(&self, _project: &Project, _warnings: &mut Diagnostics) -> Vec<OldToggle> {
+        Vec::new()
+    }
+}
+
+pub struct OldToggle {
+    /// Where it is, as users see it.
+    pub file: String,
+    pub meant: Meant,
+    /// What is there in vain, and goes.
+    pub dead: Option<(Slot, Subject)>,
+    /// What else it takes to have the item back.
+    pub advice: Option<String>,
+}
+
+pub enum Meant {
+    /// For the team, or for one person.
+    Off(Scope, Kind, String),
+    /// These files of the folder were to be memory.
+    Memory(Vec<PathBuf>),
+}
+
+/// A client's document, read for its values.
+pub struct SettingsFile {
+    pub name: String,
+    pub path: PathBuf,
+    pub document: Option<Document>,
+}
+
+impl SettingsFile {
+    /// A file that cannot be read holds nothing. Discovery reports it.
+    pub fn at(project: &Project, target: &Target) -> Self {
+        Self::read(project, target).unwrap_or_else(|_| Self::empty(project, target))
+    }
+
+    pub fn read(project: &Project, target: &Target) -> Result<Self> {
+        let (empty, (tree, relative)) = (Self::empty(project, target), project.tree_of(target));
+        let (real, blob) = tree.read(&relative, crate::model::limits::FILE_BYTES)?;
+        let parse = |blob| Document::parse(super::format_of(project, target), to_source(blob, &real, &empty.name)?);
+        Ok(Self { document: blob.map(parse).transpose()?, ..empty })
+    }
+
+    fn empty(project: &Project, target: &Target) -> Self {
+        Self { name: project.name(target), path: project.locate(target), document: None }
+    }
+
+    pub fn value(&self) -> &Value {
+        self.document.as_ref().map_or(&Value::Null, Document::value)
+    }
+}

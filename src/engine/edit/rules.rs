@@ -1,0 +1,57 @@
+//! Switching items and pruning rules. Every front end does so through these.
+
+use crate::context::{Decision, Item};
+use crate::engine::{Draft, Resolution, stale_rules};
+use crate::model::{Clients, Diagnostics, Kind};
+use crate::presets::Layer;
+
+/// One item to turn on or off.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Toggle {
+    pub kind: Kind,
+    /// A whole name, or a glob.
+    pub name: String,
+    pub on: bool,
+    /// Nothing for all clients.
+    pub client: Option<Clients>,
+}
+
+/// Makes `toggle` the last word in `draft`, which this resolution must have read. The name leaves the rules that
+/// said otherwise, and gets a new one only if it needs one, so that switching back restores the text.
+pub fn toggle(resolution: &Resolution, draft: Draft, toggle: &Toggle) -> Result<Draft, Diagnostics> {
+    let Toggle { kind, name, on, client } = toggle;
+    let context = resolution.context();
+    let is_named =
+        |item: &&Item| item.kind == *kind && item.name == *name && client.is_none_or(|it| it.has(item.client));
+    let items: Vec<_> = context.items.iter().filter(is_named).collect();
+    let counts = |it: &&Decision| !draft.is_overruled_by(it);
+    let is_dropped = |decision: &Decision| {
+        let is_own = decision.span.source.name.ends_with(draft.file) && !matches!(decision.layer, Layer::Block { .. });
+        let rule = decision.rule.map(|rule| &context.rules[rule]);
+        is_own && rule.is_some_and(|rule| *rule.written == *name && (client.is_none() || rule.client == *client))
+    };
+    let holds = |skips: &dyn Fn(&Decision) -> bool| {
+        !items.is_empty()
+            && items.iter().all(|item| {
+                let last = item.decisions.iter().filter(counts).rfind(|decision| !skips(decision));
+                let by_itself = item.is_unopposed();
+                match last {
+                    Some(decision) if decision.rule.is_some() => decision.on == *on,
+                    _ => *on && by_itself,
+                }
+            })
+    };
+    if holds(&|_| false) {
+        return Ok(draft);
+    }
+    let needs_rule = !holds(&is_dropped);
+    draft.edit(|it| if needs_rule { it.switch(*on, *kind, name, *client) } else { it.forget(*kind, name, *client) })
+}
+
+/// `draft` without its rules that match nothing on this machine.
+pub fn prune(resolution: &Resolution, draft: Draft) -> Result<Draft, Diagnostics> {
+    let path = resolution.snapshot.project.tree().name(draft.file);
+    let stale = stale_rules(resolution).into_iter().map(|stale| &stale.rule.written.span);
+    let spans: Vec<_> = stale.filter(|span| span.source.name == path).cloned().collect();
+    if spans.is_empty() { Ok(draft) } else { draft.edit(|editor| editor.remove_patterns(&spans)) }
+}

@@ -1,0 +1,17 @@
+//! Questions about a resolution. None changes anything.
+
+mod approval;
+mod commits;
+mod findings;
+mod inputs;
+mod launch;
+mod names;
+mod restrictions;
+
+pub use approval::{Startable, approved, startables, unapproved};
+pub(super) use findings::misspelt_names;
+pub use findings::{Stale, Usage, over_budget, shared_tokens, stale_rules, unmet, unnamed_items, usage, warnings};
+pub use inputs::{fixed_inputs, inputs};
+pub use launch::launch_args;
+pub use names::{items_called, whole_name};
+pub use restrictions::{OwnSwitches, restrictions};

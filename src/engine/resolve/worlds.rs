@@ -1,0 +1,174 @@
+//! Resolves and renders the shared world, and then the personal one.
+
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Reading, inventory, nesting, untracked};
+use crate::clients::{self, Rendered, View, adapter};
+use crate::context::{self, Context, Item, Rule, World};
+use crate::engine::{Snapshot, approved, observe};
+use crate::files::map_side_by_side;
+use crate::model::{
+    Client, Diagnostics, Found, Inventory, Kind, Result, Scope, Server, Severity, Subject, Verb, secrets,
+};
+use crate::presets::{Layer, Step};
+use crate::profile::What;
+use crate::sources::Sources;
+
+/// What both worlds start from.
+pub struct Basis<'a> {
+    pub reading: &'a Reading<'a>,
+    pub steps: &'a [&'a Step],
+    pub sources: &'a Sources,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub context: Context,
+    pub rendered: Rendered,
+    /// What is wrong with the files that the clients find.
+    pub found_problems: Diagnostics,
+}
+
+impl<'a> Basis<'a> {
+    pub fn shared_world(&self, diagnostics: &mut Diagnostics) -> Outcome {
+        let Reading { snapshot, request, program, git, untracked } = self.reading;
+        let steps = &self.steps[..self.steps.iter().take_while(|step| step.layer == Layer::Shared).count()];
+        let blocks: Vec<_> =
+            program.steps.iter().filter(|it| matches!(it.layer, Layer::Block { local: false, .. })).collect();
+        let everything = request.whole_repository || program.budget.is_some();
+        let named = self.kinds_named_by(steps);
+        let kinds: Vec<_> = snapshot.kinds.iter().copied().filter(|kind| everything || named.contains(kind)).collect();
+        let project = &snapshot.project;
+        let is_private =
+            |path: &Path| (git.ignores(path) || untracked.covers(&project.display(path))) && path.is_file();
+        let committed = inventory::committed(snapshot, &program.clients, &kinds, &self.sources.paths(), &is_private);
+        let found: Vec<_> = committed.items.iter().collect();
+        let world = World { steps, blocks: &blocks, ..self.world(Scope::Shared, &found) };
+        let (context, rendered) = self.run(&world, &Rendered::default(), &[], diagnostics);
+        diagnostics.extend(untracked.tracked_by_git(project, git).filter(|_| snapshot.kinds == Kind::ALL));
+        Outcome { context, rendered, found_problems: committed.problems }
+    }
+
+    pub fn personal_world(&self, committed: &Rendered, diagnostics: &mut Diagnostics) -> Outcome {
+        let Reading { snapshot, program, .. } = self.reading;
+        let inventories =
+            map_side_by_side(snapshot.lock.records.len(), &program.clients, |&it| (it, snapshot.inventory(it)));
+        let rules = Rule::all_in(&snapshot.project, self.steps);
+        let nested: Vec<_> =
+            program.clients.iter().flat_map(|&it| inventory::nested_memory(snapshot, it, &rules)).collect();
+        let found: Vec<_> = inventories.iter().flat_map(|(_, it)| &it.items).chain(&nested).collect();
+        let (context, mut rendered) =
+            self.run(&self.world(Scope::Personal, &found), committed, &inventories, diagnostics);
+        let ignored = untracked::ignore_entries(self.reading, &rendered);
+        rendered.entries.extend(ignored.into_iter().map(|entry| (entry.slot.clone(), entry)));
+        Outcome {
+            context,
+            rendered,
+            found_problems: inventories.iter().flat_map(|(_, it)| it.problems.clone()).collect(),
+        }
+    }
+
+    /// The kinds of which the repository's own items bear on what `steps` want.
+    fn kinds_named_by(&self, steps: &[&Step]) -> HashSet<Kind> {
+        let switched_kind = |step: &&Step| match &step.statement.what {
+            What::Rule(rule) => Some(rule.kind),
+            What::Server(node) => {
+                let mut blocks = node.overrides.iter().map(|(_, fields)| fields).chain([&node.fields]);
+                blocks.any(|fields| fields.on_demand == Some(true)).then_some(Kind::Server)
+            }
+            _ => None,
+        };
+        let defined = self.sources.definitions[..steps.len()].iter().flatten().map(|definition| definition.kind);
+        steps.iter().filter_map(switched_kind).chain(defined).collect()
+    }
+
+    fn world<'w>(&'w self, scope: Scope, found: &'w [&'w Found]) -> World<'w> {
+        let key_of = |client, definition: &_| adapter(client).key_of(definition);
+        let (project, clients) = (&self.reading.snapshot.project, &self.reading.program.clients);
+        World { project, scope, clients, steps: self.steps, blocks: &[], sources: self.sources, found, key_of, inherit }
+    }
+
+    fn run(
+        &self,
+        world: &World,
+        committed: &Rendered,
+        inventories: &[(Client, &Inventory)],
+        diagnostics: &mut Diagnostics,
+    ) -> (Context, Rendered) {
+        let Reading { snapshot, request, program, untracked, .. } = self.reading;
+        let (context, personal) = (context::resolve(world, diagnostics), world.scope == Scope::Personal);
+        let view = View {
+            project: world.project,
+            scope: world.scope,
+            context: &context,
+            committed,
+            is_untracked: &|path| untracked.covers(path),
+            approved: &if personal { approved(&context, &snapshot.saved) } else { HashSet::default() },
+            extended: &extended_tables(snapshot, &context, world.scope),
+            is_withheld: &|name| personal && snapshot.saved.is_withheld(name),
+            inventories,
+            trust: request.trust,
+            is_recorded: &|slot| snapshot.saved.ledger.records.contains_key(slot),
+            integrations: if personal { &program.integrations } else { &[] },
+        };
+        let rendered = clients::render(view, world.clients);
+        let worst = if request.only_looks { Severity::Warning } else { Severity::Error };
+        diagnostics.extend(rendered.diagnostics.iter().map(|it| it.clone().with_severity(it.severity.max(worst))));
+        let context = forecast(context, &rendered, world.clients, personal || program.budget.is_some());
+        nesting::without_outer_entries(world.project, &request.planned_locks, context, rendered, committed)
+    }
+}
+
+/// What each item comes to once `rendered` is applied.
+fn forecast(mut context: Context, rendered: &Rendered, clients: &[Client], estimates: bool) -> Context {
+    for item in &mut context.items {
+        item.shortfall = rendered.shortfalls.get(&item.id).cloned();
+        item.carried = rendered.carried.contains(&item.id);
+        item.wanted = (item.wanted || item.carried) && !rendered.ruled_out.contains(&item.id);
+        if item.defined.is_some() && estimates && !item.is_behind_gateway() {
+            item.tokens = tokens(item);
+        }
+    }
+    for (id, wanted) in Vec::from_iter(clients.iter().flat_map(|&client| adapter(client).foresee(&context.items))) {
+        context.items[id].wanted = wanted;
+    }
+    context
+}
+
+/// The disabled servers whose tables hold keys that somebody else has added, which must not go with them.
+fn extended_tables(snapshot: &Snapshot, context: &Context, scope: Scope) -> HashSet<(Client, String)> {
+    let off = context.items.iter().filter(|item| item.server().is_some() && item.is_disabled_by_profile());
+    let off: HashSet<_> = off.map(|item| Subject::item(Verb::Define, Kind::Server, &item.name)).collect();
+    let ledger = if scope == Scope::Shared { &snapshot.lock } else { &snapshot.saved.ledger };
+    let mut files = HashMap::default();
+    let records = ledger.records.iter().filter(|(_, record)| !record.borrowed && off.contains(&record.subject));
+    let extended = records.filter_map(|(slot, record)| {
+        let file = files
+            .entry(&slot.target)
+            .or_insert_with(|| observe(&snapshot.project, &slot.target, true).ok())
+            .as_ref()?;
+        let table = file.document.as_ref()?.at(&slot.address)?.as_object()?;
+        let foreign_keys = file.shape_at(&slot.address)?.foreign_keys(table, &record.extra_keys);
+        (!foreign_keys.is_empty()).then_some((file.client?, record.subject.name.clone()))
+    });
+    extended.collect()
+}
+
+/// What the client's own entry costs where that is up to date, or else an estimate.
+fn tokens(item: &Item) -> u32 {
+    let is_current = |found: &&Found| match item.kind {
+        Kind::Agent | Kind::Skill => found.description == item.description(),
+        kind => item.in_place || kind == Kind::Server,
+    };
+    item.found().filter(is_current).map_or_else(|| clients::spec(item.client).costs.of(item), |found| found.tokens)
+}
+
+/// An inherited server, as the base of a personal one.
+fn inherit(found: &Found) -> Result<Server> {
+    let table = found.table.clone().unwrap_or_default();
+    let server = adapter(found.client).read_server(&found.name, &table)?;
+    secrets::refuse_literals(&server).map_err(|it| it.with_help("replace it with a variable where it is defined"))?;
+    Ok(server)
+}

@@ -1,0 +1,69 @@
+//! Several clients, as `client=` and `--client` name them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::Client;
+
+/// It is written with commas between the names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Clients(u32);
+
+impl Clients {
+    pub fn has(self, client: Client) -> bool {
+        self.overlaps(client.into())
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn covers(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Client> + Clone {
+        Client::ALL.iter().copied().filter(move |&client| self.has(client))
+    }
+
+    /// What `client=` needs to say in order to name these out of `all`. Nothing if that is all of them.
+    pub fn out_of(self, all: &[Client]) -> Option<Self> {
+        all.iter().any(|&client| !self.has(client)).then_some(self)
+    }
+
+    /// Such as "A, B and C".
+    pub fn titles(self) -> String {
+        let titles: Vec<_> = self.iter().map(Client::title).collect();
+        match titles.split_last() {
+            Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+            _ => titles.concat(),
+        }
+    }
+}
+
+impl From<Client> for Clients {
+    fn from(client: Client) -> Self {
+        Self(1 << client as u32)
+    }
+}
+
+impl FromIterator<Client> for Clients {
+    fn from_iter<I: IntoIterator<Item = Client>>(clients: I) -> Self {
+        Self(clients.into_iter().fold(0, |set, client| set | Self::from(client).0))
+    }
+}
+
+impl FromStr for Clients {
+    type Err = String;
+
+    fn from_str(names: &str) -> Result<Self, String> {
+        let unknown = |name| format!("`{name}` is none of {}", Client::WORDS.join(", "));
+        names.split(',').map(|name| name.trim().parse::<Client>().map_err(|_| unknown(name))).collect()
+    }
+}
+
+impl fmt::Display for Clients {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.iter().map(<&str>::from).collect::<Vec<_>>().join(","))
+    }
+}

@@ -1,0 +1,15 @@
+//! What the reading of sources has to know of the clients, which come later in the order of modules.
+
+use crate::document::Format;
+use crate::model::{Client, Clients};
+
+pub struct Conventions {
+    pub settings_format: fn(Client) -> Format,
+    pub takers_of_commands: Clients,
+    /// A command's name starts after such a folder in its path.
+    pub command_folders: Vec<&'static str>,
+    /// No glob takes a source from such a path.
+    pub is_memory_copy: fn(&str) -> bool,
+    /// The client whose own agents are in TOML, and one that can get a translation of them.
+    pub toml_agents: (Client, Client),
+}
