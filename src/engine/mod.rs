@@ -17,5 +17,5 @@ pub use planning::*;
 pub use query::*;
 pub use request::{Overwrite, Request};
 pub use resolution::Resolution;
-pub use resolve::{PlannedLocks, validate};
+pub use resolve::{Means, PlannedLocks, Provider, Supplies, validate};
 pub use snapshot::Snapshot;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use super::{Request, Resolution, resolve};
+use super::{Request, Resolution, Supplies, resolve};
 use crate::clients;
 use crate::files::{LOCK, Project, to_source};
 use crate::model::{Blob, Client, Code, Diagnostic, Diagnostics, Inventory, Kind, Place, Scope, Slot, limits};
@@ -27,6 +27,7 @@ pub struct Snapshot {
     pub saved: Saved,
     /// Kept, so that a front end can resolve again and again without looking at the home each time.
     inventories: [OnceLock<Inventory>; Client::ALL.len()],
+    supplies: OnceLock<Supplies>,
 }
 
 impl Snapshot {
@@ -51,7 +52,18 @@ impl Snapshot {
             .ledger
             .rename(|target| Client::ALL.iter().find_map(|&it| clients::adapter(it).successor(&project, target)));
         let (kinds, stored_lock, lock_file, inventories) = (Kind::ALL, lock.clone(), (path, blob), Default::default());
-        Ok(Self { project, scope, kinds, stored_lock, lock, lock_file, personal, saved, inventories })
+        Ok(Self {
+            project,
+            scope,
+            kinds,
+            stored_lock,
+            lock,
+            lock_file,
+            personal,
+            saved,
+            inventories,
+            supplies: OnceLock::new(),
+        })
     }
 
     /// One person's servers and toolboxes, which is all that the runtime needs. No source file is read for them.
@@ -71,6 +83,11 @@ impl Snapshot {
     /// Everything that `client` would load here, from any source.
     pub fn inventory(&self, client: Client) -> &Inventory {
         self.inventories[client as usize].get_or_init(|| resolve::personal_inventory(self, client))
+    }
+
+    /// The shared world has none.
+    pub fn supplies(&self) -> &Supplies {
+        self.supplies.get_or_init(|| if self.is_personal() { Supplies::of(&self.project) } else { Supplies::default() })
     }
 
     /// What ctx owns, in both ledgers.

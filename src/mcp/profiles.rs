@@ -1,10 +1,12 @@
 //! The gateway's offer, as the user's profiles define it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::Host;
+use super::defined::Defined;
 use super::offer::{Definition, Namespace, Offer};
 use crate::clients::{adapter, as_started};
 use crate::context::Rule;
@@ -106,16 +108,16 @@ impl Profiles {
 }
 
 fn add_namespaces(servers: &Resolution, client: Client, root: &Path, offer: &mut Offer) {
-    let (approved, own_switches) =
-        (engine::approved(servers.context(), &servers.snapshot.saved), OwnSwitches::of(servers.snapshot));
-    for item in servers.context().items.iter().filter(|item| item.client == client) {
+    let own_switches = OwnSwitches::of(servers.snapshot);
+    for defined in Defined::all_in(servers).into_iter().filter(|defined| defined.item.client == client) {
+        let item = &defined.item;
         let Some(definition) = Definition::of(item) else { continue };
         offer.namespaces.retain(|namespace| namespace.definition.name() != definition.name());
         if item.is_behind_gateway() {
             offer.namespaces.push(Namespace {
                 working_folder: definition.working_folder(root),
                 is_enabled: item.is_enabled_by_profile(),
-                is_approved: approved.contains(&item.name),
+                defined: Arc::new(defined),
                 definition,
                 client,
                 own_switches: own_switches.clone(),

@@ -53,7 +53,11 @@ fn the_profiles_and_command_lines_are_valid() {
                 let problems = |role| {
                     let mut problems = Diagnostics::default();
                     profile::parse(&Source::new(&page, None, &block[4]), role, &Inputs::default(), &mut problems);
-                    problems.into_iter().filter(|it| it.code.as_str() != "missing_input").map(|it| it.message.clone()).collect()
+                    problems
+                        .into_iter()
+                        .filter(|it| it.code.as_str() != "missing_input")
+                        .map(|it| it.message.clone())
+                        .collect()
                 };
                 let problems: [Vec<_>; 3] = [Role::Project, Role::Local, Role::Preset].map(problems);
                 assert!(problems.iter().any(Vec::is_empty), "{page}: {problems:?} in\n{}", &block[4]);

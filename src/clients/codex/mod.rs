@@ -11,6 +11,7 @@ mod instructions;
 mod integrations;
 mod launch;
 mod permissions;
+mod probe;
 mod protections;
 mod reverse;
 mod servers;
@@ -22,3 +23,4 @@ pub use adapter::Codex;
 
 pub use discover::discover;
 pub use home::Home;
+pub use probe::Probe;

@@ -6,15 +6,16 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::context::{Context, Defined, Item};
-use crate::engine::Resolution;
+use crate::engine::{Provider, Resolution, Snapshot};
 use crate::model::{Digest, Server, Toolbox, Transport};
-use crate::state::Saved;
 
 /// A server or toolbox that the profile defines and enables.
 pub struct Startable<'a> {
     pub name: &'a str,
     /// One for each client whose definition differs.
     pub items: Vec<&'a Item>,
+    /// Where its variables come from, if the environment lacks them.
+    pub providers: Vec<Provider>,
     pub approved: bool,
 }
 
@@ -23,11 +24,12 @@ impl Startable<'_> {
     pub fn approval(&self) -> (String, String) {
         (self.name.to_owned(), self.digest())
     }
+
     /// Of everything that decides what runs, and what it is handed.
     pub fn digest(&self) -> String {
-        Digest::full(
-            json!(Vec::from_iter(self.items.iter().filter_map(|item| approvable(item)))).to_string().as_bytes(),
-        )
+        let mut parts = Vec::from_iter(self.items.iter().filter_map(|item| approvable(item)));
+        parts.extend(self.providers.iter().map(Approvable::Provider));
+        Digest::full(json!(parts).to_string().as_bytes())
     }
 }
 
@@ -37,6 +39,7 @@ impl Startable<'_> {
 enum Approvable<'a> {
     Server(&'a Transport, &'a IndexMap<String, String>, &'a IndexMap<String, String>, &'a Map<String, Value>),
     Toolbox(&'a Toolbox),
+    Provider(&'a Provider),
 }
 
 fn approvable(item: &Item) -> Option<Approvable<'_>> {
@@ -51,7 +54,7 @@ fn approvable(item: &Item) -> Option<Approvable<'_>> {
 }
 
 pub fn startables<'a>(resolution: &'a Resolution) -> Vec<Startable<'a>> {
-    startables_in(resolution.context(), &resolution.snapshot.saved)
+    startables_in(resolution.context(), resolution.snapshot)
 }
 
 /// What awaits the user's approval. The shared world knows of none.
@@ -62,14 +65,14 @@ pub fn unapproved<'a>(resolution: &'a Resolution) -> Vec<Startable<'a>> {
 }
 
 /// The names of those that may start.
-pub fn approved(context: &Context, saved: &Saved) -> HashSet<String> {
-    if saved.approvals.is_empty() {
+pub fn approved(context: &Context, snapshot: &Snapshot) -> HashSet<String> {
+    if snapshot.saved.approvals.is_empty() {
         return HashSet::default();
     }
-    startables_in(context, saved).into_iter().filter(|it| it.approved).map(|it| it.name.to_owned()).collect()
+    startables_in(context, snapshot).into_iter().filter(|it| it.approved).map(|it| it.name.to_owned()).collect()
 }
 
-fn startables_in<'a>(context: &'a Context, saved: &Saved) -> Vec<Startable<'a>> {
+fn startables_in<'a>(context: &'a Context, snapshot: &'a Snapshot) -> Vec<Startable<'a>> {
     let mut by_name: IndexMap<&str, Vec<&Item>> = IndexMap::new();
     for item in context.items.iter().filter(|item| item.is_enabled_by_profile() && approvable(item).is_some()) {
         let items = by_name.entry(&item.name).or_default();
@@ -77,9 +80,11 @@ fn startables_in<'a>(context: &'a Context, saved: &Saved) -> Vec<Startable<'a>> 
             items.push(item);
         }
     }
-    let startable = |(name, items)| {
-        let startable = Startable { name, items, approved: false };
-        Startable { approved: saved.approvals.get(name).is_some_and(|it| *it == startable.digest()), ..startable }
+    let startable = |(name, items): (_, Vec<&'a Item>)| {
+        let providers = snapshot.supplies().providers(items.iter().flat_map(|item| item.templates()));
+        let startable = Startable { name, items, providers, approved: false };
+        let approval = snapshot.saved.approvals.get(name);
+        Startable { approved: approval.is_some_and(|it| *it == startable.digest()), ..startable }
     };
     by_name.into_iter().map(startable).collect()
 }

@@ -5,6 +5,7 @@ mod inventory;
 mod leftovers;
 mod nesting;
 mod sources;
+mod supplies;
 mod untracked;
 mod validation;
 mod worlds;
@@ -20,6 +21,7 @@ use worlds::{Basis, Outcome};
 pub(super) use inventory::personal_inventory;
 pub use nesting::PlannedLocks;
 pub(super) use sources::Reading;
+pub use supplies::{Means, Provider, Supplies};
 pub use validation::validate;
 
 pub fn resolve<'a>(snapshot: &'a Snapshot, request: &Request) -> Result<Resolution<'a>, Diagnostics> {

@@ -61,6 +61,8 @@ impl<'a> Basis<'a> {
         let found: Vec<_> = inventories.iter().flat_map(|(_, it)| &it.items).chain(&nested).collect();
         let (context, mut rendered) =
             self.run(&self.world(Scope::Personal, &found), committed, &inventories, diagnostics);
+        let context = snapshot.supplies().judged(&snapshot.project, context);
+        diagnostics.extend(snapshot.supplies().faults(&snapshot.project));
         let ignored = untracked::ignore_entries(self.reading, &rendered);
         rendered.entries.extend(ignored.into_iter().map(|entry| (entry.slot.clone(), entry)));
         Outcome {
@@ -105,7 +107,7 @@ impl<'a> Basis<'a> {
             context: &context,
             committed,
             is_untracked: &|path| untracked.covers(path),
-            approved: &if personal { approved(&context, &snapshot.saved) } else { HashSet::default() },
+            approved: &if personal { approved(&context, snapshot) } else { HashSet::default() },
             extended: &extended_tables(snapshot, &context, world.scope),
             is_withheld: &|name| personal && snapshot.saved.is_withheld(name),
             inventories,
