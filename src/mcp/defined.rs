@@ -1,8 +1,9 @@
 //! What a profile says of a server or toolbox, besides how to start it.
 
 use crate::context::Item;
-use crate::engine::{Provider, Servers};
+use crate::engine::{self, Provider, Resolution};
 use crate::files::Project;
+use crate::model::Kind;
 
 #[derive(Clone)]
 pub struct Defined {
@@ -15,12 +16,16 @@ pub struct Defined {
 }
 
 impl Defined {
-    pub fn among(servers: &Servers, project: &Project, item: &Item) -> Self {
-        Self {
-            project: project.clone(),
+    /// One for each server and toolbox of each client.
+    pub fn all_in(resolution: &Resolution) -> Vec<Self> {
+        let (context, snapshot) = (resolution.context(), resolution.snapshot);
+        let approved = engine::approved(context, snapshot);
+        let defined = |item: &Item| Self {
+            project: snapshot.project.clone(),
             item: item.clone(),
-            providers: servers.supplies.providers(item.templates()),
-            is_approved: item.is_enabled_by_profile() && servers.approved.contains(&item.name),
-        }
+            providers: snapshot.supplies().providers(item.templates()),
+            is_approved: item.is_enabled_by_profile() && approved.contains(&item.name),
+        };
+        context.items.iter().filter(|item| item.kind == Kind::Server && item.defined.is_some()).map(defined).collect()
     }
 }

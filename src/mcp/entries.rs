@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::defined::Defined;
 use super::{Caller, Host};
-use crate::clients::{adapter, runtime};
+use crate::clients::{Holds, format_of, runtime, spec, surfaces};
 use crate::document::{Document, Format};
 use crate::files;
-use crate::model::{Client, GATEWAY, Target, limits, variables};
+use crate::model::{GATEWAY, limits, variables};
 
 /// Fails, with the cause, if one of them is not what ctx writes for `defined`.
 pub fn require_own(defined: &Defined, host: &Host) -> Result<(), String> {
@@ -33,11 +33,13 @@ pub fn require_own(defined: &Defined, host: &Host) -> Result<(), String> {
     };
     let home = dunce::canonicalize(&host.project.machine.home).unwrap_or_default();
     for folder in folder.ancestors().take_while(|folder| !home.starts_with(folder)) {
-        for adapter in Client::ALL.iter().map(|&client| adapter(client)) {
-            let path = folder.join(adapter.servers_file());
+        let holders = surfaces().filter(|(_, it)| it.home.is_none() && it.holds.contains(&Holds::Servers));
+        for (client, surface) in holders {
+            let path = folder.join(surface.path);
             let file = host.project.display(&path);
-            let document = read(&path, &file, adapter.servers_file())?;
-            let entries = document.iter().filter_map(|it| it.value()[adapter.table_shape().key].as_object()).flatten();
+            let document = read(&path, &file, format_of(&host.project, &surface.target(&host.project, "")))?;
+            let entries =
+                document.iter().filter_map(|it| it.value()[spec(client).server_shape.key()].as_object()).flatten();
             if let Some((key, _)) = entries.into_iter().find(|(key, entry)| is_foreign(key, entry)) {
                 return Err(format!(
                     "the entry `{key}` in {file} is not the one that you have approved. Remove it, or run `ctx apply`"
@@ -48,8 +50,8 @@ pub fn require_own(defined: &Defined, host: &Host) -> Result<(), String> {
     Ok(())
 }
 
-fn read(path: &Path, name: &str, target: &str) -> Result<Option<Document>, String> {
-    let parse = |source| Document::parse(Format::of(&Target::Project(target.to_owned())), source);
+fn read(path: &Path, name: &str, format: Format) -> Result<Option<Document>, String> {
+    let parse = |source| Document::parse(format, source);
     let document = files::read_source(path, name, limits::FILE_BYTES).and_then(|it| it.map(parse).transpose());
     document.map_err(|_| format!("it cannot read {name}, which may have started it. Mend that file"))
 }

@@ -16,13 +16,14 @@ mod logs;
 mod pricing;
 mod probe;
 mod protections;
+mod reverse;
 mod servers;
+pub(super) mod surfaces;
 mod validity;
 pub mod tokens;
 
 pub use adapter::Codex;
-pub use config::{PROJECT_FILE, trust_entry, user_file};
+
 pub use discover::discover;
 pub use home::Home;
-pub use instructions::sections;
 pub use probe::Probe;

@@ -2,7 +2,7 @@
 
 use super::{Decoder, Seen};
 use crate::document::kdl::Node;
-use crate::model::{Spanned, variables};
+use crate::model::{Code, Spanned, variables};
 use crate::profile::Supply;
 
 impl Decoder<'_> {
@@ -10,7 +10,7 @@ impl Decoder<'_> {
         let name = &node.arguments[0];
         if !variables::is_name(&name.text) {
             let message = format!("{:?} cannot be the name of a variable", name.text);
-            let problem = self.error("invalid_name", message, &name.range, "not a name");
+            let problem = self.error(Code::InvalidName, message, &name.range, "not a name");
             self.report(problem.with_help("start with a letter, and use only letters, digits and `_`"));
             return None;
         }
