@@ -18,6 +18,7 @@ pub mod plan;
 pub mod apply;
 pub mod engine;
 pub mod adopt;
+pub mod measure;
 pub mod report;
 pub mod mcp;
 pub mod tui;

@@ -3,6 +3,7 @@
 use std::thread;
 
 use super::{App, Exit, Outcome, console};
+use crate::engine;
 use crate::files::Project;
 use crate::mcp::doctor::{self, Doctor};
 use crate::mcp::{Caller, Host};
@@ -11,13 +12,16 @@ use crate::report::json;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Approve your own, plugins' and hand-written servers for measuring, unasked
+    #[arg(long)]
+    approve: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let (doctor, problems) = examine(app).inspect_err(|errors| {
+    let (doctor, problems) = examine(app, args.approve).inspect_err(|errors| {
         if args.json {
             console::print(json::to_text(&Doctor::new(Vec::new(), Vec::new(), errors)));
         }
@@ -27,15 +31,30 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     Ok(if doctor.has_failures() { Exit::Differences } else { Exit::Done })
 }
 
-fn examine(app: &App) -> Result<(Doctor, Diagnostics), Diagnostics> {
+fn examine(app: &App, approve: bool) -> Result<(Doctor, Diagnostics), Diagnostics> {
     let snapshot = app.snapshot(Scope::Personal)?;
-    let resolution = snapshot.resolve(&app.request())?.require_profile()?;
+    let mut resolution = snapshot.resolve(&app.request())?;
+    let mut others = engine::outsiders(&snapshot.project, resolution.context());
+    if others.is_empty() {
+        resolution = resolution.require_profile()?;
+    }
+    let pending: Vec<_> = others.iter().filter(|it| !it.is_approved).collect();
+    if super::outsiders::ask(&snapshot.project, "doctor", &pending, &[], approve)? {
+        others.iter_mut().for_each(|it| it.is_approved = true);
+    }
     let host = Host::new(Project::find(&app.directory, app.machine.clone())?, Caller::User, |_| {});
-    let (servers, clients) = thread::scope(|scope| {
+    let (servers, inherited, clients) = thread::scope(|scope| {
         let clients = scope.spawn(|| doctor::clients(&resolution, &host));
-        (doctor::servers(&resolution, &host, |_| true), clients.join().unwrap_or_default())
+        let inherited = scope.spawn(|| doctor::inherited(&snapshot.project, &others, &host));
+        (
+            doctor::servers(&resolution, &host, |_| true),
+            inherited.join().unwrap_or_default(),
+            clients.join().unwrap_or_default(),
+        )
     });
-    let mut problems = resolution.diagnostics.clone();
+    // What has just been measured may have changed what there is to say of `deny-tools`.
+    let mut problems = snapshot.resolve(&app.request())?.diagnostics;
     problems.extend(doctor::ctx_off_path(&resolution, &host));
-    Ok((Doctor::new(servers, clients, &problems), problems))
+    problems.extend(servers.iter().chain(&inherited).find_map(|it| it.unsaved.clone()));
+    Ok((Doctor { inherited, ..Doctor::new(servers, clients, &problems) }, problems))
 }

@@ -12,6 +12,9 @@ pub struct Args {
     /// Only for this client
     #[arg(long)]
     client: Option<Client>,
+    /// Put the costliest first, with a total for each plugin
+    #[arg(long, value_parser = ["tokens"], value_name = "BY")]
+    sort: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -30,13 +33,20 @@ fn list(app: &App, args: &Args) -> Outcome {
     let resolution = snapshot.resolve(&Request { only_looks: true, ..app.request() })?;
     let kinds = args.kind.as_ref().map_or(Kind::ALL, std::slice::from_ref);
     let clients = args.client.as_ref().map_or(&resolution.program.clients[..], std::slice::from_ref);
-    if args.json {
+    if args.json && args.sort.is_some() {
+        let items = items::by_cost(resolution.context(), clients, kinds).into_iter().map(|(item, total)| {
+            let total_tokens = (item.kind == Kind::Plugin).then_some(total);
+            json::ListedItem { total_tokens, ..json::ListedItem::of(&snapshot.project, item) }
+        });
+        console::print(json::to_text(&json::List::new(items.collect(), &resolution.diagnostics)));
+    } else if args.json {
         let items = resolution.context().listed().filter(|it| kinds.contains(&it.kind) && clients.contains(&it.client));
         let items = items.map(|item| json::ListedItem::of(&snapshot.project, item)).collect();
         console::print(json::to_text(&json::List::new(items, &resolution.diagnostics)));
     } else {
         console::report(&resolution.diagnostics);
-        console::print(items::list(resolution.context(), clients, kinds, console::columns()));
+        let table = if args.sort.is_some() { items::list_by_cost } else { items::list };
+        console::print(table(resolution.context(), clients, kinds, console::columns()));
     }
     Ok(Exit::Done)
 }

@@ -18,6 +18,7 @@ mod list;
 mod login;
 mod lsp;
 mod man;
+mod outsiders;
 mod plan;
 mod presets;
 mod prune;
@@ -30,10 +31,12 @@ mod status;
 mod statusline;
 mod switch;
 mod toggle;
+mod trim;
 mod ui;
 mod undo;
 mod update;
 mod validate;
+mod verify;
 mod why;
 mod words;
 mod wrap;
@@ -96,14 +99,18 @@ enum Command {
     Remove(servers::Remove),
     /// Drop your personal rules for things that are gone
     Prune(prune::Args),
+    /// Turn off, for you, what the clients' logs show that this project has not used
+    Trim(trim::Args),
     /// Choose a `profile` block, and apply
     Switch(switch::Args),
     /// Start a client with the personal choices that only flags can carry
     Run(run::Args),
     /// Take back the last apply
     Undo(undo::Args),
-    /// Start each approved server, and report whether it works
+    /// Start each approved server, report whether it works, and measure its cost
     Doctor(doctor::Args),
+    /// Run a client against a mock model, and compare its request with the list
+    Verify(verify::Args),
     /// Sign in to a server with OAuth, for `wrap`, the gateway and `doctor`
     Login(login::Args),
     /// Forget a server's login, and have it revoked
@@ -169,6 +176,8 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Run(args) => run::run(app, &args),
         Command::Undo(args) => undo::run(app, &args),
         Command::Doctor(args) => doctor::run(app, &args),
+        Command::Verify(args) => verify::run(app, &args),
+        Command::Trim(args) => trim::run(app, &args),
         Command::Login(args) => login::login(app, &args),
         Command::Logout(args) => login::logout(app, &args),
         Command::Restart(args) => restart::run(app, &args),

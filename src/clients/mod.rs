@@ -25,6 +25,7 @@ mod surface;
 mod table;
 
 pub use adapter::{Adapter, Want};
+pub use finder::tokens;
 pub use hook::is_hook;
 pub use hook_identity::{Likeness, holds_hook, likeness};
 pub use launch::{Held, Launch};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::DefinedServer;
-use crate::model::{Absence, Client, Enforcement, Found, Kind, Origin, Shortfall, Span, Toolbox};
+use crate::model::{Absence, Client, Enforcement, Found, Kind, Measured, Origin, Shortfall, Span, Toolbox};
 use crate::presets::Layer;
 use crate::sources::Definition;
 
@@ -45,6 +45,8 @@ pub struct Item {
     pub shortfall: Option<Shortfall>,
     /// The estimate of what it costs once applied.
     pub tokens: u32,
+    /// What `doctor` has found of a server, or `verify` of a plugin's hooks.
+    pub measured: Option<Arc<Measured>>,
 }
 
 #[derive(Clone)]
@@ -86,6 +88,7 @@ impl Item {
             held_back: false,
             shortfall: None,
             tokens: 0,
+            measured: None,
         }
     }
 
@@ -203,7 +206,13 @@ impl Item {
     }
 
     pub fn tokens_now(&self) -> u32 {
-        self.found().filter(|found| found.loaded).map_or(0, |found| found.tokens)
+        let tokens = |found: &Found| self.measured.as_ref().map_or(found.tokens, |it| it.tokens_now);
+        self.found().filter(|found| found.loaded).map_or(0, tokens)
+    }
+
+    /// Only a running server knows its tools.
+    pub fn is_guessed(&self) -> bool {
+        self.kind == Kind::Server && self.measured.is_none() && self.tokens > 0
     }
 
     pub fn tokens_after(&self) -> u32 {

@@ -9,13 +9,15 @@ mod servers;
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
+use crate::model::{Client, Kind, Origin};
+use crate::sources::Fragment;
+
 pub use item::{Decision, Defined, Item};
 pub use resolve::{World, resolve};
 pub use rules::Rule;
 pub use servers::DefinedServer;
-
-use crate::model::Client;
-use crate::sources::Fragment;
 
 #[derive(Default)]
 pub struct Context {
@@ -29,6 +31,19 @@ impl Context {
     /// The items that exist, or will after an apply.
     pub fn listed(&self) -> impl Iterator<Item = &Item> {
         self.items.iter().filter(|item| item.exists() && !item.is_repeat)
+    }
+
+    /// What each plugin costs while it is on: its hooks, and those of its items that no rule turns off.
+    pub fn plugin_totals(&self) -> HashMap<(Client, &str), u64> {
+        let mut totals = HashMap::default();
+        for item in self.listed().filter(|item| item.parent_off || item.tokens_after() > 0 || item.kind == Kind::Plugin)
+        {
+            let parent = item.found().and_then(|it| it.parent.as_deref()).filter(|_| item.origin == Origin::Plugin);
+            if let Some(plugin) = parent.or((item.kind == Kind::Plugin).then_some(&item.name)) {
+                *totals.entry((item.client, plugin)).or_default() += u64::from(item.tokens);
+            }
+        }
+        totals
     }
 
     /// The estimate for one client, now and after an apply.

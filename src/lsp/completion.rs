@@ -26,6 +26,7 @@ pub fn complete(buffer: &Buffer, known: &Known, cursor: &Cursor) -> Vec<Completi
     let keywords = keywords.into_iter().filter(|it| !is_quoted || it.kind == Some(Icon::ENUM_MEMBER));
     let names = match cursor.subject() {
         Some(Subject::Items(kind)) => items(known, kind),
+        Some(Subject::Tool) => tools(known, cursor.server(&buffer.source.text)),
         Some(Subject::Preset) => presets().chain(paths(buffer, cursor, ".kdl")).collect(),
         Some(Subject::Sources | Subject::File) if !cursor.has_property("from") => paths(buffer, cursor, ""),
         _ => Vec::new(),
@@ -98,6 +99,18 @@ fn items(known: &Known, kind: Kind) -> Vec<CompletionItem> {
         }
     }
     by_name.into_values().collect()
+}
+
+/// Those that `doctor` has found, each with the most that it costs in any client.
+fn tools(known: &Known, server: Option<String>) -> Vec<CompletionItem> {
+    let mut costs = BTreeMap::new();
+    let servers = known.items(Kind::Server).filter(|item| Some(&item.name) == server.as_ref());
+    for tool in servers.filter_map(|item| item.measured.as_ref()).flat_map(|measured| &measured.tools) {
+        let most = costs.entry(&tool.name).or_insert(0);
+        *most = tool.tokens.max(*most);
+    }
+    let detail = |tokens: u32| (tokens > 0).then(|| format!("about {} tokens", style::tokens(tokens.into())));
+    costs.into_iter().map(|(name, tokens)| candidate(name, Icon::VALUE, detail(tokens))).collect()
 }
 
 fn presets() -> impl Iterator<Item = CompletionItem> {

@@ -33,6 +33,8 @@ pub enum Subject {
     /// Any other path.
     File,
     Preset,
+    /// A tool of the server around it.
+    Tool,
 }
 
 impl Cursor {
@@ -79,8 +81,15 @@ impl Cursor {
             ("memory" | "agents" | "skills" | "commands", _) => Some(Subject::Sources),
             ("settings", 1) | ("untracked", _) => Some(Subject::File),
             ("use", 0) => Some(Subject::Preset),
+            ("deny-tools", _) => Some(Subject::Tool),
             _ => None,
         }
+    }
+
+    /// The name in the last `server` node before it.
+    pub fn server(&self, text: &str) -> Option<String> {
+        let before = nodes(text).take_while(|node| node.end < self.offset);
+        Some(before.filter(|node| node.name() == Some("server")).last()?.entries.get(1)?.text.clone())
     }
 
     pub fn has_property(&self, name: &str) -> bool {

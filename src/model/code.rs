@@ -173,6 +173,7 @@ pub enum Code {
     UnknownRef,
     UnknownServer,
     UnknownSetting,
+    UnknownTool,
     UnknownValue,
     UnmarkedExecutable,
     UnmatchedBrace,

@@ -17,6 +17,8 @@ pub struct Inventory {
     /// The client ignores this project's configuration until the user trusts the folder.
     pub is_distrustful: bool,
     pub restrictions: Restrictions,
+    /// The rules on tools as the files have them now, with those that ctx has written.
+    pub tool_rules: Vec<super::restrictions::ToolRule>,
 }
 
 /// An address in a file, by the absolute path under which the client opens it.

@@ -37,5 +37,7 @@ pub const TOOL_OUTPUT_BYTES: usize = 256 * 1024;
 pub const UNASKED_MESSAGES: usize = 20_000;
 /// The pages of one server's tool list.
 pub const TOOL_PAGES: usize = 1_000;
+/// One line of a client's session log.
+pub const LOG_LINE_BYTES: usize = 32 * MIB as usize;
 /// The problems reported for one profile.
 pub const PROBLEMS: usize = 100;

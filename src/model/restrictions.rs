@@ -117,6 +117,12 @@ impl Restrictions {
     }
 }
 
+impl ToolRule {
+    pub fn denies(&self, server: &str, tool: &str) -> bool {
+        self.effect == Effect::Deny && self.tools.include(server, tool)
+    }
+}
+
 impl Ban {
     pub fn of(switch: Switch, server: Identity) -> Self {
         Self { switch, servers: vec![server], is_allow_list: false, spares: &[] }

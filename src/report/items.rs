@@ -1,12 +1,10 @@
 //! Items as text: the list, its totals, and the reasons for one item's state.
 
-use std::fmt::Write as _;
-
 use super::runs::what_it_runs;
 use super::style::{self, BOLD, DIM, GREEN, RED, YELLOW, padded, paint, safe, shortened};
 use crate::context::{Context, Item};
 use crate::files::Project;
-use crate::model::{Absence, Client, Enforcement, Found, Kind};
+use crate::model::{Absence, Client, Enforcement, Found, Kind, ToolShare};
 
 /// How many items of one kind one client has, and what those that are on cost.
 #[derive(Clone, Copy, Debug, serde::Serialize, schemars::JsonSchema)]
@@ -16,13 +14,20 @@ pub struct Total {
     pub on: usize,
     pub off: usize,
     pub tokens: u64,
+    /// How many of them count with a guess.
+    pub guessed: usize,
 }
+
+/// Stands below a table that has a guess.
+pub const GUESSES: &str = "A figure with ~ holds a guess: `ctx doctor` measures servers.\n";
 
 impl Total {
     pub fn of(context: &Context, client: Client, kind: Kind) -> Self {
         let items = || context.listed().filter(|item| item.client == client && item.kind == kind);
         let on = items().filter(|item| item.enabled()).count();
-        Self { client, kind, on, off: items().count() - on, tokens: items().map(|it| u64::from(it.tokens_now())).sum() }
+        let tokens = items().map(|it| u64::from(it.tokens_now())).sum();
+        let guessed = items().filter(|item| item.is_guessed() && item.tokens_now() > 0).count();
+        Self { client, kind, on, off: items().count() - on, tokens, guessed }
     }
 }
 
@@ -47,15 +52,46 @@ pub fn list(context: &Context, clients: &[Client], kinds: &[Kind], columns: usiz
         let Total { on, off, tokens, .. } = Total::of(context, client, kind);
         let title = paint(BOLD, format_args!("{} in {}", plural(kind), client.title()));
         let cost = if tokens == 0 { String::new() } else { format!(", about {} tokens", style::tokens(tokens)) };
-        let rows: String = items.iter().map(|item| row(item, name_columns, columns)).collect();
+        let row = |item: &&Item| row(item, &padded(&safe(&item.name), name_columns), item.tokens.into(), columns);
+        let rows: String = items.iter().map(row).collect();
         sections.extend((!items.is_empty()).then(|| format!("{title}: {on} on, {off} off{cost}\n{rows}")));
     }
+    joined(sections, shown().any(Item::is_guessed))
+}
+
+fn joined(mut sections: Vec<String>, has_guess: bool) -> String {
+    sections.extend(has_guess.then(|| paint(DIM, GUESSES.trim_end()) + "\n"));
     if sections.is_empty() { "There are none.\n".to_owned() } else { sections.join("\n") }
 }
 
-fn row(item: &Item, name_columns: usize, columns: usize) -> String {
-    let tokens = if item.tokens == 0 { String::new() } else { style::tokens(item.tokens.into()) };
-    let name = padded(&safe(&item.name), name_columns);
+/// The items of these kinds, the costliest first, each with its cost while on. That of a plugin is its total.
+pub fn by_cost<'a>(context: &'a Context, clients: &[Client], kinds: &[Kind]) -> Vec<(&'a Item, u64)> {
+    let totals = context.plugin_totals();
+    let shown = context.listed().filter(|item| clients.contains(&item.client) && kinds.contains(&item.kind));
+    let total =
+        |item: &Item| totals.get(&(item.client, item.name.as_str())).copied().filter(|_| item.kind == Kind::Plugin);
+    let mut items: Vec<_> = shown.map(|item| (item, total(item).unwrap_or(item.tokens.into()))).collect();
+    items.sort_by_key(|&(item, tokens)| (!item.enabled(), std::cmp::Reverse(tokens), &item.name));
+    items
+}
+
+/// One table for each client.
+pub fn list_by_cost(context: &Context, clients: &[Client], kinds: &[Kind], columns: usize) -> String {
+    let items = by_cost(context, clients, kinds);
+    let label = |item: &Item| format!("{:<6} {}", item.kind, safe(&item.name));
+    let name_columns = items.iter().map(|(it, _)| style::width(&label(it))).filter(|&it| it <= 47).max().unwrap_or(0);
+    let section = |&client: &Client| {
+        let own = || items.iter().filter(move |(item, _)| item.client == client);
+        let rows: String =
+            own().map(|&(it, tokens)| row(it, &padded(&label(it), name_columns), tokens, columns)).collect();
+        let tokens = style::tokens(own().map(|(item, _)| u64::from(item.tokens_now())).sum());
+        (!rows.is_empty()).then(|| format!("{}: about {tokens} tokens\n{rows}", paint(BOLD, client.title())))
+    };
+    joined(clients.iter().filter_map(section).collect(), items.iter().any(|(item, _)| item.is_guessed()))
+}
+
+fn row(item: &Item, name: &str, tokens: u64, columns: usize) -> String {
+    let tokens = if tokens == 0 { String::new() } else { style::cost(tokens, item.is_guessed()) };
     let mut line = format!("  {}  {name}  {:<7} {tokens:>6} ", padded(&state(item), 3), item.origin);
     line.extend(marks(item).iter().map(|mark| format!(" {}", paint(YELLOW, format_args!("[{mark}]")))));
     let description = safe(item.description().lines().next().unwrap_or_default());
@@ -86,11 +122,24 @@ pub fn why(project: &Project, item: &Item) -> String {
     let title = paint(BOLD, safe(format_args!("{} {}", item.kind, item.name)));
     let state = if item.exists() { state(item) } else { "not on this machine".to_owned() };
     let marks: String = marks(item).iter().map(|mark| format!(", {mark}")).collect();
-    let mut out = format!("{title} in {}: {state}{marks}\n", item.client.title());
-    for (label, text) in facts(project, item) {
-        let _ = writeln!(out, "  {} {}", paint(DIM, format_args!("{label:<9}")), safe(text));
-    }
-    out
+    let facts: String = facts(project, item).iter().map(|(label, text)| fact_line(label, text)).collect();
+    format!("{title} in {}: {state}{marks}\n{facts}", item.client.title())
+}
+
+pub fn fact_line(label: &str, text: &str) -> String {
+    format!("  {} {}\n", paint(DIM, format_args!("{label:<9}")), safe(text))
+}
+
+/// Each tool of a measured server with its share, the costliest first.
+fn tools(item: &Item) -> impl Iterator<Item = (&'static str, String)> {
+    let mut tools: Vec<_> = item.measured.iter().flat_map(|it| &it.tools).collect();
+    tools.sort_by_key(|tool| std::cmp::Reverse(tool.tokens));
+    let share = |tool: &ToolShare| match (tool.denied, tool.tokens) {
+        (true, _) => ", denied".to_owned(),
+        _ if tool.tokens == 0 || item.is_behind_gateway() => String::new(),
+        (_, tokens) => format!(", {} tokens", style::tokens(tokens.into())),
+    };
+    tools.into_iter().map(move |tool| ("tool", format!("{}{}", tool.name, share(tool))))
 }
 
 /// Labelled lines about `item`, still to be made [`safe`].
@@ -99,9 +148,14 @@ pub fn facts(project: &Project, item: &Item) -> Vec<(&'static str, String)> {
     let path = item.path().map(|path| format!(", {}", project.display(path))).unwrap_or_default();
     facts.extend(item.exists().then(|| ("source", format!("{}{path}", item.origin))));
     facts.extend(what_it_runs(project, item).into_iter().map(|line| ("runs", line)));
-    facts.extend(
-        (item.tokens > 0).then(|| ("cost", format!("about {} tokens while on", style::tokens(item.tokens.into())))),
-    );
+    let basis = match (&item.measured, item.kind) {
+        _ if item.is_guessed() => ": a guess, until `ctx doctor` measures it",
+        (Some(_), Kind::Plugin) => ", measured from its hooks",
+        (Some(_), _) => ", measured",
+        (None, _) => "",
+    };
+    let tokens = style::tokens(item.tokens.into());
+    facts.extend((item.tokens > 0).then(|| ("cost", format!("about {tokens} tokens while on{basis}"))));
     for (at, decision) in item.decisions.iter().enumerate() {
         let label = if at + 1 == item.decisions.len() { "decides" } else { "overruled" };
         facts.push((
@@ -129,6 +183,7 @@ pub fn facts(project: &Project, item: &Item) -> Vec<(&'static str, String)> {
             .map(|parent| ("part of", format!("{parent}{}", if item.parent_off { ", which is off" } else { "" }))),
     );
     facts.extend(item.shortfall.as_ref().map(|it| ("limit", format!("{}: {}", it.reason, it.remedy))));
+    facts.extend(tools(item));
     facts
 }
 

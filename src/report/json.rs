@@ -10,7 +10,7 @@ use crate::context::Item;
 use crate::engine::{self, Resolution, Usage};
 use crate::files::Project;
 use crate::model::secrets::mask_text;
-use crate::model::{Client, Diagnostic, Enforcement, Kind, Origin, Scope, Verb};
+use crate::model::{Client, Diagnostic, Enforcement, Kind, Origin, Scope, ToolShare, Verb};
 use crate::plan::{self, Action};
 
 pub const VERSION: u32 = 1;
@@ -160,6 +160,15 @@ pub struct ListedItem {
     pub remedy: Option<String>,
     /// An estimate of what it adds to each request while it is on.
     pub tokens: u32,
+    /// Whether that is a guess: for a server that `doctor` has not measured.
+    pub guessed: bool,
+    /// Whether it follows from what `doctor` has found of a server, or `verify` of a plugin's hooks.
+    pub measured: bool,
+    /// Those of a measured server.
+    pub tools: Vec<ToolShare>,
+    /// For a plugin under `list --sort tokens`: the cost with that of its items.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total_tokens: Option<u64>,
     pub description: String,
     pub path: Option<String>,
     /// The source of the namesake that the client takes instead.
@@ -184,6 +193,10 @@ impl ListedItem {
             reason: item.shortfall.as_ref().map(|it| it.reason.clone()),
             remedy: item.shortfall.as_ref().map(|it| it.remedy.clone()),
             tokens: item.tokens,
+            guessed: item.is_guessed(),
+            measured: item.measured.is_some(),
+            tools: item.measured.as_ref().map(|it| it.tools.clone()).unwrap_or_default(),
+            total_tokens: None,
             description: mask_text(item.description()).into_owned(),
             path: item.path().map(|path| project.display(path)),
             overridden_by: item.overridden_by(),

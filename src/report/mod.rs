@@ -20,6 +20,8 @@ pub mod session;
 pub mod status;
 pub mod style;
 pub mod terminal;
+pub mod trim;
 pub mod undo;
 pub mod update;
+pub mod verify;
 pub mod within;

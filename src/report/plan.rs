@@ -175,8 +175,9 @@ fn totals(plan: &Plan, words: [&str; 5]) -> String {
 
 fn context(usage: &[Usage]) -> String {
     let changed = usage.iter().filter(|usage| usage.now != usage.after);
-    let part =
-        |it: &Usage| format!("{} → {} tokens in {}", style::tokens(it.now), style::tokens(it.after), it.client.title());
+    let part = |it: &Usage| {
+        format!("{} → {} tokens in {}", style::tokens(it.now), style::cost(it.after, it.guessed > 0), it.client.title())
+    };
     let parts: Vec<_> = changed.map(part).collect();
     if parts.is_empty() { String::new() } else { format!(" Context: about {}.", parts.join(", ")) }
 }

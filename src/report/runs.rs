@@ -11,8 +11,9 @@ use super::public::PublicValues;
 use super::style::{BOLD, count, paint, safe};
 use super::terminal::one_line;
 use crate::context::{Defined, Item};
-use crate::engine::{Means, Startable};
+use crate::engine::{Means, Outsider, Startable};
 use crate::files::{Privacy, Project};
+use crate::measure::StartHook;
 use crate::model::secrets::{Purpose, is_plain_words, mask_private, mask_value};
 use crate::model::{Server, Transport, key_path};
 
@@ -31,6 +32,21 @@ pub fn to_approve(project: &Project, pending: &[Startable]) -> String {
             let line = format!("gets {} from {}", providers[0].variable, places.join(", or else from "));
             let _ = writeln!(out, "      {}", one_line(&line));
         }
+    }
+    out
+}
+
+/// The same for what no profile defines.
+pub fn to_measure(project: &Project, servers: &[&Outsider], hooks: &[&StartHook]) -> String {
+    let mut out =
+        format!("{}\n", paint(BOLD, format_args!("{} to approve for measuring", servers.len() + hooks.len())));
+    for Outsider { item, .. } in servers {
+        let _ = writeln!(out, "  server {} ({}, {})", safe(&item.name), item.origin, item.client);
+        out.extend(lines(project, item, true).into_iter().map(|line| format!("      {}\n", one_line(&line))));
+    }
+    for StartHook { hook, .. } in hooks {
+        let _ = writeln!(out, "  hook {}", safe(format_args!("{} ({})", hook.event, project.display(&hook.file))));
+        let _ = writeln!(out, "      {}", one_line(&command_line(json!(hook.words).as_array().into_iter().flatten())));
     }
     out
 }

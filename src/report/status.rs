@@ -95,6 +95,7 @@ impl Status {
             out += &format!("{} {} (of {})\n", paint(BOLD, "Profile"), safe(active), safe(all));
         }
         out += &format!("\n{}\n", self.table(&resolution.program.clients));
+        out.extend(self.totals.iter().any(|total| total.guessed > 0).then_some(super::items::GUESSES));
         if let Some(Budget { tokens, used }) = self.budget {
             let (used, tokens) = (style::tokens(used), style::tokens(tokens));
             out += &format!("Budget: the shared context takes about {used} of {tokens} tokens.\n");
@@ -121,7 +122,8 @@ impl Status {
             format!("{label:<10}{}\n", cells.trim_end())
         };
         let of = |client| self.totals.iter().filter(move |total| total.client == client);
-        let cell = |it: &Total| format!("{:>4} on {:>4} off {:>7}", it.on, it.off, style::tokens(it.tokens));
+        let cell =
+            |it: &Total| format!("{:>4} on {:>4} off {:>7}", it.on, it.off, style::cost(it.tokens, it.guessed > 0));
         let kinds = Kind::ALL
             .iter()
             .map(|&kind| line(plural(kind), &|client| of(client).filter(|it| it.kind == kind).map(cell).collect()));

@@ -57,6 +57,11 @@ pub fn tokens(tokens: u64) -> String {
     if tokens < 1000 { tokens.to_string() } else { format!("{:.1}k", tokens as f64 / 1000.0) }
 }
 
+/// The same, with a `~` before a guess.
+pub fn cost(number: u64, is_guessed: bool) -> String {
+    format!("{}{}", if is_guessed { "~" } else { "" }, tokens(number))
+}
+
 /// The first few of `names`, and how many more there are.
 pub fn some_of(names: &[String]) -> String {
     const SHOWN: usize = 4;

@@ -5,9 +5,11 @@ mod ledger;
 mod lock;
 mod memo;
 mod personal;
+mod shelf;
 
 pub use folder::Folder;
 pub use ledger::{Ledger, Pin, PinKey, Record};
 pub use lock::has_conflict_markers;
 pub use memo::remembered;
 pub use personal::{Personal, Saved};
+pub use shelf::Shelf;

@@ -1,6 +1,7 @@
 //! What the interface asks of the engine.
 
 use super::rows::Row;
+use super::uses::Uses;
 use super::view::{Mode, Page};
 use crate::engine::{self, Draft, Resolution, SavedPlan, Snapshot, Toggle};
 use crate::model::Diagnostics;
@@ -57,8 +58,9 @@ pub fn toggle(resolution: &Resolution, choices: &Choices, file: &'static str, ro
 }
 
 /// What `ctx why` says of `row`, below its whole description.
-pub fn explain(resolution: &Resolution, row: &Row) -> Mode {
-    let reasons = row.items.iter().map(|item| items::why(&resolution.snapshot.project, item));
+pub fn explain(resolution: &Resolution, row: &Row, uses: &Uses) -> Mode {
+    let used = |item| uses.of(item).map(|text| items::fact_line("used", &text)).unwrap_or_default();
+    let reasons = row.items.iter().map(|item| items::why(&resolution.snapshot.project, item) + &used(item));
     let description = Some(safe(row.item().description().replace('\n', " ")) + "\n").filter(|it| it.len() > 1);
     Mode::Read(Page::new("Details", &description.into_iter().chain(reasons).collect::<Vec<_>>().join("\n")))
 }

@@ -5,6 +5,7 @@ mod draw;
 mod keys;
 mod rows;
 mod session;
+mod uses;
 mod view;
 
 pub use actions::Reviewed;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use crate::context::{Context, Item};
-use crate::model::{Enforcement, Kind, Origin};
+use crate::model::{Enforcement, Kind};
 
 /// By kind, source and name.
 pub struct Rows<'a>(Vec<Row<'a>>);
@@ -22,15 +22,10 @@ pub struct Row<'a> {
 impl<'a> Rows<'a> {
     pub fn of(context: &'a Context) -> Self {
         let mut grouped: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        let mut contents: HashMap<_, u64> = HashMap::default();
+        let contents = context.plugin_totals();
         let mut winners = HashSet::default();
         for item in context.listed() {
             grouped.entry((item.kind, item.origin, item.name.as_str())).or_default().push(item);
-            if let Some(plugin) =
-                item.found().and_then(|it| it.parent.as_deref()).filter(|_| item.origin == Origin::Plugin)
-            {
-                *contents.entry((item.client, plugin)).or_default() += u64::from(item.tokens);
-            }
             winners.extend(item.overridden_by().map(|origin| (item.kind, origin, item.name.as_str())));
         }
         let cost =

@@ -1,5 +1,7 @@
 //! The loop: resolve the user's choices, and show the result until they change.
 
+use std::time::Duration;
+
 use ratatui::Frame;
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
 
@@ -58,8 +60,10 @@ pub fn run(
 fn browse(screen: &mut dyn Screen, view: &mut View, resolution: &Resolution, choices: &Choices) -> Result<Next> {
     let rows = Rows::of(resolution.context());
     view.is_unsaved = choices.differ_from(resolution.snapshot);
+    view.uses.start(resolution);
     let mut reviewed = None;
     loop {
+        view.uses.wait(Duration::ZERO);
         let key = screen.interact(&mut |frame| draw::everything(frame, view, resolution, &rows))?;
         let Some(action) = key.and_then(|key| keys::press(view, resolution, key)) else { continue };
         match action {
@@ -72,7 +76,9 @@ fn browse(screen: &mut dyn Screen, view: &mut View, resolution: &Resolution, cho
             }
             Action::Switch(profile) => return Ok(Next::Choose(Choices { profile, ..choices.clone() })),
             Action::Explain => {
-                view.mode = view.selected(&rows).map_or(Mode::Browse, |row| actions::explain(resolution, row))
+                view.uses.wait(Duration::from_secs(10));
+                view.mode =
+                    view.selected(&rows).map_or(Mode::Browse, |row| actions::explain(resolution, row, &view.uses))
             }
             Action::Review => (view.mode, reviewed) = actions::review(resolution, choices),
             Action::Apply => return Ok(Next::Leave(reviewed.map(Box::new))),

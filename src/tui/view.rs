@@ -7,6 +7,7 @@ use ratatui::text::Text;
 use ratatui::widgets::TableState;
 
 use super::rows::{Row, Rows};
+use super::uses::Uses;
 use crate::files::{LOCAL_PROFILE, PROFILE};
 use crate::model::Kind;
 
@@ -22,6 +23,7 @@ pub struct View {
     /// Toggles go to `ctx.local.kdl`.
     pub personal: bool,
     pub is_unsaved: bool,
+    pub uses: Uses,
     /// Shown in place of the keys, until the next one.
     pub message: Option<String>,
 }

@@ -162,6 +162,41 @@ fn assert_agreement(seeds: impl Iterator<Item = u64>, generate: fn(u64) -> World
     assert!(report.is_empty(), "\n{report}");
 }
 
+/// `verify` runs the client on a copy of its home, which must make no difference and leave none.
+fn assert_verified(seeds: impl Iterator<Item = u64>, generate: fn(u64) -> World, client: &'static str) {
+    let of_seed = |seed| {
+        let trial = Trial::new(generate(seed), client);
+        if seed % 2 == 0 {
+            trial.ctx("apply --yes --force");
+        }
+        crate::harness::seal();
+        let before = crate::verify::files(&trial.world.sandbox);
+        let run = trial.ctx("verify --approve");
+        let after = crate::verify::files(&trial.world.sandbox);
+        let changed: Vec<_> = before.symmetric_difference(&after).collect();
+        let is_right = run.code == Some(0) && !run.stdout.contains("unchecked") && changed.is_empty();
+        if !is_right && std::env::var_os("CTX_KEEP").is_some() {
+            println!("seed {seed} is kept in {}", trial.world.sandbox.project.display());
+            std::mem::forget(trial);
+        }
+        if is_right { String::new() } else { format!("seed {seed}: {}{changed:?}\n", run.stdout) }
+    };
+    let report: String = seeds.map(of_seed).collect();
+    assert!(report.is_empty(), "\n{report}");
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn claude_is_verified_in_random_worlds() {
+    assert_verified(seeds(1000..1016), World::for_claude, "claude");
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn codex_is_verified_in_random_worlds() {
+    assert_verified(seeds(1000..1008), World::for_codex, "codex");
+}
+
 #[test]
 #[ignore = "needs the real clients"]
 fn claude_agrees_with_the_list() {

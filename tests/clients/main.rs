@@ -29,3 +29,5 @@ mod readme;
 mod runtime;
 mod terminal;
 mod tokens;
+mod trim;
+mod verify;

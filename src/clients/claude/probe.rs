@@ -128,6 +128,11 @@ impl Driver for Probe {
         });
         Seen {
             servers: connected.iter().filter_map(|server| Some(server["name"].as_str()?.to_owned())).collect(),
+            blocked: captures("(?m)MCP servers? blocked by [^:\n]*: (.+)$", &ended.stderr)
+                .iter()
+                .flat_map(|it| it.split(", "))
+                .map(str::to_owned)
+                .collect(),
             tools: inline.map(str::to_owned).chain(deferred.iter().cloned()).collect(),
             agents: captures(&format!("(?s){entry}"), &agents),
             skills: captures(r"(?m)^- (.+?)(?: \(.*?\))?(?:: |:?$)", &skills),

@@ -14,6 +14,8 @@ use super::{Driver, Transcript, Turn};
 pub struct Seen {
     /// Those that started. One that the turn did not name may be spelled as in its tools' names.
     pub servers: Vec<String>,
+    /// Those that the client says a list of allowed or denied ones has kept from starting.
+    pub blocked: Vec<String>,
     /// The servers' tools, by the names that the model sees.
     pub tools: Vec<String>,
     /// For each server, its tools without the prefix.

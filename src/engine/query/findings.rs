@@ -16,6 +16,8 @@ pub struct Usage {
     pub now: u64,
     /// Once the plan is applied.
     pub after: u64,
+    /// How many servers count in it with a guess, since `doctor` has not measured them.
+    pub guessed: usize,
 }
 
 /// A rule that matches nothing on this machine.
@@ -30,7 +32,8 @@ pub fn usage(resolution: &Resolution) -> Vec<Usage> {
     let Some(context) = &resolution.personal else { return Vec::new() };
     let usage = |&client| {
         let (now, after) = context.tokens(client);
-        Usage { client, now, after }
+        let counts = |item: &&Item| item.client == client && item.tokens_now() + item.tokens_after() > 0;
+        Usage { client, now, after, guessed: context.listed().filter(counts).filter(|it| it.is_guessed()).count() }
     };
     resolution.program.clients.iter().map(usage).collect()
 }

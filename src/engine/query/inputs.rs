@@ -7,13 +7,16 @@ use crate::clients::adapter;
 use crate::engine::Resolution;
 use crate::files::{LOCAL_PROFILE, LOCK, PROFILE, Project};
 use crate::model::Client;
-use crate::state::Folder;
+use crate::state::{Folder, Shelf};
 
 /// Those that count whatever the profile says.
 pub fn fixed_inputs(project: &Project) -> Vec<PathBuf> {
     let own = [PROFILE, LOCAL_PROFILE, LOCK].map(|name| project.root.join(name));
     let landmarks = Client::ALL.iter().flat_map(|&client| adapter(client).landmarks(project));
-    own.into_iter().chain([Folder::of(project).path]).chain(landmarks).collect()
+    own.into_iter()
+        .chain([Folder::of(project).path, Shelf::of_measurements(&project.machine).folder])
+        .chain(landmarks)
+        .collect()
 }
 
 /// The presets, the sources with the folders in which more may turn up, and the outputs.

@@ -6,6 +6,7 @@ mod findings;
 mod inputs;
 mod launch;
 mod names;
+mod outsiders;
 mod restrictions;
 
 pub use approval::{Startable, approved, startables, unapproved};
@@ -14,4 +15,5 @@ pub use findings::{Stale, Usage, over_budget, shared_tokens, stale_rules, unmet,
 pub use inputs::{fixed_inputs, inputs};
 pub use launch::launch_args;
 pub use names::{items_called, whole_name};
+pub use outsiders::{Outsider, as_found, home_of, outsiders, plugin_digest, server_digest};
 pub use restrictions::{OwnSwitches, restrictions};

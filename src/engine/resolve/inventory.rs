@@ -49,11 +49,12 @@ pub fn personal_inventory(snapshot: &Snapshot, client: Client) -> Inventory {
     let of_others = snapshot.personal.others.iter().flat_map(|ledger| ledger.records.keys());
     let held = of_others.filter(|slot| !slot.target.is_in_project()).map(|slot| snapshot.place(slot)).collect();
     let search = Search { project: &snapshot.project, scope: Scope::Personal, kinds: snapshot.kinds, skip: &|_| false };
-    let Inventory { items, awaited, restrictions, problems, is_distrustful } = adapter(client).discover(&search);
+    let Inventory { items, awaited, restrictions, problems, is_distrustful, .. } = adapter(client).discover(&search);
+    let tool_rules = restrictions.tools.clone();
     let own = (!restrictions.bans.is_empty() || !restrictions.tools.is_empty()).then(|| OwnSwitches::of(snapshot));
     let restrictions = own.unwrap_or_default().leave_out_of(restrictions);
     let mark_all = |all: Vec<Found>| all.into_iter().map(|found| marked(found, &owned, &held)).collect();
-    Inventory { items: mark_all(items), awaited: mark_all(awaited), problems, is_distrustful, restrictions }
+    Inventory { items: mark_all(items), awaited: mark_all(awaited), problems, is_distrustful, restrictions, tool_rules }
 }
 
 /// The memory files in subfolders that `rules` name, which `client` does not load at its start.

@@ -3,6 +3,7 @@
 mod copies;
 mod inventory;
 mod leftovers;
+mod measured;
 mod nesting;
 mod sources;
 mod supplies;
@@ -67,6 +68,7 @@ fn resolve_program<'a>(
     let personal = snapshot.is_personal().then(|| basis.personal_world(&shared.rendered, &mut diagnostics));
     if let Some(personal) = &personal {
         diagnostics.extend(misspelt_names(&personal.context, &program, snapshot));
+        diagnostics.extend(measured::unknown_tools(&personal.context));
         reading.fetch_for_other_blocks(block);
     }
     let outcomes: Vec<_> = [&shared].into_iter().chain(&personal).collect();

@@ -63,6 +63,7 @@ impl<'a> Basis<'a> {
             self.run(&self.world(Scope::Personal, &found), committed, &inventories, diagnostics);
         let context = snapshot.supplies().judged(&snapshot.project, context);
         diagnostics.extend(snapshot.supplies().faults(&snapshot.project));
+        let context = super::measured::with_measurements(context, snapshot, &program.clients);
         let ignored = untracked::ignore_entries(self.reading, &rendered);
         rendered.entries.extend(ignored.into_iter().map(|entry| (entry.slot.clone(), entry)));
         Outcome {

@@ -14,9 +14,11 @@ use super::Host;
 use super::defined::Defined;
 use super::offer::Definition;
 use crate::context::Item;
-use crate::engine::{self, Resolution, Startable};
-use crate::model::{Client, Code, Diagnostic};
+use crate::engine::{self, Outsider, Resolution, Startable};
+use crate::files::Project;
+use crate::model::{Client, Code, Diagnostic, Severity};
 use crate::report::{diagnostics, json};
+use crate::state::Shelf;
 use probe::{Health, Status};
 
 /// Servers that start side by side. More would slow each other past their timeouts.
@@ -27,6 +29,8 @@ const AT_ONCE: usize = 32;
 pub struct Doctor {
     pub version: u32,
     pub servers: Vec<ServerReport>,
+    /// Those that no profile defines: the user's own, plugins' and hand-written ones.
+    pub inherited: Vec<ServerReport>,
     pub clients: Vec<ClientReport>,
     pub diagnostics: Vec<diagnostics::Json>,
 }
@@ -38,6 +42,9 @@ pub struct ServerReport {
     pub client: Option<Client>,
     #[serde(flatten)]
     pub health: Health,
+    /// Why its measurement could not be kept.
+    #[serde(skip)]
+    pub unsaved: Option<Diagnostic>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -47,6 +54,8 @@ pub struct ClientReport {
     pub version: Option<String>,
     /// Whether it reads this project's configuration.
     pub trusted: bool,
+    /// Whether it is newer than the release that ctx was tested with, so that `ctx verify` is worth a run.
+    pub untested: bool,
 }
 
 /// Starts the approved servers whose names are `wanted`.
@@ -59,21 +68,47 @@ pub fn servers(resolution: &Resolution, host: &Host, wanted: impl Fn(&str) -> bo
         let providers = resolution.snapshot.supplies().providers(item.templates());
         let defined =
             Defined { project: project.clone(), item: item.clone(), providers, is_approved: startable.approved };
-        let health = probe::examine(&Definition::of(item)?, Arc::new(defined), host);
-        Some(ServerReport {
-            name: item.name.clone(),
-            client: (startable.items.len() > 1).then_some(item.client),
-            health,
-        })
+        report(defined, (startable.items.len() > 1).then_some(item.client), host)
     };
     jobs.chunks(AT_ONCE).flat_map(|jobs| side_by_side(jobs, examine)).flatten().collect()
 }
 
+/// Starts the approved ones among `outsiders`.
+pub fn inherited(project: &Project, outsiders: &[Outsider], host: &Host) -> Vec<ServerReport> {
+    let examine = |Outsider { item, is_approved, .. }: &Outsider| {
+        let client = (outsiders.iter().filter(|it| it.item.name == item.name).count() > 1).then_some(item.client);
+        if !is_approved {
+            return Some(ServerReport { name: item.name.clone(), client, health: Health::default(), unsaved: None });
+        }
+        report(
+            Defined { project: project.clone(), item: item.clone(), providers: Vec::new(), is_approved: true },
+            client,
+            host,
+        )
+    };
+    outsiders.chunks(AT_ONCE).flat_map(|jobs| side_by_side(jobs, examine)).flatten().collect()
+}
+
+/// Examines a server, and remembers what it offers.
+fn report(defined: Defined, client: Option<Client>, host: &Host) -> Option<ServerReport> {
+    let defined = Arc::new(defined);
+    let Defined { project, item, .. } = &*defined;
+    let health = probe::examine(&Definition::of(item)?, Arc::clone(&defined), host);
+    let unsaved = item.server().zip(health.offer.as_ref()).and_then(|(it, offer)| {
+        let digest = engine::server_digest(&it.server, engine::home_of(project, item));
+        Shelf::of_measurements(&project.machine).put(&digest, offer).err()
+    });
+    let unsaved = unsaved.map(|problem| problem.with_severity(Severity::Warning));
+    Some(ServerReport { name: item.name.clone(), client, health, unsaved })
+}
+
 pub fn clients(resolution: &Resolution, host: &Host) -> Vec<ClientReport> {
-    side_by_side(&resolution.program.clients, |&client| ClientReport {
-        client,
-        version: probe::client_version(client, host),
-        trusted: !resolution.snapshot.inventory(client).is_distrustful,
+    side_by_side(&resolution.program.clients, |&client| {
+        let version = probe::client_version(client, host);
+        let parsed = |text: &str| semver::Version::parse(text.trim_end_matches('.')).ok();
+        let tested = crate::clients::probe::driver(client.into()).and_then(|it| parsed(it.tested_version()));
+        let untested = version.as_deref().and_then(parsed).zip(tested).is_some_and(|(found, tested)| found > tested);
+        ClientReport { client, version, trusted: !resolution.snapshot.inventory(client).is_distrustful, untested }
     })
 }
 
@@ -97,10 +132,16 @@ fn side_by_side<T: Sync, R: Send>(jobs: &[T], work: impl Fn(&T) -> R + Sync) -> 
 
 impl Doctor {
     pub fn new(servers: Vec<ServerReport>, clients: Vec<ClientReport>, problems: &[Diagnostic]) -> Self {
-        Self { version: json::VERSION, servers, clients, diagnostics: json::diagnostics(problems) }
+        Self {
+            version: json::VERSION,
+            servers,
+            inherited: Vec::new(),
+            clients,
+            diagnostics: json::diagnostics(problems),
+        }
     }
 
     pub fn has_failures(&self) -> bool {
-        self.servers.iter().any(|server| server.health.status == Status::Failed)
+        self.servers.iter().chain(&self.inherited).any(|server| server.health.status == Status::Failed)
     }
 }

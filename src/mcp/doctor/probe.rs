@@ -11,10 +11,11 @@ use super::variables::{Variable, VariableSource, trace};
 use crate::mcp::backend::{Backend, Role};
 use crate::mcp::defined::Defined;
 use crate::mcp::oauth::login_command;
+use crate::mcp::object::Object;
 use crate::mcp::offer::Definition;
 use crate::mcp::protocol::default_hello;
 use crate::mcp::{Host, run, vault};
-use crate::model::{Client, Server, Transport, limits, variables};
+use crate::model::{Client, Offer, OfferedTool, Server, Transport, escaped_len, limits, variables};
 
 const VERSION_SECONDS: f64 = 10.0;
 
@@ -45,6 +46,8 @@ pub struct Health {
     pub unset_variables: BTreeSet<String>,
     pub variables: Vec<Variable>,
     pub problem: Option<String>,
+    #[serde(skip)]
+    pub offer: Option<Offer>,
 }
 
 /// Starts nothing that is not approved, and none of a toolbox's commands.
@@ -102,7 +105,9 @@ fn start(server: &Server, host: &Host, health: &mut Health) {
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
         health.identity = (!words.is_empty()).then(|| backend.mask(&words.join(" ")));
         health.protocol = greeting.get("protocolVersion");
-        backend.tools()
+        let tools = backend.tools()?;
+        health.offer = Some(offer(&greeting.get::<String>("instructions").unwrap_or_default(), &tools));
+        Ok(tools)
     });
     health.milliseconds = Some(started.elapsed().as_millis());
     backend.stop();
@@ -114,6 +119,22 @@ fn start(server: &Server, host: &Host, health: &mut Health) {
             health.status = Status::NeedsSignIn
         }
         Err(cause) => (health.status, health.problem) = (Status::Failed, Some(cause)),
+    }
+}
+
+fn offer(instructions: &str, tools: &[Object]) -> Offer {
+    let measured = |tool: &Object| {
+        let schema = tool.get::<serde_json::Value>("inputSchema").unwrap_or_default();
+        Some(OfferedTool {
+            name: tool.get("name")?,
+            description_bytes: escaped_len(&tool.get::<String>("description").unwrap_or_default()),
+            schema_bytes: schema.to_string().len(),
+            is_closed: schema.get("additionalProperties").is_some(),
+        })
+    };
+    Offer {
+        tools: tools.iter().filter_map(measured).collect(),
+        instructions: instructions.trim().lines().map(escaped_len).collect(),
     }
 }
 

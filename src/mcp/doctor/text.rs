@@ -14,11 +14,18 @@ impl Doctor {
             Some(client) => safe(format_args!("{} (for {client})", server.name)),
             None => safe(&server.name),
         };
-        let rows: Vec<_> =
-            self.servers.iter().map(|server| (label(server), verdict(server) + &variables(server))).collect();
+        let rows = |servers: &[ServerReport], approval| {
+            Vec::from_iter(servers.iter().map(|server| (label(server), verdict(server, approval) + &variables(server))))
+        };
         let clients: Vec<_> = self.clients.iter().map(|it| (it.client.title().to_owned(), client_line(it))).collect();
-        let none = if rows.is_empty() { "  The profile enables none.\n" } else { "" };
-        format!("{}{none}\n{}", section("Servers", &rows), section("Clients", &clients))
+        let none = if self.servers.is_empty() { "  The profile enables none.\n" } else { "" };
+        let inherited = section("Other servers", &rows(&self.inherited, "doctor")) + "\n";
+        let inherited = if self.inherited.is_empty() { "" } else { &inherited };
+        format!(
+            "{}{none}\n{inherited}{}",
+            section("Servers", &rows(&self.servers, "apply")),
+            section("Clients", &clients)
+        )
     }
 }
 
@@ -31,7 +38,8 @@ fn section(title: &str, rows: &[(String, String)]) -> String {
     out
 }
 
-fn verdict(ServerReport { name, health, .. }: &ServerReport) -> String {
+/// `approval` is the command that approves it.
+fn verdict(ServerReport { name, health, .. }: &ServerReport, approval: &str) -> String {
     match health.status {
         Status::Ok => {
             let facts = [
@@ -46,7 +54,9 @@ fn verdict(ServerReport { name, health, .. }: &ServerReport) -> String {
             let lines: Vec<_> = health.problem.iter().flat_map(|problem| problem.lines()).map(safe).collect();
             format!("{}  {}", paint(RED, "failed"), lines.join("\n"))
         }
-        Status::Unapproved => paint(YELLOW, "not approved") + "  so not started; see `ctx apply --approve`",
+        Status::Unapproved => {
+            paint(YELLOW, "not approved") + &format!("  so not started; see `ctx {approval} --approve`")
+        }
         Status::NeedsSignIn => {
             let command = safe(login_command(name));
             format!("{}  which the client does; after {command} ctx can check it too", paint(YELLOW, "needs sign-in"))
@@ -66,6 +76,8 @@ fn variables(server: &ServerReport) -> String {
 
 fn client_line(report: &ClientReport) -> String {
     let Some(version) = report.version.as_ref().map(safe) else { return paint(YELLOW, "not found") };
+    let newer = format!(", {}: run `ctx verify {}`", paint(YELLOW, "newer than ctx was tested with"), report.client);
+    let version = if report.untested { version + &newer } else { version };
     match report.trusted {
         true => version,
         false => format!(

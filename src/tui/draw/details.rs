@@ -13,15 +13,17 @@ use crate::model::Client;
 use crate::report::items::facts;
 use crate::report::style::{self, safe, shortened};
 use crate::tui::rows::Row;
+use crate::tui::uses::Uses;
 
 /// The facts in order of need, since a small pane shows only the first. The list has the cost.
-const LABELS: [&str; 9] = ["decides", "rules", "source", "limit", "client", "part of", "setting", "runs", "overruled"];
+const LABELS: [&str; 11] =
+    ["used", "decides", "rules", "source", "limit", "client", "part of", "setting", "runs", "overruled", "tool"];
 const LABEL_WIDTH: u16 = 10;
 
-pub fn draw(frame: &mut Frame, area: Rect, project: &Project, row: Option<&Row>) {
+pub fn draw(frame: &mut Frame, area: Rect, project: &Project, row: Option<&Row>, uses: &Uses) {
     let Some(row) = row else { return frame.render_widget(panel(), area) };
     let mut rest = panel().inner(area);
-    let (mut lines, description) = (lines(project, row), row.item().description().split_whitespace());
+    let (mut lines, description) = (lines(project, row, uses), row.item().description().split_whitespace());
     let description = safe(description.collect::<Vec<_>>().join(" "));
     let room = rest.height.saturating_sub(lines.len().min(4) as u16 + 1).max(1);
     let mut is_cut = height(&description, rest.width) > room;
@@ -56,10 +58,14 @@ pub fn height(text: &str, width: u16) -> u16 {
 }
 
 /// Each fact once, with its client unless all have it.
-fn lines(project: &Project, row: &Row) -> Vec<(&'static str, String)> {
+fn lines(project: &Project, row: &Row, uses: &Uses) -> Vec<(&'static str, String)> {
     let mut clients: IndexMap<_, Vec<Client>> = IndexMap::new();
     for item in &row.items {
-        facts(project, item).into_iter().for_each(|fact| clients.entry(fact).or_default().push(item.client));
+        let used = uses.of(item).map(|text| ("used", text));
+        facts(project, item)
+            .into_iter()
+            .chain(used)
+            .for_each(|fact| clients.entry(fact).or_default().push(item.client));
     }
     let rank = |label: &str| LABELS.iter().position(|it| *it == label);
     clients.retain(|(label, _), _| rank(label).is_some());

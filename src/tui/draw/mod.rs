@@ -53,7 +53,7 @@ pub fn everything(frame: &mut Frame, view: &mut View, resolution: &Resolution, r
     });
     summary::draw(frame, top, view, resolution, rows);
     table::draw(frame, list, view, resolution, rows);
-    details::draw(frame, details, &resolution.snapshot.project, view.selected(rows));
+    details::draw(frame, details, &resolution.snapshot.project, view.selected(rows), &view.uses);
     footer(frame, bottom, view);
     match &mut view.mode {
         Mode::Help => overlays::help(frame),

@@ -39,7 +39,8 @@ fn separated(parts: Vec<Span>) -> impl Iterator<Item = Span> {
     parts.into_iter().flat_map(|part| [" · ".dark_gray(), part]).skip(1)
 }
 
-fn estimate(resolution: &Resolution, &Usage { client, now, after }: &Usage) -> Span<'static> {
+fn estimate(resolution: &Resolution, &Usage { client, now, after, guessed }: &Usage) -> Span<'static> {
+    let tokens = |number| crate::report::style::cost(number, guessed > 0);
     // A copy is measured now and estimated for later, so the two can differ a little with nothing to apply.
     if !resolution.context().listed().any(|item| item.client == client && item.pending()) || now == after {
         format!("{} {}", client.title(), tokens(now)).into()

@@ -11,7 +11,7 @@ use super::{focused, title};
 use crate::engine::Resolution;
 use crate::model::Enforcement;
 use crate::report::items::plural;
-use crate::report::style::{safe, shortened, tokens};
+use crate::report::style::{safe, shortened};
 use crate::tui::rows::{Row, Rows};
 use crate::tui::view::{Place, View};
 
@@ -96,7 +96,11 @@ fn cells(row: &Row) -> [Line<'static>; 4] {
     clients.dedup();
     let enforcement = Span::from(row.enforcement().to_string());
     let enforcement = if row.enforcement() == Enforcement::Full { enforcement.dim() } else { enforcement.yellow() };
-    let cost = if row.tokens == 0 { String::new() } else { tokens(row.tokens) };
+    let cost = if row.tokens == 0 {
+        String::new()
+    } else {
+        crate::report::style::cost(row.tokens, row.items.iter().any(|item| item.is_guessed()))
+    };
     [source.into(), clients.join(" ").into(), enforcement.into(), Line::from(cost).right_aligned()]
 }
 

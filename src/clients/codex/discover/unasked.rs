@@ -20,6 +20,9 @@ pub fn hooks(search: &Search) -> Vec<Hook> {
         let files = plugin.paths("hooks", "hooks/hooks.json");
         let configs = files.iter().filter_map(|file| session.finder.config(file, Origin::Plugin));
         let all = configs.flat_map(|it| Hook::all_in(it.get(&["hooks"]), &it.path, EVENTS));
+        // An app's tools come through a server of Codex's own.
+        let apps = plugin.paths("apps", ".app.json").into_iter().filter(|file| file.exists());
+        let all = all.chain(apps.map(|file| Hook { event: "apps".to_owned(), file, ..Hook::default() }));
         let variables = ["PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"].map(|name| (name, plugin.root.clone()));
         hooks.extend(all.map(|it| Hook {
             plugin: Some(plugin.item.name.clone()),
