@@ -32,6 +32,7 @@ pub struct Row<'a> {
     pub item: &'a Item,
     /// A plugin costs what its contents do, and is used when they are.
     pub tokens: u64,
+    pub is_guessed: bool,
     pub tally: Tally,
     pub fate: Fate,
 }
@@ -97,7 +98,8 @@ fn rows_of<'a>(context: &'a Context, history: &History, hooks: &[Hook], is_concl
             _ if used.contains(&(item.kind, &item.name)) => Fate::Stays("a namesake is in use"),
             reason => reason.map_or(Fate::Off, Fate::Stays),
         };
-        Row { item, tokens, tally, fate }
+        let is_guessed = item.is_guessed() || parts.iter().any(|(it, _)| it.is_guessed());
+        Row { item, tokens, is_guessed, tally, fate }
     };
     let can_be_used = |item: &Item| matches!(item.kind, Kind::Server | Kind::Agent | Kind::Skill | Kind::Plugin);
     let on = items.iter().filter(|(it, _)| it.wanted && it.loaded() && can_be_used(it) && it.name != GATEWAY);

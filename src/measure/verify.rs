@@ -166,6 +166,11 @@ impl<'a> Trial<'a> {
         deciding.filter(|(item, leave)| !is_approved(item, leave)).map(|(item, _)| item.key.as_str()).collect()
     }
 
+    fn transports(&self, item: &Item, leave: &Leave) -> impl Iterator<Item = Transport> {
+        let defined = item.server().filter(|_| matches!(leave, Leave::OfProfile)).map(|it| it.server.clone());
+        engine::as_found(self.resolution.context(), item).into_iter().chain(defined).map(|server| server.transport)
+    }
+
     /// The second part names the servers that the client would have started unknown to ctx.
     fn turn(
         &self,
@@ -195,7 +200,7 @@ impl<'a> Trial<'a> {
             url: &model.url,
             command,
             turn,
-            hosts: approved.iter().filter_map(|(item, leave)| host(item, leave)).collect(),
+            transports: approved.iter().flat_map(|(item, leave)| self.transports(item, leave)).collect(),
             approved: as_found(&approved),
             held: as_found(&held),
             strangers: Vec::new(),
@@ -217,8 +222,4 @@ fn is_loaded(item: &Item) -> bool {
     item.found().is_some_and(|found| found.loaded)
 }
 
-fn host(item: &Item, leave: &Leave) -> Option<String> {
-    let defined = if let Leave::AsOutsider(outsider) = leave { outsider.item.server() } else { item.server() };
-    let (Transport::Http { url } | Transport::Sse { url }) = &defined?.server.transport else { return None };
-    Some(reqwest::Url::parse(url).ok()?.host_str()?.to_owned())
-}
+

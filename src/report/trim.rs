@@ -39,7 +39,7 @@ fn section(project: &Project, trim: &Trim, history: &History) -> String {
         trim.rows.iter().filter(|it| it.item.client == history.client && it.fate != Fate::Unknown).collect();
     let columns = rows.iter().map(|row| style::width(&safe(&row.item.name))).filter(|&it| it <= 40).max().unwrap_or(0);
     for row in &rows {
-        let (name, cost) = (padded(&safe(&row.item.name), columns), style::cost(row.tokens, row.item.is_guessed()));
+        let (name, cost) = (padded(&safe(&row.item.name), columns), style::cost(row.tokens, row.is_guessed));
         let _ = writeln!(out, "  {:<6} {name} {cost:>6}  {}", row.item.kind, fate(row));
         out.extend((row.item.kind == Kind::Server && row.fate == Fate::Used).then(|| tools(history, row)));
     }

@@ -81,7 +81,7 @@ fn codex_keeps_what_was_used() {
         sandbox.write(&format!("{folder}/SKILL.md"), described(folder.rsplit('/').next().unwrap(), 40));
     }
     sandbox.write("~/.codex/agents/a.toml", "name = 'critic'\ndescription = 'Finds'\ndeveloper_instructions = 'Go'");
-    sandbox.ctx("apply --yes --trust").exits(0);
+    sandbox.ctx("apply --yes --trust-codex").exits(0);
     let codex = || Codex::new(&sandbox).logged();
     codex().tool("issues", "echo", json!({})).tool("issues", "echo", json!({})).run();
     codex().cwd("sub").tool("old-db", "ping", json!({})).run();

@@ -15,6 +15,11 @@ fn clients() -> impl Iterator<Item = &'static str> {
     Client::WORDS.iter().copied().filter(|name| probe::driver(name).is_some())
 }
 
+fn apply(sandbox: &Sandbox, client: &str) {
+    let trust = if client == "claude" { String::new() } else { format!("--{}", client.parse::<Client>().unwrap().trust_flag()) };
+    sandbox.ctx(&format!("apply --yes --approve {trust}")).exits(0);
+}
+
 /// Each file in the sandbox with its digest, but for ctx's own records and the test server's.
 pub fn files(sandbox: &Sandbox) -> BTreeSet<(String, Option<Digest>)> {
     let entries = ignore::WalkBuilder::new(&sandbox.base).standard_filters(false).build().flatten();
@@ -48,7 +53,7 @@ fn a_measured_server_costs_what_the_request_grows_by() {
         let sandbox = Sandbox::new();
         let size = |more: &str| {
             sandbox.write_nodes("ctx.kdl", format!("clients {client}\n{}{more}", server("base", "")));
-            sandbox.ctx("apply --yes --approve --trust").exits(0);
+            apply(&sandbox, client);
             let seen = Launch::of(client, &sandbox).run();
             // Codex's request holds times, whose digits vary by more than a server costs.
             if client == "codex" { json!(seen.text).to_string().len() } else { seen.request_bytes }
@@ -92,7 +97,7 @@ fn what_is_listed_arrives_and_a_server_that_dies_is_named() {
         let front = |name: &str| format!("---\nname: {name}\ndescription: Helps\n---\nGo.\n");
         sandbox.write("ai/notes.md", "Money is kept in whole cents.\n");
         sandbox.write("ai/critic.md", front("critic")).write("ai/pdf/SKILL.md", front("pdf"));
-        sandbox.ctx("apply --yes --approve --trust").exits(0);
+        apply(&sandbox, client);
 
         let before = files(&sandbox);
         let verdict = &verify(&sandbox, "--json").exits(1).json()["clients"][0];

@@ -118,11 +118,15 @@ fn copy_home(stage: &Stage, home: &Home, own: Option<&Config>) -> Result<(), Obs
 }
 
 fn imposed(stage: &Stage, settings: &[Config], home: &Home, is_trusted: bool) -> Value {
-    let named = |servers: &[&Found]| servers.iter().map(|it| json!({ "serverName": it.key })).collect::<Value>();
-    let mut imposed = json!({ "disableAllHooks": true, "deniedMcpServers": named(&stage.held), "env": {} });
+    let held: Value = stage.held.iter().map(|it| json!({ "serverName": it.key })).collect();
+    let mut imposed = json!({ "disableAllHooks": true, "deniedMcpServers": held, "env": {} });
     // Lists are united, so a second one would widen the user's.
     if settings.iter().all(|it| it.get(&["allowedMcpServers"]).is_null()) {
-        imposed["allowedMcpServers"] = named(&stage.approved);
+        let allowed = stage.transports.iter().map(|transport| match transport {
+            Transport::Stdio { program, args } => json!({ "serverCommand": ([std::slice::from_ref(program), args].concat()) }),
+            Transport::Http { url } | Transport::Sse { url } => json!({ "serverUrl": url }),
+        });
+        imposed["allowedMcpServers"] = allowed.collect();
     }
     let of_project = || settings.iter().filter(|it| matches!(it.origin, Origin::Project | Origin::Local));
     for helper in HELPERS.iter().filter(|key| of_project().any(|it| !it.get(&[key]).is_null())) {

@@ -46,8 +46,7 @@ impl Isolation for Probe {
         copy_home(stage, &Home::of(&stage.project.machine).dir)?;
         stage.unset(&["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_SQLITE_HOME", "OPENAI_BASE_URL", "OTEL_"]);
         // Codex fetches its catalogue of plugins at every start, which only a proxy can stop.
-        let direct = ["127.0.0.1", "localhost"].into_iter().chain(stage.hosts.iter().map(String::as_str));
-        let direct = direct.collect::<Vec<_>>().join(",");
+        let direct = stage.transports.iter().filter_map(host).fold("127.0.0.1,localhost".to_owned(), |all, it| all + "," + &it);
         stage.command.envs([
             ("HTTPS_PROXY", stage.url),
             ("https_proxy", stage.url),
@@ -78,6 +77,11 @@ impl Isolation for Probe {
     fn hook_bytes(&self, _: &Hook, stdout: &str) -> usize {
         Some(Hook::context_in(stdout)).filter(|it| !it.is_empty()).map_or(0, |it| HOOK_FRAME + escaped_len(&it))
     }
+}
+
+fn host(transport: &Transport) -> Option<String> {
+    let (Transport::Http { url } | Transport::Sse { url }) = transport else { return None };
+    Some(reqwest::Url::parse(url).ok()?.host_str()?.to_owned())
 }
 
 fn flags(held: &Value) -> Vec<String> {

@@ -52,8 +52,8 @@ pub struct Stage<'a> {
     pub approved: Vec<&'a Found>,
     /// Those that must not, whatever the client makes of its files. None has the key of an approved one.
     pub held: Vec<&'a Found>,
-    /// Those of the approved servers' addresses.
-    pub hosts: Vec<String>,
+    /// How the approved servers are reached: by the client, and by ctx where it wraps one.
+    pub transports: Vec<Transport>,
     /// The servers that the client would have started, though ctx does not know them.
     pub strangers: Vec<String>,
     /// What the client is about to leave in the project, and ctx is to remove.
