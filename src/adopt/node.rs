@@ -20,17 +20,15 @@ pub enum Section {
 }
 
 impl Section {
-    fn comment(self) -> &'static str {
-        match self {
+    /// `client` is that of the paragraph's first node.
+fn comment(self, client: Option<Clients>) -> String { String::from(match self {
             Self::Servers => "// MCP servers\n",
             Self::CommentedOut => "",
             Self::Memory => "// Instructions\n",
             Self::Sources => "// Agents, skills and commands. Their files stay where they are.\n",
-            Self::Translations => "// Each of these agents is translated for the client that its line names.\n",
+            Self::Translations => return format!("// {} a translation of these agents.\n", client.unwrap_or_default().get()),
             Self::Rules => "// Switches. The last rule that matches decides.\n",
-            Self::Untracked => "// Git ignores these outputs, so each person's `ctx apply` writes them.\n",
-        }
-    }
+            Self::Untracked => "// Git ignores these outputs, so each person's `ctx apply` writes them.\n", }) }
 }
 
 /// What a node is for.
@@ -82,7 +80,7 @@ pub fn print(base: &str, nodes: &[Node], commented: bool) -> (String, Vec<Range<
     for paragraph in nodes.chunk_by(|a, b| a.section == b.section && a.section != Section::CommentedOut) {
         let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
         push(&mut text, gap);
-        push(&mut text, if commented { paragraph[0].section.comment() } else { "" });
+        push(&mut text, &if commented { paragraph[0].section.comment(paragraph[0].client) } else { String::new() });
         for line in lines(paragraph) {
             push(&mut text, line[0].word.as_deref().unwrap_or_default());
             for node in line {

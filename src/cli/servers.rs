@@ -52,9 +52,8 @@ pub struct AddArgs {
     /// Load it through the gateway when the model asks for it
     #[arg(long)]
     on_demand: bool,
-    /// Only for this client
-    #[arg(long)]
-    client: Option<Clients>,
+    /// Only for these clients, with commas between them
+#[arg(long, value_delimiter = ',')] client: Vec<Client>,
     /// Approve what awaits approval, this server included
     #[arg(long)]
     approve: bool,
@@ -81,7 +80,7 @@ pub fn add(app: &App, Add::Server(args): &Add) -> Outcome {
     })?;
     let (session, snapshot) = app.begin(Scope::Personal)?;
     let draft = args.file.draft(&snapshot.project)?;
-    let draft = engine::add_server(draft, &ServerText { client: args.client, ..ServerText::from(&server) })?;
+    let draft = engine::add_server(draft, &ServerText { client: Clients::named(&args.client), ..ServerText::from(&server) })?;
     let request = Request { drafts: vec![draft], ..app.request() };
     Convergence { approve: args.approve, ..Convergence::new((session, snapshot), request, args.consent) }.run(app)
 }

@@ -17,9 +17,8 @@ pub struct Args {
     /// Names or globs; a unique short name is enough
     #[arg(required = true, value_name = "NAME")]
     names: Vec<String>,
-    /// Only for this client
-    #[arg(long)]
-    client: Option<Clients>,
+    /// Only for these clients, with commas between them
+#[arg(long, value_delimiter = ',')] client: Vec<Client>,
     #[command(flatten)]
     file: WhichFile,
     #[command(flatten)]
@@ -50,7 +49,7 @@ pub fn run(app: &App, args: &Args, on: bool) -> Outcome {
     for typed in &args.names {
         let file = (args.kind == Kind::Memory).then(|| as_memory_name(app, &snapshot.project, typed)).flatten();
         let name = file.map_or_else(|| engine::whole_name(&resolution, args.kind, typed), Ok)?;
-        let toggle = Toggle { kind: args.kind, name, on, client: args.client };
+        let toggle = Toggle { kind: args.kind, name, on, client: Clients::named(&args.client) };
         let items = engine::items_called(&resolution, args.kind, &toggle.name).unwrap_or_default();
         let last = items.iter().filter_map(|item| item.decision()).find(|it| it.on != on && draft.is_overruled_by(it));
         if let Some(decision) = last {
