@@ -21,14 +21,19 @@ pub enum Section {
 
 impl Section {
     /// `client` is that of the paragraph's first node.
-fn comment(self, client: Option<Clients>) -> String { String::from(match self {
+    fn comment(self, client: Option<Clients>) -> String {
+        String::from(match self {
             Self::Servers => "// MCP servers\n",
             Self::CommentedOut => "",
             Self::Memory => "// Instructions\n",
             Self::Sources => "// Agents, skills and commands. Their files stay where they are.\n",
-            Self::Translations => return format!("// {} a translation of these agents.\n", client.unwrap_or_default().get()),
+            Self::Translations => {
+                return format!("// {} a translation of these agents.\n", client.unwrap_or_default().get());
+            }
             Self::Rules => "// Switches. The last rule that matches decides.\n",
-            Self::Untracked => "// Git ignores these outputs, so each person's `ctx apply` writes them.\n", }) }
+            Self::Untracked => "// Git ignores these outputs, so each person's `ctx apply` writes them.\n",
+        })
+    }
 }
 
 /// What a node is for.

@@ -113,7 +113,8 @@ fn of_namesakes(adopter: &Adopter, owns: &[Own], all: bool, notes: &mut Notes) -
     let singly = offered.iter().filter(|_| takers.len() > 1).map(|&one| offer(&[one], Vec::new()));
     let fallback = [kept].into_iter().chain(singly).collect();
     let dropped: Vec<_> = first.server.extra.keys().map(|key| format!("`{key}`")).collect();
-    let remark = format!("{} {} without {}.", Clients::from_iter(takers.clone()).get(), first.found.label(), dropped.join(", "));
+    let remark =
+        format!("{} {} without {}.", Clients::from_iter(takers.clone()).get(), first.found.label(), dropped.join(", "));
     Node { remark: (!dropped.is_empty()).then_some(remark), ..offer(&[have, offered.clone()].concat(), fallback) }
 }
 

@@ -53,7 +53,8 @@ pub struct AddArgs {
     #[arg(long)]
     on_demand: bool,
     /// Only for these clients, with commas between them
-#[arg(long, value_delimiter = ',')] client: Vec<Client>,
+    #[arg(long, value_delimiter = ',')]
+    client: Vec<Client>,
     /// Approve what awaits approval, this server included
     #[arg(long)]
     approve: bool,
@@ -80,7 +81,8 @@ pub fn add(app: &App, Add::Server(args): &Add) -> Outcome {
     })?;
     let (session, snapshot) = app.begin(Scope::Personal)?;
     let draft = args.file.draft(&snapshot.project)?;
-    let draft = engine::add_server(draft, &ServerText { client: Clients::named(&args.client), ..ServerText::from(&server) })?;
+    let draft =
+        engine::add_server(draft, &ServerText { client: Clients::named(&args.client), ..ServerText::from(&server) })?;
     let request = Request { drafts: vec![draft], ..app.request() };
     Convergence { approve: args.approve, ..Convergence::new((session, snapshot), request, args.consent) }.run(app)
 }

@@ -18,7 +18,8 @@ pub struct Args {
     #[arg(required = true, value_name = "NAME")]
     names: Vec<String>,
     /// Only for these clients, with commas between them
-#[arg(long, value_delimiter = ',')] client: Vec<Client>,
+    #[arg(long, value_delimiter = ',')]
+    client: Vec<Client>,
     #[command(flatten)]
     file: WhichFile,
     #[command(flatten)]

@@ -32,16 +32,16 @@ impl Clients {
     }
 
     /// Nothing for an empty list, which leaves no client out.
-pub fn named(clients: &[Client]) -> Option<Self> {
-    (!clients.is_empty()).then(|| clients.iter().copied().collect())
-}
+    pub fn named(clients: &[Client]) -> Option<Self> {
+        (!clients.is_empty()).then(|| clients.iter().copied().collect())
+    }
 
-/// "A gets", or "A and B get".
-pub fn get(self) -> String {
-    self.titles() + if self.iter().count() > 1 { " get" } else { " gets" }
-}
+    /// "A gets", or "A and B get".
+    pub fn get(self) -> String {
+        self.titles() + if self.iter().count() > 1 { " get" } else { " gets" }
+    }
 
-/// Such as "A, B and C".
+    /// Such as "A, B and C".
     pub fn titles(self) -> String {
         let titles: Vec<_> = self.iter().map(Client::title).collect();
         match titles.split_last() {

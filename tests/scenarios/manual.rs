@@ -153,7 +153,9 @@ fn imports_run_one_way() {
 #[test]
 fn no_code_outside_the_clients_names_one() {
     let is_exempt = |file: &std::path::Path| {
-        ["src/clients", "src/profile/vocabulary", "src/presets/builtin.rs", "src/model/code.rs"].iter().any(|it| file.starts_with(path(it)))
+        ["src/clients", "src/profile/vocabulary", "src/presets/builtin.rs", "src/model/code.rs"]
+            .iter()
+            .any(|it| file.starts_with(path(it)))
     };
     // The interface and the editor have cursors too.
     let name = Regex::new(

@@ -57,7 +57,8 @@ fn calls_cancelled_at_a_server_that_no_longer_reads_are_freed_and_it_is_restarte
         assert_ne!(session.json(&tool("pid")), before);
         assert!(outcome(&session.answer(&hung)).unwrap_err().contains("stopped reading its input"));
         let kib = resident_kib(session);
-        assert!(kib < empty_kib + 10 * 1024, "grew from {empty_kib} to {kib} KiB");
+        // Half of what the calls hold, since the allocator gives freed pages back only after a while.
+        assert!(kib < empty_kib + 25 * 1024, "grew from {empty_kib} to {kib} KiB");
     });
 }
 
