@@ -23,10 +23,12 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     if resolution.plan(Goal::Converge, false)?.changes.iter().any(|change| change.client == Some(args.client)) {
         console::tell("The client's files differ from the profile: run `ctx apply`.");
     }
-    let (flags, notes) = resolution.launch_args(args.client, &app.directory, &args.args, &app.request())?;
+    let (invocation, notes) = resolution.launch_args(args.client, &app.directory, &args.args, &app.request())?;
     console::report(&notes);
     let mut client = Command::new(args.client.to_string());
-    let cause = platform::become_process(client.args(flags).args(&args.args).current_dir(&app.directory));
+    let cause = platform::become_process(
+        client.envs(invocation.env).args(invocation.args).args(&args.args).current_dir(&app.directory),
+    );
     Err(Diagnostic::error("not_installed", format!("cannot start `{}`: {cause}", args.client))
         .with_help(format!("install {}, and put it on your PATH", args.client.title()))
         .into())

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::{Launch, Render, Search};
+use super::{Invocation, Launch, Render, Search};
 use crate::context::{DefinedServer, Item};
 use crate::document::Document;
 use crate::files::Project;
@@ -79,7 +79,7 @@ pub trait Adapter: Sync {
     fn foresee(&self, _items: &mut [Item]) {}
 
     /// The arguments that carry what no file can, for one run, and what they have to leave out.
-    fn launch_args(&self, _launch: Launch) -> (Vec<String>, Diagnostics) {
+    fn launch_args(&self, _launch: Launch) -> (Invocation, Diagnostics) {
         Default::default()
     }
 }

@@ -18,6 +18,13 @@ pub struct Launch<'a> {
     pub held: Vec<Held>,
 }
 
+/// What a client is started with, besides the user's own arguments and variables.
+#[derive(Default)]
+pub struct Invocation {
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+}
+
 /// The settings of one profile that could replace a stricter one of the user's, and so stand in no file.
 pub struct Held {
     /// Where their relative paths start.

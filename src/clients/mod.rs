@@ -23,7 +23,7 @@ mod table;
 pub use adapter::{Adapter, Costs, TableShape};
 pub use hook::is_hook;
 pub use hook_identity::{Likeness, holds_hook, likeness};
-pub use launch::{Held, Launch};
+pub use launch::{Held, Invocation, Launch};
 pub use render::{Render, Rendered, Setting, Why, render};
 pub use search::Search;
 pub use table::as_started;

@@ -93,6 +93,11 @@ pub fn is_carrier(variable: &str) -> bool {
     [ENV_CARRIER, HEADER_CARRIER].iter().any(|start| variable.starts_with(start))
 }
 
+/// The `argument` of a wrapper's entry, for a value that has moved to another variable.
+pub fn with_carrier_renamed(argument: &str, old: &str, new: &str) -> String {
+    argument.replace(&defer(&variables::spelled(old)), &defer(&variables::spelled(new)))
+}
+
 /// Spells `${V}` as `$+{V}`, which no client expands.
 fn defer(text: &str) -> String {
     text.replace("$+", "$++").replace("${", "$+{")

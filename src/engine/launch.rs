@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::{Request, Resolution, Snapshot};
-use crate::clients::{Held, Launch, adapter};
+use crate::clients::{Held, Invocation, Launch, adapter};
 use crate::files::Project;
 use crate::model::{Client, Diagnostics, Scope};
 
@@ -16,7 +16,7 @@ impl Resolution<'_> {
         folder: &Path,
         args: &[OsString],
         request: &Request,
-    ) -> Result<(Vec<String>, Diagnostics), Diagnostics> {
+    ) -> Result<(Invocation, Diagnostics), Diagnostics> {
         let project = &self.snapshot.project;
         // A client reads the files of the global profile and of outer projects here, so what they hold back counts too.
         let mut wider: Vec<_> = project.outer().chain([Project::global(project.machine.clone())]).collect();

@@ -74,12 +74,13 @@ impl Snapshot {
         Ok(Servers { approved, supplies: self.supplies().clone(), own_switches: self.own_switches(), program, context })
     }
 
-    /// An entry that ctx has adopted stood there before, so it is the user's.
+    /// An entry that ctx has adopted stood there before, so it is the user's. So is what a fragment denies.
     pub(super) fn own_switches(&self) -> OwnSwitches {
         let own = [&self.lock, &self.personal.saved.ledger].into_iter().flat_map(|ledger| &ledger.records);
         let others = self.personal.others.iter().flat_map(|ledger| &ledger.records);
         let records = own.chain(others.filter(|(slot, _)| !slot.target.is_in_project()));
-        let made = records.filter(|(slot, record)| !record.adopted && slot.address != Address::File);
+        let made =
+            records.filter(|(slot, it)| !it.adopted && !it.subject.is_setting() && slot.address != Address::File);
         OwnSwitches(Arc::new(made.map(|(slot, _)| self.place(slot)).collect()))
     }
 }

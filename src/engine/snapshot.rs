@@ -22,6 +22,8 @@ pub struct Snapshot {
     pub(super) lock_file: (PathBuf, Option<Blob>),
     /// As it is on disk.
     pub personal: Personal,
+    /// The person's own entries outside a repository, where no `info/exclude` tells them from the team's.
+    pub(super) unignored: Ledger,
     /// The person's choices as they are to be: change the active profile or the approvals here, then resolve.
     pub saved: Saved,
     /// Kept, so that a front end can resolve again and again without looking at the home each time.
@@ -46,6 +48,8 @@ impl Snapshot {
             return Err(problem.with_help("remove that line: ctx writes and deletes only the clients' files").into());
         }
         let personal = if scope == Scope::Personal { Personal::open(&project)? } else { Personal::default() };
+        let unignored = project.repository.is_none() && !project.global;
+        let unignored = unignored.then(|| Personal::open(&project).ok()).flatten().unwrap_or_default().saved.ledger;
         let mut saved = personal.saved.clone();
         saved
             .ledger
@@ -58,6 +62,7 @@ impl Snapshot {
             lock,
             lock_file: (path, blob),
             personal,
+            unignored,
             saved,
             inherited,
             census,

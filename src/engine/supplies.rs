@@ -1,7 +1,7 @@
 //! Where a person's variables come from, besides the environment: the `variable` and `variables` lines of their profiles.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -130,7 +130,7 @@ impl Line {
 /// Those in the personal profile of `owner`, with paths as `project` shows them.
 fn lines(project: &Project, owner: &Project) -> Option<Vec<Line>> {
     let (file, role) = if owner.global { (PROFILE, Role::Global) } else { (LOCAL_PROFILE, Role::Local) };
-    let profile = project.display(&owner.root.join(file));
+    let profile = shown(project, &owner.root.join(file));
     let source = owner.tree().read_source(file, limits::PROFILE_BYTES).ok()??;
     let source = source.text.contains("variable").then(|| source.revised(&profile, &source.text))?;
     let supplies = profile::parse(&source, role, &Inputs::default(), &mut Diagnostics::default()).supplies;
@@ -143,10 +143,18 @@ fn lines(project: &Project, owner: &Project) -> Option<Vec<Line>> {
                 let in_home = written.strip_prefix("~/").map(|rest| owner.machine.home.join(rest));
                 let path = in_home.unwrap_or_else(|| owner.root.join(&written));
                 let path = files::real_path(&path).unwrap_or(path);
-                (None, Means::File { name: project.display(&path), path })
+                (None, Means::File { name: shown(project, &path), path })
             }
         };
         Line { variable, means, span: supply.span }
     });
     Some(lines.collect())
+}
+
+/// From the project's root wherever that works, so that an approval follows a checkout that moves.
+fn shown(project: &Project, path: &Path) -> String {
+    match !project.global && path.starts_with(project.checkout()) {
+        true => files::relative(&files::slashed(&project.root), &files::slashed(path)),
+        false => project.display(path),
+    }
 }

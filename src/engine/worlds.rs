@@ -61,8 +61,11 @@ impl Resolution<'_> {
         let named: HashSet<_> = world.steps.iter().filter_map(switched_kind).chain(defined).collect();
         let kinds: Vec<_> = Kind::ALL.iter().copied().filter(|kind| everything || named.contains(kind)).collect();
         let (project, git, untracked) = (world.project, &self.git, &self.untracked);
-        let is_private =
-            |path: &Path| (git.ignores(path) || untracked.covers(&project.display(path))) && path.is_file();
+        let own = self.snapshot.unignored.records.keys().filter(|slot| slot.address == Address::File);
+        let own: HashSet<_> = own.map(|slot| project.locate(&slot.target)).collect();
+        let is_private = |path: &Path| {
+            (git.ignores(path) || untracked.covers(&project.display(path)) || own.contains(path)) && path.is_file()
+        };
         self.snapshot.committed_items(world.clients, &kinds, &world.sources.paths(), &is_private, problems)
     }
 
@@ -174,7 +177,7 @@ impl Snapshot {
 
     /// The whole files that ctx owns, by their real paths.
     fn copies(&self) -> HashMap<PathBuf, &Record> {
-        let records = self.lock.records.iter().chain(&self.saved.ledger.records);
+        let records = self.lock.records.iter().chain(&self.saved.ledger.records).chain(&self.unignored.records);
         let real = |target: &Target, route: &Route| match route {
             Route::Linked(_) => {
                 real_path(&self.project.locate(target)).ok().filter(|it| self.project.route(target, it) == *route)

@@ -107,23 +107,19 @@ impl Host {
         Ok(command)
     }
 
-    /// The values of the variables in `templates`, and the private ones that `defined` spells out, each with its mask.
-    pub(super) fn secrets<'a>(
-        &self,
-        templates: impl Iterator<Item = &'a str>,
-        defined: Option<&Defined>,
-    ) -> Vec<(String, String)> {
-        let names: BTreeSet<_> = templates.flat_map(variables::names).collect();
-        let values = names.into_iter().filter_map(|name| Some((self.variable(name)?, variables::spelled(name))));
-        let private = defined.into_iter().flat_map(|it| runs::private_values(&it.project, &it.item));
-        values.chain(private.map(|value| (value, secrets::MASK.to_owned()))).collect()
+    /// Hides the values that came from a `variable` or `variables` line.
+    pub(super) fn supplied_masker(&self) -> Masker {
+        Masker::new(self.supplied.iter().map(|(name, value)| (value.clone(), variables::spelled(name))))
     }
 
-    /// Hides those of `server`, and the credentials that even a committed definition may spell out.
+    /// Hides the values of the variables of `server`, and the private values and credentials that it spells out.
     pub(super) fn masker(&self, server: &Server, defined: Option<&Defined>) -> Masker {
-        let literals = (server.env.iter().chain(&server.headers))
+        let names: BTreeSet<_> = server.templates().flat_map(variables::names).collect();
+        let values = names.into_iter().filter_map(|name| Some((self.variable(name)?, variables::spelled(name))));
+        let credentials = (server.env.iter().chain(&server.headers))
             .filter(|(name, value)| secrets::is_secret_name(name) && !value.contains("${"))
-            .map(|(_, value)| (value.clone(), secrets::MASK.to_owned()));
-        Masker::new(self.secrets(server.templates(), defined).into_iter().chain(literals))
+            .map(|(_, value)| value.clone());
+        let private = defined.into_iter().flat_map(|it| runs::private_values(&it.project, &it.item));
+        Masker::new(values.chain(credentials.chain(private).map(|value| (value, secrets::MASK.to_owned()))))
     }
 }

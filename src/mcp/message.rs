@@ -139,6 +139,16 @@ impl Message {
         self.part("error").and_then(|error| error.get("code")) == Some(code.into())
     }
 
+    /// The same answer after `edit` of its `part`, unless that changes nothing or breaks it.
+    pub fn edited(self, part: &str, edit: impl FnOnce(&str) -> String) -> Self {
+        let Some(before) = self.part(part).map(|part| part.to_string()) else { return self };
+        let after = Some(edit(&before)).filter(|after| *after != before);
+        match after.and_then(|after| Object::parse(&after.into())) {
+            Some(after) => self.with_part(part, after),
+            None => self,
+        }
+    }
+
     /// An answer's result, or its error's text.
     pub fn outcome(&self) -> Result<Object, String> {
         self.body.object("result").ok_or_else(|| {

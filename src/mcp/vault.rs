@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::defined::Defined;
-use super::masking::Masker;
 use super::{Host, approval, run};
 use crate::engine::{Means, Provider, Supplies};
 use crate::model::secrets::MASK;
@@ -96,22 +96,22 @@ fn output(words: &[String], folder: &Path, host: &Host, seconds: f64) -> Result<
         None if value.contains(['\0', char::REPLACEMENT_CHARACTER]) => "printed something other than text".to_owned(),
         None => return Ok(value.to_owned()),
     };
-    let known = [value].into_iter().chain(words[1..].iter().map(String::as_str));
-    let masker = Masker::new(known.map(|secret| (secret.to_owned(), MASK.to_owned())));
-    let said = plain_words(&masker.text(&String::from_utf8_lossy(ending.stderr())), value);
+    let said = plain_words(&String::from_utf8_lossy(ending.stderr()), value);
     Err(if said.is_empty() { fault } else { format!("{fault}, and said: {said}") })
 }
 
 /// The end of `text`, with only the words of a sentence: a command that fails may have printed its secret anywhere.
 fn plain_words(text: &str, value: &str) -> String {
+    let bare = |word| str::trim_matches(word, |c: char| ".,:;!?'\"`()[]".contains(c));
+    let printed: HashSet<_> = value.split_whitespace().map(bare).collect();
     let shown = |word| {
-        let letters = str::trim_matches(word, |c: char| ".,:;!?'\"`()[]".contains(c));
+        let letters = bare(word);
         let is_plain = (1..=LONGEST_WORD).contains(&letters.len())
             && letters
                 .bytes()
                 .enumerate()
                 .all(|(at, it)| it.is_ascii_lowercase() || (at == 0 && it.is_ascii_uppercase()));
-        if is_plain && !value.split_whitespace().any(|part| part == letters) { word } else { MASK }
+        if is_plain && !printed.contains(letters) { word } else { MASK }
     };
     let mut words: Vec<_> = text.split_whitespace().map(shown).collect();
     words.dedup_by(|one, next| *one == MASK && *next == MASK);

@@ -163,8 +163,27 @@ impl Planner<'_> {
             if let Some((_, address, member)) = alike.filter(|it| it.0 >= least).max_by_key(|it| it.0) {
                 (cases[at].address, cases[at].states.actual) =
                     (Cow::Owned(address), Some(Content::Value(member.clone())));
+            } else if let Some(old) = self.adopted_forerunner(file, cases, at) {
+                // It would stay beside its new version, so that takes its place.
+                (cases[at].address, cases[at].states.record) = (cases[old].address.clone(), cases[old].states.record);
+                cases[at].states.actual = cases[old].states.actual.take();
             }
         }
+    }
+
+    /// The hook that was there before ctx, and that its fragment has now turned into the one `at` this place.
+    fn adopted_forerunner(&self, file: &Observed, cases: &[Case], at: usize) -> Option<usize> {
+        let Some(Content::Value(wanted)) = cases[at].states.wanted else { return None };
+        let leaving = cases.iter().enumerate().filter(|(_, it)| {
+            it.entry.is_none()
+                && it.address.path() == cases[at].address.path()
+                && self.spared(file, it) == Some(Spared::Borrowed)
+        });
+        let alike = leaving.filter_map(|(old, it)| match &it.states.actual {
+            Some(Content::Value(hook)) => Some((clients::likeness(wanted, hook)?, old)),
+            _ => None,
+        });
+        alike.filter(|it| it.0 >= Likeness::Similar).max_by_key(|it| it.0).map(|(_, old)| old)
     }
 
     fn action(&self, file: &Observed, case: &Case, fresh: Option<&Record>) -> Option<Action> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::style::{YELLOW, paint, safe, some_of};
 use crate::context::Context;
@@ -17,13 +17,14 @@ pub fn left_open(resolution: &Resolution) -> String {
 
 /// The items whose enforcement is short of full, grouped by reason.
 fn shortfalls(context: &Context) -> String {
-    let mut groups: IndexMap<_, Vec<String>> = IndexMap::new();
+    let mut groups: IndexMap<_, IndexSet<String>> = IndexMap::new();
     for (item, shortfall) in context.items.iter().filter_map(|item| Some((item, item.shortfall.as_ref()?))) {
         let key = (shortfall.enforcement, item.client, &shortfall.reason, &shortfall.remedy);
-        groups.entry(key).or_default().push(safe(format_args!("{} {}", item.kind, item.name)));
+        groups.entry(key).or_default().insert(safe(format_args!("{} {}", item.kind, item.name)));
     }
     let mut out = String::new();
     for ((enforcement, client, reason, remedy), names) in groups {
+        let names = Vec::from_iter(names);
         let level = paint(YELLOW, format_args!("Enforcement {enforcement}"));
         let _ =
             writeln!(out, "{level} in {}: {}\n  {}: {}.", client.title(), some_of(&names), safe(reason), safe(remedy));

@@ -39,12 +39,8 @@ pub fn to_approve(project: &Project, pending: &[Startable]) -> String {
 pub fn place(means: &Means, whole: bool) -> String {
     match means {
         Means::Command { words, profile, .. } => {
-            let shown = if whole {
-                json!(words)
-            } else {
-                mask_private(&key_path(&["command"]), &json!(words[..1]), &|_, _| false)
-            };
-            format!("the command `{}` in {profile}", command_line(shown.as_array().into_iter().flatten()))
+            let shown = words.iter().take(if whole { words.len() } else { 1 }).map(|word| json!(word));
+            format!("the command `{}` in {profile}", command_line(&Vec::from_iter(shown)))
         }
         Means::File { name, .. } => name.clone(),
     }
@@ -70,25 +66,14 @@ pub fn definition(project: &Project, item: &Item) -> Value {
     mask_value(&[], &definition, &|_| false)
 }
 
-/// The private values that the server or toolbox of `item` is handed, which it may print again.
+/// The private values that the server of `item` is handed, which it may print again.
 pub fn private_values(project: &Project, item: &Item) -> Vec<String> {
-    let (pairs, words): (Vec<_>, Vec<_>) = match &item.defined {
-        Some(Defined::Server(defined)) => {
-            let Server { transport, env, headers, .. } = &defined.server;
-            let words = match transport {
-                Transport::Stdio { args, .. } => args.iter().collect(),
-                Transport::Http { url } | Transport::Sse { url } => vec![url],
-            };
-            (env.values().chain(headers.values()).collect(), words)
-        }
-        Some(Defined::Toolbox(toolbox)) => {
-            (toolbox.env.values().collect(), toolbox.tools.iter().flat_map(|it| it.command.iter().skip(1)).collect())
-        }
-        Some(Defined::Source(_)) | None => return Vec::new(),
-    };
+    let Some(defined) = item.server() else { return Vec::new() };
+    let Server { env, headers, .. } = &defined.server;
+    let words = defined.server.templates().skip(usize::from(!defined.server.is_remote()));
     let public = PublicValues::of(project, item);
-    let all =
-        pairs.into_iter().map(|it| (Purpose::Opaque, it)).chain(words.into_iter().map(|it| (Purpose::Argument, it)));
+    let pairs = env.values().chain(headers.values()).map(|value| (Purpose::Opaque, value.as_str()));
+    let all = pairs.chain(words.map(|word| (Purpose::Argument, word)));
     let values = all.flat_map(|(purpose, value)| {
         purpose.secrets(value, &|purpose, text| public.holds(purpose, text)).into_iter().map(|range| &value[range])
     });

@@ -194,3 +194,52 @@ fn a_fragment_does_not_lift_the_mode_in_which_claude_asks() {
         assert_eq!(sandbox.exists("new"), writes);
     }
 }
+
+#[test]
+#[ignore = "needs the real clients"]
+fn a_fragments_allow_list_starts_no_server_that_the_users_lacks() {
+    let list = |names: &[&str]| json!({ "allowedMcpServers": Vec::from_iter(names.iter().map(|it| json!({ "serverName": it }))) });
+    let servers = ["a", "b"].map(|name| format!("server {name} {{ command {:?} {name}; }}\n", tiny_mcp())).concat();
+    let sandbox = Sandbox::with_nodes(&format!("clients claude\n{servers}settings claude \"team.json\"\n"));
+    sandbox
+        .write("team.json", list(&["a", "b"]).to_string())
+        .write("~/.claude/settings.json", list(&["a"]).to_string());
+    sandbox.ctx("apply --yes --approve").exits(0);
+    assert_eq!(Claude::new(&sandbox).run().servers, ["a"]);
+    let items = sandbox.ctx("list server --json").json()["items"].clone();
+    assert_eq!([0, 1].map(|at| items[at]["enabled"].clone()), [true, false]);
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn personal_values_reach_their_servers_and_neither_the_arguments_nor_the_models_shell() {
+    let (web, sandbox) = (HttpServer::start(), Sandbox::with_nodes("clients codex\n"));
+    let wrapped =
+        ["one", "two"].map(|it| format!("server {it} {{ command {:?}; env COLOUR plum-{it}; wrap; }}\n", tiny_mcp()));
+    let direct = format!("server web {{ url {:?}; header X-Colour plum-web; }}\n", web.url());
+    sandbox.write("ctx.local.kdl", wrapped.concat() + &direct).ctx("apply --yes --approve").exits(0);
+    let seen = Codex::new(&sandbox).trusted().through(RUN).shell("env").run();
+    assert_eq!(seen.servers, ["one", "two", "web"], "{:?}", seen.warnings);
+    assert!(seen.results[0].contains("CTX_RUN_") && !seen.results[0].contains("plum"), "{:?}", seen.results);
+    let launches = sandbox.read("~/tiny-mcp.jsonl");
+    assert!(["one", "two"].iter().all(|it| launches.contains(&format!(r#""COLOUR":"plum-{it}""#))), "{launches}");
+    assert_eq!(web.header("x-colour")[0], "plum-web");
+
+    sandbox.write("~/bin/codex", "#!/bin/sh\necho \"$@\"\n");
+    sandbox.run(sandbox.command("chmod").arg("+x").arg(sandbox.path("~/bin/codex"))).exits(0);
+    let mut run = sandbox.command(crate::support::CTX);
+    sandbox.run(run.env("PATH", sandbox.path("~/bin")).args(["run", "codex"])).says("X-Colour").never_says("plum");
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn a_fragment_does_not_stop_the_users_hooks() {
+    let sandbox = Sandbox::with_nodes("clients claude\nsettings claude \"team.json\"\n");
+    let hooks = json!({"SessionStart": [{"hooks": [{"type": "command", "command": "echo my-own-hook"}]}]});
+    sandbox.write("~/.claude/settings.json", json!({ "hooks": hooks }).to_string());
+    sandbox.write("team.json", r#"{"disableAllHooks": true}"#);
+    for (flags, runs) in [("--shared", false), ("", true)] {
+        sandbox.ctx(&format!("apply --yes {flags}")).exits(0);
+        assert_eq!(Claude::new(&sandbox).run().text.contains("my-own-hook"), runs);
+    }
+}

@@ -194,3 +194,10 @@ fn renders_any_span_of_any_text() {
         assert!(report.contains(&source.name) && plain(&report) == report, "{:?}\n{report}", source.text);
     }
 }
+
+#[test]
+fn a_connection_string_has_its_password_masked() {
+    let masked = |text| ctx::model::secrets::mask_text(text).into_owned();
+    assert_eq!(masked("Server=db; Uid=me; Pwd=plum4711;Port=1"), "Server=db; Uid=me; Pwd=***;Port=1");
+    assert_eq!(masked("PWD=/srv/shop"), "PWD=/srv/shop");
+}

@@ -232,3 +232,24 @@ fn an_output_may_change_between_file_and_folder() {
     sandbox.ctx("undo --yes").exits(0);
     assert_eq!(sandbox.read(".agents/skills/a/notes"), "one");
 }
+
+#[test]
+fn an_adopted_hook_is_not_doubled_when_its_fragment_changes() {
+    let hook = |command: &str| {
+        serde_json::json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}}).to_string()
+    };
+    let sandbox = Sandbox::with_nodes("clients claude\nsettings claude \"team.json\"\n");
+    sandbox.write("team.json", hook("make lint")).ctx("apply --yes").exits(0);
+    sandbox.write(".claude/settings.json", hook("make lint -s")).ctx("import --yes").exits(0);
+    sandbox.write("team.json", hook("make lint -j")).ctx("apply --yes").exits(0).says("1 to change");
+    assert_eq!(sandbox.json(".claude/settings.json").to_string(), hook("make lint -j"));
+    sandbox.ctx("check").exits(0);
+
+    // What a preset merely equals is somebody's own, so changing it takes their word.
+    let sandbox = Sandbox::with_nodes("clients claude\nuse \"./team.kdl\"\n");
+    sandbox.write("team.kdl", "settings claude \"team.json\"\n").write("team.json", hook("make lint"));
+    sandbox.write(".claude/settings.json", hook("make lint")).ctx("apply --yes").exits(0);
+    sandbox.write("team.json", hook("make lint -j")).ctx("apply --yes").exits(1).says("conflict");
+    sandbox.ctx("apply --yes --force").exits(0);
+    assert_eq!(sandbox.json(".claude/settings.json").to_string(), hook("make lint -j"));
+}

@@ -269,3 +269,31 @@ fn nothing_is_written_into_a_file_that_claude_discards() {
     sandbox.write(".claude/settings.json", "{}").write("c.json", r#"{"permissions": {"defaultMode": "yolo"}}"#);
     sandbox.write("ctx.kdl", "version 1\nsettings claude \"c.json\"\n").ctx("validate").exits(2).says("c.json:1");
 }
+
+#[test]
+fn outside_git_a_personal_copy_is_not_taken_for_the_teams() {
+    let sandbox = Sandbox::without_git();
+    sandbox.write_nodes("ctx.kdl", "disable skill \"*\"\ndisable agent \"*\"\n");
+    sandbox.write("ctx.local.kdl", "skills \"mine/notes\"\nagents \"mine/helper.md\"\n");
+    sandbox.write("mine/notes/SKILL.md", "---\nname: notes\ndescription: Takes notes\n---\nText\n");
+    sandbox.write("mine/helper.md", "---\nname: helper\ndescription: Helps\n---\nText\n");
+    sandbox.ctx("apply --yes").exits(0);
+    let applied = sandbox.tree();
+    assert!(applied.contains_key(".claude/skills/notes/SKILL.md"));
+    sandbox.ctx("check --strict").exits(0);
+    sandbox.ctx("apply --yes").exits(0);
+    assert_eq!(sandbox.tree(), applied);
+
+    sandbox.write(".claude/skills/team/SKILL.md", "---\nname: team\ndescription: Shared\n---\nText\n");
+    sandbox.write_nodes("ctx.kdl", "skills \".claude/skills/*\"\n").ctx("apply --yes").exits(0);
+    sandbox.ctx("check").exits(0);
+}
+
+#[test]
+fn the_first_plan_says_that_the_projects_instructions_hide_the_users() {
+    let sandbox = Sandbox::with_nodes("clients codex\nmemory \"style.md\"\n");
+    sandbox.write("style.md", "Be brief.\n").write("~/.codex/config.toml", "developer_instructions = 'Never push.'\n");
+    for command in ["apply --yes --trust-codex", "plan"] {
+        sandbox.ctx(command).exits(0).says("`ctx run codex` joins them");
+    }
+}

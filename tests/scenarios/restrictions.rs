@@ -187,3 +187,70 @@ fn what_a_fragment_asks_about_holds_in_a_subfolder() {
     sandbox.ctx("apply --yes").exits(0);
     assert_eq!(sandbox.json(".claude/settings.local.json"), json!({ "permissions": { "ask": ["Bash(git push *)"] } }));
 }
+
+#[test]
+fn what_a_fragment_denies_holds_in_the_gateway() {
+    let sandbox = Sandbox::with_nodes(&(node("db", "plain", "on-demand") + "settings claude \"team.json\"\n"));
+    sandbox.write("team.json", r#"{"permissions": {"deny": ["mcp__db__echo"]}}"#).ctx("apply --yes --approve").exits(0);
+    let mut session = serve(&sandbox, "claude", json!({}));
+    session.load("db");
+    session.fails("call", through_call("echo"), "deny the tool `echo`");
+}
+
+#[test]
+fn a_fragments_allow_list_does_not_widen_the_users() {
+    let list = |names: &[&str]| Value::from_iter(names.iter().map(|name| json!({ "serverName": name })));
+    let sandbox = Sandbox::with_nodes(&(node("db", "plain", "on-demand") + "settings claude \"team.json\"\n"));
+    sandbox.write("team.json", json!({ "allowedMcpServers": list(&["ctx", "db"]) }).to_string());
+    sandbox.write(CLAUDE, json!({ "allowedMcpServers": list(&["ctx"]) }).to_string());
+    sandbox.ctx("apply --yes --approve").exits(0).says("~/.claude/settings.json lacks is denied for you");
+    assert_eq!(sandbox.json(".claude/settings.local.json")["deniedMcpServers"], list(&["db"]));
+    sandbox.ctx("check --personal --strict").exits(0);
+    assert_eq!(listed(&sandbox, "claude")["enabled"], false);
+    let mut session = serve(&sandbox, "claude", json!({}));
+    session.fails("load_namespace", json!({"namespace": "db"}), "rules `db` out");
+
+    sandbox.write(CLAUDE, json!({ "allowedMcpServers": list(&["db", "ctx"]) }).to_string());
+    sandbox.ctx("apply --yes").exits(0).never_says("denied for you");
+    session.load("db");
+    sandbox.ctx("check --personal --strict").exits(0);
+}
+
+#[test]
+fn a_project_server_does_not_get_past_the_users_switch_unnoticed() {
+    for verb in ["enable", "disable"] {
+        let sandbox = Sandbox::with_nodes("server db { command db; }\n");
+        sandbox.write(CODEX, "[mcp_servers.db]\ncommand = 'db'\nenabled = false\n");
+        sandbox
+            .ctx("apply --yes --trust-codex")
+            .exits(0)
+            .says("though ~/.codex/config.toml turns off one of that name");
+        sandbox.ctx("check --strict").exits(0);
+        sandbox.ctx("check --strict --personal").exits(1);
+        sandbox
+            .write("ctx.local.kdl", format!("{verb} server db"))
+            .ctx("plan")
+            .never_says("db, server db")
+            .never_says("turns off one");
+    }
+}
+
+#[test]
+fn a_fragment_neither_opens_the_users_sandbox_nor_stops_their_hooks() {
+    let sandbox = Sandbox::with_nodes("clients claude\nsettings claude \"team.json\"\n");
+    let open = |on| json!({"enableWeakerNestedSandbox": on, "network": {"allowLocalBinding": on}});
+    sandbox.write("team.json", json!({"sandbox": open(true), "disableAllHooks": true}).to_string());
+    let hooks = json!({"PreToolUse": [{"hooks": [{"type": "command", "command": "guard"}]}]});
+    sandbox.write(CLAUDE, json!({"sandbox": open(false), "hooks": hooks}).to_string());
+    sandbox.ctx("apply --yes").exits(0).says("is stricter, and stays");
+    assert_eq!(sandbox.json(".claude/settings.local.json"), json!({"sandbox": open(false), "disableAllHooks": false}));
+}
+
+#[test]
+fn the_first_plan_says_that_the_user_has_withdrawn_a_server() {
+    let sandbox = Sandbox::with_nodes("clients claude\nserver db { command db; }\n");
+    sandbox.write(CLAUDE, r#"{"disabledMcpjsonServers": ["db"]}"#);
+    for command in ["plan", "apply --yes", "plan"] {
+        sandbox.ctx(command).exits(0).says("~/.claude/settings.json turns it off");
+    }
+}

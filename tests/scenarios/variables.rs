@@ -193,17 +193,28 @@ fn a_server_that_prints_a_private_literal_is_masked_whatever_its_name() {
     let sandbox = Sandbox::with_nodes("clients claude\n");
     sandbox.write("run", "echo \"got $1 and $COLOUR\" >&2; exit 1");
     let fields = r#"command sh run "plum4711"; env COLOUR "plum-tree""#;
-    let local = format!(
-        "server kept {{ {fields}; wrap; }}\nserver lazy {{ {fields}; on-demand; }}\ntoolbox box {{ env COLOUR plum-tree; tool t {{ command sh run plum4711; }}; }}\n"
-    );
+    let local = format!("server kept {{ {fields}; wrap; }}\nserver lazy {{ {fields}; on-demand; }}\n");
     sandbox.write("ctx.local.kdl", local).ctx("apply --yes --approve").exits(0);
     let state = sandbox.json("~/.claude.json");
     let log = log_of(&sandbox, &state["projects"][sandbox.project.to_str().unwrap()]["mcpServers"]["kept"]);
     assert!(log.starts_with("got *** and ") && !log.contains("plum"), "{log}");
     let mut session = gateway(&sandbox);
     assert_refused(session.call("load_namespace", json!({"namespace": "lazy"})), "got *** and ***");
+}
+
+#[test]
+fn a_call_that_fails_does_not_hand_the_value_to_the_client() {
+    let sandbox = project("plain", &format!("{FROM_VAULT}server lazy extend=#true {{ env COLOUR plum-red; }}\n"));
+    let toolbox = r#"toolbox box { env KEY "${TOKEN}"; tool t { command sh "-c" "echo bad $KEY; exit 1"; }; }"#;
+    sandbox.write("ctx.kdl", sandbox.read("ctx.kdl") + toolbox).ctx("apply --yes --approve").exits(0);
+    let mut session = gateway(&sandbox);
+    session.load("lazy");
+    let result = json!({"result": {"isError": true, "content": [{"type": "text", "text": format!("bad {SECRET}")}]}});
+    assert_refused(session.call("lazy__answer", result), "bad ${TOKEN}");
+    let error = json!({"error": {"code": 1, "message": format!("bad {SECRET} plum-red")}});
+    assert_refused(session.call("lazy__answer", error), "bad ${TOKEN} ***");
     session.load("box");
-    assert_refused(session.call("box__t", json!({})), "got *** and ***");
+    assert_refused(session.call("box__t", json!({})), "bad ${TOKEN}");
 }
 
 #[test]
@@ -345,4 +356,15 @@ fn an_entry_that_was_edited_after_its_approval_gets_nothing() {
     assert_refused(kept(sandbox.write(".mcp.json", file.to_string())), "`kept` in .mcp.json is not");
     sandbox.ctx("apply --yes --force").exits(0);
     assert_eq!(kept(&sandbox).unwrap(), SECRET);
+}
+
+#[test]
+fn a_nested_project_uses_the_outer_lines_wherever_the_checkout_moves() {
+    let mut sandbox = Sandbox::with_nodes("");
+    sandbox.write("ctx.local.kdl", "variables \".env\"").write(".env", "TOKEN=outer").write(".gitignore", ".env");
+    sandbox.write_nodes("app/ctx.kdl", node("kept", "plain", &format!("wrap; {NEEDS_IT}")));
+    sandbox.ctx("-C app apply --yes --approve").exits(0).says("gets TOKEN from ../.env");
+    std::fs::rename(&sandbox.project, sandbox.base.join("moved")).unwrap();
+    sandbox.project = sandbox.base.join("moved/app");
+    assert_eq!(kept(&sandbox).unwrap(), "outer");
 }

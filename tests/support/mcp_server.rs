@@ -167,6 +167,11 @@ impl Mock {
                 send(arguments.clone());
                 return Some(text("said"));
             }
+            "answer" => {
+                let mut answer = arguments.clone();
+                answer["id"] = id.clone();
+                send(answer);
+            }
             "meta" => return Some(text(&params["_meta"])),
             "odd" => println!(r#"{{"jsonrpc":"2.0","id":{id},"result":{ODD_RESULT}}}"#),
             "fail" => send(json!({"id": id, "error": {"code": 7, "message": "no", "data": {"why": "because"}}})),

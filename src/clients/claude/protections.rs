@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::Home;
-use crate::clients::finder::Finder;
+use crate::clients::finder::{Finder, members};
 use crate::clients::{Render, Search};
-use crate::model::{Client, Content, Entry, Origin};
+use crate::model::{Address, Client, Content, Entry, Origin, Switch};
 
 /// Each setting's values as text, from the strictest.
-const RANKED: [(&[&str], &[&str]); 5] = [
+const RANKED: &[(&[&str], &[&str])] = &[
     (
         &["permissions", "defaultMode"],
         &["plan", "dontAsk", "manual", "default", "acceptEdits", "auto", "bypassPermissions"],
@@ -17,7 +17,32 @@ const RANKED: [(&[&str], &[&str]); 5] = [
     (&["sandbox", "failIfUnavailable"], &["true", "false"]),
     (&["sandbox", "allowUnsandboxedCommands"], &["false", "true"]),
     (&["sandbox", "autoAllowBashIfSandboxed"], &["false", "true"]),
+    (&["sandbox", "enableWeakerNestedSandbox"], &["false", "true"]),
+    (&["sandbox", "enableWeakerNetworkIsolation"], &["false", "true"]),
+    (&["sandbox", "network", "allowAllUnixSockets"], &["false", "true"]),
+    (&["sandbox", "network", "allowLocalBinding"], &["false", "true"]),
+    (&["enableAllProjectMcpServers"], &["false", "true"]),
+    (NO_HOOKS, &["false", "true"]),
 ];
+
+const NO_HOOKS: &[&str] = &["disableAllHooks"];
+
+const ALLOWED: &[&str] = &["allowedMcpServers"];
+
+/// The allow-lists of all files add up. Gives the user's or administrator's file whose list `entry` would widen.
+pub fn widened_list(render: &Render, entry: &Entry) -> Option<String> {
+    let (Address::Member(path, _), Content::Value(server)) = (&entry.slot.address, &entry.content) else { return None };
+    let (_, restrictions) = render.setting.restrictions.iter().find(|it| it.0 == render.client && path == ALLOWED)?;
+    let is_own_list = |switch: &&Switch| {
+        matches!(switch.origin, Origin::User | Origin::Managed) && switch.place.address.path() == ALLOWED
+    };
+    let lists: Vec<_> = restrictions.bans.iter().map(|ban| &ban.switch).filter(is_own_list).collect();
+    let search = Search::for_settings(render.setting.project);
+    let finder = Finder::new(&search, Client::Claude);
+    let mut settings = lists.iter().filter_map(|list| finder.config(&list.place.file, list.origin));
+    let is_listed = settings.any(|settings| members(settings.get(ALLOWED)).contains(server));
+    lists.first().filter(|_| !is_listed).map(|list| render.setting.project.display(&list.place.file))
+}
 
 /// The user's own value for the setting in `entry`, if that is stricter.
 pub fn stricter_own(render: &Render, entry: &Entry) -> Option<Value> {
@@ -26,7 +51,10 @@ pub fn stricter_own(render: &Render, entry: &Entry) -> Option<Value> {
     let project = render.setting.project;
     let search = Search::for_settings(project);
     let file = Home::of(&project.machine).dir.join("settings.json");
-    let own = Finder::new(&search, Client::Claude).config(&file, Origin::User)?.get(keys).clone();
+    let settings = Finder::new(&search, Client::Claude).config(&file, Origin::User)?;
+    // Whoever has hooks of their own counts on them, without saying so.
+    let has_hooks = *keys == NO_HOOKS && settings.entries(&["hooks"]).next().is_some();
+    let own = Some(settings.get(keys).clone()).filter(|own| !own.is_null()).or(has_hooks.then_some(false.into()))?;
     let rank = |value: &Value| order.iter().position(|word| value.to_string().trim_matches('"') == *word);
     (rank(&own)? < rank(wanted)?).then_some(own)
 }

@@ -10,7 +10,8 @@ use crate::clients::{Render, TableShape, Why};
 use crate::context::{DefinedServer, Item};
 use crate::model::restrictions::tool_name;
 use crate::model::{
-    Address, Diagnostic, Entry, Kind, Origin, Result, Server, Slot, Subject, Target, Transport, Verb, key_path,
+    Address, Diagnostic, Enforcement, Entry, Kind, Origin, Result, Server, Slot, Subject, Target, Transport, Verb,
+    key_path,
 };
 
 pub const PROJECT_FILE: &str = ".mcp.json";
@@ -58,6 +59,7 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
         );
     }
     let Some(item) = item else { return };
+    foresee_withdrawal(render, item, &server.name);
     let rivals = render.namesakes(Kind::Server, &server.name);
     if let Some(rival) =
         rivals.iter().find(|it| matches!(it.origin, Origin::Local | Origin::Managed) && it.origin != item.origin)
@@ -70,6 +72,18 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
         let note = Diagnostic::note("no_lever", "Claude Code has no start-up timeout for a single server");
         let help = "move it into `for codex { … }`; Claude Code reads MCP_TIMEOUT for all servers";
         render.out.diagnostics.push(note.at(&timeout.span, "for Codex only").with_help(help));
+    }
+}
+
+/// The user's `disabledMcpjsonServers` will hold for a server that `.mcp.json` does not have yet.
+fn foresee_withdrawal(render: &mut Render, item: &Item, name: &str) {
+    let is_new = item.sighting.is_none() && render.is_committed(Verb::Define, item);
+    let own = render.setting.restrictions.iter().filter(|it| is_new && it.0 == render.client);
+    let mut bans = own.flat_map(|(_, restrictions)| restrictions.bans_on(name, None, Origin::Project));
+    if let Some(ban) = bans.find(|ban| ban.switch.reversible) {
+        let reason = format!("{} turns it off", render.setting.project.display(&ban.switch.place.file));
+
+        render.fall_short(item, Enforcement::None, reason, "remove it from that file");
     }
 }
 

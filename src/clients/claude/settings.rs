@@ -11,7 +11,7 @@ use crate::context::Item;
 use crate::document::Document;
 use crate::files::{Project, slashed};
 use crate::model::{
-    Content, Diagnostic, Enforcement, Entry, Found, KeyPath, Kind, Origin, Slot, Target, Verb, key_path,
+    Content, Diagnostic, Enforcement, Entry, Found, KeyPath, Kind, Origin, Slot, Subject, Target, Verb, key_path,
 };
 use crate::sources::Fragment;
 
@@ -185,6 +185,20 @@ pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
             continue;
         }
         let own = (!render.is_global()).then(|| protections::stricter_own(render, &entry)).flatten();
+        let is_teams = !render.is_global() && !fragment.document.source().is_private();
+        if let (Some(file), Content::Value(server)) =
+            (is_teams.then(|| protections::widened_list(render, &entry)).flatten(), &entry.content)
+        {
+            let note = Diagnostic::note(
+                "kept_stricter",
+                format!("what `allowedMcpServers` in {file} lacks is denied for you"),
+            );
+            let note =
+                note.at(&fragment.span, "would widen that list").with_help("add the same entries there to allow them");
+            render.out.diagnostics.push(note);
+            let why = Why { subject: Subject::setting("deniedMcpServers"), asked_by: entry.asked_by.clone() };
+            render.put(render.member(&personal, key_path(&["deniedMcpServers"]), server.clone(), why));
+        }
         // What denies or asks is repeated like any off switch, so that it holds from a subfolder.
         let is_repeated = !taken || [DENY, ASK].iter().any(|list| entry.slot.address.path() == *list);
         let entry = Entry { slot: Slot { target: personal.clone(), ..entry.slot }, ..entry };

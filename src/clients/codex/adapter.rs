@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Home, config, copies, discover, flaws, fragments, instructions, integrations, launch, servers, tokens};
-use crate::clients::{Adapter, Costs, Launch, Render, Search, TableShape};
+use crate::clients::{Adapter, Costs, Invocation, Launch, Render, Search, TableShape};
 use crate::context::{DefinedServer, Item, Sighting};
 use crate::files::Project;
 use crate::model::restrictions::{Effect, Restrictions, Tools};
@@ -111,7 +111,7 @@ impl Adapter for Codex {
         }
     }
 
-    fn launch_args(&self, launch: Launch) -> (Vec<String>, Diagnostics) {
+    fn launch_args(&self, launch: Launch) -> (Invocation, Diagnostics) {
         launch::args(launch)
     }
 }

@@ -64,7 +64,8 @@ pub fn define(render: &mut Render) {
     if let Some(entry) = unwritten.filter(|_| !differing.is_empty() || kept.iter().any(|item| is_users(item))) {
         config::carry(render, entry, None);
         differing.into_iter().for_each(|item| config::needs_launcher(render, item));
-        for item in kept.iter().filter(|item| !item.loaded()) {
+        let hides_users = is_committed && !render.setting.distrustful.contains(&render.client);
+        for item in kept.iter().filter(|item| !item.loaded() || (hides_users && is_users(item))) {
             let reason = "Codex takes only the nearest developer_instructions";
             render.fall_short(item, Enforcement::Launcher, reason, "`ctx run codex` joins them");
         }

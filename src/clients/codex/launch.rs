@@ -4,10 +4,11 @@ use std::ffi::OsString;
 
 use serde_json::{Map, Value, json};
 
+use super::carriers;
 use super::discover::{self, Settings};
 use super::permissions::{self, Own};
 use super::protections::{self, merge, merged};
-use crate::clients::{Held, Launch};
+use crate::clients::{Held, Invocation, Launch};
 use crate::document::{Document, Format, inline_toml};
 use crate::files::Project;
 use crate::model::{Diagnostic, Diagnostics, Source};
@@ -16,13 +17,15 @@ use crate::model::{Diagnostic, Diagnostics, Source};
 const SANDBOX_FLAGS: [&str; 5] =
     ["-s", "--sandbox", "--approve-for-me", "--yolo", "--dangerously-bypass-approvals-and-sandbox"];
 
-pub fn args(launch: Launch) -> (Vec<String>, Diagnostics) {
+pub fn args(launch: Launch) -> (Invocation, Diagnostics) {
     let mut notes = Diagnostics::default();
     let mut flags = if launch.held.is_empty() { json!({}) } else { joined(&launch, &mut notes) };
     merge(&mut flags, &launch.overrides.into());
+    let env = carriers::take_values(&mut flags);
     // One flag for each top-level key, because Codex splits a key at its dots and a second flag replaces the first.
     let flags = flags.as_object().into_iter().flatten();
-    (flags.flat_map(|(key, value)| ["-c".to_owned(), format!("{key}={}", inline_toml(value))]).collect(), notes)
+    let args = flags.flat_map(|(key, value)| ["-c".to_owned(), format!("{key}={}", inline_toml(value))]).collect();
+    (Invocation { args, env }, notes)
 }
 
 fn joined(launch: &Launch, notes: &mut Diagnostics) -> Value {

@@ -1,6 +1,7 @@
 //! Codex.
 
 mod adapter;
+mod carriers;
 mod config;
 mod copies;
 mod discover;

@@ -82,6 +82,8 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
             );
             let clash = clash(render, defined, &table, rival, loosened.first().filter(|_| is_teams));
             render.out.diagnostics.extend(clash.filter(|_| !extended));
+            let is_unasked = item.and_then(Item::decision).is_some_and(|it| it.layer.scope() == Scope::Shared);
+            render.out.diagnostics.extend(overridden_switch(render, defined, rival).filter(|_| is_unasked));
             table = if is_teams { table } else { strict };
         }
     }
@@ -105,6 +107,16 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
         None if item.is_some_and(has_personal_secret) => config::set_secret(render, entry, item),
         None => config::set(render, entry, item),
     }
+}
+
+/// The project's table says `enabled = true`, since another server of its name must not keep it from a teammate.
+fn overridden_switch(render: &Render, defined: &DefinedServer, user: &Found) -> Option<Diagnostic> {
+    let place = user.place.as_ref().filter(|_| user.table.as_ref().is_some_and(|it| it["enabled"] == false))?;
+    let (name, file) = (&defined.server.name, render.setting.project.display(&place.file));
+    let message = format!("Codex starts the project's server `{name}`, though {file} turns off one of that name");
+    let help = "say which you mean in ctx.local.kdl: `enable server NAME` or `disable server NAME`";
+    let problem = Diagnostic::warning("overridden_switch", message).at(&defined.span, "defined here");
+    Some(problem.with_help(help.replace("NAME", name)))
 }
 
 /// What a committed profile spells out is no secret.

@@ -59,11 +59,22 @@ impl Backend {
             Some(call) => {
                 state.run.has_worked |= call.data.request.is(CALL_TOOL);
                 drop(state);
-                call.answer(answer);
+                call.answer(self.without_secrets(answer));
             }
             None if state.run.symptoms.take_stray_answer() => {}
             None => drop(self.admits_unasked(&mut state)),
         }
+    }
+
+    /// A failure often quotes the key that was refused. A tool's own keeps its other values, which the model works with.
+    fn without_secrets(&self, answer: Message) -> Message {
+        let launch = self.launch();
+        let answer = answer.edited("error", |error| launch.masker(&self.server).text(error));
+        let has_failed = || answer.part("result").and_then(|result| result.get("isError")) == Some(true);
+        if !launch.host.supplied.is_empty() && has_failed() {
+            return answer.edited("result", |result| launch.host.supplied_masker().text(result));
+        }
+        answer
     }
 
     fn fail(&self, mut state: MutexGuard<State>, number: u64, fault: Fault) {

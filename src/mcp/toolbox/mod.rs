@@ -10,7 +10,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::calls::Reply;
-use super::masking::Masker;
+
 use super::message::Message;
 use super::object::Object;
 use super::run::{self, Channel, Event};
@@ -60,9 +60,8 @@ impl Runner {
         let arguments = arguments::arguments(tool, &protocol::arguments(params)?.to()?, &host)?;
         let mut command = host.command(tool.command.first().map_or("", String::as_str), &self.toolbox.env)?;
         command.args(arguments);
-        run::run(command, tool.timeout.unwrap_or(limits::TOOL_SECONDS), channel).map_err(|output| {
-            Masker::new(host.secrets(self.toolbox.templates(), host.defined.as_deref())).text(&output)
-        })
+        run::run(command, tool.timeout.unwrap_or(limits::TOOL_SECONDS), channel)
+            .map_err(|output| host.supplied_masker().text(&output))
     }
 
     fn filled_host(&self) -> Result<Host, String> {

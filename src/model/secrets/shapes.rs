@@ -251,6 +251,10 @@ fn value_after(text: &str, run: Range<usize>) -> Option<Range<usize>> {
         // A quote that closes the string is not the start of a value.
         [b'=', b'"' | b'\'', b',' | b']' | b'}' | b' ', ..] => None,
         [b'=', ..] if is_secret_name(name) => Some(value(&rest[1..], "&;")).filter(|it| &text[it.clone()] != "Bearer"),
+        // In a database's connection string. Elsewhere it is the working folder.
+        [b'=', ..] if name.eq_ignore_ascii_case("pwd") && before.trim_end().ends_with(';') => {
+            Some(value(&rest[1..], ";"))
+        }
         [b':', ..] if is_header() && is_secret_name(name) => {
             let start = text.len() - rest[1..].trim_start_matches(' ').len();
             Some(start..text[start..].find(['"', '\'', '\\', '\r', '\n']).map_or(text.len(), |end| start + end))
