@@ -22,10 +22,13 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     if resolution.plan()?.changes.iter().any(|change| change.client == Some(args.client)) {
         console::tell("The client's files differ from the profile: run `ctx apply`.");
     }
-    let (flags, notes) = engine::launch_args(&resolution, args.client, &app.directory, &args.args, &app.request())?;
+    let (invocation, notes) =
+        engine::launch_args(&resolution, args.client, &app.directory, &args.args, &app.request())?;
     console::report(&notes);
     let mut client = Command::new(args.client.to_string());
-    let cause = platform::become_process(client.args(flags).args(&args.args).current_dir(&app.directory));
+    let cause = platform::become_process(
+        client.envs(invocation.env).args(invocation.args).args(&args.args).current_dir(&app.directory),
+    );
     Err(Diagnostic::error(Code::NotInstalled, format!("cannot start `{}`: {cause}", args.client))
         .with_help(format!("install {}, and put it on your PATH", args.client.title()))
         .into())

@@ -8,7 +8,7 @@ use super::converge::{Consent, Convergence};
 use super::toggle::WhichFile;
 use super::{App, Outcome};
 use crate::engine::{self, Request};
-use crate::model::{Clients, Code, Diagnostic, Result, Scope, Server, Transport, secrets, variables};
+use crate::model::{Client, Clients, Code, Diagnostic, Result, Scope, Server, Transport, secrets, variables};
 use crate::profile::edit::ServerText;
 
 #[derive(clap::Subcommand)]

@@ -8,7 +8,7 @@ use super::{App, Outcome, console};
 use crate::adopt;
 use crate::engine::{self, Draft, Request, Resolution, Stale, Toggle};
 use crate::files::{LOCAL_PROFILE, PROFILE, Project, join, slashed};
-use crate::model::{Clients, Kind, Result, Scope};
+use crate::model::{Client, Clients, Kind, Result, Scope};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use foldhash::HashSet;
 
-use super::{Launch, Render, Reverse, Search, Spec};
+use super::{Invocation, Launch, Render, Reverse, Search, Spec};
 use crate::context::{DefinedServer, Item};
 use crate::files::{Pattern, Project};
 use crate::model::restrictions::{Effect, Restrictions, Tools};
@@ -61,7 +61,7 @@ pub trait Adapter: Reverse + Sync {
     }
 
     /// The arguments that carry what no file can, for one run, and what they have to leave out.
-    fn launch_args(&self, _launch: Launch) -> (Vec<String>, Diagnostics) {
+    fn launch_args(&self, _launch: Launch) -> (Invocation, Diagnostics) {
         Default::default()
     }
 

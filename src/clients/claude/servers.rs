@@ -10,7 +10,8 @@ use crate::clients::{Render, TableShape, Why};
 use crate::context::{DefinedServer, Item};
 use crate::model::restrictions::tool_name;
 use crate::model::{
-    Address, Code, Diagnostic, Entry, Kind, Origin, Result, Server, Slot, Subject, Target, Transport, Verb, key_path,
+    Address, Code, Diagnostic, Enforcement, Entry, Kind, Origin, Result, Server, Slot, Subject, Target, Transport,
+    Verb, key_path,
 };
 
 pub const PROJECT_FILE: &str = ".mcp.json";
@@ -59,6 +60,7 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
         );
     }
     let Some(item) = item else { return };
+    foresee_withdrawal(render, item, &server.name);
     let rivals = render.namesakes(Kind::Server, &server.name);
     if let Some(rival) =
         rivals.iter().find(|it| matches!(it.origin, Origin::Local | Origin::Managed) && it.origin != item.origin)
@@ -71,6 +73,18 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
         let note = Diagnostic::note(Code::NoLever, "Claude Code has no start-up timeout for a single server");
         let help = "move it into `for codex { … }`; Claude Code reads MCP_TIMEOUT for all servers";
         render.out.diagnostics.push(note.at(&timeout.span, "for Codex only").with_help(help));
+    }
+}
+
+/// The user's `disabledMcpjsonServers` will hold for a server that `.mcp.json` does not have yet.
+fn foresee_withdrawal(render: &mut Render, item: &Item, name: &str) {
+    let is_new = item.found.is_none() && render.is_committed(Verb::Define, item);
+    let own = render.inventory().filter(|_| is_new).map(|it| &it.restrictions).into_iter();
+    let mut bans = own.flat_map(|restrictions| restrictions.bans_on(name, None, Origin::Project));
+    if let Some(ban) = bans.find(|ban| ban.switch.reversible) {
+        let reason = format!("{} turns it off", render.view.project.display(&ban.switch.place.file));
+
+        render.fall_short(item, Enforcement::None, reason, "remove it from that file");
     }
 }
 

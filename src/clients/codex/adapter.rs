@@ -1,7 +1,7 @@
 //! Codex, as the rest of ctx sees it.
 
 use super::{config, copies, discover, flaws, fragments, instructions, integrations, launch, servers, surfaces};
-use crate::clients::{Adapter, Launch, Render, Search, Spec, Want};
+use crate::clients::{Adapter, Invocation, Launch, Render, Search, Spec, Want};
 use crate::context::Item;
 use crate::files::Project;
 use crate::model::restrictions::{Effect, Restrictions, Tools};
@@ -73,7 +73,7 @@ impl Adapter for Codex {
         left_alone.map(|agent| (agent.id, is_offered(agent) && agent.is_unopposed())).collect()
     }
 
-    fn launch_args(&self, launch: Launch) -> (Vec<String>, Diagnostics) {
+    fn launch_args(&self, launch: Launch) -> (Invocation, Diagnostics) {
         launch::args(launch)
     }
 }

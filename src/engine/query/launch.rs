@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use crate::clients::{Held, Launch, adapter};
+use crate::clients::{Held, Invocation, Launch, adapter};
 use crate::engine::{Request, Resolution, Snapshot};
 use crate::files::Project;
 use crate::model::{Client, Diagnostics, Scope};
@@ -15,7 +15,7 @@ pub fn launch_args(
     folder: &Path,
     args: &[OsString],
     request: &Request,
-) -> Result<(Vec<String>, Diagnostics), Diagnostics> {
+) -> Result<(Invocation, Diagnostics), Diagnostics> {
     let project = &resolution.snapshot.project;
     // A client reads the files of the global profile and of outer projects here, so what they hold back counts too.
     let mut wider: Vec<_> = project.outer().chain([Project::global(project.machine.clone())]).collect();
