@@ -28,7 +28,7 @@ pub use adapter::{Adapter, Want};
 pub use finder::tokens;
 pub use hook::is_hook;
 pub use hook_identity::{Likeness, holds_hook, likeness};
-pub use launch::{Held, Launch};
+pub use launch::{Held, Invocation, Launch};
 pub use render::{Render, Rendered, Unmet, View, Why, render};
 pub use reverse::{Meant, OldToggle, Reverse, SettingsFile};
 pub use search::Search;

@@ -127,6 +127,7 @@ pub enum Code {
     OutputsRemain,
     OutsideRepository,
     OverBudget,
+    OverriddenSwitch,
     OverwritesBase,
     OwnStatusLine,
     PersonallyIgnored,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::style::{YELLOW, paint, safe, some_of};
 use crate::engine::{self, Resolution};
@@ -20,15 +20,16 @@ fn shortfalls(resolution: &Resolution) -> String {
     let of_items =
         items.filter_map(|item| Some((item.client, item.shortfall.as_ref()?, format!("{} {}", item.kind, item.name))));
     let others = engine::unmet(resolution).iter().map(|it| (it.client, &it.shortfall, it.subject.to_string()));
-    let mut groups: IndexMap<_, Vec<String>> = IndexMap::new();
+    let mut groups: IndexMap<_, IndexSet<String>> = IndexMap::new();
     for (client, shortfall, name) in of_items.chain(others) {
         groups
             .entry((shortfall.enforcement, client, &shortfall.reason, &shortfall.remedy))
             .or_default()
-            .push(safe(name));
+            .insert(safe(name));
     }
     let mut out = String::new();
     for ((enforcement, client, reason, remedy), names) in groups {
+        let names = Vec::from_iter(names);
         let level = paint(YELLOW, format_args!("Enforcement {enforcement}"));
         let _ =
             writeln!(out, "{level} in {}: {}\n  {}: {}.", client.title(), some_of(&names), safe(reason), safe(remedy));

@@ -128,7 +128,7 @@ impl<'a> Render<'a> {
     }
 
     /// Nothing in the shared world.
-    fn inventory(&self) -> Option<&'a Inventory> {
+    pub fn inventory(&self) -> Option<&'a Inventory> {
         self.view.inventories.iter().find(|(client, _)| *client == self.client).map(|&(_, inventory)| inventory)
     }
 

@@ -71,6 +71,9 @@ fn copies(snapshot: &Snapshot) -> HashMap<PathBuf, &Record> {
         Route::Linked(_) => real_path(&project.locate(target)).ok().filter(|it| project.route(target, it) == *route),
         Route::Direct | Route::Unknown => Some(project.locate(target)),
     };
-    let copies = snapshot.records().filter(|(slot, record)| slot.address == Address::File && !record.borrowed);
+    let copies = snapshot
+        .records()
+        .chain(&snapshot.unignored.records)
+        .filter(|(slot, record)| slot.address == Address::File && !record.borrowed);
     copies.filter_map(|(slot, record)| Some((real(&slot.target, &record.route)?, record))).collect()
 }

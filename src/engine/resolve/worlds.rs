@@ -10,7 +10,7 @@ use crate::context::{self, Context, Item, Rule, World};
 use crate::engine::{Snapshot, approved, observe};
 use crate::files::map_side_by_side;
 use crate::model::{
-    Client, Diagnostics, Found, Inventory, Kind, Result, Scope, Server, Severity, Subject, Verb, secrets,
+    Address, Client, Diagnostics, Found, Inventory, Kind, Result, Scope, Server, Severity, Subject, Verb, secrets,
 };
 use crate::presets::{Layer, Step};
 use crate::profile::What;
@@ -41,8 +41,11 @@ impl<'a> Basis<'a> {
         let named = self.kinds_named_by(steps);
         let kinds: Vec<_> = snapshot.kinds.iter().copied().filter(|kind| everything || named.contains(kind)).collect();
         let project = &snapshot.project;
-        let is_private =
-            |path: &Path| (git.ignores(path) || untracked.covers(&project.display(path))) && path.is_file();
+        let own = snapshot.unignored.records.keys().filter(|slot| slot.address == Address::File);
+        let own: HashSet<_> = own.map(|slot| project.locate(&slot.target)).collect();
+        let is_private = |path: &Path| {
+            (git.ignores(path) || untracked.covers(&project.display(path)) || own.contains(path)) && path.is_file()
+        };
         let committed = inventory::committed(snapshot, &program.clients, &kinds, &self.sources.paths(), &is_private);
         let found: Vec<_> = committed.items.iter().collect();
         let world = World { steps, blocks: &blocks, ..self.world(Scope::Shared, &found) };
