@@ -47,7 +47,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Scratch:
-    """A throwaway folder with a home in it. Commands run there without a network."""
+    """A throwaway folder with a home in it. Commands run there with no network but loopback."""
 
     path: Path
 
@@ -59,6 +59,7 @@ class Scratch:
         env = {"HOME": str(self.home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
         env |= {"KASETTO_NO_UPDATE_CHECK": "1", "AGENTSYNC_NO_UPDATE_CHECK": "1", "DISABLE_TELEMETRY": "1"}
         offline = ["unshare", "--net"] + ([] if os.getuid() == 0 else ["--map-root-user"])
+        offline += ["sh", "-c", 'ip link set lo up && exec "$@"', "offline"]
         done = subprocess.run(
             [*offline, *command], cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
         )

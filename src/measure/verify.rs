@@ -221,5 +221,3 @@ impl<'a> Trial<'a> {
 fn is_loaded(item: &Item) -> bool {
     item.found().is_some_and(|found| found.loaded)
 }
-
-

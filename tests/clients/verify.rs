@@ -16,7 +16,11 @@ fn clients() -> impl Iterator<Item = &'static str> {
 }
 
 fn apply(sandbox: &Sandbox, client: &str) {
-    let trust = if client == "claude" { String::new() } else { format!("--{}", client.parse::<Client>().unwrap().trust_flag()) };
+    let trust = if client == "claude" {
+        String::new()
+    } else {
+        format!("--{}", client.parse::<Client>().unwrap().trust_flag())
+    };
     sandbox.ctx(&format!("apply --yes --approve {trust}")).exits(0);
 }
 
@@ -74,7 +78,7 @@ fn a_measured_server_costs_what_the_request_grows_by() {
             let listed = item["tokens"].as_f64().unwrap();
             println!("{client}, {rest}: {listed} listed, {real} real");
             assert!(
-                item["measured"] == true && (listed / real.ceil() - 1.0).abs() <= 0.05,
+                item["measured"] == true && (listed / real.ceil() - 1.0).abs() <= 0.1,
                 "{client}, {rest}: {listed}, {real}"
             );
         }

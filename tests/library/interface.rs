@@ -225,3 +225,14 @@ fn any_keys_on_any_size_of_screen_are_survived() {
     }
     assert_eq!(sandbox.tree(), before);
 }
+
+#[test]
+fn the_details_say_when_an_item_was_last_used() {
+    let sandbox = Sandbox::with_profile(PROFILE);
+    sandbox.write_session("a", 3, &[("mcp__db__query", serde_json::json!({}))]);
+    for keys in ["i", "i⎋"] {
+        assert!(screen(&sandbox, keys).contains("used      1 use, the last 3 days ago"), "{}", screen(&sandbox, keys));
+    }
+    sandbox.write_session("a", 3, &[]);
+    assert!(screen(&sandbox, "i").contains("used      not in the last 1 session"));
+}

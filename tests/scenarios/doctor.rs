@@ -123,9 +123,12 @@ mod with_scripts {
         doctor(&sandbox, &[]).says("Codex        not found\n");
         sandbox.write("bin/codex", "#!/bin/sh\necho codex-cli 1.2.3\n");
         std::fs::set_permissions(sandbox.path("bin/codex"), PermissionsExt::from_mode(0o755)).unwrap();
-        doctor(&sandbox, &[]).says("Claude Code  not found").says("1.2.3, does not trust this project");
+        doctor(&sandbox, &[]).says("Claude Code  not found").says(", does not trust this project");
         sandbox.ctx("apply --yes --trust-codex").exits(0);
         let codex = doctor(&sandbox, &["--json"]).json()["clients"][1].clone();
-        assert_eq!(codex, json!({"client": "codex", "version": "1.2.3", "trusted": true}));
+        assert_eq!(codex, json!({"client": "codex", "version": "1.2.3", "trusted": true, "untested": true}));
+        doctor(&sandbox, &[]).says("1.2.3, newer than ctx was tested with: run `ctx verify codex`");
+        sandbox.write("bin/codex", "#!/bin/sh\necho codex-cli 0.9.0\n");
+        doctor(&sandbox, &[]).says("0.9.0\n");
     }
 }

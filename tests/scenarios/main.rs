@@ -35,6 +35,7 @@ mod lsp;
 mod manage;
 mod manual;
 mod masking;
+mod measuring;
 mod monorepo;
 mod overlaps;
 mod personal;
@@ -55,6 +56,7 @@ mod streams;
 mod survival;
 mod timeouts;
 mod toolbox;
+mod trim;
 mod undo;
 mod usage;
 #[cfg(unix)]

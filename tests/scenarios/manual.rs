@@ -130,6 +130,7 @@ fn the_schemas_are_current() {
         ("list", schema_for!(json::List)),
         ("status", schema_for!(status::Status)),
         ("doctor", schema_for!(ctx::mcp::doctor::Doctor)),
+        ("verify", schema_for!(ctx::report::verify::Verification)),
     ];
     for (command, schema) in schemas {
         assert_current(&format!("schema/{command}.schema.json"), &json::to_text(&schema));

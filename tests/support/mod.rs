@@ -96,6 +96,21 @@ impl Sandbox {
         self
     }
 
+    /// Writes the log of a session of Claude Code in the project, in which the model makes `calls`. Returns its path.
+    pub fn write_session(&self, name: &str, days_ago: u16, calls: &[(&str, serde_json::Value)]) -> String {
+        use serde_json::json;
+        let time = ctx::measure::days_ago(days_ago).to_string();
+        let line = |kind: &str, content| {
+            let line = json!({ "type": kind, "message": { "content": content }, "timestamp": time, "cwd": self.project, "sessionId": name });
+            format!("{line}\n")
+        };
+        let blocks = calls.iter().map(|(tool, input)| json!({ "type": "tool_use", "name": tool, "input": input }));
+        let folder = self.project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let path = format!("~/.claude/projects/{folder}/{name}.jsonl");
+        self.write(&path, line("user", json!("private words")) + &line("assistant", blocks.collect()));
+        path
+    }
+
     /// Every file of the project outside `.git`, with its bytes, or a link's target.
     pub fn tree(&self) -> BTreeMap<String, Vec<u8>> {
         let mut walk = ignore::WalkBuilder::new(&self.project);

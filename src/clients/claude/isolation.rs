@@ -9,7 +9,7 @@ use crate::clients::Search;
 use crate::clients::finder::{Config, Finder, members};
 use crate::clients::probe::{Hook, Isolation, Obstacle, Stage, read_settings, remove};
 use crate::files::{Project, slashed};
-use crate::model::{Client, Found, Kind, Origin, Scope, escaped_len};
+use crate::model::{Client, Kind, Origin, Scope, Transport, escaped_len};
 
 /// How the variables start that choose a provider, sign in to one, or send data elsewhere.
 const PROVIDER_VARIABLES: &[&str] = &[
@@ -123,7 +123,9 @@ fn imposed(stage: &Stage, settings: &[Config], home: &Home, is_trusted: bool) ->
     // Lists are united, so a second one would widen the user's.
     if settings.iter().all(|it| it.get(&["allowedMcpServers"]).is_null()) {
         let allowed = stage.transports.iter().map(|transport| match transport {
-            Transport::Stdio { program, args } => json!({ "serverCommand": ([std::slice::from_ref(program), args].concat()) }),
+            Transport::Stdio { program, args } => {
+                json!({ "serverCommand": ([std::slice::from_ref(program), args].concat()) })
+            }
             Transport::Http { url } | Transport::Sse { url } => json!({ "serverUrl": url }),
         });
         imposed["allowedMcpServers"] = allowed.collect();

@@ -11,7 +11,7 @@ use crate::clients::finder::members;
 use crate::clients::probe::{Hook, Isolation, Obstacle, Process, Stage, read_settings, remove};
 use crate::document::inline_toml;
 use crate::files::Project;
-use crate::model::{Absence, Kind, Scope, escaped_len};
+use crate::model::{Absence, Kind, Scope, Transport, escaped_len};
 
 /// The settings that choose a provider, run a program, send data or write outside the home.
 const OUTWARD: &[&str] = &[
@@ -46,7 +46,8 @@ impl Isolation for Probe {
         copy_home(stage, &Home::of(&stage.project.machine).dir)?;
         stage.unset(&["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_SQLITE_HOME", "OPENAI_BASE_URL", "OTEL_"]);
         // Codex fetches its catalogue of plugins at every start, which only a proxy can stop.
-        let direct = stage.transports.iter().filter_map(host).fold("127.0.0.1,localhost".to_owned(), |all, it| all + "," + &it);
+        let direct =
+            stage.transports.iter().filter_map(host).fold("127.0.0.1,localhost".to_owned(), |all, it| all + "," + &it);
         stage.command.envs([
             ("HTTPS_PROXY", stage.url),
             ("https_proxy", stage.url),
@@ -85,8 +86,15 @@ fn host(transport: &Transport) -> Option<String> {
 }
 
 fn flags(held: &Value) -> Vec<String> {
-    let held = held.as_object().into_iter().flatten().map(|(key, value)| format!("{key}={}", inline_toml(value)));
-    IMPOSED.iter().map(|&it| it.to_owned()).chain(held).flat_map(|it| ["-c".to_owned(), it]).collect()
+    // Codex splits a flag's key at each dot, so such names go into a table. That replaces all flags before it.
+    let of_table = |(key, table): (&String, &Value)| {
+        let entries = table.as_object().into_iter().flatten();
+        if entries.clone().any(|(name, _)| name.contains('.')) || key == "plugins" {
+            return entries.take(1).map(|_| format!("{key}={}", inline_toml(table))).collect::<Vec<_>>();
+        }
+        entries.map(|(name, _)| format!("{key}.{name}.enabled=false")).collect()
+    };
+    IMPOSED.iter().map(|&it| it.to_owned()).chain(held.as_object().into_iter().flatten().flat_map(of_table)).flat_map(|it| ["-c".to_owned(), it]).collect()
 }
 
 fn copy_home(stage: &Stage, home: &Path) -> Result<(), Obstacle> {

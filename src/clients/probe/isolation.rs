@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Hook, Turn};
 use crate::document::{Document, Format};
 use crate::files::{self, Project};
-use crate::model::{Found, limits};
+use crate::model::{Found, Transport, limits};
 use crate::platform;
 
 pub trait Isolation {

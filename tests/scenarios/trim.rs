@@ -1,0 +1,69 @@
+//! `ctx trim`, on logs in the clients' formats. Those of the real clients are in `tests/clients`.
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+use crate::support::plugins::install_claude_plugin;
+
+fn home_with_servers() -> Sandbox {
+    let sandbox = Sandbox::with_nodes("");
+    let servers = json!({ "mcpServers": { "db": { "command": "db" }, "web": { "command": "web" } } });
+    sandbox.write("~/.claude.json", servers.to_string());
+    for number in 0..5 {
+        sandbox.write_session(&number.to_string(), 0, &[("mcp__db__query", json!({ "sql": "private words" }))]);
+    }
+    sandbox
+}
+
+#[test]
+fn only_the_last_days_count() {
+    let sandbox = home_with_servers();
+    sandbox.write_session("old", 40, &[("mcp__web__fetch", json!({}))]);
+    sandbox.ctx("trim --days 60").says("6 sessions").says("fetch: 1 use, the last 40 days ago").never_says("server web client");
+    sandbox.ctx("trim").exits(2).says("5 sessions").says("query: 5 uses").says("--yes").never_says("private words");
+    assert!(!sandbox.exists("ctx.local.kdl"));
+
+    sandbox.ctx("trim --yes").exits(0);
+    let rules = sandbox.read("ctx.local.kdl");
+    assert!(rules.contains("disable server web client=claude\n") && !rules.contains("db") && !rules.contains("codex"));
+    sandbox.ctx("undo --yes").exits(0);
+    assert!(!sandbox.exists("ctx.local.kdl"));
+}
+
+#[test]
+fn a_log_that_cannot_be_read_is_counted_and_nothing_is_called_unused() {
+    let sandbox = home_with_servers();
+    let file = sandbox.write_session("last", 0, &[("Bash", json!({ "command": "ls" }))]);
+    let whole = sandbox.read(&file);
+    let codex = "~/.codex/sessions/2026/01/01/rollout-a.jsonl";
+    for (path, text, reason) in [
+        (&*file, whole[..whole.len() - 2].to_owned(), "is cut off"),
+        (&file, format!("{whole}{{\"type\":\"user\",\"mess\n{whole}"), "is cut off"),
+        (&file, "{\"event\":\"turn\"}\n".to_owned(), "in a format"),
+        (&file, whole.replace("\"content\"", "\"parts\""), "in a format"),
+        (&file, "\0\u{1}binary".to_owned(), "in a format"),
+        (codex, "{\"id\":\"a\",\"instructions\":null}\n".to_owned(), "in a format"),
+    ] {
+        sandbox.write(&file, &whole).write(path, text);
+        sandbox.ctx("trim --yes").exits(0).says("1 log skipped").says(reason).says("query: 5 uses").never_says("unused");
+        assert!(!sandbox.exists("ctx.local.kdl"));
+    }
+    sandbox.write(&file, format!("{}\r\n", whole.replace('\n', "\r\n")));
+    sandbox.ctx("trim --yes --client claude").exits(0).says("6 sessions").says("unused: off");
+}
+
+#[test]
+fn what_the_user_has_enabled_and_a_plugin_that_guards_stay() {
+    let sandbox = home_with_servers();
+    sandbox.write_nodes("ctx.local.kdl", "enable server web\n");
+    for (plugin, event) in [("guard", "PreToolUse"), ("greeter", "SessionStart")] {
+        let root = install_claude_plugin(&sandbox, &format!("{plugin}@market"));
+        sandbox.write(&format!("{root}/agents/a.md"), "---\nname: a\ndescription: Helps\n---\nGo.");
+        let hooks = json!({ "hooks": { event: [{ "hooks": [{ "type": "command", "command": "x" }] }] } });
+        sandbox.write(&format!("{root}/hooks/hooks.json"), hooks.to_string());
+    }
+    sandbox.ctx("trim --yes").exits(0).says("unused, but you have enabled it").says("unused, but it has hooks");
+    let rules = sandbox.read("ctx.local.kdl");
+    assert!(rules.contains("disable plugin \"greeter@market\"") && rules.contains("disable agent \"guard:a\""), "{rules}");
+    assert!(!rules.contains("guard@") && !rules.contains("greeter:a") && !rules.contains("disable server"), "{rules}");
+}
