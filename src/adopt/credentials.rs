@@ -135,7 +135,7 @@ fn has_scheme(header: &str) -> bool {
     header.split_once(' ').is_some_and(|(word, _)| ["bearer", "basic", "token"].contains(&word.to_lowercase().as_str()))
 }
 
-fn as_variable(name: &str) -> String {
+pub fn as_variable(name: &str) -> String {
     if variables::is_name(name) && !name.contains(char::is_lowercase) {
         return name.to_owned();
     }

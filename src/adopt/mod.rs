@@ -15,6 +15,7 @@ mod legacy;
 mod node;
 mod notes;
 mod overlap;
+mod pasted;
 mod proposal;
 mod said;
 mod server_edits;
@@ -30,6 +31,7 @@ pub use import::{Import, import};
 pub use init::{Start, init};
 pub use legacy::{hints, still_renamed};
 pub use notes::Notes;
+pub use pasted::{is_snippet, pasted};
 
 use adopter::Adopter;
 

@@ -57,9 +57,19 @@ impl App {
         Self { directory: self.directory.join(folder), ..self.clone() }
     }
 
+    /// The same command, with `--global` if `global` is set.
+    pub fn globally_if(&self, global: bool) -> Self {
+        Self { global: self.global || global, ..self.clone() }
+    }
+
     /// The same command for many projects, among which each git repository is looked up and verified once.
     pub fn for_many_projects(&self) -> Self {
         Self { checkouts: Some(presets::Checkouts::default()), ..self.clone() }
+    }
+
+    /// `typed`, from where the command starts.
+    pub fn paths(&self, typed: &[PathBuf]) -> Vec<PathBuf> {
+        typed.iter().map(|path| self.directory.join(path)).collect()
     }
 
     pub fn project(&self) -> Result<Project> {

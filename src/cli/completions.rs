@@ -52,7 +52,7 @@ pub fn answer_shell() {
 /// Adds the names to `command`, which is `path` on the line, and to the commands below it.
 fn with_names(command: Command, path: &str) -> Command {
     let complete = |argument: Arg| match (path.trim_start(), argument.get_id().as_str()) {
-        ("why" | "enable" | "disable" | "remove server" | "restart" | "login" | "logout", "name" | "names") => {
+        ("why" | "enable" | "disable" | "remove server" | "remove skill" | "remove agent" | "restart" | "login" | "logout", "name" | "names") => {
             argument.add(ArgValueCandidates::new(|| look_up(items)))
         }
         ("switch", "profile") => argument.add(ArgValueCandidates::new(|| look_up(blocks))),
@@ -70,7 +70,9 @@ fn look_up(names: fn(&Resolution, Kind) -> Vec<CompletionCandidate>) -> Vec<Comp
     let attempt = || {
         let line = std::env::args_os().skip_while(|word| word != "--").skip(1);
         let typed = Cli::command().ignore_errors(true).try_get_matches_from(line).ok()?;
-        let kind = typed.subcommand()?.1.try_get_one("kind").ok().flatten().copied().unwrap_or(Kind::Server);
+        let command = typed.subcommand()?.1;
+let kind = command.try_get_one("kind").ok().flatten().copied();
+let kind = kind.or_else(|| command.subcommand_name()?.parse().ok()).unwrap_or(Kind::Server);
         let app = App::new(Common::from_arg_matches(&typed).ok()?).ok()?;
         let snapshot = Snapshot::take(app.project().ok()?, Scope::Personal).ok()?;
         Some(names(&snapshot.resolve(&Request::without_fetching()).ok()?, kind))

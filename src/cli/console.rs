@@ -58,8 +58,8 @@ pub fn is_attended() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
-/// The user's answer to `question`, in lower case.
-fn ask(question: &str) -> Result<String> {
+/// The user's answer to `question`.
+pub fn ask(question: &str) -> Result<String> {
     if !is_attended() {
         return Err(Diagnostic::error(
             "needs_confirmation",
@@ -72,9 +72,9 @@ fn ask(question: &str) -> Result<String> {
     io::stdin().read_line(&mut answer).map_err(|cause| Diagnostic::io("read", "the answer", &cause))?;
     // The end of input leaves the cursor behind the question.
     aside(if answer.ends_with('\n') { "" } else { "\n" });
-    Ok(answer.trim().to_lowercase())
+    Ok(answer.trim().to_owned())
 }
 
 pub fn confirm(question: &str) -> Result<bool> {
-    Ok(matches!(ask(&format!("{question} [y/N]"))?.as_str(), "y" | "yes"))
+    Ok(matches!(ask(&format!("{question} [y/N]"))?.to_lowercase().as_str(), "y" | "yes"))
 }

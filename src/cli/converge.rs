@@ -32,13 +32,17 @@ pub struct Convergence {
     pub consent: Consent,
     /// Approve the servers and toolboxes that await it, unasked.
     pub approve: bool,
+    /// Show what runs and what it costs, wherever it comes from.
+    pub adds: bool,
+    /// Show a unified diff of each file too.
+    pub diff: bool,
     /// Go on only if the plan is this one.
     pub reviewed: Option<SavedPlan>,
 }
 
 impl Convergence {
     pub fn new((session, snapshot): (Session, Snapshot), request: Request, consent: Consent) -> Self {
-        Self { session, snapshot, request, goal: Goal::Converge, consent, approve: false, reviewed: None }
+        Self { session, snapshot, request, goal: Goal::Converge, consent, approve: false, adds: false, diff: false, reviewed: None }
     }
 
     pub fn run(mut self, _app: &App) -> Outcome {
@@ -60,7 +64,10 @@ impl Convergence {
         if self.consent.force && plan.has_conflicts() {
             plan = resolution.plan(self.goal, true)?;
         }
-        show(resolution, &plan, self.goal);
+        show_with(resolution, &plan, self.goal, self.adds);
+        if self.diff {
+            show_diffs(resolution, &plan)?;
+        }
         if plan.has_conflicts() {
             let Some(forced) = self.ask_to_overwrite(resolution)? else {
                 console::aside(conflict_advice(&self.snapshot.project, self.goal));
@@ -115,8 +122,24 @@ pub fn conflict_advice(project: &Project, goal: Goal) -> String {
 
 /// Prints a plan with everything that goes with it.
 pub fn show(resolution: &Resolution, plan: &Plan, goal: Goal) {
+    show_with(resolution, plan, goal, false);
+}
+
+fn show_with(resolution: &Resolution, plan: &Plan, goal: Goal, adds: bool) {
     if goal == Goal::Converge {
         console::report(&resolution.warnings(plan));
+        console::print(crate::report::review::text(resolution, plan, adds));
     }
     console::print(report::with_notes(resolution, plan, goal));
+}
+
+/// A conflict's diff is what `--force` would do.
+pub fn show_diffs(resolution: &Resolution, plan: &Plan) -> Result<(), Diagnostics> {
+    let forced = plan.has_conflicts().then(|| resolution.plan(Goal::Converge, true)).transpose()?;
+    let plan = forced.as_ref().unwrap_or(plan);
+    let diffs = crate::report::diff::unified(&Masker::of(resolution, plan), &plan.writes);
+    if !diffs.is_empty() {
+        console::print(format!("\n{diffs}"));
+    }
+    Ok(())
 }

@@ -19,8 +19,7 @@ pub struct Args {
 
 pub fn run(app: &App, args: &Args) -> Outcome {
     let project = app.project()?;
-    let files: Vec<_> = args.files.iter().map(|file| app.directory.join(file)).collect();
-    let writes = plan_formatting(&project, &files)?;
+    let writes = plan_formatting(&project, &app.paths(&args.files))?;
     if writes.is_empty() {
         return Ok(Exit::Done);
     }

@@ -1,5 +1,6 @@
 //! `ctx list`
 
+use super::all;
 use super::{App, Exit, Outcome, console};
 use crate::engine::Request;
 use crate::model::{Client, Kind, Scope};
@@ -12,13 +13,16 @@ pub struct Args {
     /// Only for this client
     #[arg(long)]
     client: Option<Client>,
+    /// Say which of the projects below this folder has what, and at which version
+    #[arg(long)]
+    all: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    list(app, args).inspect_err(|errors| {
+    (if args.all { list_all(app, args) } else { list(app, args) }).inspect_err(|errors| {
         if args.json {
             console::print(json::to_text(&json::List::new(Vec::new(), errors)));
         }
@@ -31,12 +35,38 @@ fn list(app: &App, args: &Args) -> Outcome {
     let kinds = args.kind.as_ref().map_or(Kind::ALL, std::slice::from_ref);
     let clients = args.client.as_ref().map_or(&resolution.program.clients[..], std::slice::from_ref);
     if args.json {
-        let items = resolution.context().listed().filter(|it| kinds.contains(&it.kind) && clients.contains(&it.client));
-        let items = items.map(|item| json::ListedItem::of(&snapshot.project, item)).collect();
+        let items = rows(&resolution, args, None);
         console::print(json::to_text(&json::List::new(items, &resolution.diagnostics)));
     } else {
         console::report(&resolution.diagnostics);
         console::print(items::list(resolution.context(), clients, kinds, console::columns()));
     }
     Ok(Exit::Done)
+}
+
+/// A project that is broken does not hide the others.
+fn list_all(app: &App, args: &Args) -> Outcome {
+    let (mut items, mut problems) = (Vec::new(), Diagnostics::default());
+    for member in all::members(app, true)? {
+        let listed = member.app.snapshot(Scope::Personal).and_then(|snapshot| {
+            let resolution = snapshot.resolve(&Request { only_looks: true, ..member.app.request() })?;
+            Ok(rows(&resolution, args, Some(member.folder())))
+        });
+        match listed {
+            Ok(rows) => items.extend(rows),
+            Err(errors) => problems.extend(member.blame(errors)),
+        }
+    }
+    if args.json {
+        console::print(json::to_text(&json::List::new(items, &problems)));
+    } else {
+        console::report(&problems);
+        console::print(crate::report::estate::text(&items));
+    }
+    Ok(if problems.has_errors() { Exit::Error } else { Exit::Done })
+}
+
+fn rows(resolution: &Resolution, args: &Args, folder: Option<&str>) -> Vec<json::ListedItem> {
+    let is_meant = |it: &&Item| args.kind.is_none_or(|kind| kind == it.kind) && args.client.is_none_or(|client| client == it.client);
+    json::ListedItem::all(resolution, &resolution.context().listed().filter(is_meant).collect::<Vec<_>>(), folder)
 }

@@ -1,6 +1,9 @@
 //! The command line: one file per command. Only this module touches the terminal.
 
+mod add;
+mod add_server;
 mod all;
+mod remove;
 mod app;
 mod apply;
 mod caller;
@@ -24,7 +27,7 @@ mod prune;
 mod restart;
 mod run;
 mod serve;
-mod servers;
+
 mod signals;
 mod status;
 mod statusline;
@@ -88,12 +91,12 @@ enum Command {
     Enable(toggle::Args),
     /// Turn items off in the profile, and apply
     Disable(toggle::Args),
-    /// Add a server to the profile, and apply
+    /// Add a server, skill, agent or preset to the profile, and apply
     #[command(subcommand)]
-    Add(servers::Add),
-    /// Remove a server from the profile, and apply
+    Add(add::What),
+    /// Remove one of them from the profile, and apply
     #[command(subcommand)]
-    Remove(servers::Remove),
+    Remove(remove::What),
     /// Drop your personal rules for things that are gone
     Prune(prune::Args),
     /// Choose a `profile` block, and apply
@@ -130,7 +133,11 @@ enum Command {
 
 pub fn main() -> ExitCode {
     completions::answer_shell();
-    let Cli { common, command } = Cli::parse();
+    let Cli { common, command } = Cli::try_parse().unwrap_or_else(|error| {
+        let line: Vec<_> = std::env::args_os().collect();
+        let may_be_command = error.use_stderr() && !line.contains(&"--".into());
+        may_be_command.then(|| add_server::with_bare_command(&line)).flatten().unwrap_or_else(|| error.exit())
+    });
     let Some(command) = command.or_else(|| ui::has_terminal().then_some(Command::Ui)) else {
         console::print(Cli::command().render_help().ansi().to_string());
         return ExitCode::SUCCESS;
@@ -159,8 +166,8 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Why(args) => why::run(app, &args),
         Command::Enable(args) => toggle::run(app, &args, true),
         Command::Disable(args) => toggle::run(app, &args, false),
-        Command::Add(what) => servers::add(app, &what),
-        Command::Remove(what) => servers::remove(app, &what),
+        Command::Add(what) => add::run(app, &what),
+        Command::Remove(what) => remove::run(app, &what),
         Command::Prune(args) => prune::run(app, &args),
         Command::Switch(args) => switch::run(app, &args),
         Command::Statusline => statusline::run(app),

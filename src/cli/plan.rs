@@ -64,13 +64,4 @@ fn plan(app: &App, args: &Args) -> Outcome {
     Ok(Exit::Done)
 }
 
-/// A conflict's diff is what `--force` would do.
-fn show_diffs(resolution: &Resolution, plan: &Plan) -> Result<(), Diagnostics> {
-    let forced = plan.has_conflicts().then(|| resolution.plan(Goal::Converge, true)).transpose()?;
-    let plan = forced.as_ref().unwrap_or(plan);
-    let diffs = diff::unified(&Masker::of(resolution, plan), &plan.writes);
-    if !diffs.is_empty() {
-        console::print(format!("\n{diffs}"));
-    }
-    Ok(())
-}
+

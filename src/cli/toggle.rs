@@ -30,7 +30,7 @@ pub struct Args {
 pub struct WhichFile {
     /// Edit ctx.local.kdl, which is yours alone, and not the team's ctx.kdl
     #[arg(long)]
-    local: bool,
+    pub local: bool,
 }
 
 impl WhichFile {

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::app::scope;
-use super::converge::{Consent, Convergence, show};
+use crate::report::review;
+use super::converge::{show_diffs,Consent, Convergence, show};
 use super::{App, Exit, Outcome, console};
 use crate::engine::{Request, Snapshot};
 use crate::model::{Diagnostic, Diagnostics, Result};
@@ -15,6 +16,12 @@ use crate::report::update;
 pub struct Args {
     /// Only this repository, by its URL or the last part of that
     preset: Option<String>,
+    /// Change the repository's `ref=` in the profile to this branch, tag or commit
+    #[arg(long = "ref", value_name = "REF")]
+    reference: Option<String>,
+    /// Add a unified diff of each file
+    #[arg(long)]
+    diff: bool,
     /// Change nothing, and exit 1 if a pin would move
     #[arg(long, conflicts_with_all = ["yes", "force"])]
     check: bool,
@@ -27,47 +34,41 @@ pub struct Args {
 
 pub fn run(app: &App, args: &Args) -> Outcome {
     // Clones of one request share their checkouts, so what is applied is the commit that was shown.
-    let request = app.request();
+    let mut request = app.request();
     if request.presets.fetch != Fetch::Allowed {
         let problem = Diagnostic::error("offline", "an update has to ask each remote where its ref is now");
         return Err(problem.with_help("leave out `--offline`").into());
     }
     if args.check {
-        let moves = preview(&mut app.snapshot(scope(args.shared))?, &request, args)?;
-        return Ok(if moves { Exit::Differences } else { Exit::Done });
+        let mut snapshot = app.snapshot(scope(args.shared))?;
+        if !free_pins(&mut snapshot, &mut request, args)? {
+            return Ok(Exit::Done);
+        }
+        let (resolution, plan) = snapshot.plan(&request, Goal::Converge, false)?;
+        show(&resolution, &plan, Goal::Converge);
+        return if args.diff { show_diffs(&resolution, &plan) } else { Ok(()) }.map(|()| Exit::Differences);
     }
     let (session, mut snapshot) = app.begin(scope(args.shared))?;
-    if !preview(&mut snapshot, &request, args)? {
+    if !free_pins(&mut snapshot, &mut request, args)? {
         return Ok(Exit::Done);
     }
-    Convergence::new((session, snapshot), request, args.consent).run(app)
+    Convergence { diff: args.diff, ..Convergence::new((session, snapshot), request, args.consent) }.run(app)
 }
 
-/// Frees the pins of `snapshot`, shows where they go, and tells whether any moves.
-fn preview(snapshot: &mut Snapshot, request: &Request, args: &Args) -> Result<bool, Diagnostics> {
-    let pins = snapshot.pins();
-    // Where a pin is missing or no longer resolves, nothing says what ran so far. Every command then counts as new.
-    let commands: BTreeMap<_, _> = match snapshot.resolve(request) {
-        Ok(old) if old.moves(&pins).is_empty() => {
-            old.startables().into_iter().map(|it| (it.name.to_owned(), it.digest())).collect()
-        }
-        _ => BTreeMap::new(),
-    };
-    snapshot.unpin(args.preset.as_deref())?;
+/// Lets the pins resolve anew, tells of newer versions, and says whether anything moves.
+fn free_pins(snapshot: &mut Snapshot, request: &mut Request, args: &Args) -> Result<bool, Diagnostics> {
+    let (had_pins, preset) = (!snapshot.pins().is_empty(), args.preset.as_deref());
+    if let Some(reference) = &args.reference {
+        request.drafts = snapshot.set_ref(preset, reference)?;
+    } else {
+        snapshot.unpin(preset)?;
+    }
     let resolution = snapshot.resolve(request)?.require_profile()?;
-    let moves = resolution.moves(&pins);
-    if moves.is_empty() {
-        console::print(if pins.is_empty() {
-            "Nothing comes from git, so there are no pins.\n"
-        } else {
-            "The pins are up to date.\n"
-        });
-        return Ok(false);
+    let moves = !resolution.moves().is_empty() || request.drafts.iter().any(Draft::is_changed);
+    if !moves {
+        console::print(if had_pins { "The pins are up to date.\n" } else { "Nothing comes from git, so there are no pins.\n" });
     }
-    let plan = resolution.plan(Goal::Converge, false)?;
-    console::print(format!("{}\n{}\n", update::moves(&moves), update::commands(&resolution, &plan, &commands)));
-    if args.check {
-        show(&resolution, &plan, Goal::Converge);
-    }
-    Ok(true)
+    let newer = resolution.newer_versions(preset, request)?;
+    console::print(review::newer_versions(&newer, snapshot.project.flag()) + if moves && !newer.is_empty() { "\n" } else { "" });
+    Ok(moves)
 }

@@ -14,7 +14,9 @@ mod render;
 pub mod runtime;
 mod search;
 mod shape;
+mod snippet;
 mod table;
+pub use snippet::{oauth_extras, read_snippet};
 
 pub use adapter::{Adapter, Costs, TableShape};
 pub use hook::is_hook;

@@ -69,7 +69,7 @@ pub(super) fn approved(context: &Context, saved: &Saved) -> HashSet<String> {
     startables(context, saved).into_iter().filter(|it| it.approved).map(|it| it.name.to_owned()).collect()
 }
 
-fn startables<'a>(context: &'a Context, saved: &Saved) -> Vec<Startable<'a>> {
+pub(super) fn startables<'a>(context: &'a Context, saved: &Saved) -> Vec<Startable<'a>> {
     let mut by_name: IndexMap<&str, Vec<&Item>> = IndexMap::new();
     for item in context.items.iter().filter(|item| item.is_enabled_by_profile() && essence(item).is_some()) {
         let items = by_name.entry(&item.name).or_default();

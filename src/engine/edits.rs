@@ -30,10 +30,14 @@ impl Draft {
     }
 
     /// A profile that does not exist yet is started.
+    pub(super) fn editor(&self) -> Result<edit::Draft, Diagnostics> {
+        let (is_new, is_private) = (self.text.trim_start_matches('\u{feff}').trim().is_empty(), self.is_private);
+        let text = if is_new { edit::starting_text() } else { self.text.clone() };
+        edit::Draft::open(&Source::new(self.file, None, text).private_if(move || is_private))
+    }
+
     pub fn edit(self, change: impl FnOnce(&mut edit::Draft) -> Result<(), Diagnostics>) -> Result<Self, Diagnostics> {
-        let is_new = self.text.trim_start_matches('\u{feff}').trim().is_empty();
-        let text = if is_new { edit::starting_text() } else { self.text };
-        let mut editor = edit::Draft::open(&Source::new(self.file, None, text).private_if(move || self.is_private))?;
+        let mut editor = self.editor()?;
         change(&mut editor)?;
         Ok(Self { text: editor.source().text.clone(), ..self })
     }

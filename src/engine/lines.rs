@@ -17,7 +17,10 @@ impl<'a> Lines<'a> {
     }
 
     pub fn asking_for(&self, entry: &Entry) -> Option<&'a Step> {
-        let span = entry.asked_by.as_ref()?;
+        self.at(entry.asked_by.as_ref()?)
+    }
+
+    pub fn at(&self, span: &Span) -> Option<&'a Step> {
         let before = self.0.range(..=(span.source.name.as_str(), span.range.start)).next_back();
         before.map(|(_, &step)| step).filter(|step| step.statement.span.holds(span))
     }

@@ -3,7 +3,11 @@
 //! A [`Snapshot`] reads what ctx remembers. [`Snapshot::resolve`] makes a [`Resolution`]: what is on, and the entries
 //! that bring it about. [`Resolution::plan`] compares those with the files, and [`Resolution::commit`] writes.
 
+mod adding;
 mod all;
+mod authoring;
+mod removing;
+mod review;
 mod approval;
 mod blocks;
 mod catch_up;
@@ -49,4 +53,6 @@ pub use saved::SavedPlan;
 pub use servers::{OwnSwitches, Servers, restrictions};
 pub use snapshot::Snapshot;
 pub use undo::plan_undo;
-pub use update::{Move, runnable_changes};
+pub use adding::{Asked, Offer, Terms};
+pub use review::{Move, Review, Runs};
+pub use update::Newer;

@@ -11,7 +11,7 @@ use crate::sources::Sources;
 
 #[derive(Clone, Default)]
 pub struct Request {
-    /// How presets are fetched. The engine fills in the scope, the pins and the drafts.
+    /// How presets are fetched. The engine fills in the scope, the drafts, and the pins that it lacks.
     pub presets: presets::Options,
     /// Profile edits that are not written yet. A plan writes them along with its outputs.
     pub drafts: Vec<Draft>,
@@ -112,13 +112,14 @@ impl Snapshot {
         resolution
     }
 
-    fn preset_options(&self, request: &Request) -> presets::Options {
+    pub(super) fn preset_options(&self, request: &Request) -> presets::Options {
         // An untouched draft of a missing file must not count as that file.
         let changed = request.drafts.iter().filter(|draft| draft.is_changed());
         let drafts = changed.map(|draft| (self.project.root.join(draft.file), draft.text.clone()));
         let mut options = presets::Options { scope: self.scope, ..request.presets.clone() };
         options.drafts.extend(drafts);
-        presets::Options { pins: self.lock.pins.clone(), personal_pins: self.saved.ledger.pins.clone(), ..options }
+        let with_lent = |own: &BTreeMap<_, _>| own.clone().into_iter().chain(request.presets.pins.clone()).collect();
+presets::Options { pins: with_lent(&self.lock.pins), personal_pins: with_lent(&self.saved.ledger.pins), ..options }
     }
 }
 

@@ -1,23 +1,22 @@
-//! Moving pins, and what a move would let run.
+//! Moving pins, and the newer versions that a repository has.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
-
-use super::{Resolution, Snapshot, Startable};
-use crate::model::{Content, Diagnostic, Result, nearest};
-use crate::plan::{Action, Change, Plan};
-use crate::presets::short_name;
+use super::{Draft, Request, Resolution, Snapshot};
+use crate::files::{LOCAL_PROFILE, PROFILE};
+use crate::model::{Diagnostic, Diagnostics, Result, nearest};
+use crate::presets::{VersionTag, is_same_repository, public_url, short_name, version_tags};
 use crate::state::{Pin, PinKey};
 
-/// A setting whose path or value has one of these words in a key makes the client run something.
-const RUNNING: [&str; 6] = ["command", "hooks", "Helper", "Refresh", "notify", "env"];
-
-pub struct Move {
+/// A repository whose `ref=` is behind its tags.
+pub struct Newer {
     pub key: PinKey,
-    /// Nothing for a repository that had no pin.
-    pub from: Option<Pin>,
-    pub to: Pin,
+    /// The newest first.
+    pub tags: Vec<String>,
+}
+
+fn is_meant(url: &str, preset: Option<&str>) -> bool {
+    preset.is_none_or(|it| is_same_repository(it, url) || it == short_name(url))
 }
 
 impl Snapshot {
@@ -27,55 +26,91 @@ impl Snapshot {
 
     /// Forgets all pins, or those of the repository with this URL or short name, so that they resolve anew.
     pub fn unpin(&mut self, preset: Option<&str>) -> Result<()> {
-        let is_meant = |key: &PinKey| preset.is_none_or(|it| it == key.url || it == short_name(&key.url));
         let pins = self.pins();
-        if let Some(preset) = preset.filter(|_| !pins.keys().any(is_meant)) {
-            let names: BTreeSet<_> = pins.keys().map(|key| short_name(&key.url)).collect();
-            let help = match nearest(preset, names.iter().copied()) {
-                Some(close) => format!("did you mean `{close}`?"),
-                None if names.is_empty() => "only git repositories have pins, which `ctx apply` writes".to_owned(),
-                None => format!("choose one of: {}", Vec::from_iter(names).join(", ")),
-            };
-            let message = format!("no pinned repository is called `{preset}`");
-            return Err(Diagnostic::error("unknown_preset", message).with_help(help));
+        if let Some(preset) = preset.filter(|_| !pins.keys().any(|key| is_meant(&key.url, preset))) {
+            return Err(unknown(preset, pins.keys().map(|key| short_name(&key.url)).collect()));
         }
-        self.lock.pins.retain(|key, _| !is_meant(key));
-        self.saved.ledger.pins.retain(|key, _| !is_meant(key));
+        self.forget_pins(preset);
         Ok(())
     }
+
+    fn forget_pins(&mut self, preset: Option<&str>) {
+        self.lock.pins.retain(|key, _| !is_meant(&key.url, preset));
+        self.saved.ledger.pins.retain(|key, _| !is_meant(&key.url, preset));
+    }
+
+    /// Frees one repository's pins, and gives the profiles with `reference` as its `ref=`. The only one needs no name.
+    pub fn set_ref(&mut self, preset: Option<&str>, reference: &str) -> Result<Vec<Draft>, Diagnostics> {
+        let (drafts, all) = (self.profiles()?, self.own_repositories()?);
+        let meant: BTreeSet<_> = all.iter().map(|key| &key.url).filter(|url| is_meant(url, preset)).collect();
+        let url = match (&Vec::from_iter(meant)[..], preset) {
+            ([url], _) => (*url).clone(),
+            ([], preset) => {
+                return Err(unknown(preset.unwrap_or(reference), all.iter().map(|it| short_name(&it.url)).collect()).into());
+            }
+            (several, _) => {
+                let commands = several.iter().map(|url| format!("\nctx update {url} --ref {reference}"));
+                return Err(Diagnostic::error("ambiguous_name", "`--ref` is for one repository, and there are several")
+                    .with_help(format!("name one:{}", commands.collect::<String>()))
+                    .into());
+            }
+        };
+        let edit = |draft: Draft| draft.edit(|editor| editor.set_ref(|it| public_url(it) == url, reference));
+        self.forget_pins(Some(&url));
+drafts.into_iter().map(edit).collect()
+    }
+
+    fn profiles(&self) -> Result<Vec<Draft>> {
+        let files = [PROFILE].into_iter().chain((self.is_personal() && !self.project.global).then_some(LOCAL_PROFILE));
+        let drafts = files.map(|file| Draft::of(&self.project, file));
+        drafts.filter(|it| !it.as_ref().is_ok_and(|it| it.text.is_empty())).collect()
+    }
+
+    /// Those that a line of the project's own profiles names.
+    fn own_repositories(&self) -> Result<BTreeSet<PinKey>, Diagnostics> {
+        let mut keys = BTreeSet::new();
+        for draft in self.profiles()? {
+            let key = |(url, reference): (_, Option<&str>)| PinKey { url: public_url(url), reference: reference.map(Into::into) };
+            keys.extend(draft.editor()?.repositories().map(key));
+        }
+        Ok(keys)
+    }
+}
+
+fn unknown(preset: &str, names: BTreeSet<&str>) -> Diagnostic {
+    let help = match nearest(preset, names.iter().copied()) {
+        Some(close) => format!("did you mean `{close}`?"),
+        None if names.is_empty() => "only git repositories have pins, which `ctx apply` writes".to_owned(),
+        None => format!("choose one of: {}", Vec::from_iter(names).join(", ")),
+    };
+    Diagnostic::error("unknown_preset", format!("no pinned repository is called `{preset}`")).with_help(help)
 }
 
 impl Resolution<'_> {
-    /// The pins that differ from `old`.
-    pub fn moves(&self, old: &BTreeMap<PinKey, Pin>) -> Vec<Move> {
-        let pins = self.program.shared_pins.iter().chain(&self.program.personal_pins);
-        let moved = pins.filter(|&(key, pin)| old.get(key) != Some(pin));
-        moved.map(|(key, pin)| Move { key: key.clone(), from: old.get(key).cloned(), to: pin.clone() }).collect()
-    }
-
-    /// The servers and toolboxes whose digest is not the one that `old` has under their name.
-    pub fn startables_unlike(&self, old: &BTreeMap<String, String>) -> Vec<Startable<'_>> {
-        self.startables().into_iter().filter(|it| old.get(it.name) != Some(&it.digest())).collect()
-    }
-}
-
-/// The changes that bring a hook, a helper or an executable file.
-pub fn runnable_changes(plan: &Plan) -> impl Iterator<Item = &Change> {
-    let written =
-        plan.changes.iter().filter(|it| matches!(it.action, Action::Create | Action::Update | Action::Conflict));
-    written.filter(|change| match &change.after {
-        Some(Content::File(blob)) => blob.executable,
-        Some(Content::Value(value)) if change.subject.kind.is_none() => {
-            change.slot.address.path().iter().any(|key| is_running(key)) || runs_something(value)
+    /// For each `ref=` of the project's own that is a version, or a version's commit. A prerelease counts only from
+    /// another.
+    pub fn newer_versions(&self, preset: Option<&str>, request: &Request) -> Result<Vec<Newer>, Diagnostics> {
+        let own = self.snapshot.own_repositories()?;
+        let mut all = Vec::new();
+        for (key, pin) in self.program.shared_pins.iter().chain(&self.program.personal_pins) {
+            let Some(reference) = key.reference.as_ref().filter(|_| own.contains(key) && is_meant(&key.url, preset))
+            else {
+                continue;
+            };
+            let spelled = VersionTag::version_of(reference);
+            let checkouts = self.program.steps.iter().filter_map(|step| step.base.checkout());
+            let url = checkouts.map(|it| it.url()).find(|it| it.to_string() == key.url).map(|it| it.with_credentials());
+            if spelled.is_none() && !pin.commit.starts_with(reference) {
+                continue;
+            }
+            let tags = version_tags(&self.snapshot.project, url.unwrap_or(&key.url), &request.presets)?;
+            let tagged = tags.iter().find(|tag| tag.commit == pin.commit).map(|tag| tag.version.clone());
+            let Some(current) = tagged.max(spelled) else { continue };
+            let newer = tags.into_iter().filter(|it| it.version > current);
+            let newer = newer.filter(|it| it.version.pre.is_empty() || !current.pre.is_empty());
+            let tags: Vec<_> = newer.map(|it| it.name).collect();
+            all.extend((!tags.is_empty()).then(|| Newer { key: key.clone(), tags }));
         }
-        Some(Content::Value(_)) | None => false,
-    })
-}
-
-fn is_running(key: &str) -> bool {
-    RUNNING.iter().any(|word| key.contains(word))
-}
-
-fn runs_something(value: &Value) -> bool {
-    value.as_object().is_some_and(|fields| fields.keys().any(|key| is_running(key)))
+        Ok(all)
+    }
 }

@@ -27,7 +27,8 @@ impl Resolution<'_> {
         let blocks: Vec<_> =
             program.steps.iter().filter(|step| matches!(step.layer, Layer::Block { local: false, .. })).collect();
         let sources = snapshot.read_sources(&steps, &self.git, &self.untracked, request, &mut self.diagnostics);
-        let world = World { blocks: &blocks, ..snapshot.world(program, &steps[..committed], &sources) };
+        self.diagnostics.extend(crate::sources::unfilled_inputs(program, &steps, &sources));
+let world = World { blocks: &blocks, ..snapshot.world(program, &steps[..committed], &sources) };
         let mut found_problems = Diagnostics::default();
         if !snapshot.project.global {
             let everything = request.whole_repository || program.budget.is_some();

@@ -32,9 +32,15 @@ fn flatten(project: &Project, options: &Options, diagnostics: &mut Diagnostics) 
         blocks: VecDeque::new(),
     };
     // Everything committed is read first, so that nothing personal can bear on it.
-    flattener.profile(Scope::Shared);
-    if options.scope == Scope::Personal && !project.global {
-        flattener.profile(Scope::Personal);
+    if let Some(path) = &options.only_preset {
+        flattener.profile(flattener.reader.lone_preset(path).map(Some), Scope::Shared);
+        // A line that waits for an input is left out.
+        flattener.program.has_gaps |= !flattener.program.inputs.is_empty();
+    } else {
+        flattener.profile(flattener.reader.profile(Scope::Shared), Scope::Shared);
+        if options.scope == Scope::Personal && !project.global {
+            flattener.profile(flattener.reader.profile(Scope::Personal), Scope::Personal);
+        }
     }
     let Flattener { mut program, reader, .. } = flattener;
     program.steps.sort_by_key(|step| step.layer == Layer::Local);
@@ -74,8 +80,7 @@ struct Waiting {
 }
 
 impl Flattener<'_> {
-    fn profile(&mut self, scope: Scope) {
-        let file = self.reader.profile(scope);
+    fn profile(&mut self, file: Result<Option<File>>, scope: Scope) {
         self.program.has_gaps |= file.is_err();
         let Some(file) = self.diagnostics.keep(file).flatten() else { return };
         let mut profile = profile::parse(&file.source, file.role, &Inputs::default(), self.diagnostics);
@@ -105,6 +110,9 @@ impl Flattener<'_> {
         let first = self.read.insert(file.identity());
         if first {
             self.program.sources.push(Arc::clone(&file.source));
+        }
+        if !profile.inputs.is_empty() {
+            self.program.inputs.insert(file.source.name.clone(), profile.inputs);
         }
         self.chain.push(Link { identity: file.identity(), name: file.source.name.clone() });
         let mut blocks = profile.blocks.into_iter().filter(|_| first).peekable();

@@ -3,6 +3,7 @@
 pub mod builtin;
 mod flatten;
 mod git;
+mod location;
 mod options;
 mod pins;
 mod program;
@@ -10,6 +11,7 @@ mod reader;
 
 pub use flatten::load;
 pub use git::{Checkout, Checkouts, Shape, VersionTag, is_stray, short_name, version_tags};
+pub use location::{GitLocation, Location, is_same_repository, public_url};
 pub use options::{Fetch, Options};
 pub use pins::open;
 pub use program::{Base, Layer, Program, Step};

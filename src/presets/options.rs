@@ -18,6 +18,8 @@ pub struct Options {
     pub fetch: Fetch,
     /// Text that stands in for a profile file, existing or not, by absolute path.
     pub drafts: BTreeMap<PathBuf, String>,
+    /// A preset of the project's, to be read on its own in place of the profiles.
+    pub only_preset: Option<String>,
     /// Whether somebody is at the terminal, so that git may ask for a password.
     pub attended: bool,
     /// Told of each step that waits for the network.
@@ -45,7 +47,7 @@ impl Default for Options {
             personal_pins: BTreeMap::new(),
             fetch: Fetch::default(),
             drafts: BTreeMap::new(),
-            attended: false,
+            only_preset: None, attended: false,
             progress: |_| {},
             checkouts: Checkouts::default(),
         }

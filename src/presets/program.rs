@@ -26,6 +26,8 @@ pub struct Program {
     pub sources: Vec<Arc<Source>>,
     /// For each preset that is not one of the project's files, by its name, the project's line that leads to it.
     pub used_at: BTreeMap<String, Span>,
+    /// The names of the inputs that each preset declares, by the preset's name.
+    pub inputs: BTreeMap<String, Vec<String>>,
     /// A profile or preset could not be read, so there may be more steps than these.
     pub has_gaps: bool,
 }

@@ -50,6 +50,12 @@ impl<'a> Reader<'a> {
         Ok(source.map(|source| File { source, base, role }))
     }
 
+    /// The project's file at `path`, as a preset that no line uses.
+    pub fn lone_preset(&self, path: &str) -> Result<File> {
+        let base = Arc::new(Base::Project { folder: split(path).0.to_owned() });
+        Ok(File { source: self.existing(&self.project.tree(), path)?, base, role: Role::Preset })
+    }
+
     /// The preset that `line`, in a file at `base`, asks for.
     pub fn preset(&mut self, preset: &Preset, line: &Span, base: &Base, scope: Scope) -> Result<File> {
         match preset {

@@ -5,7 +5,7 @@ pub mod edit;
 mod types;
 pub mod vocabulary;
 
-pub use decode::{Inputs, Role, parse};
+pub use decode::{Inputs, Role, parse, placeholders};
 pub use types::*;
 
 pub use crate::document::kdl::format;

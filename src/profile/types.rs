@@ -11,6 +11,8 @@ pub struct Profile {
     pub clients: Option<Spanned<Vec<Client>>>,
     pub statements: Vec<Statement>,
     pub blocks: Vec<Block>,
+    /// The names of a preset's inputs.
+    pub inputs: Vec<String>,
     /// In tokens.
     pub budget: Option<Spanned<u64>>,
     pub untracked: Vec<Spanned<String>>,

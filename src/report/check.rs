@@ -98,3 +98,12 @@ fn first_difference(change: &Change) -> Option<Span> {
     let start = text.split_inclusive('\n').take(same).map(str::len).sum::<usize>().min(text.len().saturating_sub(1));
     Some(Source::new(&change.file, None, text).span(start..start))
 }
+
+/// What `validate` says of the profile, or else of these `presets`.
+pub fn valid(presets: &[String]) -> String {
+    match presets {
+        [] => "The profile is valid.\n".to_owned(),
+        [preset] => format!("The preset {} is valid.\n", safe(preset)),
+        _ => format!("The presets are valid: {}.\n", safe(super::style::some_of(presets))),
+    }
+}

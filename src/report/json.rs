@@ -168,11 +168,38 @@ pub struct ListedItem {
     pub decided_by: Option<String>,
     /// Whether the gateway serves it.
     pub on_demand: bool,
+    /// With `--all`, the project's folder, from where the command started.
+    pub project: Option<String>,
+    /// A server's command line, with private values masked.
+    pub command: Option<String>,
+    pub url: Option<String>,
+    /// The repository that defines it. Only `list` fills it in.
+    pub pin: Option<Pinned>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Pinned {
+    pub url: String,
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    pub commit: String,
 }
 
 impl ListedItem {
+    /// `folder` is the project's, for `--all`.
+    pub fn all(resolution: &Resolution, items: &[&Item], folder: Option<&str>) -> Vec<Self> {
+        let rows = items.iter().zip(resolution.pins_of(items)).map(|(item, pin)| Self {
+            project: folder.map(|it| if it.is_empty() { "." } else { it }.to_owned()),
+            pin: pin.map(|(key, pin)| Pinned { url: key.url.clone(), reference: key.reference.clone(), commit: pin.commit.clone() }),
+            ..Self::of(&resolution.snapshot.project, item)
+        });
+        rows.collect()
+    }
+
     pub fn of(project: &Project, item: &Item) -> Self {
+        let (command, url) = super::runs::endpoint(project, item);
         Self {
+            project: None, command, url, pin: None,
             kind: item.kind,
             name: item.name.clone(),
             key: item.key.clone(),

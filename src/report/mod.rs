@@ -21,5 +21,7 @@ pub mod status;
 pub mod style;
 pub mod terminal;
 pub mod undo;
-pub mod update;
+pub mod review;
+pub mod estate;
+pub mod holdings;
 pub mod within;

@@ -53,6 +53,18 @@ pub fn definition(project: &Project, item: &Item) -> Value {
     mask_value(&[], &definition, &|_| false)
 }
 
+/// The command line or else the URL of a server, masked.
+pub fn endpoint(project: &Project, item: &Item) -> (Option<String>, Option<String>) {
+    if let Some(defined) = item.server() {
+        let first = what_it_runs(project, item).into_iter().next();
+        return if defined.server.is_remote() { (None, first) } else { (first, None) };
+    }
+    let table = if item.kind == Kind::Server { definition(project, item) } else { Value::Null };
+    let arguments = table["args"].as_array().into_iter().flatten();
+    let command = table.get("command").map(|program| command_line([program].into_iter().chain(arguments)));
+    (command, table["url"].as_str().map(str::to_owned))
+}
+
 /// `text`, which the server of `item` has printed, without the private values that it was handed.
 pub fn without_private_values(project: &Project, item: &Item, text: &str) -> String {
     let (Some(defined), public) = (item.server(), PublicValues::of(project, item)) else { return text.to_owned() };

@@ -140,13 +140,13 @@ impl<'a> Folder<'a> {
         if self.is_project() { self.tree.check_not_a_link(path, &file.blob.bytes).map(|()| file) } else { Ok(file) }
     }
 
-    /// The front matter of the file at `path`, whatever else may be wrong with it.
-    pub fn front_matter(&self, path: &str) -> Result<Markdown> {
+    /// The text of the file at `path`, whatever may be wrong with it, for a look that takes it nowhere.
+    pub fn look_at(&self, path: &str) -> Result<String> {
         let blob = match self.checkout() {
             Some(checkout) => checkout.read_unscreened(path)?.map(|(_, blob)| blob),
             None => self.read(path)?.map(|file| file.blob),
         };
-        Ok(blob.map(|blob| Markdown::parse(&String::from_utf8_lossy(&blob.normalised()))).unwrap_or_default())
+        Ok(blob.map(|blob| String::from_utf8_lossy(&blob.normalised()).into_owned()).unwrap_or_default())
     }
 
     /// Whether there is a file or folder at `path`.

@@ -33,33 +33,55 @@ pub struct Holding {
     pub description: String,
 }
 
-/// All of these `kinds` below `base`, which [`presets::open`](crate::presets::open) gives for a repository. It fetches
-/// one file for each candidate, and opens only the submodules whose path speaks of skills. Of namesakes, one in a
-/// hidden folder comes last, since it tends to be a client's copy.
-pub fn holdings(project: &Project, base: &Base, kinds: &[HoldingKind]) -> Result<Vec<Holding>> {
-    let git = Git::of(project);
-    let folder = Folder::new(project, base, &git, true, &[]);
-    let start = folder.pattern(".").text();
-    let attempt = || {
-        let opens = |path: &str| kinds.contains(&HoldingKind::Skill) && path.contains("skill");
-        let skips = |path: &str, shape| match (shape, folder.checkout()) {
-            (Shape::Submodule, Some(checkout)) => !opens(path) || checkout.list(path).is_err(),
-            _ => shape == Shape::Link,
+/// A place to look in.
+pub struct Shelf<'a> {
+    pub project: &'a Project,
+    /// [`presets::open`](crate::presets::open) gives it for a repository.
+    pub base: Base,
+    /// Whether what git ignores in the project is left out.
+    pub is_committed: bool,
+}
+
+impl Shelf<'_> {
+    /// All of this `kind` whose file `is_meant`. It fetches one file for each candidate, and opens only the submodules
+    /// whose path speaks of skills. Of namesakes, one in a hidden folder comes last, since it tends to be a copy.
+    pub fn holdings(&self, kind: HoldingKind, is_meant: &dyn Fn(&str) -> bool) -> Result<Vec<Holding>> {
+        let git = Git::of(self.project);
+        let folder = Folder::new(self.project, &self.base, &git, self.is_committed, &[]);
+        let attempt = || {
+            let opens = |path: &str| kind == HoldingKind::Skill && path.contains("skill");
+            let skips = |path: &str, shape| match (shape, folder.checkout()) {
+                (Shape::Submodule, Some(checkout)) => !opens(path) || checkout.list(path).is_err(),
+                _ => shape == Shape::Link,
+            };
+            let files = folder.files_below(&folder.pattern(".").text(), &skips)?;
+            let files: Vec<_> = files.into_iter().map(|it| it.path).collect();
+            let meant = candidates(&files, kind).into_iter().filter(|path| is_meant(path));
+            // Each is tried before the first failure counts, so that all are fetched together.
+            let read: Vec<_> = meant.map(|path| describe(&folder, kind, path)).collect();
+            let is_flaw = |it: &Diagnostic| !matches!(it.code, "not_cached" | "fetch_failed" | "cache_tampered");
+            read.into_iter().filter(|it| !it.as_ref().is_err_and(is_flaw)).filter_map(Result::transpose).collect()
         };
-        let files: Vec<_> = folder.files_below(&start, &skips)?.into_iter().map(|it| it.path).collect();
-        let all = kinds.iter().flat_map(|&kind| candidates(&files, kind).into_iter().map(move |path| (kind, path)));
-        // Each is tried before the first failure counts, so that all are fetched together.
-        let read: Vec<_> = all.map(|(kind, path)| describe(&folder, kind, path)).collect();
-        let is_flaw = |it: &Diagnostic| !matches!(it.code, "not_cached" | "fetch_failed" | "cache_tampered");
-        read.into_iter().filter(|it| !it.as_ref().is_err_and(is_flaw)).filter_map(Result::transpose).collect()
-    };
-    let found: Result<Vec<Holding>> =
-        folder.checkout().map_or_else(attempt, |checkout| checkout.backlog().settle(attempt));
-    let is_hidden = |it: &Holding| it.path.split('/').any(|part| part.starts_with('.') && part.len() > 2);
-    found.map(|mut found| {
-        found.sort_by_cached_key(|it| (it.kind as u8, it.name.clone(), is_hidden(it), it.path.clone()));
-        found
-    })
+        let found: Result<Vec<Holding>> = folder.checkout().map_or_else(attempt, |it| it.backlog().settle(attempt));
+        let mut found = found?;
+        found.sort_by_cached_key(|it| (it.name.clone(), it.is_hidden(), it.path.clone()));
+        Ok(found)
+    }
+
+    /// The skill `name` if it lies where most do, which takes no search and fetches no file. It has no description.
+    pub fn usual_skill(&self, name: &str) -> Option<Holding> {
+        let Base::Checkout { checkout, folder } = &self.base else { return None };
+        let paths = [join(folder, &format!("skills/{name}")), join(folder, name)];
+        let is_skill = |path: &String| matches!(checkout.follow(&join(path, SKILL_FILE)), Ok(Some((Shape::File, _))));
+        let path = paths.into_iter().filter(|_| names::is_plain(name) && names::says_which(name)).find(is_skill)?;
+        Some(Holding { kind: HoldingKind::Skill, name: name.to_owned(), path, description: String::new() })
+    }
+}
+
+impl Holding {
+    pub fn is_hidden(&self) -> bool {
+        self.path.split('/').any(|part| part.starts_with('.') && part.len() > 2)
+    }
 }
 
 /// The `files` that may define something of this `kind`, by their names alone.
@@ -89,7 +111,7 @@ pub(super) fn skill_folder(path: &str) -> String {
 
 /// Nothing if the file at `path` turns out to be something else.
 fn describe(folder: &Folder, kind: HoldingKind, path: &str) -> Result<Option<Holding>> {
-    let text = clean_text(&folder.read_listed(path)?)?;
+    let text = folder.look_at(path)?;
     let front = Markdown::parse(&text);
     let (name, description, path) = match kind {
         HoldingKind::Skill => {
@@ -100,9 +122,9 @@ fn describe(folder: &Folder, kind: HoldingKind, path: &str) -> Result<Option<Hol
         HoldingKind::Preset => {
             let source = (text.len() as u64 <= limits::PROFILE_BYTES).then(|| Source::new(path, None, text.as_str()));
             let nodes = source.map(|source| kdl::read(&source, &mut Diagnostics::default())).unwrap_or_default();
-            // Other programs keep KDL too.
-            let is_preset =
-                !nodes.is_empty() && nodes.iter().all(|node| vocabulary::find(TOP, &node.name.text).is_some());
+            // Other programs keep KDL too, and a preset may have a slip.
+            let own_words = nodes.iter().filter(|node| vocabulary::find(TOP, &node.name.text).is_some()).count();
+let is_preset = own_words > 0 && 2 * own_words >= nodes.len();
             let name = match last_part(path).trim_end_matches(".kdl") {
                 "ctx" => last_part(parent(&folder.name(path))).to_owned(),
                 stem => stem.to_owned(),

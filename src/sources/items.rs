@@ -58,7 +58,7 @@ impl Items<'_> {
     /// The name of the item at `path` as far as that can be told, and the name in its front matter.
     fn name(&self, path: &str, may_look: bool) -> (String, Option<String>) {
         let (job, folder) = (self.job, self.job.folder);
-        let front = |path: &str| may_look.then(|| folder.front_matter(path).ok()).flatten().unwrap_or_default();
+        let front = |path: &str| Markdown::parse(&may_look.then(|| folder.look_at(path).ok()).flatten().unwrap_or_default());
         match job.node.kind {
             SourceKind::Memory => (folder.memory_name(path), None),
             SourceKind::Commands => (names::of_command(job, path).replace('/', ":"), None),

@@ -13,9 +13,12 @@ mod no_match;
 mod off;
 mod read;
 mod rename;
+mod unfilled;
 
 pub use definition::{Agent, Body, Definition, File, Fragment, Skill};
-pub use holdings::{Holding, HoldingKind, holdings};
+pub use holdings::{Holding, HoldingKind, Shelf};
+pub use unfilled::unfilled_inputs;
+pub use job::kind_of;
 pub use links::{Link, dead_links};
 pub use memory::{Import, Memory};
 pub use namesakes::is_generated;

@@ -1,4 +1,5 @@
-//! Two sources with one name: an error, unless one is a copy of the other.
+//! Two sources with one name: an error within one file or block, unless one is a copy of the other. Otherwise the later
+//! one replaces the earlier.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,9 +11,14 @@ use crate::model::{Blob, Diagnostic, Diagnostics};
 use crate::state::Record;
 
 /// Drops the matches that are only copies of another source, and reports the namesakes that remain.
-pub fn settle(steps: &mut [Vec<Arc<Definition>>], copies: &HashMap<PathBuf, &Record>, diagnostics: &mut Diagnostics) {
+pub fn settle(lines: &[&Step], steps: &mut [Vec<Arc<Definition>>], copies: &HashMap<PathBuf, &Record>, diagnostics: &mut Diagnostics) {
     let record = |definition: &Definition| copies.get(definition.file.real.as_ref()?);
     drop_outputs(steps, &|it| !it.is_named && record(it).is_some_and(|record| !record.adopted), diagnostics);
+    let layers = lines.iter().zip(&*steps).flat_map(|(line, all)| all.iter().map(|it| (Arc::as_ptr(it), &line.layer)));
+    let layers: HashMap<_, _> = layers.collect();
+    let stand_together = |a: &Arc<Definition>, b: &Arc<Definition>| {
+        a.span.source.name == b.span.source.name && layers[&Arc::as_ptr(a)] == layers[&Arc::as_ptr(b)]
+    };
     let mut by_name: HashMap<_, Vec<&Arc<Definition>>> = HashMap::default();
     for definition in steps.iter().flatten() {
         by_name.entry((definition.kind, definition.name.as_str())).or_default().push(definition);
@@ -28,7 +34,7 @@ pub fn settle(steps: &mut [Vec<Arc<Definition>>], copies: &HashMap<PathBuf, &Rec
         }
         let earlier = namesakes.iter().take_while(|other| !Arc::ptr_eq(other, definition));
         let mut earlier = earlier.filter(|other| !copies.contains(&Arc::as_ptr(other)));
-        if let Some(first) = earlier.find(|other| clash(other, definition)) {
+        if let Some(first) = earlier.find(|other| stand_together(other, definition) && clash(other, definition)) {
             diagnostics.push(report(first, definition));
         }
     }
@@ -81,5 +87,5 @@ fn report(first: &Definition, second: &Definition) -> Diagnostic {
     } else {
         problem.at(&second.span, &second.file.name).at(&first.span, &first.file.name)
     };
-    problem.with_help("rename one with `as=`, leave one out with `except=`, or give each its own `client=`")
+    problem.with_help("rename one with `as=` (`--as` for `ctx add`), leave one out with `except=`, or give each its own `client=`")
 }

@@ -72,7 +72,7 @@ impl Reader<'_> {
             sources.fragments[at] = fragment.map(Arc::new);
             diagnostics.extend(problems);
         }
-        namesakes::settle(&mut sources.definitions, self.copies, diagnostics);
+        namesakes::settle(steps, &mut sources.definitions, self.copies, diagnostics);
         sources
     }
 

@@ -70,7 +70,7 @@ pub fn review(resolution: &Resolution, choices: &Choices) -> (Mode, Option<Revie
         Ok(plan) => plan,
         Err(problems) => return (Mode::Read(Page::new("There is no plan", &render_all(&problems))), None),
     };
-    let mut text = with_notes(resolution, &plan, Goal::Converge);
+    let mut text = crate::report::review::text(resolution, &plan, false) + &with_notes(resolution, &plan, Goal::Converge);
     text.extend(resolution.warnings(&plan).iter().map(|problem| format!("\n{}", render(problem, true))));
     let page = Page::new("Plan", &text);
     if plan.is_empty() && !choices.differ_from(resolution.snapshot) {

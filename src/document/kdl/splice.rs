@@ -36,6 +36,20 @@ impl Splicer<'_> {
         self.splices.insert(self.text.len(), self.styled(&format!("{gap}{}\n", nodes.trim_end()), ""));
     }
 
+    /// Adds `nodes` below the line on which `node` ends, after an empty line if they stand `apart`.
+    pub fn insert_below(&mut self, node: &Node, nodes: &str, apart: bool) {
+        let gap = if apart { "\n" } else { "" };
+        self.splices.insert(next_line(self.text, node.range().end), self.styled(&format!("{gap}{nodes}\n"), ""));
+    }
+
+    /// `value` is written as it is.
+    pub fn set_property(&mut self, node: &Node, key: &str, value: &str) {
+        match node.property(key) {
+            Some(old) => self.splices.replace(old.range.clone(), value.to_owned()),
+            None => self.splices.insert(node.head.end, format!(" {key}={value}")),
+        }
+    }
+
     pub fn replace(&mut self, node: &Node, new: &str) {
         self.splices.replace(node.range(), self.styled(new, indent_at(self.text, node.head.start)));
     }

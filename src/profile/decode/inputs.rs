@@ -96,6 +96,11 @@ impl Decoder<'_> {
     }
 }
 
+/// The name in each `{{NAME}}` of `text`.
+pub fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(next_placeholder(text), |(.., rest)| next_placeholder(rest)).map(|(_, name, _)| name)
+}
+
 /// Splits `text` around its first `{{NAME}}`. Other braces, such as a Go template's `{{.Name}}`, are only text.
 fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
     text.match_indices('{').find_map(|(start, _)| {

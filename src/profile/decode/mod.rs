@@ -14,8 +14,8 @@ mod values;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use inputs::Inputs;
-pub(super) use statements::client_of;
+pub use inputs::{Inputs, placeholders};
+pub(super) use statements::{client_of, is_repository};
 pub(super) use strings::needs_raw_string;
 
 use foldhash::HashMap;

@@ -24,6 +24,7 @@ impl Decoder<'_> {
                 }
                 "input" if self.is_first(&mut inputs, "the input", &node.arguments[0]) => {
                     self.passes(self.bad_name(&node.arguments[0], "an input"));
+profile.inputs.push(node.arguments[0].text.clone());
                 }
                 "profile" => {
                     let statements = self.statements(node.children());
@@ -168,7 +169,7 @@ pub fn client_of(node: &Node) -> Option<Client> {
 }
 
 /// A URL, `user@host:path`, or a path that ends in `.git`.
-fn is_repository(target: &str) -> bool {
+pub fn is_repository(target: &str) -> bool {
     let is_scp = target.split_once(':').is_some_and(|(host, _)| host.contains('@') && !host.contains('/'));
     target.contains("://") || is_scp || target.trim_end_matches('/').ends_with(".git")
 }

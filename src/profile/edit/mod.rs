@@ -4,11 +4,13 @@
 mod print;
 mod rules;
 mod servers;
+mod sources;
 
 use std::sync::Arc;
 
 pub use print::{Field, FieldKey, ServerText, WIDTH, client_property, rule_line};
 pub use servers::ServerBlock;
+pub use sources::{Line, Removal};
 
 use crate::document::kdl::{self, Node, Splicer};
 pub use crate::document::kdl::{quote, word};

@@ -1,0 +1,134 @@
+//! Taking a definition or a preset out of a profile. It works while what goes is broken or out of reach.
+
+use std::path::Path;
+
+use super::adding::literal;
+use super::untracked::Untracked;
+use super::{Draft, Request, Snapshot};
+use crate::files::{Git, LOCAL_PROFILE, PROFILE, relative};
+use crate::model::{Diagnostic, Diagnostics, Kind, nearest, some_of};
+use crate::presets::{Step, is_same_repository, short_name};
+use crate::profile::edit::Removal;
+use crate::profile::{self, What};
+use crate::sources::{Definition, SKILL_FILE, kind_of};
+
+impl Snapshot {
+    /// `draft`, which must be as it is on disk, without the servers, skills or agents called `names`.
+    pub fn remove(&self, draft: Draft, kind: Kind, names: &[String], request: &Request) -> Result<Draft, Diagnostics> {
+        let file = draft.file;
+        let absent = |name: &String| Diagnostics::from(self.not_defined(file, kind, name, request));
+        if kind == Kind::Server {
+            return draft.edit(|editor| {
+                names.iter().try_for_each(|name| if editor.remove_server(name, None)? { Ok(()) } else { Err(absent(name)) })
+            });
+        }
+        let (program, mut ignored) = self.load(request);
+        let own_name = self.project.tree().name(file);
+        let steps: Vec<_> = self.active_steps(&program).collect();
+        let untracked = Untracked::new(&program.untracked);
+        let sources = self.read_sources(&steps, &Git::of(&self.project), &untracked, request, &mut ignored);
+        let (mut removals, mut found) = (Vec::new(), Vec::new());
+        for (step, definitions) in steps.iter().zip(&sources.definitions) {
+            let What::Sources(node) = &step.statement.what else { continue };
+            let is_own = step.statement.span.source.name == own_name && kind_of(node.kind) == kind;
+            for pattern in node.patterns.iter().filter(|_| is_own) {
+                let brought = definitions.iter().filter(|it| it.span == pattern.span);
+                let (going, staying): (Vec<_>, Vec<_>) = brought.partition(|it| names.contains(&it.name));
+                let unread = names.iter().find(|name| staying.is_empty() && is_called(node, pattern, name));
+                found.extend(going.iter().map(|it| it.name.clone()).chain(unread.cloned()));
+                if !going.is_empty() || unread.is_some() {
+                    let paths = going.iter().filter(|_| !staying.is_empty()).map(|it| self.path_of(step, it));
+                    removals.push(Removal { pattern: pattern.span.clone(), except: paths.collect() });
+                }
+            }
+        }
+        match names.iter().find(|name| !found.contains(name)) {
+            Some(name) => Err(absent(name)),
+            None => draft.edit(|editor| editor.remove_sources(&removals)),
+        }
+    }
+
+    /// The glob for just `definition`, as a line of the project's own profile spells it.
+    fn path_of(&self, step: &Step, definition: &Definition) -> String {
+        let name = definition.file.name.strip_suffix(SKILL_FILE).unwrap_or(&definition.file.name).trim_end_matches('/');
+        let path = match step.base.checkout() {
+            Some(checkout) => relative(&checkout.name, name),
+            None if self.project.global => {
+                let own = self.project.tree().name("");
+                name.strip_prefix(&own).unwrap_or(name).to_owned()
+            }
+            None => relative(&self.project.folder(), name),
+        };
+        // It may come to stand among others in braces.
+        literal(&path).replace(',', "[,]")
+    }
+
+    /// Says where the item comes from instead, or which name is close.
+    fn not_defined(&self, file: &str, kind: Kind, name: &str, request: &Request) -> Diagnostic {
+        let problem = Diagnostic::error("not_defined", format!("{file} does not define {kind} `{name}`"));
+        let Ok(resolution) = self.resolve(request) else { return problem };
+        let items = match resolution.items_called(kind, name) {
+            Ok(items) => items,
+            Err(unknown) => return unknown,
+        };
+        let place = items.iter().find_map(|item| {
+            let line = item.decisions.iter().rfind(|it| it.rule.is_none()).map(|it| it.span.source.name.clone());
+            line.or_else(|| item.path().map(|path| self.project.display(path)))
+        });
+        let disable = format!("`ctx disable {kind} {name}{}` turns it off wherever it is defined", self.project.flag());
+        problem.with_help(match place {
+            Some(place) if place == LOCAL_PROFILE && file != place => format!("it comes from {place}: add `--local`"),
+            Some(place) if place == PROFILE && file != place => format!("it comes from {place}: leave out `--local`"),
+            Some(place) => format!("it comes from {place}; {disable}"),
+            None => disable,
+        })
+    }
+}
+
+/// Whether the text of a pattern alone says that it brings `name`.
+fn is_called(node: &profile::Sources, pattern: &str, name: &str) -> bool {
+    let last = pattern.trim_end_matches(SKILL_FILE).trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    node.name.as_ref().map_or(last.trim_end_matches(".md"), |it| it.as_str()) == name
+}
+
+impl Draft {
+    /// Each of `names` is a preset's file or repository, or the last part of either.
+    pub fn without_presets(self, names: &[String]) -> Result<Self, Diagnostics> {
+        let file = self.file;
+        self.edit(|editor| {
+            names.iter().try_for_each(|name| {
+                let index = find_preset(&editor.presets(), name, file)?;
+                editor.remove_preset(index)
+            })
+        })
+    }
+}
+
+fn find_preset(presets: &[(&str, Option<&str>)], name: &str, file: &str) -> Result<usize, Diagnostic> {
+    let own_name = |&(target, path): &(&str, Option<&str>)| {
+        let path = Path::new(path.unwrap_or(short_name(target)));
+        let named = if path.ends_with(PROFILE) { path.parent().and_then(Path::file_name) } else { None };
+        let stem = named.or(path.file_name().filter(|it| *it != PROFILE)).and_then(|it| it.to_str());
+        stem.unwrap_or(short_name(target.trim_end_matches(PROFILE))).trim_end_matches(".kdl").to_owned()
+    };
+    let is_called = |preset @ &(target, path): &(&str, Option<&str>)| {
+        let ends_with_it = target.trim_end_matches(".git").strip_suffix(name).is_some_and(|it| it.ends_with(['/', ':']));
+        own_name(preset) == name || path == Some(name) || ends_with_it || is_same_repository(target, name)
+    };
+    let names: Vec<_> = presets.iter().map(own_name).collect();
+    match (0..presets.len()).filter(|&at| is_called(&presets[at])).collect::<Vec<_>>()[..] {
+        [only] => Ok(only),
+        [] => Err(Diagnostic::error("unknown_preset", format!("{file} uses no preset `{name}`")).with_help(
+            match nearest(name, names.iter().map(String::as_str)) {
+                Some(close) => format!("did you mean `{close}`?"),
+                None if names.is_empty() => "it uses none; `--local` is for those of ctx.local.kdl".to_owned(),
+                None => format!("it uses {}", some_of(&names)),
+            },
+        )),
+        ref several => {
+            let spelled: Vec<_> = several.iter().map(|&at| presets[at].1.unwrap_or(presets[at].0)).collect();
+            Err(Diagnostic::error("ambiguous_name", format!("more than one preset is called `{name}`"))
+                .with_help(format!("name one of these: {}", some_of(&spelled))))
+        }
+    }
+}

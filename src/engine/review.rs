@@ -1,0 +1,152 @@
+//! What a plan would let run that did not before. Whatever moves a pin or brings somebody else's files shows this first.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+
+use super::lines::Lines;
+use super::{Request, Resolution, Startable, approval};
+use crate::context::Item;
+use crate::document::markdown::Markdown;
+use crate::model::{Blob, Content, Kind, Span, Subject, Verb};
+use crate::plan::{Action, Change, Plan};
+use crate::presets::Fetch;
+use crate::state::{Pin, PinKey};
+use serde_json::Value;
+
+/// A setting whose path or value has one of these words in a key makes the client run something.
+const RUNNING: [&str; 6] = ["command", "hooks", "Helper", "Refresh", "notify", "env"];
+/// The keys of an agent's or skill's front matter that start something, or let it start unasked.
+const GRANTING: [&str; 4] = ["hooks", "mcpServers", "allowed-tools", "permissionMode"];
+const SCRIPTS: [&str; 12] = ["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "rb", "ps1", "bat", "cmd"];
+
+pub struct Review<'a> {
+    pub moves: Vec<Move>,
+    /// Each with whether it is new.
+    pub startables: Vec<(Startable<'a>, bool)>,
+    /// Each source once, however many clients get a copy.
+    pub changes: Vec<(&'a Change, Runs)>,
+}
+
+pub struct Move {
+    pub key: PinKey,
+    /// Nothing for a repository that had no pin. The key differs where `ref=` has changed.
+    pub from: Option<(PinKey, Pin)>,
+    pub to: Pin,
+}
+
+/// How a change makes something run.
+pub enum Runs {
+    Setting,
+    Executable,
+    Script,
+    /// These new parts of an agent's or skill's text do.
+    Text(Vec<String>),
+}
+
+impl Resolution<'_> {
+    /// Nothing unless a pin moves, something that runs comes from a repository, or it is asked for `anyway`.
+    pub fn review<'a>(&'a self, plan: &'a Plan, anyway: bool) -> Option<Review<'a>> {
+        let moves = self.moves();
+        if !anyway && self.program.shared_pins.is_empty() && self.program.personal_pins.is_empty() {
+            return None;
+        }
+        let is_written = |it: &&Change| matches!(it.action, Action::Create | Action::Update | Action::Conflict);
+        let mut seen = HashSet::default();
+        let written = plan.changes.iter().filter(is_written);
+        let mut changes: Vec<_> = written.clone().filter_map(|change| Some((change, runs(change)?))).collect();
+        changes.retain(|(it, _)| matches!(it.after, Some(Content::Value(_))) || seen.insert(it.copy_of.as_ref().unwrap_or(&it.file)));
+        let servers = written.filter(|it| it.subject.verb == Verb::Define && it.subject.kind == Some(Kind::Server));
+        let lines = Lines::of(&self.program);
+        let is_remote = |span: &Span| lines.at(span).is_some_and(|step| step.base.checkout().is_some());
+        let mut runnable = changes.iter().map(|(change, _)| *change).chain(servers.clone());
+        if !anyway && moves.is_empty() && !runnable.any(|it| it.asked_by.as_ref().is_some_and(is_remote)) {
+            return None;
+        }
+        let planned: BTreeMap<_, _> = servers.map(|it| (&it.subject, it.before.is_none())).collect();
+        let old = if moves.is_empty() { None } else { Some(self.digests_before(&moves)) };
+        let startables = self.startables().into_iter().filter_map(|startable| {
+            // What the gateway serves stands in no file, and so in no plan.
+            let is_brought = |item: &&Item| item.decisions.iter().any(|it| it.rule.is_none() && is_remote(&it.span));
+            let before = old.as_ref().filter(|_| startable.items.iter().any(is_brought)).map(|it| it.get(startable.name));
+            let moved = before.filter(|it| *it != Some(&startable.digest())).map(|it| it.is_none());
+            let is_unlisted = anyway && !startable.approved && startable.items.iter().any(|it| it.is_behind_gateway());
+            let in_plan = planned.get(&Subject::item(Verb::Define, Kind::Server, startable.name)).copied();
+            in_plan.or(moved).or(is_unlisted.then_some(true)).map(|is_new| (startable, is_new))
+        });
+        Some(Review { startables: startables.collect(), moves, changes })
+    }
+
+    /// The pins that differ from those on disk.
+    pub fn moves(&self) -> Vec<Move> {
+        let new = || self.program.shared_pins.iter().chain(&self.program.personal_pins);
+        let old = || self.snapshot.stored_lock.pins.iter().chain(&self.snapshot.personal.saved.ledger.pins);
+        let moved = new().filter(|pin| !old().any(|it| it == *pin)).map(|(key, pin)| {
+            let is_left = |old: &PinKey| old.url == key.url && new().all(|(new, _)| new != old);
+            let from = old().find(|(old, _)| *old == key).or_else(|| old().find(|(old, _)| is_left(old)));
+            Move { key: key.clone(), from: from.map(|(key, pin)| (key.clone(), pin.clone())), to: pin.clone() }
+        });
+        moved.collect()
+    }
+
+    /// The digest of each server and toolbox at the old pins. Where that cannot be told, each counts as new.
+    fn digests_before(&self, moves: &[Move]) -> BTreeMap<String, String> {
+        let mut request = Request { drafts: self.drafts.clone(), ..Request::default() };
+        let (program, presets) = (&self.program, &mut request.presets);
+        presets.fetch = Fetch::Never;
+        presets.pins = self.snapshot.stored_lock.pins.clone();
+        presets.pins.extend(program.shared_pins.clone().into_iter().chain(program.personal_pins.clone()));
+        for Move { key, from, .. } in moves {
+            match from {
+                Some((_, pin)) => presets.pins.insert(key.clone(), pin.clone()),
+                None => return BTreeMap::new(),
+            };
+        }
+        let Ok(old) = self.snapshot.resolve_servers(&request) else { return BTreeMap::new() };
+        let startables = approval::startables(&old.context, &self.snapshot.saved);
+        startables.into_iter().map(|it| (it.name.to_owned(), it.digest())).collect()
+    }
+
+    /// The repository that each of `items` comes from, if any, as it is pinned.
+    pub fn pins_of<'a>(&'a self, items: &[&Item]) -> Vec<Option<(&'a PinKey, &'a Pin)>> {
+        let lines = Lines::of(&self.program);
+        let pin = |item: &&Item| {
+            let line = item.decisions.iter().rev().filter(|it| it.rule.is_none());
+            let checkout = line.filter_map(|it| lines.at(&it.span)).next()?.base.checkout()?;
+            let mut pins = self.program.shared_pins.iter().chain(&self.program.personal_pins);
+            pins.find(|(key, pin)| **pin == checkout.pin && key.url == checkout.url().to_string())
+        };
+        items.iter().map(pin).collect()
+    }
+}
+
+fn runs(change: &Change) -> Option<Runs> {
+    let is_running = |key: &String| RUNNING.iter().any(|word| key.contains(word));
+    match change.after.as_ref()? {
+        Content::Value(value) => {
+            let mut keys = change.slot.address.path().iter().chain(value.as_object().into_iter().flat_map(|it| it.keys()));
+            (change.subject.kind.is_none() && keys.any(is_running)).then_some(Runs::Setting)
+        }
+        Content::File(blob) if blob.executable => Some(Runs::Executable),
+        Content::File(blob) => match change.file.rsplit('.').next()? {
+            "md" if change.subject.kind != Some(Kind::Memory) => {
+                let known = if let Some(Content::File(old)) = &change.before { running_parts(old) } else { Vec::new() };
+                let new: Vec<_> = running_parts(blob).into_iter().filter(|part| !known.contains(part)).collect();
+                (!new.is_empty()).then_some(Runs::Text(new))
+            }
+            ending => (SCRIPTS.contains(&ending) || blob.bytes.starts_with(b"#!")).then_some(Runs::Script),
+        },
+    }
+}
+
+/// What the front matter of an agent or skill grants, and the commands whose output its text takes in.
+fn running_parts(blob: &Blob) -> Vec<String> {
+    let text = blob.text().unwrap_or_default();
+    let fields = Markdown::parse(text).fields;
+    let shown = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let granted = GRANTING.iter().filter_map(|&key| Some(format!("{key}: {}", shown(fields.get(key)?))));
+    let starts = text.match_indices("!`").filter(|&(at, _)| at == 0 || text[..at].ends_with(char::is_whitespace));
+    let inline = starts.filter_map(|(at, _)| text[at + 2..].split('`').next());
+    let fenced = text.split("```!").skip(1).filter_map(|rest| rest.split("```").next());
+    granted.chain(inline.chain(fenced).map(|command| command.trim().to_owned())).collect()
+}
