@@ -75,7 +75,8 @@ pub fn with_bare_command(line: &[OsString]) -> Option<Cli> {
         is_whole.then_some(cli)
     };
     let is_program = |word: &str| !word.starts_with('-') && !word.contains("://") && !adopt::is_snippet(word);
-    let starts_it = |&at: &usize| line[at].to_str().is_some_and(is_program) && parse(&line[..at], &line[at..=at], &[]).is_some();
+    let starts_it =
+        |&at: &usize| line[at].to_str().is_some_and(is_program) && parse(&line[..at], &line[at..=at], &[]).is_some();
     let start = (1..line.len()).find(starts_it)?;
     (start + 1..=line.len()).find_map(|end| parse(&line[..start], &line[start..end], &line[end..]))
 }
@@ -94,7 +95,8 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 impl Args {
     fn servers(&self, directory: &Path) -> Result<Vec<Server>> {
         // `--env A=1 B=2 -- COMMAND` leaves the second variable among the words.
-        let (more_env, words) = if self.command.is_empty() { (&[][..], &self.words) } else { (&self.words[..], &self.command) };
+        let (more_env, words) =
+            if self.command.is_empty() { (&[][..], &self.words) } else { (&self.words[..], &self.command) };
         let mut servers = match &words[..] {
             [] if self.url.is_none() && adopt::is_snippet(&self.name) => pasted(None, &self.name)?,
             [text] if adopt::is_snippet(text) => pasted(Some(&self.name), text)?,
@@ -117,7 +119,8 @@ impl Args {
 
     fn node(&self, server: &Server) -> ServerText {
         let extras = oauth_extras(self.client_id.as_deref(), self.callback_port).into_iter();
-        let overrides = extras.map(|(client, key, value)| (client, vec![Field::Extra(key.to_owned(), value)])).collect();
+        let overrides =
+            extras.map(|(client, key, value)| (client, vec![Field::Extra(key.to_owned(), value)])).collect();
         ServerText { client: self.client, overrides, ..ServerText::from(server) }
     }
 
@@ -126,14 +129,18 @@ impl Args {
         let wrong = |message, help| Err(Diagnostic::error("wrong_transport", message).with_help(help));
         match (self.url.as_ref().or(positional).cloned(), words, self.transport.as_deref()) {
             (Some(url), _, Some("sse")) => Ok(Transport::Sse { url }),
-            (Some(_), _, Some("stdio")) => wrong("a server with a URL is not reached over stdio", "leave out `--transport`"),
+            (Some(_), _, Some("stdio")) => {
+                wrong("a server with a URL is not reached over stdio", "leave out `--transport`")
+            }
             (Some(url), ..) => Ok(Transport::Http { url }),
             (None, [], _) => Err(Diagnostic::error("missing_transport", "nothing says how to reach the server")
                 .with_help("give its URL, its JSON, or its command after `--`")),
             (None, _, Some("http" | "sse")) => {
                 wrong("a server with a command is reached over stdio", "give its URL, or leave out `--transport`")
             }
-            (None, [program, ..], _) if program.contains(' ') && !program.contains("${") && !directory.join(program).exists() => {
+            (None, [program, ..], _)
+                if program.contains(' ') && !program.contains("${") && !directory.join(program).exists() =>
+            {
                 Err(Diagnostic::error("invalid_command", "the program's name holds a space, and is no file")
                     .with_help("write the command after `--`, without quotes around the whole"))
             }
@@ -144,7 +151,8 @@ impl Args {
 
 fn pasted(name: Option<&str>, text: &str) -> Result<Vec<Server>> {
     let read = || io::read_to_string(io::stdin().lock().take(limits::PROFILE_BYTES));
-    let text = if text == "-" { read().map_err(|cause| Diagnostic::io("read", "stdin", &cause))? } else { text.to_owned() };
+    let text =
+        if text == "-" { read().map_err(|cause| Diagnostic::io("read", "stdin", &cause))? } else { text.to_owned() };
     let (servers, remarks) = adopt::pasted(name, &text)?;
     remarks.iter().for_each(|remark| console::tell(remark));
     Ok(servers)

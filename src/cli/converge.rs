@@ -6,6 +6,7 @@ use crate::engine::{Request, Resolution, SavedPlan, Snapshot};
 use crate::files::Project;
 use crate::model::{Diagnostics, Result};
 use crate::plan::{Goal, Plan};
+use crate::report::masker::Masker;
 use crate::report::{plan as report, runs};
 
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -42,7 +43,17 @@ pub struct Convergence {
 
 impl Convergence {
     pub fn new((session, snapshot): (Session, Snapshot), request: Request, consent: Consent) -> Self {
-        Self { session, snapshot, request, goal: Goal::Converge, consent, approve: false, adds: false, diff: false, reviewed: None }
+        Self {
+            session,
+            snapshot,
+            request,
+            goal: Goal::Converge,
+            consent,
+            approve: false,
+            adds: false,
+            diff: false,
+            reviewed: None,
+        }
     }
 
     pub fn run(mut self, _app: &App) -> Outcome {

@@ -1,9 +1,9 @@
 //! `ctx list`
 
-use super::all;
-use super::{App, Exit, Outcome, console};
-use crate::engine::Request;
-use crate::model::{Client, Kind, Scope};
+use super::{App, Exit, Outcome, all, console};
+use crate::context::Item;
+use crate::engine::{Request, Resolution};
+use crate::model::{Client, Diagnostics, Kind, Scope};
 use crate::report::{items, json};
 
 #[derive(clap::Args)]
@@ -67,6 +67,8 @@ fn list_all(app: &App, args: &Args) -> Outcome {
 }
 
 fn rows(resolution: &Resolution, args: &Args, folder: Option<&str>) -> Vec<json::ListedItem> {
-    let is_meant = |it: &&Item| args.kind.is_none_or(|kind| kind == it.kind) && args.client.is_none_or(|client| client == it.client);
+    let is_meant = |it: &&Item| {
+        args.kind.is_none_or(|kind| kind == it.kind) && args.client.is_none_or(|client| client == it.client)
+    };
     json::ListedItem::all(resolution, &resolution.context().listed().filter(is_meant).collect::<Vec<_>>(), folder)
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::app::scope;
-use super::converge::show;
+use super::converge::{show, show_diffs};
 use super::{App, Exit, Outcome, all, console};
 use crate::engine::{Resolution, SavedPlan};
 use crate::model::{Diagnostics, Result};
@@ -63,5 +63,3 @@ fn plan(app: &App, args: &Args) -> Outcome {
     }
     Ok(Exit::Done)
 }
-
-

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::app::scope;
-use crate::report::review;
-use super::converge::{show_diffs,Consent, Convergence, show};
+use super::converge::{Consent, Convergence, show, show_diffs};
 use super::{App, Exit, Outcome, console};
-use crate::engine::{Request, Snapshot};
+use crate::engine::{Draft, Request, Snapshot};
 use crate::model::{Diagnostic, Diagnostics, Result};
 use crate::plan::Goal;
 use crate::presets::Fetch;
-use crate::report::update;
+use crate::report::review;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -66,9 +65,15 @@ fn free_pins(snapshot: &mut Snapshot, request: &mut Request, args: &Args) -> Res
     let resolution = snapshot.resolve(request)?.require_profile()?;
     let moves = !resolution.moves().is_empty() || request.drafts.iter().any(Draft::is_changed);
     if !moves {
-        console::print(if had_pins { "The pins are up to date.\n" } else { "Nothing comes from git, so there are no pins.\n" });
+        console::print(if had_pins {
+            "The pins are up to date.\n"
+        } else {
+            "Nothing comes from git, so there are no pins.\n"
+        });
     }
     let newer = resolution.newer_versions(preset, request)?;
-    console::print(review::newer_versions(&newer, snapshot.project.flag()) + if moves && !newer.is_empty() { "\n" } else { "" });
+    console::print(
+        review::newer_versions(&newer, snapshot.project.flag()) + if moves && !newer.is_empty() { "\n" } else { "" },
+    );
     Ok(moves)
 }

@@ -1,5 +1,7 @@
 //! `ctx validate`
 
+use std::path::PathBuf;
+
 use super::app::scope;
 use super::{App, Exit, Outcome, console};
 

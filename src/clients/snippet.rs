@@ -26,7 +26,8 @@ pub fn read_snippet(text: &str) -> Result<Vec<Server>> {
         (value, holder) = (&value[key], key);
     }
     // A key that is one client's own says whose spelling the tables have.
-    let native = Client::ALL.iter().map(|&it| adapter(it)).find(|it| format == Format::Toml && it.table_shape().key == holder);
+    let native =
+        Client::ALL.iter().map(|&it| adapter(it)).find(|it| format == Format::Toml && it.table_shape().key == holder);
     let read = |name: &str, table| native.map_or_else(|| read(name, table), |it| it.read_server(name, table));
     if is_server(value) {
         return Ok(vec![read("", value)?]);
@@ -56,7 +57,9 @@ fn read(name: &str, table: &Value) -> Result<Server> {
     let url = URLS.iter().find_map(|key| fields.take::<String>(key).transpose()).transpose()?;
     let transport = match (words.next(), url) {
         (Some(program), None) => Transport::Stdio { program, args: words.collect() },
-        (None, Some(url)) if kind.map_or(url.trim_end_matches('/').ends_with("/sse"), |it| it == "sse") => Transport::Sse { url },
+        (None, Some(url)) if kind.map_or(url.trim_end_matches('/').ends_with("/sse"), |it| it == "sse") => {
+            Transport::Sse { url }
+        }
         (None, Some(url)) => Transport::Http { url },
         _ => return Err(fields.invalid("it needs either a `command` or a `url`")),
     };
@@ -90,6 +93,7 @@ fn text(value: &Value) -> String {
 /// The `extra` key by which a client learns of an OAuth client that is registered already, for those that have one.
 pub fn oauth_extras(client_id: Option<&str>, callback_port: Option<u16>) -> Vec<(Client, &'static str, Value)> {
     let fields = [("clientId", json!(client_id)), ("callbackPort", json!(callback_port))];
-    let oauth: Map<_, _> = fields.into_iter().filter(|(_, it)| !it.is_null()).map(|(key, it)| (key.to_owned(), it)).collect();
+    let oauth: Map<_, _> =
+        fields.into_iter().filter(|(_, it)| !it.is_null()).map(|(key, it)| (key.to_owned(), it)).collect();
     Vec::from_iter((!oauth.is_empty()).then(|| (Client::Claude, "oauth", oauth.into())))
 }

@@ -57,6 +57,13 @@ impl Document {
         Ok(Self { source, tree, members: Mutex::default() })
     }
 
+    /// The two sides of the merge conflict in `source`, if it has one and both are valid.
+    pub fn parse_sides(format: Format, source: &Source) -> Option<[Self; 2]> {
+        let [ours, theirs] =
+            super::sides(&source.text)?.map(|text| Self::parse(format, source.revised(&source.name, text)));
+        Some([ours.ok()?, theirs.ok()?])
+    }
+
     pub fn source(&self) -> &Arc<Source> {
         &self.source
     }

@@ -59,7 +59,8 @@ impl Snapshot {
                 local(Base::Builtin { files: &[] }, title, None)
             }
             Location::Local(path) if project.tree().holds(&path) => {
-                let inner = if project.global { slashed(&path) } else { relative(&slashed(&project.root), &slashed(&path)) };
+                let inner =
+                    if project.global { slashed(&path) } else { relative(&slashed(&project.root), &slashed(&path)) };
                 let (folder, file) = folder_and_file(&inner, path.is_file());
                 local(Base::Project { folder }, asked.source.to_owned(), file)
             }

@@ -77,7 +77,11 @@ impl Resolution<'_> {
 
     /// Every warning and note that goes with `plan`.
     pub fn warnings(&self, plan: &Plan) -> Diagnostics {
-        let mut warnings = self.diagnostics.clone();
+        let is_healed = |it: &Diagnostic| {
+            it.code == "merge_conflict"
+                && plan.changes.iter().any(|change| change.heals_merge() && it.file_name() == Some(&change.file))
+        };
+        let mut warnings: Diagnostics = self.diagnostics.iter().filter(|it| !is_healed(it)).cloned().collect();
         warnings.extend(
             self.ignored_outputs(plan).into_iter().chain(self.unmarked_executables()).chain(self.over_budget()),
         );

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::files::{LOCAL_PROFILE, PROFILE, Project};
-use crate::model::{Entry, Scope};
+use crate::model::{Entry, Scope, Span};
 use crate::presets::{Layer, Program, Step};
 use crate::profile::What;
 

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use crate::clients::{adapter, owner_of};
 use crate::document::{Document, Format};
 use crate::files::{Match, Project, Tree, Walk, to_source};
-use crate::model::{Blob, Diagnostic, Result, Target, Write, limits};
+use crate::model::{Blob, Diagnostic, Result, Source, Target, Write, limits};
 use crate::plan::Observed;
 
 pub fn observe(project: &Project, target: &Target, is_document: bool) -> Result<Observed> {
@@ -18,13 +19,30 @@ pub fn observe(project: &Project, target: &Target, is_document: bool) -> Result<
         tree.check_not_a_link(&relative, &blob.bytes)?;
         to_source(blob, &path, &name).map(|source| project.judged(source))
     });
-    let document = source.map(|source| Document::parse(Format::of(target), source?)).transpose()?;
+    let parse = |source: Arc<Source>| match Document::parse(Format::of(target), source.clone()) {
+        Ok(document) => Ok((document, None)),
+        Err(problem) => {
+            Document::parse_sides(Format::of(target), &source).map(|[ours, theirs]| (ours, Some(theirs))).ok_or(problem)
+        }
+    };
+    let (document, theirs) = source.map(|source| parse(source?)).transpose()?.unzip();
     let client = owner_of(project, target);
     let client_lock = client.and_then(|client| adapter(client).lock_of(project, target));
     let is_link =
         blob.is_some() && Some(tree.locate(&relative)).is_some_and(|named| named != path && named.is_symlink());
     let route = project.route(target, &path);
-    Ok(Observed { target: target.clone(), name, client, path, route, is_link, blob, document, client_lock })
+    Ok(Observed {
+        target: target.clone(),
+        name,
+        client,
+        path,
+        route,
+        is_link,
+        blob,
+        document,
+        theirs: theirs.flatten(),
+        client_lock,
+    })
 }
 
 /// A folder in the place of a copy counts as no file. [`Folders`] sees whether it can make way.

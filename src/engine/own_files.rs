@@ -41,26 +41,10 @@ impl Resolution<'_> {
 
 /// The lock can be behind while no entry is: after a merge, or when a pin moves.
 fn lock_change(existed: bool, remains: bool) -> Change {
-    Change {
-        action: if !existed {
-            Action::Create
-        } else if remains {
-            Action::Update
-        } else {
-            Action::Delete
-        },
-        scope: Scope::Shared,
-        slot: Slot { target: Target::Project(LOCK.into()), address: Address::File },
-        file: LOCK.to_owned(),
-        subject: Subject::setting("lock"),
-        client: None,
-        asked_by: None,
-        copy_of: None,
-        position: None,
-        owned: true,
-        spared: None,
-        foreign_keys: Vec::new(),
-        before: None,
-        after: None,
-    }
+    let action = match (existed, remains) {
+        (false, _) => Action::Create,
+        (true, true) => Action::Update,
+        (true, false) => Action::Delete,
+    };
+    Change::of_file(action, Scope::Shared, Target::Project(LOCK.into()), LOCK, Subject::setting("lock"))
 }

@@ -19,7 +19,9 @@ impl Snapshot {
         let absent = |name: &String| Diagnostics::from(self.not_defined(file, kind, name, request));
         if kind == Kind::Server {
             return draft.edit(|editor| {
-                names.iter().try_for_each(|name| if editor.remove_server(name, None)? { Ok(()) } else { Err(absent(name)) })
+                names
+                    .iter()
+                    .try_for_each(|name| if editor.remove_server(name, None)? { Ok(()) } else { Err(absent(name)) })
             });
         }
         let (program, mut ignored) = self.load(request);
@@ -112,7 +114,8 @@ fn find_preset(presets: &[(&str, Option<&str>)], name: &str, file: &str) -> Resu
         stem.unwrap_or(short_name(target.trim_end_matches(PROFILE))).trim_end_matches(".kdl").to_owned()
     };
     let is_called = |preset @ &(target, path): &(&str, Option<&str>)| {
-        let ends_with_it = target.trim_end_matches(".git").strip_suffix(name).is_some_and(|it| it.ends_with(['/', ':']));
+        let ends_with_it =
+            target.trim_end_matches(".git").strip_suffix(name).is_some_and(|it| it.ends_with(['/', ':']));
         own_name(preset) == name || path == Some(name) || ends_with_it || is_same_repository(target, name)
     };
     let names: Vec<_> = presets.iter().map(own_name).collect();

@@ -1,5 +1,7 @@
 //! From the profiles to what is on, and to the entries that bring that about.
 
+use std::collections::BTreeMap;
+
 use super::untracked::Untracked;
 use super::{Draft, Snapshot, nesting};
 use crate::clients::Rendered;
@@ -119,7 +121,11 @@ impl Snapshot {
         let mut options = presets::Options { scope: self.scope, ..request.presets.clone() };
         options.drafts.extend(drafts);
         let with_lent = |own: &BTreeMap<_, _>| own.clone().into_iter().chain(request.presets.pins.clone()).collect();
-presets::Options { pins: with_lent(&self.lock.pins), personal_pins: with_lent(&self.saved.ledger.pins), ..options }
+        presets::Options {
+            pins: with_lent(&self.lock.pins),
+            personal_pins: with_lent(&self.saved.ledger.pins),
+            ..options
+        }
     }
 }
 

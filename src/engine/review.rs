@@ -55,7 +55,9 @@ impl Resolution<'_> {
         let mut seen = HashSet::default();
         let written = plan.changes.iter().filter(is_written);
         let mut changes: Vec<_> = written.clone().filter_map(|change| Some((change, runs(change)?))).collect();
-        changes.retain(|(it, _)| matches!(it.after, Some(Content::Value(_))) || seen.insert(it.copy_of.as_ref().unwrap_or(&it.file)));
+        changes.retain(|(it, _)| {
+            matches!(it.after, Some(Content::Value(_))) || seen.insert(it.copy_of.as_ref().unwrap_or(&it.file))
+        });
         let servers = written.filter(|it| it.subject.verb == Verb::Define && it.subject.kind == Some(Kind::Server));
         let lines = Lines::of(&self.program);
         let is_remote = |span: &Span| lines.at(span).is_some_and(|step| step.base.checkout().is_some());
@@ -68,7 +70,8 @@ impl Resolution<'_> {
         let startables = self.startables().into_iter().filter_map(|startable| {
             // What the gateway serves stands in no file, and so in no plan.
             let is_brought = |item: &&Item| item.decisions.iter().any(|it| it.rule.is_none() && is_remote(&it.span));
-            let before = old.as_ref().filter(|_| startable.items.iter().any(is_brought)).map(|it| it.get(startable.name));
+            let before =
+                old.as_ref().filter(|_| startable.items.iter().any(is_brought)).map(|it| it.get(startable.name));
             let moved = before.filter(|it| *it != Some(&startable.digest())).map(|it| it.is_none());
             let is_unlisted = anyway && !startable.approved && startable.items.iter().any(|it| it.is_behind_gateway());
             let in_plan = planned.get(&Subject::item(Verb::Define, Kind::Server, startable.name)).copied();
@@ -103,7 +106,7 @@ impl Resolution<'_> {
             };
         }
         let Ok(old) = self.snapshot.resolve_servers(&request) else { return BTreeMap::new() };
-        let startables = approval::startables(&old.context, &self.snapshot.saved);
+        let startables = approval::startables(&old.context, self.snapshot);
         startables.into_iter().map(|it| (it.name.to_owned(), it.digest())).collect()
     }
 
@@ -124,7 +127,8 @@ fn runs(change: &Change) -> Option<Runs> {
     let is_running = |key: &String| RUNNING.iter().any(|word| key.contains(word));
     match change.after.as_ref()? {
         Content::Value(value) => {
-            let mut keys = change.slot.address.path().iter().chain(value.as_object().into_iter().flat_map(|it| it.keys()));
+            let mut keys =
+                change.slot.address.path().iter().chain(value.as_object().into_iter().flat_map(|it| it.keys()));
             (change.subject.kind.is_none() && keys.any(is_running)).then_some(Runs::Setting)
         }
         Content::File(blob) if blob.executable => Some(Runs::Executable),

@@ -46,18 +46,23 @@ impl Snapshot {
         let url = match (&Vec::from_iter(meant)[..], preset) {
             ([url], _) => (*url).clone(),
             ([], preset) => {
-                return Err(unknown(preset.unwrap_or(reference), all.iter().map(|it| short_name(&it.url)).collect()).into());
+                return Err(
+                    unknown(preset.unwrap_or(reference), all.iter().map(|it| short_name(&it.url)).collect()).into()
+                );
             }
             (several, _) => {
                 let commands = several.iter().map(|url| format!("\nctx update {url} --ref {reference}"));
-                return Err(Diagnostic::error("ambiguous_name", "`--ref` is for one repository, and there are several")
-                    .with_help(format!("name one:{}", commands.collect::<String>()))
-                    .into());
+                return Err(Diagnostic::error(
+                    "ambiguous_name",
+                    "`--ref` is for one repository, and there are several",
+                )
+                .with_help(format!("name one:{}", commands.collect::<String>()))
+                .into());
             }
         };
         let edit = |draft: Draft| draft.edit(|editor| editor.set_ref(|it| public_url(it) == url, reference));
         self.forget_pins(Some(&url));
-drafts.into_iter().map(edit).collect()
+        drafts.into_iter().map(edit).collect()
     }
 
     fn profiles(&self) -> Result<Vec<Draft>> {
@@ -70,7 +75,10 @@ drafts.into_iter().map(edit).collect()
     fn own_repositories(&self) -> Result<BTreeSet<PinKey>, Diagnostics> {
         let mut keys = BTreeSet::new();
         for draft in self.profiles()? {
-            let key = |(url, reference): (_, Option<&str>)| PinKey { url: public_url(url), reference: reference.map(Into::into) };
+            let key = |(url, reference): (_, Option<&str>)| PinKey {
+                url: public_url(url),
+                reference: reference.map(Into::into),
+            };
             keys.extend(draft.editor()?.repositories().map(key));
         }
         Ok(keys)

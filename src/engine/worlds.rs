@@ -28,7 +28,7 @@ impl Resolution<'_> {
             program.steps.iter().filter(|step| matches!(step.layer, Layer::Block { local: false, .. })).collect();
         let sources = snapshot.read_sources(&steps, &self.git, &self.untracked, request, &mut self.diagnostics);
         self.diagnostics.extend(crate::sources::unfilled_inputs(program, &steps, &sources));
-let world = World { blocks: &blocks, ..snapshot.world(program, &steps[..committed], &sources) };
+        let world = World { blocks: &blocks, ..snapshot.world(program, &steps[..committed], &sources) };
         let mut found_problems = Diagnostics::default();
         if !snapshot.project.global {
             let everything = request.whole_repository || program.budget.is_some();
@@ -80,7 +80,8 @@ let world = World { blocks: &blocks, ..snapshot.world(program, &steps[..committe
         let trusted = request.trust_codex || snapshot.saved.ledger.records.keys().any(|slot| *slot == trust.slot);
         let distrustful: Vec<_> =
             inherited().flat_map(|it| &it.distrustful).copied().filter(|_| !request.trust_codex).collect();
-        let (context, mut rendered) = self.run(&World { sightings: &sightings, ..world }, program, &distrustful);
+        let (mut context, mut rendered) = self.run(&World { sightings: &sightings, ..world }, program, &distrustful);
+        self.diagnostics.extend(snapshot.supplies().judge(world.project, &mut context));
         rendered.entries.extend(trusted.then(|| (trust.slot.clone(), trust)));
         let ignored = self.ignore_entries(&rendered, program);
         rendered.entries.extend(ignored.into_iter().map(|entry| (entry.slot.clone(), entry)));
@@ -93,7 +94,7 @@ let world = World { blocks: &blocks, ..snapshot.world(program, &steps[..committe
         let mut context = context::resolve(world, &mut self.diagnostics);
         let personal = world.scope == Scope::Personal;
         let extended = self.snapshot.extended_tables(&context, world.scope);
-        let approved = if personal { approval::approved(&context, &self.snapshot.saved) } else { HashSet::default() };
+        let approved = if personal { approval::approved(&context, self.snapshot) } else { HashSet::default() };
         let inherited =
             world.clients.iter().filter(|_| personal).map(|&client| (client, self.snapshot.inherited(client)));
         let awaited: Vec<_> = inherited.clone().flat_map(|(_, it)| &it.awaited).collect();

@@ -3,11 +3,14 @@
 use serde_json::{Map, Value};
 
 use crate::clients::{TableShape, table_shape};
-use crate::model::{Address, Content, Digest, Edit, Entry};
+use crate::document::meaning;
+use crate::model::{Address, Blob, Content, Digest, Edit, Entry};
 use crate::state::Record;
 
 /// One slot's three states.
 pub struct Comparison<'a> {
+    /// The file's name, which tells its language.
+    pub file: &'a str,
     pub wanted: Option<&'a Content>,
     pub record: Option<&'a Record>,
     pub actual: Option<Content>,
@@ -80,7 +83,9 @@ impl Comparison<'_> {
     pub fn is_as_wanted(&self) -> bool {
         match (self.wanted, &self.actual) {
             (Some(Content::File(wanted)), Some(Content::File(actual))) => {
-                (wanted.bytes == actual.bytes || wanted.normalised() == actual.normalised())
+                (wanted.bytes == actual.bytes
+                    || wanted.normalised() == actual.normalised()
+                    || self.is_reformatted(wanted, actual))
                     && (wanted.executable == actual.executable || !self.trusts_modes)
             }
             (Some(wanted), Some(actual)) => {
@@ -91,8 +96,31 @@ impl Comparison<'_> {
         }
     }
 
+    /// Whether only a formatter has been at ctx's copy. One that is untouched follows its source to the byte.
+    fn is_reformatted(&self, wanted: &Blob, actual: &Blob) -> bool {
+        self.record.is_some_and(|record| !record.digests.contains(&actual.digest()))
+            && meaning(self.file, actual).is_some_and(|it| Some(it) == meaning(self.file, wanted))
+    }
+
+    /// What to record of the wanted content, whose digest is `exact`. A record stays while only the layout changes.
+    pub fn digests(&self, exact: Digest) -> (Digest, Vec<Digest>) {
+        let Some(Content::File(wanted)) = self.wanted else { return (exact, Vec::new()) };
+        let old = self.record.filter(|record| record.digests.len() == 1);
+        if let Some(old) = old.filter(|old| old.digests == [exact]) {
+            return (exact, old.meanings.clone());
+        }
+        let meanings = Vec::from_iter(meaning(self.file, wanted));
+        let kept = old.filter(|old| !meanings.is_empty() && old.meanings == meanings && self.is_as_wanted());
+        (kept.map_or(exact, |old| old.digests[0]), meanings)
+    }
+
     pub fn is_as_last_applied(&self) -> bool {
         let (Some(record), Some(actual)) = (self.record, &self.actual) else { return false };
+        if let Content::File(blob) = actual {
+            return record.digests.contains(&blob.digest())
+                || meaning(self.file, blob).is_some_and(|it| record.meanings.contains(&it))
+                || super::merge::is_merged_copy(blob, self.wanted, record);
+        }
         let set_by_hand = |key: &String| {
             let field = |content| as_table(content).and_then(|table| table.get(key));
             !record.extra_keys.contains(key)
@@ -133,8 +161,14 @@ impl Comparison<'_> {
 /// The digest that the lock holds of `entry` once it is applied.
 pub fn wanted_digest(entry: &Entry) -> Digest {
     let Some(shape) = table_shape(&entry.slot) else { return digest(&entry.content) };
-    let states =
-        Comparison { wanted: Some(&entry.content), record: None, actual: None, shape: Some(shape), trusts_modes: true };
+    let states = Comparison {
+        file: "",
+        wanted: Some(&entry.content),
+        record: None,
+        actual: None,
+        shape: Some(shape),
+        trusts_modes: true,
+    };
     digest(&states.view(&entry.content, &states.extra_keys()))
 }
 

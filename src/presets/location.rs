@@ -44,7 +44,9 @@ impl Location {
         };
         let location = match parts[..] {
             [first, ..] if first.contains(':') && !Path::new(typed).is_absolute() => GitLocation::of_address(typed),
-            [host, _, ..] if is_name(host) && host.contains('.') => GitLocation::of_address(&format!("https://{typed}")),
+            [host, _, ..] if is_name(host) && host.contains('.') => {
+                GitLocation::of_address(&format!("https://{typed}"))
+            }
             [owner, repository, ref within @ ..] if is_name(owner) && is_name(repository.trim_start_matches('.')) => {
                 let url = format!("https://{USUAL_HOST}/{owner}/{repository}");
                 GitLocation { url, within: within.join("/"), starts_with_ref: false }

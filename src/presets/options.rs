@@ -47,7 +47,8 @@ impl Default for Options {
             personal_pins: BTreeMap::new(),
             fetch: Fetch::default(),
             drafts: BTreeMap::new(),
-            only_preset: None, attended: false,
+            only_preset: None,
+            attended: false,
             progress: |_| {},
             checkouts: Checkouts::default(),
         }

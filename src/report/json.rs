@@ -190,7 +190,11 @@ impl ListedItem {
     pub fn all(resolution: &Resolution, items: &[&Item], folder: Option<&str>) -> Vec<Self> {
         let rows = items.iter().zip(resolution.pins_of(items)).map(|(item, pin)| Self {
             project: folder.map(|it| if it.is_empty() { "." } else { it }.to_owned()),
-            pin: pin.map(|(key, pin)| Pinned { url: key.url.clone(), reference: key.reference.clone(), commit: pin.commit.clone() }),
+            pin: pin.map(|(key, pin)| Pinned {
+                url: key.url.clone(),
+                reference: key.reference.clone(),
+                commit: pin.commit.clone(),
+            }),
             ..Self::of(&resolution.snapshot.project, item)
         });
         rows.collect()
@@ -199,7 +203,10 @@ impl ListedItem {
     pub fn of(project: &Project, item: &Item) -> Self {
         let (command, url) = super::runs::endpoint(project, item);
         Self {
-            project: None, command, url, pin: None,
+            project: None,
+            command,
+            url,
+            pin: None,
             kind: item.kind,
             name: item.name.clone(),
             key: item.key.clone(),

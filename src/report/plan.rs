@@ -83,7 +83,8 @@ fn write_row(out: &mut String, row: &[Change], subject_columns: usize, masker: &
     let change = &row[0];
     let details: Vec<_> = remark(change).map(str::to_owned).into_iter().chain(details(row, masker)).collect();
     let (sign, colour) = sign(change.action);
-    let start = format!("  {} {}", paint(colour, sign), padded(&safe(&change.subject), subject_columns));
+    let subject = if change.heals_merge() { "heal the merge conflict".to_owned() } else { safe(&change.subject) };
+    let start = format!("  {} {}", paint(colour, sign), padded(&subject, subject_columns));
     let first = details.first().map(|detail| format!("   {}", paint(DIM, detail))).unwrap_or_default();
     let origin = change.asked_by.as_ref().map(|span| paint(DIM, safe(span))).unwrap_or_default();
     let _ = writeln!(out, "{}", format!("{} {origin}", padded(&(start.clone() + &first), ORIGIN_COLUMN)).trim_end());

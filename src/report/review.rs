@@ -49,9 +49,10 @@ fn commands(resolution: &Resolution, plan: &Plan, review: &Review) -> String {
             (Runs::Executable, _) => (format!("executable {}", change.file), Vec::new()),
             (Runs::Script, _) => (format!("script {}", change.file), Vec::new()),
             (Runs::Text(parts), _) => (change.subject.to_string(), parts.clone()),
-            (Runs::Setting, Some(Content::Value(value))) => {
-                (change.subject.to_string(), vec![masker.value(&change.slot, change.slot.address.path(), value).to_string()])
-            }
+            (Runs::Setting, Some(Content::Value(value))) => (
+                change.subject.to_string(),
+                vec![masker.value(&change.slot, change.slot.address.path(), value).to_string()],
+            ),
             (Runs::Setting, _) => continue,
         };
         add(format!("{} {what}", sign(change.before.is_none())), details);
@@ -76,7 +77,12 @@ fn costs(resolution: &Resolution) -> String {
     let row = |(name, item): (&String, &&Item)| {
         let text = item.definition().filter(|_| item.kind != Kind::Memory).map(|it| it.file.blob.bytes.len() as u64);
         let in_use = text.map(|bytes| format!(", and {} when it is used", style::tokens(bytes.div_ceil(4))));
-        format!("  {}  {} in each request{}\n", padded(name, columns), style::tokens(item.tokens.into()), in_use.unwrap_or_default())
+        format!(
+            "  {}  {} in each request{}\n",
+            padded(name, columns),
+            style::tokens(item.tokens.into()),
+            in_use.unwrap_or_default()
+        )
     };
     let mut rows: String = by_name.iter().take(MOST_COSTS).map(row).collect();
     rows.extend((by_name.len() > MOST_COSTS).then(|| format!("  and {} more\n", by_name.len() - MOST_COSTS)));
@@ -88,7 +94,9 @@ pub fn newer_versions(all: &[Newer], flag: &str) -> String {
         let is_unique = all.iter().filter(|it| short_name(&it.key.url) == short_name(&key.url)).count() == 1;
         let name = if is_unique { short_name(&key.url) } else { &key.url };
         let (listed, newest) = (style::some_of(tags), &tags[0]);
-        safe(format_args!("{key} has newer versions: {listed}. `ctx update {name} --ref {newest}{flag}` takes the newest.")) + "\n"
+        safe(format_args!(
+            "{key} has newer versions: {listed}. `ctx update {name} --ref {newest}{flag}` takes the newest."
+        )) + "\n"
     };
     all.iter().map(line).collect()
 }

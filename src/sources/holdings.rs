@@ -124,7 +124,7 @@ fn describe(folder: &Folder, kind: HoldingKind, path: &str) -> Result<Option<Hol
             let nodes = source.map(|source| kdl::read(&source, &mut Diagnostics::default())).unwrap_or_default();
             // Other programs keep KDL too, and a preset may have a slip.
             let own_words = nodes.iter().filter(|node| vocabulary::find(TOP, &node.name.text).is_some()).count();
-let is_preset = own_words > 0 && 2 * own_words >= nodes.len();
+            let is_preset = own_words > 0 && 2 * own_words >= nodes.len();
             let name = match last_part(path).trim_end_matches(".kdl") {
                 "ctx" => last_part(parent(&folder.name(path))).to_owned(),
                 stem => stem.to_owned(),

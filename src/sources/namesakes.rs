@@ -8,10 +8,16 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Body, Definition, GENERATED};
 use crate::model::{Blob, Diagnostic, Diagnostics};
+use crate::presets::Step;
 use crate::state::Record;
 
 /// Drops the matches that are only copies of another source, and reports the namesakes that remain.
-pub fn settle(lines: &[&Step], steps: &mut [Vec<Arc<Definition>>], copies: &HashMap<PathBuf, &Record>, diagnostics: &mut Diagnostics) {
+pub fn settle(
+    lines: &[&Step],
+    steps: &mut [Vec<Arc<Definition>>],
+    copies: &HashMap<PathBuf, &Record>,
+    diagnostics: &mut Diagnostics,
+) {
     let record = |definition: &Definition| copies.get(definition.file.real.as_ref()?);
     drop_outputs(steps, &|it| !it.is_named && record(it).is_some_and(|record| !record.adopted), diagnostics);
     let layers = lines.iter().zip(&*steps).flat_map(|(line, all)| all.iter().map(|it| (Arc::as_ptr(it), &line.layer)));
@@ -87,5 +93,7 @@ fn report(first: &Definition, second: &Definition) -> Diagnostic {
     } else {
         problem.at(&second.span, &second.file.name).at(&first.span, &first.file.name)
     };
-    problem.with_help("rename one with `as=` (`--as` for `ctx add`), leave one out with `except=`, or give each its own `client=`")
+    problem.with_help(
+        "rename one with `as=` (`--as` for `ctx add`), leave one out with `except=`, or give each its own `client=`",
+    )
 }

@@ -15,7 +15,8 @@ pub fn unfilled_inputs(program: &Program, steps: &[&Step], sources: &Sources) ->
         let fragments = sources.fragments[at].iter().map(|it| it.document.source());
         for (file, text) in files.chain(fragments.map(|source| (&source.name, source.text.as_str()))) {
             let Some(name) = placeholders(text).find(|name| inputs.iter().any(|it| it == name)) else { continue };
-            let message = format!("`{{{{{name}}}}}` stays as it is in {file}, since inputs reach only the preset itself");
+            let message =
+                format!("`{{{{{name}}}}}` stays as it is in {file}, since inputs reach only the preset itself");
             let help = "write the value itself there, or keep a file for each value and put the input into its path";
             warnings.push(Diagnostic::warning("unfilled_input", message).at(line, "brings that file").with_help(help));
         }

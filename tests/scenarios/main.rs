@@ -3,7 +3,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adding;
+mod adding_servers;
 mod apply;
+mod formatters;
+mod merges;
+mod publishing;
 mod copies;
 mod doctor;
 mod dropped;
@@ -57,4 +62,6 @@ mod timeouts;
 mod toolbox;
 mod undo;
 mod usage;
+#[cfg(unix)]
+mod variables;
 mod wrap;

@@ -25,7 +25,19 @@ impl Finder<'_> {
     pub fn parse_config(&self, file: Text, origin: Origin) -> Option<Config> {
         let source = Source::new(self.project.display(&file.path), Some(file.real.clone()), file.text);
         let format = if file.path.extension().is_some_and(|it| it == "toml") { Format::Toml } else { Format::Json };
-        let document = self.keep(Document::parse(format, self.project.judged(source)))?;
+        let source = self.project.judged(source);
+        let parsed = Document::parse(format, source.clone());
+        // What an apply is about to heal has to be planned as it will be then.
+        let document = match parsed.is_err().then(|| Document::parse_sides(format, &source)).flatten() {
+            Some([ours, _]) => {
+                let message = format!("{} holds a merge conflict, so no client can read it", source.name);
+                self.keep::<()>(Err(Diagnostic::error("merge_conflict", message)
+                    .in_file(&source.name)
+                    .with_help("resolve it")));
+                ours
+            }
+            None => self.keep(parsed)?,
+        };
         Some(Config { path: file.path, origin, real: file.real, document })
     }
 

@@ -93,6 +93,7 @@ fn record_text(file: &str, address: &Address, record: &Record, digest: Digest) -
             words.extend((*member != digest).then(|| format!("member={member}")));
         }
     }
+    words.extend(record.meanings.iter().map(|meaning| format!("like={meaning}")));
     words.extend(record.adopted.then(|| if record.borrowed { "borrowed" } else { "adopted" }.to_owned()));
     if let Route::Linked(real) = &record.route {
         words.push(format!("at={real}"));
