@@ -122,12 +122,11 @@ fn text(verdicts: &[Verdict], all: bool, is_job: bool) -> String {
         let is_shared = verdicts.iter().flat_map(|verdict| &verdict.changes).any(|it| it.scope == Scope::Shared);
         let commit = if is_shared { ", and commit the result" } else { "" };
         let first = if flags.contains("--force") { "move the edits that are to stay, then " } else { "" };
-        parts.push(format!("The files differ from the profile: {first}run `ctx apply{flags}`{commit}.\n"));
+        let about = if is_job && is_shared { crate::report::check::INTRODUCTION } else { "" };
+        parts.push(format!("{about}The files differ from the profile: {first}run `ctx apply{flags}`{commit}.\n"));
     }
     let failed = verdicts.iter().filter(|verdict| !verdict.ok).count();
-    if failed > 0 && is_job {
-        parts.insert(0, format!("{}\n", crate::report::check::INTRODUCTION));
-    }
+
     let is_behind = verdicts.iter().flat_map(|it| it.problems.iter()).any(|it| it.code == "personal_behind");
     match (failed, all) {
         (0, _) if is_behind => {

@@ -5,11 +5,9 @@ use std::path::PathBuf;
 use super::app::scope;
 use super::converge::{show, show_diffs};
 use super::{App, Exit, Outcome, all, console};
-use crate::engine::{Resolution, SavedPlan};
-use crate::model::{Diagnostics, Result};
-use crate::plan::{Goal, Plan};
-use crate::report::masker::Masker;
-use crate::report::{diff, json};
+use crate::engine::SavedPlan;
+use crate::plan::Goal;
+use crate::report::json;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,7 +1,5 @@
 //! `ctx update`
 
-use std::collections::BTreeMap;
-
 use super::app::scope;
 use super::converge::{Consent, Convergence, show, show_diffs};
 use super::{App, Exit, Outcome, console};
@@ -58,9 +56,9 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 fn free_pins(snapshot: &mut Snapshot, request: &mut Request, args: &Args) -> Result<bool, Diagnostics> {
     let (had_pins, preset) = (!snapshot.pins().is_empty(), args.preset.as_deref());
     if let Some(reference) = &args.reference {
-        request.drafts = snapshot.set_ref(preset, reference)?;
+        request.drafts = snapshot.set_ref(preset, reference, request)?;
     } else {
-        snapshot.unpin(preset)?;
+        snapshot.unpin(preset, request)?;
     }
     let resolution = snapshot.resolve(request)?.require_profile()?;
     let moves = !resolution.moves().is_empty() || request.drafts.iter().any(Draft::is_changed);

@@ -2,7 +2,7 @@
 
 use super::Resolution;
 use crate::files::LOCK;
-use crate::model::{Address, Blob, Result, Scope, Slot, Subject, Target, Write};
+use crate::model::{Blob, Result, Scope, Subject, Target, Write};
 use crate::plan::{Action, Change, Goal, Plan};
 use crate::state::has_conflict_markers;
 

@@ -7,9 +7,9 @@ use super::untracked::Untracked;
 use super::{Draft, Request, Snapshot};
 use crate::files::{Git, LOCAL_PROFILE, PROFILE, relative};
 use crate::model::{Diagnostic, Diagnostics, Kind, nearest, some_of};
-use crate::presets::{Step, is_same_repository, short_name};
+use crate::presets::{is_same_repository, short_name};
 use crate::profile::edit::Removal;
-use crate::profile::{self, What};
+use crate::profile::{self, Inputs, Role, What};
 use crate::sources::{Definition, SKILL_FILE, kind_of};
 
 impl Snapshot {
@@ -30,16 +30,18 @@ impl Snapshot {
         let untracked = Untracked::new(&program.untracked);
         let sources = self.read_sources(&steps, &Git::of(&self.project), &untracked, request, &mut ignored);
         let (mut removals, mut found) = (Vec::new(), Vec::new());
-        for (step, definitions) in steps.iter().zip(&sources.definitions) {
-            let What::Sources(node) = &step.statement.what else { continue };
-            let is_own = step.statement.span.source.name == own_name && kind_of(node.kind) == kind;
-            for pattern in node.patterns.iter().filter(|_| is_own) {
-                let brought = definitions.iter().filter(|it| it.span == pattern.span);
+        // A line whose repository is out of reach is no step.
+        let own = profile::parse(draft.editor()?.source(), Role::Project, &Inputs::default(), &mut ignored);
+        let definitions = sources.definitions.iter().flatten().filter(|it| it.span.source.name == own_name);
+        for statement in &own.statements {
+            let What::Sources(node) = &statement.what else { continue };
+            for pattern in node.patterns.iter().filter(|_| kind_of(node.kind) == kind) {
+                let brought = definitions.clone().filter(|it| it.span.range == pattern.span.range);
                 let (going, staying): (Vec<_>, Vec<_>) = brought.partition(|it| names.contains(&it.name));
                 let unread = names.iter().find(|name| staying.is_empty() && is_called(node, pattern, name));
                 found.extend(going.iter().map(|it| it.name.clone()).chain(unread.cloned()));
                 if !going.is_empty() || unread.is_some() {
-                    let paths = going.iter().filter(|_| !staying.is_empty()).map(|it| self.path_of(step, it));
+                    let paths = going.iter().filter(|_| !staying.is_empty()).map(|it| self.path_of(it));
                     removals.push(Removal { pattern: pattern.span.clone(), except: paths.collect() });
                 }
             }
@@ -51,10 +53,10 @@ impl Snapshot {
     }
 
     /// The glob for just `definition`, as a line of the project's own profile spells it.
-    fn path_of(&self, step: &Step, definition: &Definition) -> String {
+    fn path_of(&self, definition: &Definition) -> String {
         let name = definition.file.name.strip_suffix(SKILL_FILE).unwrap_or(&definition.file.name).trim_end_matches('/');
-        let path = match step.base.checkout() {
-            Some(checkout) => relative(&checkout.name, name),
+        let path = match name.split_once('/').filter(|_| !definition.file.in_repository) {
+            Some((_repository, path)) => path.to_owned(),
             None if self.project.global => {
                 let own = self.project.tree().name("");
                 name.strip_prefix(&own).unwrap_or(name).to_owned()
@@ -113,13 +115,20 @@ fn find_preset(presets: &[(&str, Option<&str>)], name: &str, file: &str) -> Resu
         let stem = named.or(path.file_name().filter(|it| *it != PROFILE)).and_then(|it| it.to_str());
         stem.unwrap_or(short_name(target.trim_end_matches(PROFILE))).trim_end_matches(".kdl").to_owned()
     };
-    let is_called = |preset @ &(target, path): &(&str, Option<&str>)| {
+    let is_called = |&(target, path): &(&str, Option<&str>)| {
         let ends_with_it =
             target.trim_end_matches(".git").strip_suffix(name).is_some_and(|it| it.ends_with(['/', ':']));
-        own_name(preset) == name || path == Some(name) || ends_with_it || is_same_repository(target, name)
+        path == Some(name) || ends_with_it || is_same_repository(target, name)
     };
     let names: Vec<_> = presets.iter().map(own_name).collect();
-    match (0..presets.len()).filter(|&at| is_called(&presets[at])).collect::<Vec<_>>()[..] {
+    let fits =
+        |&at: &usize| if names.iter().any(|it| it == name) { names[at] == name } else { is_called(&presets[at]) };
+    let mut fitting: Vec<_> = (0..presets.len()).filter(fits).collect();
+    // A repository's URL alone stands for its main preset.
+    if let Some(main) = fitting.iter().find(|&&at| presets[at] == (name, None)) {
+        fitting = vec![*main];
+    }
+    match fitting[..] {
         [only] => Ok(only),
         [] => Err(Diagnostic::error("unknown_preset", format!("{file} uses no preset `{name}`")).with_help(
             match nearest(name, names.iter().map(String::as_str)) {

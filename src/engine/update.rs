@@ -25,22 +25,29 @@ impl Snapshot {
     }
 
     /// Forgets all pins, or those of the repository with this URL or short name, so that they resolve anew.
-    pub fn unpin(&mut self, preset: Option<&str>) -> Result<()> {
+    pub fn unpin(&mut self, preset: Option<&str>, request: &Request) -> Result<()> {
         let pins = self.pins();
         if let Some(preset) = preset.filter(|_| !pins.keys().any(|key| is_meant(&key.url, preset))) {
             return Err(unknown(preset, pins.keys().map(|key| short_name(&key.url)).collect()));
         }
-        self.forget_pins(preset);
+        self.forget_pins(preset, request);
         Ok(())
     }
 
-    fn forget_pins(&mut self, preset: Option<&str>) {
+    fn forget_pins(&mut self, preset: Option<&str>, request: &Request) {
+        // The review compares with the old commits, and a pin that turns out to stay keeps its form.
+        self.load(request);
         self.lock.pins.retain(|key, _| !is_meant(&key.url, preset));
         self.saved.ledger.pins.retain(|key, _| !is_meant(&key.url, preset));
     }
 
     /// Frees one repository's pins, and gives the profiles with `reference` as its `ref=`. The only one needs no name.
-    pub fn set_ref(&mut self, preset: Option<&str>, reference: &str) -> Result<Vec<Draft>, Diagnostics> {
+    pub fn set_ref(
+        &mut self,
+        preset: Option<&str>,
+        reference: &str,
+        request: &Request,
+    ) -> Result<Vec<Draft>, Diagnostics> {
         let (drafts, all) = (self.profiles()?, self.own_repositories()?);
         let meant: BTreeSet<_> = all.iter().map(|key| &key.url).filter(|url| is_meant(url, preset)).collect();
         let url = match (&Vec::from_iter(meant)[..], preset) {
@@ -61,7 +68,7 @@ impl Snapshot {
             }
         };
         let edit = |draft: Draft| draft.edit(|editor| editor.set_ref(|it| public_url(it) == url, reference));
-        self.forget_pins(Some(&url));
+        self.forget_pins(Some(&url), request);
         drafts.into_iter().map(edit).collect()
     }
 

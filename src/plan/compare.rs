@@ -116,10 +116,12 @@ impl Comparison<'_> {
 
     pub fn is_as_last_applied(&self) -> bool {
         let (Some(record), Some(actual)) = (self.record, &self.actual) else { return false };
+        if super::merge::is_merged_text(actual, self.wanted, record) {
+            return true;
+        }
         if let Content::File(blob) = actual {
             return record.digests.contains(&blob.digest())
-                || meaning(self.file, blob).is_some_and(|it| record.meanings.contains(&it))
-                || super::merge::is_merged_copy(blob, self.wanted, record);
+                || meaning(self.file, blob).is_some_and(|it| record.meanings.contains(&it));
         }
         let set_by_hand = |key: &String| {
             let field = |content| as_table(content).and_then(|table| table.get(key));

@@ -97,14 +97,21 @@ fn has_comments_of(text: &Option<String>, other: &Option<String>) -> bool {
     theirs.all(|comment| ours.contains(comment))
 }
 
-/// Whether `actual` is what git makes of two branches that have each applied their own version of a copy.
-pub(super) fn is_merged_copy(actual: &Blob, wanted: Option<&Content>, record: &Record) -> bool {
-    let Some(sides) = actual.text().and_then(document::sides) else { return false };
-    let wanted = if let Some(Content::File(blob)) = wanted { blob.text().unwrap_or_default() } else { "" };
-    let is_known = |side: &String| {
-        let digest = Blob::new(side.as_str()).digest();
-        record.digests.contains(&digest) || digest == Blob::new(wanted).digest()
+/// Whether `actual` is what git makes of two branches that have each applied their own version of a text.
+pub(super) fn is_merged_text(actual: &Content, wanted: Option<&Content>, record: &Record) -> bool {
+    fn text(content: &Content) -> Option<&str> {
+        match content {
+            Content::File(blob) => blob.text(),
+            Content::Value(value) => value.as_str(),
+        }
+    }
+    let Some(sides) = text(actual).and_then(document::sides) else { return false };
+    let wanted = wanted.and_then(text).unwrap_or_default();
+    let digest = |text: &str| match actual {
+        Content::File(_) => Blob::new(text).digest(),
+        Content::Value(_) => Digest::of_value(&text.into()),
     };
+    let is_known = |side: &String| record.digests.contains(&digest(side)) || digest(side) == digest(wanted);
     // Where git could merge a part, neither side is what a branch had. That part is in the merged source too.
     let [ours, theirs, wanted] = [&sides[0], &sides[1], wanted].map(|text| text.lines().collect::<HashSet<_>>());
     sides.iter().all(is_known)

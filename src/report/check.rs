@@ -11,8 +11,8 @@ use crate::plan::{Action, Change, Plan};
 use crate::presets::{Base, Program};
 
 /// For whoever meets ctx first in a failed job.
-pub const INTRODUCTION: &str = "The tool `ctx` generates the coding agents' configuration in this repository from ctx.kdl. \
-    Make changes in ctx.kdl or in the sources that it names, not in the generated files.";
+pub const INTRODUCTION: &str = "The tool `ctx` generates the coding agents' configuration in this repository from ctx.kdl.\n\
+    Make changes there or in the sources that it names, and not in the generated files.\n";
 
 /// Its files are named from the project's root, until [`Verdict::within`].
 #[derive(Default)]

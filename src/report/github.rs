@@ -29,7 +29,7 @@ pub fn annotation(problem: &Diagnostic) -> String {
 pub fn summary(problems: &[&Diagnostic], ok: bool) -> String {
     let mut out = format!("### ctx check {}\n\n", if ok { "passed" } else { "failed" });
     if !ok {
-        out += &format!("{}\n\n", super::check::INTRODUCTION);
+        out += &format!("{}\n", super::check::INTRODUCTION);
     }
     if !problems.is_empty() {
         out += "| Where | Problem | What to do |\n|---|---|---|\n";

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::File;
-use crate::document::markdown::Markdown;
 use crate::files::{Git, Match, Pattern, Project, Tree, Walk, join, not_utf8, slashed};
 use crate::model::{Blob, Diagnostic, Result, Source, Write, limits};
 use crate::presets::{Base, Checkout, Shape};

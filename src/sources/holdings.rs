@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::folder::{Folder, clean_text, last_part, parent};
+use super::folder::{Folder, last_part, parent};
 use super::{SKILL_FILE, names};
 use crate::document::kdl;
 use crate::document::markdown::Markdown;

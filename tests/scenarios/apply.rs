@@ -165,6 +165,8 @@ fn an_update_is_shown_field_by_field() {
 
     Plan: 0 to add, 2 to change, 0 to remove.
 
+    The tool `ctx` generates the coding agents' configuration in this repository from ctx.kdl.
+    Make changes there or in the sources that it names, and not in the generated files.
     The files differ from the profile: run `ctx apply`, and commit the result.
     [exit 1]
     "#);

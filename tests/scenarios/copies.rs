@@ -262,7 +262,7 @@ fn bad_sources_are_all_named_in_one_run() {
        ·        ────────┬───────
        ·                ╰── ai/agents/reviewer.md
        ╰────
-      help: rename one with `as=`, leave one out with `except=`, or give each its own `client=`
+      help: rename one with `as=` (`--as` for `ctx add`), leave one out with `except=`, or give each its own `client=`
 
     Stopped after 4 errors.
     [exit 2]

@@ -84,7 +84,7 @@ fn no_line_ends_in_a_space() {
 #[test]
 fn add_refuses_a_line_that_would_define_another_server_than_meant() {
     let sandbox = Sandbox::with_nodes("");
-    sandbox.ctx("add server a npx -y tool").exits(2).says("-- COMMAND");
+    sandbox.ctx("add server a --yes npx -- tool").exits(2).says("stands before `--`");
     sandbox.ctx("add server a --yes --transport sse -- tool").exits(2).says("wrong_transport");
     sandbox.ctx("add server a https://a.example --yes -H X-Key").exits(2).says("'NAME: VALUE'");
     sandbox.ctx("add server a --yes --env hunter-2 -- tool").exits(2).says("NAME=VALUE").never_says("hunter");

@@ -82,27 +82,24 @@ impl Draft {
         })
     }
 
-    /// The spans are of the present text. A node goes with its last pattern.
+    /// The spans are of the present text, and in order. A node goes with its last pattern.
     pub fn remove_sources(&mut self, removals: &[Removal]) -> Result<(), Diagnostics> {
-        self.change(|nodes, splicer| {
-            for node in with_children(nodes) {
-                let meant = node.arguments.iter().filter_map(|pattern| {
-                    Some((pattern, &removals.iter().find(|it| it.pattern.range == pattern.range)?.except))
-                });
-                let (gone, narrowed): (Vec<_>, Vec<_>) = meant.partition(|(_, except)| except.is_empty());
-                if !gone.is_empty() && gone.len() == node.arguments.len() {
-                    splicer.remove(node);
-                    continue;
+        // From the end, so that the spans before stay where they are.
+        removals.iter().rev().try_for_each(|Removal { pattern, except }| {
+            self.change(|nodes, splicer| {
+                let mut patterns = nodes.iter().flat_map(|node| node.arguments.iter().map(move |it| (node, it)));
+                match patterns.find(|(_, it)| it.range == pattern.range) {
+                    Some((node, _)) if !except.is_empty() => {
+                        let old = node.property("except").map(|old| alternatives(&old.text));
+                        let all: Vec<_> = old.into_iter().chain(except.iter().map(String::as_str)).collect();
+                        let glob = if all.len() == 1 { all.concat() } else { format!("{{{}}}", all.join(",")) };
+                        splicer.set_property(node, "except", &quote(&glob));
+                    }
+                    Some((node, _)) if node.arguments.len() == 1 => splicer.remove(node),
+                    Some((_, argument)) => splicer.remove_argument(argument),
+                    None => {}
                 }
-                gone.iter().for_each(|(pattern, _)| splicer.remove_argument(pattern));
-                if !narrowed.is_empty() {
-                    let paths = narrowed.iter().flat_map(|(_, paths)| paths.iter().map(String::as_str));
-                    let old = node.property("except").map(|old| alternatives(&old.text));
-                    let all: Vec<_> = old.into_iter().chain(paths).collect();
-                    let glob = if all.len() == 1 { all.concat() } else { format!("{{{}}}", all.join(",")) };
-                    splicer.set_property(node, "except", &quote(&glob));
-                }
-            }
+            })
         })
     }
 
