@@ -77,7 +77,8 @@ pub fn with_bare_command(line: &[OsString]) -> Option<Cli> {
     let is_program = |word: &str| !word.starts_with('-') && !word.contains("://") && !adopt::is_snippet(word);
     let starts_it =
         |&at: &usize| line[at].to_str().is_some_and(is_program) && parse(&line[..at], &line[at..=at], &[]).is_some();
-    let start = (1..line.len()).find(starts_it)?;
+    let add = line.iter().position(|word| word == "add")?;
+let start = (add..line.len()).find(starts_it)?;
     (start + 1..=line.len()).find_map(|end| parse(&line[..start], &line[start..end], &line[end..]))
 }
 

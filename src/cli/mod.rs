@@ -131,13 +131,18 @@ enum Command {
     Man(man::Args),
 }
 
+impl Cli {
+    pub fn read(line: &[std::ffi::OsString]) -> Result<Self, clap::Error> {
+        Self::try_parse_from(line).or_else(|error| {
+            let may_be_command = error.use_stderr() && !line.contains(&"--".into());
+            may_be_command.then(|| add_server::with_bare_command(line)).flatten().ok_or(error)
+        })
+    }
+}
+
 pub fn main() -> ExitCode {
     completions::answer_shell();
-    let Cli { common, command } = Cli::try_parse().unwrap_or_else(|error| {
-        let line: Vec<_> = std::env::args_os().collect();
-        let may_be_command = error.use_stderr() && !line.contains(&"--".into());
-        may_be_command.then(|| add_server::with_bare_command(&line)).flatten().unwrap_or_else(|| error.exit())
-    });
+    let Cli { common, command } = Cli::read(&Vec::from_iter(std::env::args_os())).unwrap_or_else(|error| error.exit());
     let Some(command) = command.or_else(|| ui::has_terminal().then_some(Command::Ui)) else {
         console::print(Cli::command().render_help().ansi().to_string());
         return ExitCode::SUCCESS;

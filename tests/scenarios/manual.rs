@@ -61,7 +61,7 @@ fn the_profiles_and_command_lines_are_valid() {
             for line in block[4].lines().filter(|line| &block[2] == "sh" && line.starts_with("ctx ")) {
                 let words =
                     word.find_iter(line).map(|it| it.as_str()).take_while(|it| !it.starts_with(['#', '>', '|']));
-                assert!(Cli::try_parse_from(words).is_ok(), "{page}: {line}");
+                assert!(Cli::read(&Vec::from_iter(words.map(Into::into))).is_ok(), "{page}: {line}");
             }
         }
     }
