@@ -78,7 +78,7 @@ pub fn with_bare_command(line: &[OsString]) -> Option<Cli> {
     let starts_it =
         |&at: &usize| line[at].to_str().is_some_and(is_program) && parse(&line[..at], &line[at..=at], &[]).is_some();
     let add = line.iter().position(|word| word == "add")?;
-let start = (add..line.len()).find(starts_it)?;
+    let start = (add..line.len()).find(starts_it)?;
     (start + 1..=line.len()).find_map(|end| parse(&line[..start], &line[start..end], &line[end..]))
 }
 
