@@ -5,7 +5,7 @@
 
 use std::fs;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use ctx::cli::Cli;
 use ctx::model::{Diagnostics, Source};
 use ctx::profile::{self, Inputs, Role};
