@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::model::{Client, Scope};
+use crate::model::{Clients, Scope};
 use crate::profile::edit::{WIDTH, client_property};
 
 /// The paragraphs of a profile, in order.
@@ -13,23 +13,26 @@ pub enum Section {
     CommentedOut,
     Memory,
     Sources,
-    /// Codex's agents, for Claude Code.
+    /// Agents in one client's own format, for the others.
     Translations,
     Rules,
     Untracked,
 }
 
 impl Section {
-    fn comment(self) -> &'static str {
-        match self {
+    /// `client` is that of the paragraph's first node.
+    fn comment(self, client: Option<Clients>) -> String {
+        String::from(match self {
             Self::Servers => "// MCP servers\n",
             Self::CommentedOut => "",
             Self::Memory => "// Instructions\n",
             Self::Sources => "// Agents, skills and commands. Their files stay where they are.\n",
-            Self::Translations => "// Claude Code gets a translation of these agents.\n",
+            Self::Translations => {
+                return format!("// {} a translation of these agents.\n", client.unwrap_or_default().get());
+            }
             Self::Rules => "// Switches. The last rule that matches decides.\n",
             Self::Untracked => "// Git ignores these outputs, so each person's `ctx apply` writes them.\n",
-        }
+        })
     }
 }
 
@@ -38,7 +41,7 @@ impl Section {
 pub enum Role {
     /// It says what is so already, and must change no file.
     Keeps,
-    /// It gives a client what the other has.
+    /// It gives a client what another has.
     Shares,
     /// It does what an older tool's toggle meant.
     Migrates,
@@ -50,7 +53,7 @@ pub struct Node {
     /// The word before `text`, if that is a pattern which can share a line with others.
     pub word: Option<String>,
     pub text: String,
-    pub client: Option<Client>,
+    pub client: Option<Clients>,
     pub role: Role,
     /// Personal if it comes from a private file.
     pub scope: Scope,
@@ -82,7 +85,7 @@ pub fn print(base: &str, nodes: &[Node], commented: bool) -> (String, Vec<Range<
     for paragraph in nodes.chunk_by(|a, b| a.section == b.section && a.section != Section::CommentedOut) {
         let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
         push(&mut text, gap);
-        push(&mut text, if commented { paragraph[0].section.comment() } else { "" });
+        push(&mut text, &if commented { paragraph[0].section.comment(paragraph[0].client) } else { String::new() });
         for line in lines(paragraph) {
             push(&mut text, line[0].word.as_deref().unwrap_or_default());
             for node in line {

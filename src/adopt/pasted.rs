@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 
 use super::credentials::{Redactor, as_variable};
 use crate::clients::read_snippet;
-use crate::model::{Diagnostic, Result, Server, Transport, nearest, some_of, variables};
+use crate::model::{Code, Diagnostic, Result, Server, Transport, nearest, some_of, variables};
 
 /// How other clients spell a variable: `${env:A}`, `${input:a}`, `{env:A}`, and `$A` alone or after a scheme.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,14 +28,14 @@ pub fn pasted(name: Option<&str>, text: &str) -> Result<(Vec<Server>, Vec<String
         (Some(name), [only]) => only.name = name.to_owned(),
         (Some(name), _) => servers.retain(|server| server.name == name),
         (None, [only]) if only.name.is_empty() => {
-            return Err(Diagnostic::error("invalid_name", "the snippet does not say what the server is called")
+            return Err(Diagnostic::error(Code::InvalidName, "the snippet does not say what the server is called")
                 .with_help("give a name before it: `ctx add server NAME '{…}'`"));
         }
         (None, _) => {}
     }
     if let Some(name) = name.filter(|_| servers.is_empty()) {
         let close = nearest(name, names.iter().map(String::as_str)).map(|it| format!("did you mean `{it}`?"));
-        return Err(Diagnostic::error("unknown_name", format!("the snippet has no server `{name}`"))
+        return Err(Diagnostic::error(Code::UnknownName, format!("the snippet has no server `{name}`"))
             .with_help(close.unwrap_or_else(|| format!("it has {}; without a name, all are added", some_of(&names)))));
     }
     let (mut remarks, mut redactor) = (Vec::new(), Redactor::default());

@@ -1,10 +1,10 @@
 //! `ctx add`
 
-use super::converge::{Consent, Convergence};
+use super::converge::{Consent, Convergence, Detail};
 use super::toggle::WhichFile;
 use super::{App, Exit, Outcome, add_server, console};
-use crate::engine::{Asked, Offer, Request, Terms};
-use crate::model::{Client, Diagnostic, Result, Scope, some_of};
+use crate::engine::{self, Asked, Offer, Request, Terms};
+use crate::model::{Client, Clients, Code, Diagnostic, Result, Scope, some_of};
 use crate::report::holdings;
 use crate::sources::{Holding, HoldingKind};
 
@@ -52,9 +52,9 @@ pub struct ItemArgs {
     /// Give the one item another name
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
-    /// Only for this client
-    #[arg(long)]
-    client: Option<Client>,
+    /// Only for these clients, with commas between them
+    #[arg(long, value_delimiter = ',')]
+    client: Vec<Client>,
 }
 
 #[derive(clap::Args)]
@@ -70,7 +70,8 @@ pub struct PresetArgs {
 }
 
 pub fn run(app: &App, what: &What) -> Outcome {
-    let terms = |args: &ItemArgs| Terms { name: args.name.clone(), client: args.client, ..Terms::default() };
+    let terms =
+        |args: &ItemArgs| Terms { name: args.name.clone(), client: Clients::named(&args.client), ..Terms::default() };
     match what {
         What::Server(args) => add_server::run(app, args),
         What::Skill(args) => add(app, HoldingKind::Skill, &args.from, &terms(args), false),
@@ -86,13 +87,13 @@ fn add(app: &App, kind: HoldingKind, from: &Source, terms: &Terms, approve: bool
     let request = app.request();
     if from.list {
         let snapshot = app.snapshot(Scope::Personal)?;
-        let all = snapshot.offer(&asked, &from.file.draft(&snapshot.project)?, &request)?.all()?;
+        let all = engine::offer(&snapshot, &asked, &from.file.draft(&snapshot.project)?, &request)?.all()?;
         console::print(holdings::list(&all, false, console::columns()));
         return Ok(Exit::Done);
     }
     let (session, snapshot) = app.begin(Scope::Personal)?;
     let draft = from.file.draft(&snapshot.project)?;
-    let offer = snapshot.offer(&asked, &draft, &request)?;
+    let offer = engine::offer(&snapshot, &asked, &draft, &request)?;
     let chosen = if from.names.is_empty() { choose(&offer, kind)? } else { offer.named(&from.names)? };
     if chosen.is_empty() {
         console::tell("Nothing was changed.");
@@ -105,7 +106,12 @@ fn add(app: &App, kind: HoldingKind, from: &Source, terms: &Terms, approve: bool
         console::tell("Only this machine has that repository. For a team, add it by the URL that it is pushed to.");
     }
     let request = Request { drafts: vec![draft], ..request };
-    Convergence { adds: true, approve, ..Convergence::new((session, snapshot), request, from.consent) }.run(app)
+    Convergence {
+        detail: Detail { additions: true, ..Detail::default() },
+        approve,
+        ..Convergence::new((session, snapshot), request, from.consent)
+    }
+    .run(app)
 }
 
 fn choose(offer: &Offer, kind: HoldingKind) -> Result<Vec<Holding>> {
@@ -115,8 +121,11 @@ fn choose(offer: &Offer, kind: HoldingKind) -> Result<Vec<Holding>> {
     }
     if !console::is_attended() {
         let names: Vec<_> = all.iter().map(|it| &it.name).collect();
-        return Err(Diagnostic::error("needs_choice", format!("there are {} {kind}s: {}", all.len(), some_of(&names)))
-            .with_help("name those that you want after the source, or '*' for all; `--list` describes them"));
+        return Err(Diagnostic::error(
+            Code::NeedsChoice,
+            format!("there are {} {kind}s: {}", all.len(), some_of(&names)),
+        )
+        .with_help("name those that you want after the source, or '*' for all; `--list` describes them"));
     }
     console::aside(holdings::list(&all, true, console::columns()));
     let answer = console::ask("Which ones? Give numbers or names, or * for all:")?;

@@ -12,8 +12,8 @@ use super::toggle::WhichFile;
 use super::{App, Cli, Command, Outcome, add, console};
 use crate::adopt;
 use crate::clients::oauth_extras;
-use crate::engine::Request;
-use crate::model::{Client, Diagnostic, Result, Scope, Server, Transport, limits, secrets, variables};
+use crate::engine::{self, Request};
+use crate::model::{Client, Clients, Code, Diagnostic, Result, Scope, Server, Transport, limits, secrets, variables};
 use crate::profile::edit::{Field, ServerText};
 
 #[derive(clap::Args)]
@@ -51,9 +51,9 @@ pub struct Args {
     /// Load it through the gateway when the model asks for it
     #[arg(long)]
     on_demand: bool,
-    /// Only for this client
-    #[arg(long)]
-    client: Option<Client>,
+    /// Only for these clients, with commas between them
+    #[arg(long, value_delimiter = ',')]
+    client: Vec<Client>,
     /// Approve what awaits approval, this server included
     #[arg(long)]
     approve: bool,
@@ -88,7 +88,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     let texts = args.servers(&app.directory)?.iter().map(|server| args.node(server)).collect::<Vec<_>>();
     let (session, snapshot) = app.begin(Scope::Personal)?;
     let file = WhichFile { local: args.file.local || scope == Some("local") };
-    let draft = file.draft(&snapshot.project)?.with_servers(&texts)?;
+    let draft = texts.iter().try_fold(file.draft(&snapshot.project)?, engine::add_server)?;
     let request = Request { drafts: vec![draft], ..app.request() };
     Convergence { approve: args.approve, ..Convergence::new((session, snapshot), request, args.consent) }.run(app)
 }
@@ -104,7 +104,7 @@ impl Args {
             words => vec![Server::new(&self.name, self.transport(words, directory)?)],
         };
         if more_env.iter().any(|word| self.env.is_empty() || !word.contains('=')) {
-            let problem = Diagnostic::error("invalid_command", "a part of the command stands before `--`");
+            let problem = Diagnostic::error(Code::InvalidCommand, "a part of the command stands before `--`");
             return Err(problem.with_help("write all of it after `--`"));
         }
         for server in &mut servers {
@@ -122,19 +122,19 @@ impl Args {
         let extras = oauth_extras(self.client_id.as_deref(), self.callback_port).into_iter();
         let overrides =
             extras.map(|(client, key, value)| (client, vec![Field::Extra(key.to_owned(), value)])).collect();
-        ServerText { client: self.client, overrides, ..ServerText::from(server) }
+        ServerText { client: Clients::named(&self.client), overrides, ..ServerText::from(server) }
     }
 
     fn transport(&self, words: &[String], directory: &Path) -> Result<Transport> {
         let positional = words.first().filter(|first| words.len() == 1 && first.contains("://"));
-        let wrong = |message, help| Err(Diagnostic::error("wrong_transport", message).with_help(help));
+        let wrong = |message, help| Err(Diagnostic::error(Code::WrongTransport, message).with_help(help));
         match (self.url.as_ref().or(positional).cloned(), words, self.transport.as_deref()) {
             (Some(url), _, Some("sse")) => Ok(Transport::Sse { url }),
             (Some(_), _, Some("stdio")) => {
                 wrong("a server with a URL is not reached over stdio", "leave out `--transport`")
             }
             (Some(url), ..) => Ok(Transport::Http { url }),
-            (None, [], _) => Err(Diagnostic::error("missing_transport", "nothing says how to reach the server")
+            (None, [], _) => Err(Diagnostic::error(Code::MissingTransport, "nothing says how to reach the server")
                 .with_help("give its URL, its JSON, or its command after `--`")),
             (None, _, Some("http" | "sse")) => {
                 wrong("a server with a command is reached over stdio", "give its URL, or leave out `--transport`")
@@ -142,7 +142,7 @@ impl Args {
             (None, [program, ..], _)
                 if program.contains(' ') && !program.contains("${") && !directory.join(program).exists() =>
             {
-                Err(Diagnostic::error("invalid_command", "the program's name holds a space, and is no file")
+                Err(Diagnostic::error(Code::InvalidCommand, "the program's name holds a space, and is no file")
                     .with_help("write the command after `--`, without quotes around the whole"))
             }
             (None, [program, args @ ..], _) => Ok(Transport::Stdio { program: program.clone(), args: args.to_vec() }),
@@ -164,7 +164,9 @@ fn pairs(arguments: &[String], separators: &[char], usage: &str) -> Result<Index
     let pair = |argument: &String| match argument.split_once(separators) {
         Some((name, value)) => Ok((name.to_owned(), value.trim_start().to_owned())),
         None if variables::is_name(argument) => Ok((argument.clone(), variables::spelled(argument))),
-        None => Err(Diagnostic::error("missing_value", "a name lacks its value").with_help(format!("write {usage}"))),
+        None => {
+            Err(Diagnostic::error(Code::MissingValue, "a name lacks its value").with_help(format!("write {usage}")))
+        }
     };
     arguments.iter().map(pair).collect()
 }

@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use super::all::{self, Member};
 use super::app::scope;
 use super::{App, Exit, Outcome, console};
-use crate::engine::Request;
+use crate::engine::{self, Request};
 use crate::files::map_in_parallel;
-use crate::model::{Diagnostic, Diagnostics, Result, Scope, Severity};
-use crate::plan::Goal;
+use crate::model::{Code, Diagnostic, Diagnostics, Result, Scope, Severity};
 use crate::report::check::Verdict;
 use crate::report::style::count;
 use crate::report::{github, json};
@@ -94,23 +93,24 @@ fn judge(member: &Member, args: &Args) -> Verdict {
 }
 
 fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
-    let mut snapshot = app.snapshot(scope(!args.personal))?;
+    let snapshot = app.snapshot(scope(!args.personal))?;
     let judged = |problem: Diagnostic| {
-        let fails = problem.code == "over_budget" || (args.strict && problem.severity == Severity::Warning);
+        let fails = problem.code == Code::OverBudget || (args.strict && problem.severity == Severity::Warning);
         if fails { problem.with_severity(Severity::Error) } else { problem }
     };
-    let presets = snapshot.own_presets(&app.paths(&args.presets))?;
+    let presets = engine::own_presets(&snapshot, &app.paths(&args.presets))?;
     if !presets.is_empty() {
-        let mut problems = snapshot.validate_presets(&presets, &app.request());
+        let mut problems = engine::validate_presets(&snapshot, &presets, &app.request());
         problems.check()?;
         let problems: Diagnostics = problems.into_iter().map(judged).collect();
         return Ok(Verdict { ok: !problems.has_errors(), problems, presets, ..Verdict::default() });
     }
     let request = Request { whole_repository: args.strict, ..app.request() };
-    let (resolution, plan) = snapshot.plan(&request, Goal::Converge, false)?;
-    let unnamed = if args.strict { resolution.unnamed_items() } else { Vec::new() };
-    let behind = plan.is_empty().then(|| resolution.personal_files_behind(&plan)).flatten();
-    let problems = resolution.warnings(&plan).into_iter().chain(unnamed).chain(behind);
+    let resolution = snapshot.resolve(&request)?.require_profile()?;
+    let plan = resolution.plan()?;
+    let unnamed = if args.strict { engine::unnamed_items(&resolution) } else { Vec::new() };
+    let behind = plan.is_empty().then(|| engine::personal_files_behind(&resolution, &plan)).flatten();
+    let problems = engine::warnings(&resolution, &plan).into_iter().chain(unnamed).chain(behind);
     Ok(Verdict::of(&resolution, &plan, problems.map(judged).collect()))
 }
 
@@ -127,7 +127,7 @@ fn text(verdicts: &[Verdict], all: bool, is_job: bool) -> String {
     }
     let failed = verdicts.iter().filter(|verdict| !verdict.ok).count();
 
-    let is_behind = verdicts.iter().flat_map(|it| it.problems.iter()).any(|it| it.code == "personal_behind");
+    let is_behind = verdicts.iter().flat_map(|it| it.problems.iter()).any(|it| it.code == Code::PersonalBehind);
     match (failed, all) {
         (0, _) if is_behind => {
             parts.push("The committed files match the profile, but your personal files are behind.\n".to_owned())

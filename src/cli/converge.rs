@@ -1,10 +1,11 @@
-//! Plan, confirm, write: the ending of every command that changes something.
+//! The user's side of every command that changes something.
 
 use super::{App, Exit, Outcome, console, signals};
 use crate::apply::Session;
-use crate::engine::{Request, Resolution, SavedPlan, Snapshot};
+use crate::clients::spec;
+use crate::engine::{self, Dialogue, Ending, Request, Resolution, SavedPlan, Snapshot, Startable};
 use crate::files::Project;
-use crate::model::{Diagnostics, Result};
+use crate::model::Result;
 use crate::plan::{Goal, Plan};
 use crate::report::masker::Masker;
 use crate::report::{plan as report, runs};
@@ -25,96 +26,87 @@ impl Consent {
     }
 }
 
+/// What is shown besides a plan.
+#[derive(Clone, Copy, Default)]
+pub struct Detail {
+    /// What runs and what it costs, wherever it comes from.
+    pub additions: bool,
+    /// A unified diff of each file.
+    pub diff: bool,
+}
+
 pub struct Convergence {
     pub session: Session,
     pub snapshot: Snapshot,
     pub request: Request,
-    pub goal: Goal,
+
     pub consent: Consent,
     /// Approve the servers and toolboxes that await it, unasked.
     pub approve: bool,
-    /// Show what runs and what it costs, wherever it comes from.
-    pub adds: bool,
-    /// Show a unified diff of each file too.
-    pub diff: bool,
+    pub detail: Detail,
     /// Go on only if the plan is this one.
     pub reviewed: Option<SavedPlan>,
 }
 
 impl Convergence {
     pub fn new((session, snapshot): (Session, Snapshot), request: Request, consent: Consent) -> Self {
-        Self {
-            session,
-            snapshot,
-            request,
-            goal: Goal::Converge,
-            consent,
-            approve: false,
-            adds: false,
-            diff: false,
-            reviewed: None,
-        }
+        Self { session, snapshot, request, consent, approve: false, detail: Detail::default(), reviewed: None }
     }
 
-    pub fn run(mut self, _app: &App) -> Outcome {
-        let (mut resolution, mut plan) = self.snapshot.plan(&self.request, self.goal, false)?;
-        let approvals = self.ask_for_approval(&resolution)?;
-        // An approval changes what is wanted.
-        if !approvals.is_empty() {
-            drop((resolution, plan));
-            self.snapshot.saved.approvals.extend(approvals);
-            (resolution, plan) = self.snapshot.plan(&self.request, self.goal, false)?;
+    pub fn run(self, _app: &App) -> Outcome {
+        let Self { session, snapshot, request, consent, approve, detail, reviewed } = self;
+        let advice = conflict_advice(&snapshot.project, request.goal);
+        let convergence = engine::Convergence { session, snapshot, request, force: consent.force, reviewed };
+        match convergence.run(&Terminal { consent, approve, detail })? {
+            Ending::Applied => return Ok(Exit::Done),
+            Ending::Declined => console::tell("Nothing was changed."),
+            Ending::Conflicts => console::aside(advice),
         }
-        self.carry_out(&resolution, plan)
+        Ok(Exit::Differences)
     }
+}
 
-    fn carry_out(&self, resolution: &Resolution, mut plan: Plan) -> Outcome {
-        if let Some(reviewed) = &self.reviewed {
-            reviewed.require_same(resolution, &plan)?;
-        }
-        if self.consent.force && plan.has_conflicts() {
-            plan = resolution.plan(self.goal, true)?;
-        }
-        show_with(resolution, &plan, self.goal, self.adds);
-        if self.diff {
-            show_diffs(resolution, &plan)?;
-        }
-        if plan.has_conflicts() {
-            let Some(forced) = self.ask_to_overwrite(resolution)? else {
-                console::aside(conflict_advice(&self.snapshot.project, self.goal));
-                return Ok(Exit::Differences);
-            };
-            plan = forced;
-        } else if !plan.is_empty() && !self.consent.yes && !console::confirm("Apply this plan?")? {
-            console::tell("Nothing was changed.");
-            return Ok(Exit::Differences);
-        }
-        let done = report::done(&plan);
-        signals::uninterrupted(|| resolution.commit(&self.session, plan))?;
-        console::print(done);
-        Ok(Exit::Done)
-    }
+struct Terminal {
+    consent: Consent,
+    approve: bool,
+    detail: Detail,
+}
 
-    /// The plan in which the profile wins, if the user wants it. Not even that overwrites a source.
-    fn ask_to_overwrite(&self, resolution: &Resolution) -> Result<Option<Plan>, Diagnostics> {
-        if !self.consent.may_ask() {
-            return Ok(None);
+impl Dialogue for Terminal {
+    fn approves(&self, resolution: &Resolution, pending: &[Startable]) -> Result<bool> {
+        if !self.approve && !self.may_ask() {
+            return Ok(false);
         }
-        let forced = resolution.plan(self.goal, true)?;
-        Ok((!forced.has_conflicts() && console::confirm("Overwrite what was edited by hand?")?).then_some(forced))
-    }
-
-    /// The name and digest of each definition that the user approves.
-    fn ask_for_approval(&self, resolution: &Resolution) -> Result<Vec<(String, String)>> {
-        let is_due = self.goal == Goal::Converge && (self.approve || self.consent.may_ask());
-        let pending = if is_due { resolution.unapproved() } else { Vec::new() };
-        if pending.is_empty() {
-            return Ok(Vec::new());
-        }
-        console::aside(runs::to_approve(&self.snapshot.project, &pending));
-        let approved = self.approve || console::confirm("Let ctx and Claude Code start them without asking again?")?;
+        console::aside(runs::to_approve(&resolution.snapshot.project, pending));
+        let asking = resolution.program.clients.iter().filter(|&&client| spec(client).asks_for_approval);
+        let starters: String = asking.map(|client| format!(" and {}", client.title())).collect();
+        let approved =
+            self.approve || console::confirm(&format!("Let ctx{starters} start them without asking again?"))?;
         console::aside("\n");
-        Ok(pending.into_iter().filter(|_| approved).map(|it| (it.name.to_owned(), it.digest())).collect())
+        Ok(approved)
+    }
+
+    fn show(&self, resolution: &Resolution, plan: &Plan) {
+        show(resolution, plan, self.detail);
+    }
+
+    fn may_ask(&self) -> bool {
+        self.consent.may_ask()
+    }
+
+    fn overwrites(&self) -> Result<bool> {
+        console::confirm("Overwrite what was edited by hand?")
+    }
+
+    fn confirms(&self) -> Result<bool> {
+        Ok(self.consent.yes || console::confirm("Apply this plan?")?)
+    }
+
+    fn carry_out(&self, plan: Plan, write: &dyn Fn(Plan) -> Result<()>) -> Result<()> {
+        let done = report::done(&plan);
+        signals::uninterrupted(|| write(plan))?;
+        console::print(done);
+        Ok(())
     }
 }
 
@@ -132,25 +124,17 @@ pub fn conflict_advice(project: &Project, goal: Goal) -> String {
 }
 
 /// Prints a plan with everything that goes with it.
-pub fn show(resolution: &Resolution, plan: &Plan, goal: Goal) {
-    show_with(resolution, plan, goal, false);
-}
-
-fn show_with(resolution: &Resolution, plan: &Plan, goal: Goal, adds: bool) {
-    if goal == Goal::Converge {
-        console::report(&resolution.warnings(plan));
-        console::print(crate::report::review::text(resolution, plan, adds));
+pub fn show(resolution: &Resolution, plan: &Plan, detail: Detail) {
+    if resolution.request.goal == Goal::Converge {
+        console::report(&engine::warnings(resolution, plan));
+        console::print(crate::report::review::text(resolution, plan, detail.additions));
     }
-    console::print(report::with_notes(resolution, plan, goal));
-}
-
-/// A conflict's diff is what `--force` would do.
-pub fn show_diffs(resolution: &Resolution, plan: &Plan) -> Result<(), Diagnostics> {
-    let forced = plan.has_conflicts().then(|| resolution.plan(Goal::Converge, true)).transpose()?;
-    let plan = forced.as_ref().unwrap_or(plan);
-    let diffs = crate::report::diff::unified(&Masker::of(resolution, plan), &plan.writes);
-    if !diffs.is_empty() {
-        console::print(format!("\n{diffs}"));
+    console::print(report::with_notes(resolution, plan));
+    if detail.diff {
+        // A conflict's diff is what `--force` would do.
+        let forced = plan.has_conflicts().then(|| resolution.forced_plan().ok()).flatten();
+        let plan = forced.as_ref().unwrap_or(plan);
+        let diffs = crate::report::diff::unified(&Masker::of(resolution, plan), &plan.writes);
+        console::print(if diffs.is_empty() { diffs } else { format!("\n{diffs}") });
     }
-    Ok(())
 }

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use super::app::scope;
-use super::converge::{show, show_diffs};
+use super::converge::{Detail, show};
 use super::{App, Exit, Outcome, all, console};
-use crate::engine::SavedPlan;
-use crate::plan::Goal;
+use crate::engine::{self, SavedPlan};
 use crate::report::json;
 
 #[derive(clap::Args)]
@@ -44,13 +43,13 @@ fn plan(app: &App, args: &Args) -> Outcome {
             SavedPlan::of(resolution, plan).write(&app.directory.join(file), &file.to_string_lossy())?;
         }
         if args.json {
-            let part = json::Plan::of(resolution, plan, &member.blame(resolution.warnings(plan)));
+            let part = json::Plan::of(resolution, plan, &member.blame(engine::warnings(resolution, plan)));
             whole.add(member.folder(), part);
             return Ok(());
         }
         console::print(std::mem::replace(&mut gap, "\n").to_owned() + &member.heading());
-        show(resolution, plan, Goal::Converge);
-        if args.diff { show_diffs(resolution, plan) } else { Ok(()) }
+        show(resolution, plan, Detail { diff: args.diff, ..Detail::default() });
+        Ok(())
     })?;
     if args.json {
         console::print(json::to_text(&whole));

@@ -3,7 +3,7 @@
 use super::converge::{Consent, Convergence};
 use super::toggle::WhichFile;
 use super::{App, Outcome};
-use crate::engine::Request;
+use crate::engine::{self, Request};
 use crate::model::{Kind, Scope};
 
 #[derive(clap::Subcommand)]
@@ -41,8 +41,12 @@ pub fn run(app: &App, what: &What) -> Outcome {
     let ((session, snapshot), request) = (app.begin(Scope::Personal)?, app.request());
     let draft = args.file.draft(&snapshot.project)?;
     let draft = match kind {
-        Some(kind) => snapshot.remove(draft, kind, &args.names, &request)?,
-        None => draft.without_presets(&args.names)?,
+        Some(Kind::Server) => args
+            .names
+            .iter()
+            .try_fold(draft, |draft, name| engine::remove_server(draft, name, || snapshot.resolve(&request).ok()))?,
+        Some(kind) => engine::remove_sources(&snapshot, draft, kind, &args.names, &request)?,
+        None => engine::remove_presets(draft, &args.names)?,
     };
     Convergence::new((session, snapshot), Request { drafts: vec![draft], ..request }, args.consent).run(app)
 }

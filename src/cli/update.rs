@@ -1,11 +1,10 @@
 //! `ctx update`
 
 use super::app::scope;
-use super::converge::{Consent, Convergence, show, show_diffs};
+use super::converge::{Consent, Convergence, Detail, show};
 use super::{App, Exit, Outcome, console};
-use crate::engine::{Draft, Request, Snapshot};
-use crate::model::{Diagnostic, Diagnostics, Result};
-use crate::plan::Goal;
+use crate::engine::{self, Draft, Request, Snapshot};
+use crate::model::{Code, Diagnostic, Diagnostics, Result};
 use crate::presets::Fetch;
 use crate::report::review;
 
@@ -33,35 +32,36 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     // Clones of one request share their checkouts, so what is applied is the commit that was shown.
     let mut request = app.request();
     if request.presets.fetch != Fetch::Allowed {
-        let problem = Diagnostic::error("offline", "an update has to ask each remote where its ref is now");
+        let problem = Diagnostic::error(Code::Offline, "an update has to ask each remote where its ref is now");
         return Err(problem.with_help("leave out `--offline`").into());
     }
+    let detail = Detail { diff: args.diff, ..Detail::default() };
     if args.check {
         let mut snapshot = app.snapshot(scope(args.shared))?;
         if !free_pins(&mut snapshot, &mut request, args)? {
             return Ok(Exit::Done);
         }
-        let (resolution, plan) = snapshot.plan(&request, Goal::Converge, false)?;
-        show(&resolution, &plan, Goal::Converge);
-        return if args.diff { show_diffs(&resolution, &plan) } else { Ok(()) }.map(|()| Exit::Differences);
+        let resolution = snapshot.resolve(&request)?;
+        show(&resolution, &resolution.plan()?, detail);
+        return Ok(Exit::Differences);
     }
     let (session, mut snapshot) = app.begin(scope(args.shared))?;
     if !free_pins(&mut snapshot, &mut request, args)? {
         return Ok(Exit::Done);
     }
-    Convergence { diff: args.diff, ..Convergence::new((session, snapshot), request, args.consent) }.run(app)
+    Convergence { detail, ..Convergence::new((session, snapshot), request, args.consent) }.run(app)
 }
 
 /// Lets the pins resolve anew, tells of newer versions, and says whether anything moves.
 fn free_pins(snapshot: &mut Snapshot, request: &mut Request, args: &Args) -> Result<bool, Diagnostics> {
     let (had_pins, preset) = (!snapshot.pins().is_empty(), args.preset.as_deref());
     if let Some(reference) = &args.reference {
-        request.drafts = snapshot.set_ref(preset, reference, request)?;
+        request.drafts = engine::set_ref(snapshot, preset, reference, request)?;
     } else {
-        snapshot.unpin(preset, request)?;
+        engine::unpin(snapshot, preset, request)?;
     }
     let resolution = snapshot.resolve(request)?.require_profile()?;
-    let moves = !resolution.moves().is_empty() || request.drafts.iter().any(Draft::is_changed);
+    let moves = !engine::moves(&resolution).is_empty() || request.drafts.iter().any(Draft::is_changed);
     if !moves {
         console::print(if had_pins {
             "The pins are up to date.\n"
@@ -69,7 +69,7 @@ fn free_pins(snapshot: &mut Snapshot, request: &mut Request, args: &Args) -> Res
             "Nothing comes from git, so there are no pins.\n"
         });
     }
-    let newer = resolution.newer_versions(preset, request)?;
+    let newer = engine::newer_versions(&resolution, preset, request)?;
     console::print(
         review::newer_versions(&newer, snapshot.project.flag()) + if moves && !newer.is_empty() { "\n" } else { "" },
     );

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::app::scope;
 use super::{App, Exit, Outcome, console};
+use crate::engine;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,11 +16,11 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let mut snapshot = app.snapshot(scope(args.shared))?;
-    let presets = snapshot.own_presets(&app.paths(&args.presets))?;
+    let snapshot = app.snapshot(scope(args.shared))?;
+    let presets = engine::own_presets(&snapshot, &app.paths(&args.presets))?;
     let mut problems = match presets.is_empty() {
-        true => snapshot.validate(&app.request(), |_| {}),
-        false => snapshot.validate_presets(&presets, &app.request()),
+        true => engine::validate(&snapshot, &app.request(), |_| {}),
+        false => engine::validate_presets(&snapshot, &presets, &app.request()),
     };
     problems.check()?;
     console::report(&problems);

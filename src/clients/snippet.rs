@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::adapter;
 use super::table::Fields;
 use crate::document::{Document, Format};
-use crate::model::{Client, Diagnostic, Result, Server, Source, Transport};
+use crate::model::{Client, Code, Diagnostic, Result, Server, Source, Transport};
 
 /// The keys under which clients keep their servers.
 const HOLDERS: [&str; 5] = ["mcpServers", "servers", "mcp", "context_servers", "mcp_servers"];
@@ -26,8 +26,10 @@ pub fn read_snippet(text: &str) -> Result<Vec<Server>> {
         (value, holder) = (&value[key], key);
     }
     // A key that is one client's own says whose spelling the tables have.
-    let native =
-        Client::ALL.iter().map(|&it| adapter(it)).find(|it| format == Format::Toml && it.table_shape().key == holder);
+    let native = Client::ALL
+        .iter()
+        .map(|&it| adapter(it))
+        .find(|it| format == Format::Toml && it.spec().server_shape.key() == holder);
     let read = |name: &str, table| native.map_or_else(|| read(name, table), |it| it.read_server(name, table));
     if is_server(value) {
         return Ok(vec![read("", value)?]);
@@ -35,7 +37,7 @@ pub fn read_snippet(text: &str) -> Result<Vec<Server>> {
     let tables = value.as_object().into_iter().flatten().filter(|(_, table)| is_server(table));
     let servers: Vec<_> = tables.map(|(name, table)| read(name, table)).collect::<Result<_>>()?;
     if servers.is_empty() {
-        return Err(Diagnostic::error("invalid_server", "the snippet holds no server")
+        return Err(Diagnostic::error(Code::InvalidServer, "the snippet holds no server")
             .with_help("a server has a `command` or a `url`, alone or under its name"));
     }
     Ok(servers)

@@ -10,11 +10,10 @@ use indexmap::IndexMap;
 use super::defined::Defined;
 use super::{Host, entries};
 use crate::clients::runtime;
-use crate::context::Item;
 use crate::engine::{Request, Snapshot};
 use crate::files::{LOCAL_PROFILE, PROFILE, Project};
-use crate::model::variables::Part;
-use crate::model::{Diagnostics, Scope, Server, variables};
+use crate::model::variables::{self, Part};
+use crate::model::{Diagnostics, Server};
 
 /// The profile's definition of `server`, an approved one if there is any. For a wrapper this reads the profiles, so it is
 /// asked only when there is something private to hand out or to hide.
@@ -47,9 +46,9 @@ pub fn projects(project: &Project) -> impl Iterator<Item = Project> {
 
 /// The servers of `project` that the profile, or a client, calls `name`.
 pub fn definitions(project: &Project, name: &str) -> Result<Vec<Defined>, Diagnostics> {
-    let servers = Snapshot::take(project.clone(), Scope::Personal)?.resolve_servers(&Request::without_fetching())?;
-    let is_named = |item: &&Item| item.server().is_some_and(|it| it.server.name == name || item.name == name);
-    Ok(servers.context.items.iter().filter(is_named).map(|item| Defined::among(&servers, project, item)).collect())
+    let mut all = Defined::all_in(&Snapshot::of_servers(project.clone())?.resolve(&Request::for_runtime())?);
+    all.retain(|Defined { item, .. }| item.server().is_some_and(|it| it.server.name == name || item.name == name));
+    Ok(all)
 }
 
 /// An entry carries the literal values of its definition in variables.

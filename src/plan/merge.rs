@@ -4,8 +4,10 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::{Action, Change, Observed, Part, Planner};
-use crate::document::{self, Document, Format};
-use crate::model::{Address, Blob, Content, Diagnostic, Digest, Entry, Result, Scope, Slot, Source, Subject, Write};
+use crate::document::{self, Document};
+use crate::model::{
+    Address, Blob, Code, Content, Diagnostic, Digest, Entry, Result, Scope, Slot, Source, Subject, Write,
+};
 use crate::state::Record;
 
 impl Planner<'_> {
@@ -18,7 +20,10 @@ impl Planner<'_> {
                 None => Some(side.source().text.clone()),
             };
             let source = Source::new(&file.name, None, text.as_deref().unwrap_or_default());
-            let value = unordered(Document::parse(Format::of(&file.target), source).ok()?.value().clone(), wanted);
+            let value = unordered(
+                Document::parse(crate::clients::format_of(self.project, &file.target), source).ok()?.value().clone(),
+                wanted,
+            );
             part.changes.iter().all(|it| it.action != Action::Conflict).then_some((part, text, value))
         };
         let both = outcome(sides[0]).zip(outcome(sides[1])).filter(|(ours, theirs)| document::same(&ours.2, &theirs.2));
@@ -31,7 +36,7 @@ impl Planner<'_> {
         });
         let Some((mut part, text, _)) = whole else {
             let message = format!("{} has a merge conflict in more than ctx's own entries", file.name);
-            return Err(Diagnostic::error("merge_conflict", message)
+            return Err(Diagnostic::error(Code::MergeConflict, message)
                 .in_file(&file.name)
                 .with_help("resolve the merge conflict by hand; for ctx's entries either side will do"));
         };

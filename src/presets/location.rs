@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use super::git::Url;
 use crate::files::{Machine, Repository, slashed};
-use crate::model::{Diagnostic, Result};
+use crate::model::{Code, Diagnostic, Result};
 
 /// The host that `owner/repo` stands for.
 const USUAL_HOST: &str = "github.com";
@@ -52,7 +52,7 @@ impl Location {
                 GitLocation { url, within: within.join("/"), starts_with_ref: false }
             }
             _ => {
-                return Err(Diagnostic::error("file_missing", format!("there is no file or folder `{typed}`"))
+                return Err(Diagnostic::error(Code::FileMissing, format!("there is no file or folder `{typed}`"))
                     .with_help("give a git URL, `owner/repo`, the URL of a folder on GitHub, or a path"));
             }
         };

@@ -7,7 +7,7 @@ use super::fields::details;
 use super::masker::Masker;
 use super::{diagnostics, within};
 use crate::context::Item;
-use crate::engine::{Resolution, Usage};
+use crate::engine::{self, Resolution, Usage};
 use crate::files::Project;
 use crate::model::secrets::mask_text;
 use crate::model::{Client, Diagnostic, Enforcement, Kind, Origin, Scope, Verb};
@@ -88,14 +88,14 @@ impl Plan {
         let (context, project) = (resolution.context(), &resolution.snapshot.project);
         Self {
             changes: changes(resolution, plan),
-            tokens: resolution.usage(),
+            tokens: engine::usage(resolution),
             shortfalls: context
                 .items
                 .iter()
                 .filter(|it| it.shortfall.is_some())
                 .map(|it| ListedItem::of(project, it))
                 .collect(),
-            unapproved: resolution.unapproved().iter().map(|it| it.name.to_owned()).collect(),
+            unapproved: engine::unapproved(resolution).iter().map(|it| it.name.to_owned()).collect(),
             ..Self::with_only(problems)
         }
     }
@@ -188,7 +188,7 @@ pub struct Pinned {
 impl ListedItem {
     /// `folder` is the project's, for `--all`.
     pub fn all(resolution: &Resolution, items: &[&Item], folder: Option<&str>) -> Vec<Self> {
-        let rows = items.iter().zip(resolution.pins_of(items)).map(|(item, pin)| Self {
+        let rows = items.iter().zip(crate::engine::pins_of(resolution, items)).map(|(item, pin)| Self {
             project: folder.map(|it| if it.is_empty() { "." } else { it }.to_owned()),
             pin: pin.map(|(key, pin)| Pinned {
                 url: key.url.clone(),

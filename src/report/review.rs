@@ -16,7 +16,7 @@ const MOST_COSTS: usize = 10;
 
 /// Empty if there is nothing to review. `adds` is for the plan of `ctx add`.
 pub fn text(resolution: &Resolution, plan: &Plan, adds: bool) -> String {
-    let Some(review) = resolution.review(plan, adds && !plan.is_empty()) else { return String::new() };
+    let Some(review) = crate::engine::review(resolution, plan, adds && !plan.is_empty()) else { return String::new() };
     let costs = if adds { costs(resolution) } else { String::new() };
     let parts = [review.moves.iter().map(moved).collect(), commands(resolution, plan, &review), costs];
     parts.into_iter().filter(|part| !part.is_empty()).map(|part| part + "\n").collect()

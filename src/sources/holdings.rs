@@ -8,7 +8,7 @@ use super::{SKILL_FILE, names};
 use crate::document::kdl;
 use crate::document::markdown::Markdown;
 use crate::files::{Git, Project, join};
-use crate::model::{Diagnostic, Diagnostics, Result, Source, limits};
+use crate::model::{Code, Diagnostic, Diagnostics, Result, Source, limits};
 use crate::presets::{Base, Shape};
 use crate::profile::vocabulary::{self, TOP};
 
@@ -59,7 +59,8 @@ impl Shelf<'_> {
             let meant = candidates(&files, kind).into_iter().filter(|path| is_meant(path));
             // Each is tried before the first failure counts, so that all are fetched together.
             let read: Vec<_> = meant.map(|path| describe(&folder, kind, path)).collect();
-            let is_flaw = |it: &Diagnostic| !matches!(it.code, "not_cached" | "fetch_failed" | "cache_tampered");
+            let is_flaw =
+                |it: &Diagnostic| !matches!(it.code, Code::NotCached | Code::FetchFailed | Code::CacheTampered);
             read.into_iter().filter(|it| !it.as_ref().is_err_and(is_flaw)).filter_map(Result::transpose).collect()
         };
         let found: Result<Vec<Holding>> = folder.checkout().map_or_else(attempt, |it| it.backlog().settle(attempt));

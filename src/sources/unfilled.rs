@@ -1,7 +1,7 @@
 //! An input is filled into a preset's own text, and not into the files that it names.
 
 use super::Sources;
-use crate::model::Diagnostic;
+use crate::model::{Code, Diagnostic};
 use crate::presets::{Program, Step};
 use crate::profile::placeholders;
 
@@ -18,7 +18,8 @@ pub fn unfilled_inputs(program: &Program, steps: &[&Step], sources: &Sources) ->
             let message =
                 format!("`{{{{{name}}}}}` stays as it is in {file}, since inputs reach only the preset itself");
             let help = "write the value itself there, or keep a file for each value and put the input into its path";
-            warnings.push(Diagnostic::warning("unfilled_input", message).at(line, "brings that file").with_help(help));
+            warnings
+                .push(Diagnostic::warning(Code::UnfilledInput, message).at(line, "brings that file").with_help(help));
         }
     }
     warnings

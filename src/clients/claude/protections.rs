@@ -32,23 +32,23 @@ const ALLOWED: &[&str] = &["allowedMcpServers"];
 /// The allow-lists of all files add up. Gives the user's or administrator's file whose list `entry` would widen.
 pub fn widened_list(render: &Render, entry: &Entry) -> Option<String> {
     let (Address::Member(path, _), Content::Value(server)) = (&entry.slot.address, &entry.content) else { return None };
-    let (_, restrictions) = render.setting.restrictions.iter().find(|it| it.0 == render.client && path == ALLOWED)?;
+    let restrictions = &render.inventory().filter(|_| path == ALLOWED)?.restrictions;
     let is_own_list = |switch: &&Switch| {
         matches!(switch.origin, Origin::User | Origin::Managed) && switch.place.address.path() == ALLOWED
     };
     let lists: Vec<_> = restrictions.bans.iter().map(|ban| &ban.switch).filter(is_own_list).collect();
-    let search = Search::for_settings(render.setting.project);
+    let search = Search::for_settings(render.view.project);
     let finder = Finder::new(&search, Client::Claude);
     let mut settings = lists.iter().filter_map(|list| finder.config(&list.place.file, list.origin));
     let is_listed = settings.any(|settings| members(settings.get(ALLOWED)).contains(server));
-    lists.first().filter(|_| !is_listed).map(|list| render.setting.project.display(&list.place.file))
+    lists.first().filter(|_| !is_listed).map(|list| render.view.project.display(&list.place.file))
 }
 
 /// The user's own value for the setting in `entry`, if that is stricter.
 pub fn stricter_own(render: &Render, entry: &Entry) -> Option<Value> {
     let (keys, order) = RANKED.iter().find(|(keys, _)| entry.slot.address.path() == *keys)?;
     let Content::Value(wanted) = &entry.content else { return None };
-    let project = render.setting.project;
+    let project = render.view.project;
     let search = Search::for_settings(project);
     let file = Home::of(&project.machine).dir.join("settings.json");
     let settings = Finder::new(&search, Client::Claude).config(&file, Origin::User)?;

@@ -12,7 +12,7 @@ use crate::clients::runtime;
 /// Moves headers, and what a wrapper's entry carries, from `flags` to the variables that it returns.
 pub fn take_values(flags: &mut Value) -> Vec<(String, String)> {
     let mut env = Vec::new();
-    let servers = flags.get_mut(SHAPE.key).and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
+    let servers = flags.get_mut(SHAPE.key()).and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
     for (number, server) in servers.enumerate() {
         for (header, value) in take(server, "http_headers", |_| true) {
             let variable = format!("CTX_RUN_{}", env.len() + 1);

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{Finder, Text};
+use crate::clients::surface;
 use crate::document::{Document, Format};
-use crate::model::{Address, Diagnostic, Found, Kind, Origin, Place, Source, Switch, key_path};
+use crate::model::{Address, Code, Diagnostic, Found, Kind, Origin, Place, Source, Switch, key_path};
 
 pub struct Config {
     pub path: PathBuf,
@@ -17,21 +18,21 @@ pub struct Config {
 }
 
 impl Finder<'_> {
-    /// The file at `path`, as TOML or JSON by its name. One that does not parse is reported.
+    /// The file at `path`. One that does not parse is reported.
     pub fn config(&self, path: &Path, origin: Origin) -> Option<Config> {
         self.parse_config(self.read(path)?, origin)
     }
 
     pub fn parse_config(&self, file: Text, origin: Origin) -> Option<Config> {
         let source = Source::new(self.project.display(&file.path), Some(file.real.clone()), file.text);
-        let format = if file.path.extension().is_some_and(|it| it == "toml") { Format::Toml } else { Format::Json };
+        let format = surface::format_of(self.project, &surface::target_of(self.project, &file.path));
         let source = self.project.judged(source);
-        let parsed = Document::parse(format, source.clone());
+        let parsed = Document::parse_for(self.client, format, source.clone());
         // What an apply is about to heal has to be planned as it will be then.
         let document = match parsed.is_err().then(|| Document::parse_sides(format, &source)).flatten() {
             Some([ours, _]) => {
                 let message = format!("{} holds a merge conflict, so no client can read it", source.name);
-                self.keep::<()>(Err(Diagnostic::error("merge_conflict", message)
+                self.keep::<()>(Err(Diagnostic::error(Code::MergeConflict, message)
                     .in_file(&source.name)
                     .with_help("resolve it")));
                 ours
@@ -75,7 +76,7 @@ impl Config {
 
     /// The key at `keys`, as a switch that a stronger file can reverse.
     pub fn switch(&self, keys: &[&str], on: bool) -> Switch {
-        Switch { place: self.place(Address::Key(key_path(keys))), origin: self.origin, on, reversible: true }
+        Switch { on, reversible: true, ..Switch::denial(self.place(Address::Key(key_path(keys))), self.origin) }
     }
 
     /// The switch at `keys`, if a boolean stands there.
@@ -85,8 +86,7 @@ impl Config {
 
     /// A member of the deny list at `keys`.
     pub fn denial(&self, keys: &[&str], member: &Value) -> Switch {
-        let place = self.place(Address::member(key_path(keys), member));
-        Switch { place, origin: self.origin, on: false, reversible: false }
+        Switch::denial(self.place(Address::member(key_path(keys), member)), self.origin)
     }
 
     /// The members of the deny list at `keys` that `matches` picks.
@@ -95,7 +95,7 @@ impl Config {
     }
 
     /// A warning about the value at `keys`.
-    pub fn problem(&self, code: &'static str, keys: &[&str], message: String) -> Diagnostic {
+    pub fn problem(&self, code: Code, keys: &[&str], message: String) -> Diagnostic {
         let span = self.document.span(&key_path(keys)).filter(|span| span.source.path.is_some());
         Diagnostic::warning(code, message).in_file(self.name()).at(span.as_ref(), "this one")
     }

@@ -16,7 +16,7 @@ use super::object::Object;
 use super::protocol::{self, LIST_TOOLS};
 use super::transport::{Site, challenge};
 use super::{Host, approval, stateless, vault, web};
-use crate::model::{Diagnostic, Diagnostics, Server, Transport, variables};
+use crate::model::{Code, Diagnostic, Diagnostics, Server, Transport, variables};
 use callback::Callback;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -46,12 +46,12 @@ pub fn login(name: &str, options: &Options, host: &Host, terminal: &Terminal) ->
     let mut lines = Vec::new();
     for Remote { server, template, defined } in remote_definitions(name, host)? {
         if !defined.is_approved {
-            let problem = Diagnostic::error("not_approved", format!("server `{name}` is off, or is not approved"));
+            let problem = Diagnostic::error(Code::NotApproved, format!("server `{name}` is off, or is not approved"));
             return Err(problem
                 .with_help("a login goes only to an approved definition; run `ctx apply` in a terminal")
                 .into());
         }
-        let failure = |cause| Diagnostic::error("login_failed", format!("cannot log in to `{name}`: {cause}"));
+        let failure = |cause| Diagnostic::error(Code::LoginFailed, format!("cannot log in to `{name}`: {cause}"));
         let host = vault::open(&server, &Host { defined: Some(defined.clone()), ..host.clone() }).map_err(failure)?;
         let place = log_in_at(&template, &server, options, &host, terminal)
             .map_err(|cause| failure(host.masker(&server, Some(&defined)).text(cause.trim_end())))?;
@@ -73,7 +73,8 @@ pub fn logout(name: &str, host: &Host) -> Result<Vec<String>, Diagnostics> {
         true => vec![log_out_at(name, name, host)],
         false => remote_definitions(name, host)?.into_iter().map(log_out).collect(),
     };
-    let failure = |cause| Diagnostic::error("logout_failed", format!("cannot finish logging out of `{name}`: {cause}"));
+    let failure =
+        |cause| Diagnostic::error(Code::LogoutFailed, format!("cannot finish logging out of `{name}`: {cause}"));
     Ok(lines.into_iter().collect::<Result<_, _>>().map_err(failure)?)
 }
 
@@ -97,10 +98,10 @@ fn remote_definitions(name: &str, host: &Host) -> Result<Vec<Remote>, Diagnostic
             let template = server.templates().next()?.to_owned();
             seen.insert(template.clone()).then(|| Remote { server, template, defined: Arc::new(defined) })
         });
-        let problem = Diagnostic::error("not_remote", format!("server `{name}` is a program, so it has no login"));
+        let problem = Diagnostic::error(Code::NotRemote, format!("server `{name}` is a program, so it has no login"));
         return Some(remote.collect::<Vec<_>>()).filter(|remote| !remote.is_empty()).ok_or(problem.into());
     }
-    let problem = Diagnostic::error("unknown_server", format!("no profile defines a server `{name}`"));
+    let problem = Diagnostic::error(Code::UnknownServer, format!("no profile defines a server `{name}`"));
     Err(problem
         .with_help("`ctx list` shows the servers; one that only a client's file has logs in through that client")
         .into())
