@@ -79,7 +79,9 @@ pub(super) fn not_defined(now: Option<Resolution>, file: &str, kind: Kind, name:
     let disable = format!("`ctx disable {kind} {name}{}` turns it off wherever it is defined", snapshot.project.flag());
     problem.with_help(match place {
         Some(place) if place == LOCAL_PROFILE && file != place => format!("it comes from {place}: add `--local`"),
-        Some(place) if place == PROFILE && file != place => format!("it comes from {place}: leave out `--local`"),
+        Some(place) if place == PROFILE && file != place => {
+            format!("it comes from {place}: leave out `--local`; {disable}")
+        }
         Some(place) => format!("it comes from {place}; {disable}"),
         None => disable,
     })
