@@ -62,7 +62,7 @@ fn apply_all(app: &App, args: &Args) -> Outcome {
         if plan.has_conflicts() && !can_settle {
             blocked = true;
             console::print(member.heading());
-            show(resolution, plan);
+            show(resolution, plan, Default::default());
         }
         Ok(())
     })?;

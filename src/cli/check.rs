@@ -1,7 +1,8 @@
 //! `ctx check`
 
+use std::collections::BTreeSet;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::all::{self, Member};
 use super::app::scope;
@@ -15,6 +16,9 @@ use crate::report::{github, json};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Presets to check on their own, in place of the project
+    #[arg(conflicts_with_all = ["all", "personal"])]
+    presets: Vec<PathBuf>,
     /// Also fail on warnings, and on servers, agents and skills that the profile does not name
     #[arg(long)]
     strict: bool,
@@ -57,7 +61,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     match args.format() {
         Format::Text => {
             console::report(&problems);
-            console::print(text(app, &verdicts, args.all && projects > 0));
+            console::print(text(&verdicts, args.all && projects > 0, !console::is_attended()));
         }
         Format::Json => {
             let diagnostics = json::diagnostics(&problems);
@@ -90,28 +94,45 @@ fn judge(member: &Member, args: &Args) -> Verdict {
 
 fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
     let snapshot = app.snapshot(scope(!args.personal))?;
+    let judged = |problem: Diagnostic| {
+        let fails = problem.code == Code::OverBudget || (args.strict && problem.severity == Severity::Warning);
+        if fails { problem.with_severity(Severity::Error) } else { problem }
+    };
+    let presets = engine::own_presets(&snapshot, &app.paths(&args.presets))?;
+    if !presets.is_empty() {
+        let mut problems = engine::validate_presets(&snapshot, &presets, &app.request());
+        problems.check()?;
+        let problems: Diagnostics = problems.into_iter().map(judged).collect();
+        return Ok(Verdict { ok: !problems.has_errors(), problems, presets, ..Verdict::default() });
+    }
     let request = Request { whole_repository: args.strict, ..app.request() };
     let resolution = snapshot.resolve(&request)?.require_profile()?;
     let plan = resolution.plan()?;
-    let mut problems = Diagnostics::default();
     let unnamed = if args.strict { engine::unnamed_items(&resolution) } else { Vec::new() };
-    for problem in engine::warnings(&resolution, &plan).into_iter().chain(unnamed) {
-        let fails = problem.code == Code::OverBudget || (args.strict && problem.severity == Severity::Warning);
-        problems.push(if fails { problem.with_severity(Severity::Error) } else { problem });
-    }
-    Ok(Verdict::of(&resolution, &plan, problems))
+    let behind = plan.is_empty().then(|| engine::personal_files_behind(&resolution, &plan)).flatten();
+    let problems = engine::warnings(&resolution, &plan).into_iter().chain(unnamed).chain(behind);
+    Ok(Verdict::of(&resolution, &plan, problems.map(judged).collect()))
 }
 
-fn text(app: &App, verdicts: &[Verdict], all: bool) -> String {
+fn text(verdicts: &[Verdict], all: bool, is_job: bool) -> String {
     let mut parts: Vec<_> = verdicts.iter().map(|it| it.text.clone()).filter(|text| !text.is_empty()).collect();
     if !parts.is_empty() {
-        let flag = if all { " --all" } else { app.project().map_or("", |project| project.flag()) };
+        let flags = verdicts.iter().flat_map(|it| it.flags.split_whitespace()).chain(all.then_some("--all"));
+        let flags: String = flags.collect::<BTreeSet<_>>().into_iter().map(|flag| format!(" {flag}")).collect();
         let is_shared = verdicts.iter().flat_map(|verdict| &verdict.changes).any(|it| it.scope == Scope::Shared);
         let commit = if is_shared { ", and commit the result" } else { "" };
-        parts.push(format!("The files differ from the profile: run `ctx apply{flag}`{commit}.\n"));
+        let first = if flags.contains("--force") { "move the edits that are to stay, then " } else { "" };
+        let about = if is_job && is_shared { crate::report::check::INTRODUCTION } else { "" };
+        parts.push(format!("{about}The files differ from the profile: {first}run `ctx apply{flags}`{commit}.\n"));
     }
     let failed = verdicts.iter().filter(|verdict| !verdict.ok).count();
+
+    let is_behind = verdicts.iter().flat_map(|it| it.problems.iter()).any(|it| it.code == Code::PersonalBehind);
     match (failed, all) {
+        (0, _) if is_behind => {
+            parts.push("The committed files match the profile, but your personal files are behind.\n".to_owned())
+        }
+        (0, false) if !verdicts[0].presets.is_empty() => parts.push(crate::report::check::valid(&verdicts[0].presets)),
         (0, false) => parts.push("Up to date.\n".to_owned()),
         (0, true) => parts.push(format!("Up to date: {}.\n", count(verdicts.len(), "project"))),
         (_, true) => parts.push(format!("Failed: {failed} of {}.\n", count(verdicts.len(), "project"))),

@@ -1,8 +1,9 @@
 //! `ctx list`
 
-use super::{App, Exit, Outcome, console};
-use crate::engine::Request;
-use crate::model::{Client, Kind, Scope};
+use super::{App, Exit, Outcome, all, console};
+use crate::context::Item;
+use crate::engine::{Request, Resolution};
+use crate::model::{Client, Diagnostics, Kind, Scope};
 use crate::report::{items, json};
 
 #[derive(clap::Args)]
@@ -13,15 +14,18 @@ pub struct Args {
     #[arg(long)]
     client: Option<Client>,
     /// Put the costliest first, with a total for each plugin
-    #[arg(long, value_parser = ["tokens"], value_name = "BY")]
+    #[arg(long, value_parser = ["tokens"], value_name = "BY", conflicts_with = "all")]
     sort: Option<String>,
+    /// Say which of the projects below this folder has what, and at which version
+    #[arg(long)]
+    all: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    list(app, args).inspect_err(|errors| {
+    (if args.all { list_all(app, args) } else { list(app, args) }).inspect_err(|errors| {
         if args.json {
             console::print(json::to_text(&json::List::new(Vec::new(), errors)));
         }
@@ -40,8 +44,7 @@ fn list(app: &App, args: &Args) -> Outcome {
         });
         console::print(json::to_text(&json::List::new(items.collect(), &resolution.diagnostics)));
     } else if args.json {
-        let items = resolution.context().listed().filter(|it| kinds.contains(&it.kind) && clients.contains(&it.client));
-        let items = items.map(|item| json::ListedItem::of(&snapshot.project, item)).collect();
+        let items = rows(&resolution, args, None);
         console::print(json::to_text(&json::List::new(items, &resolution.diagnostics)));
     } else {
         console::report(&resolution.diagnostics);
@@ -49,4 +52,33 @@ fn list(app: &App, args: &Args) -> Outcome {
         console::print(table(resolution.context(), clients, kinds, console::columns()));
     }
     Ok(Exit::Done)
+}
+
+/// A project that is broken does not hide the others.
+fn list_all(app: &App, args: &Args) -> Outcome {
+    let (mut items, mut problems) = (Vec::new(), Diagnostics::default());
+    for member in all::members(app, true)? {
+        let listed = member.app.snapshot(Scope::Personal).and_then(|snapshot| {
+            let resolution = snapshot.resolve(&Request { only_looks: true, ..member.app.request() })?;
+            Ok(rows(&resolution, args, Some(member.folder())))
+        });
+        match listed {
+            Ok(rows) => items.extend(rows),
+            Err(errors) => problems.extend(member.blame(errors)),
+        }
+    }
+    if args.json {
+        console::print(json::to_text(&json::List::new(items, &problems)));
+    } else {
+        console::report(&problems);
+        console::print(crate::report::estate::text(&items));
+    }
+    Ok(if problems.has_errors() { Exit::Error } else { Exit::Done })
+}
+
+fn rows(resolution: &Resolution, args: &Args, folder: Option<&str>) -> Vec<json::ListedItem> {
+    let is_meant = |it: &&Item| {
+        args.kind.is_none_or(|kind| kind == it.kind) && args.client.is_none_or(|client| client == it.client)
+    };
+    json::ListedItem::all(resolution, &resolution.context().listed().filter(is_meant).collect::<Vec<_>>(), folder)
 }

@@ -3,13 +3,10 @@
 use std::path::PathBuf;
 
 use super::app::scope;
-use super::converge::show;
+use super::converge::{Detail, show};
 use super::{App, Exit, Outcome, all, console};
-use crate::engine::{self, Resolution, SavedPlan};
-use crate::model::{Diagnostics, Result};
-use crate::plan::Plan;
-use crate::report::masker::Masker;
-use crate::report::{diff, json};
+use crate::engine::{self, SavedPlan};
+use crate::report::json;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,8 +48,8 @@ fn plan(app: &App, args: &Args) -> Outcome {
             return Ok(());
         }
         console::print(std::mem::replace(&mut gap, "\n").to_owned() + &member.heading());
-        show(resolution, plan);
-        if args.diff { show_diffs(resolution, plan) } else { Ok(()) }
+        show(resolution, plan, Detail { diff: args.diff, ..Detail::default() });
+        Ok(())
     })?;
     if args.json {
         console::print(json::to_text(&whole));
@@ -62,15 +59,4 @@ fn plan(app: &App, args: &Args) -> Outcome {
         console::tell(&format!("Saved. `ctx apply{flag} {}` makes exactly these changes.", file.display()));
     }
     Ok(Exit::Done)
-}
-
-/// A conflict's diff is what `--force` would do.
-fn show_diffs(resolution: &Resolution, plan: &Plan) -> Result<(), Diagnostics> {
-    let forced = plan.has_conflicts().then(|| resolution.forced_plan()).transpose()?;
-    let plan = forced.as_ref().unwrap_or(plan);
-    let diffs = diff::unified(&Masker::of(resolution, plan), &plan.writes);
-    if !diffs.is_empty() {
-        console::print(format!("\n{diffs}"));
-    }
-    Ok(())
 }

@@ -1,20 +1,29 @@
 //! `ctx validate`
 
+use std::path::PathBuf;
+
 use super::app::scope;
 use super::{App, Exit, Outcome, console};
 use crate::engine;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Presets to validate on their own, in place of the profile
+    presets: Vec<PathBuf>,
     /// Keep to the committed files
     #[arg(long)]
     shared: bool,
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let mut problems = engine::validate(&app.snapshot(scope(args.shared))?, &app.request(), |_| {});
+    let snapshot = app.snapshot(scope(args.shared))?;
+    let presets = engine::own_presets(&snapshot, &app.paths(&args.presets))?;
+    let mut problems = match presets.is_empty() {
+        true => engine::validate(&snapshot, &app.request(), |_| {}),
+        false => engine::validate_presets(&snapshot, &presets, &app.request()),
+    };
     problems.check()?;
     console::report(&problems);
-    console::print("The profile is valid.\n");
+    console::print(crate::report::check::valid(&presets));
     Ok(Exit::Done)
 }

@@ -20,9 +20,11 @@ mod reverse;
 pub mod runtime;
 mod search;
 mod shape;
+mod snippet;
 mod spec;
 mod surface;
 mod table;
+pub use snippet::{oauth_extras, read_snippet};
 
 pub use adapter::{Adapter, Want};
 pub use finder::tokens;

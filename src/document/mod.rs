@@ -9,13 +9,18 @@ pub mod kdl;
 mod lines;
 mod list;
 pub mod markdown;
+mod meaning;
+mod merge;
 mod parsed;
 mod scaffolding;
 mod text;
 mod toml;
 mod trivia;
 
+pub use compare::same;
 pub use edit::edit;
+pub use meaning::meaning;
+pub use merge::sides;
 pub use parsed::{Document, Format};
 pub use scaffolding::{Before, Scaffolding};
 pub use toml::{inline_toml, to_toml};

@@ -3,6 +3,7 @@
 mod change;
 mod compare;
 mod guard;
+mod merge;
 mod planner;
 
 pub use change::{Action, Change, Part, Plan};

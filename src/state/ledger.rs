@@ -22,6 +22,9 @@ pub struct Record {
     pub subject: Subject,
     /// Of the content as last applied. A lock in a merge conflict has one from each side.
     pub digests: Vec<Digest>,
+    /// The same apart from layout, for a file that a formatter may go over.
+    #[serde(default)]
+    pub meanings: Vec<Digest>,
     /// It was there before ctx, so `destroy` leaves it.
     pub adopted: bool,
     /// It was there before ctx, and no line of the project's own profile names it. It merely equals what is wanted, so
@@ -68,7 +71,16 @@ impl Record {
     /// For an entry that ctx has written.
     pub fn new(subject: Subject, digest: Digest) -> Self {
         let (digests, route, extra_keys) = (vec![digest], Route::Unknown, Vec::new());
-        Self { subject, digests, adopted: false, borrowed: false, route, executable: false, extra_keys }
+        Self {
+            subject,
+            digests,
+            meanings: Vec::new(),
+            adopted: false,
+            borrowed: false,
+            route,
+            executable: false,
+            extra_keys,
+        }
     }
 
     /// Whether this says the same as the `older` record, which may be from before routes were noted.
@@ -85,6 +97,7 @@ impl Record {
         self.borrowed |= other.borrowed;
         self.executable |= other.executable;
         unite(&mut self.digests, &other.digests);
+        unite(&mut self.meanings, &other.meanings);
         unite(&mut self.extra_keys, &other.extra_keys);
     }
 }

@@ -23,6 +23,9 @@ pub struct Saved {
     /// The `disable` rules of the last apply.
     #[serde(default)]
     pub applied_rules: BTreeSet<Digest>,
+    /// Of the committed files, when an apply last changed anything.
+    #[serde(default)]
+    pub follows: Option<Digest>,
 }
 
 /// Stands in an approval for a definition that a model has asked for. No client gets it until the user approves it.

@@ -14,6 +14,7 @@ fn at(sandbox: &Sandbox, folder: &Path) -> Project {
 
 fn saved(name: &str) -> Saved {
     let record = Record {
+        meanings: Vec::new(),
         borrowed: false,
         route: Default::default(),
         subject: Subject::setting("x"),

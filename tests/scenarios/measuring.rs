@@ -73,7 +73,10 @@ fn other_servers_are_measured_once_approved_and_their_values_stay_private() {
     let own = |key: &str| json!({ "mcpServers": { "mine": table(json!({ "KEY": key })) } }).to_string();
     let root = install_claude_plugin(&sandbox, "kit@market");
     sandbox.write("~/.claude.json", own("hunter2222"));
-    sandbox.write(&format!("{root}/.mcp.json"), json!({ "db": table(json!({ "DATA": "${CLAUDE_PLUGIN_ROOT}/x" })) }).to_string());
+    sandbox.write(
+        &format!("{root}/.mcp.json"),
+        json!({ "db": table(json!({ "DATA": "${CLAUDE_PLUGIN_ROOT}/x" })) }).to_string(),
+    );
     sandbox.write(&format!("{root}/skills/pdf/SKILL.md"), "---\ndescription: Reads PDFs\n---\nGo.");
     alone(&sandbox, "doctor").exits(0).says("mine    not approved  so not started; see `ctx doctor --approve`");
     assert_eq!(listed(&sandbox, "mine")["measured"], false);
@@ -118,7 +121,8 @@ fn a_client_that_is_missing_hangs_or_speaks_an_unknown_format_never_passes() {
     with_script("echo no such flag >&2", "").says("without a request to its model: no such flag");
     for body in ["<xml/>", r#"{"turns":[]}"#] {
         let request = format!(r"POST /v1/messages HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len());
-        let script = format!("exec 3<>/dev/tcp/127.0.0.1/${{ANTHROPIC_BASE_URL##*:}}; printf '{request}' >&3; read -r <&3");
+        let script =
+            format!("exec 3<>/dev/tcp/127.0.0.1/${{ANTHROPIC_BASE_URL##*:}}; printf '{request}' >&3; read -r <&3");
         with_script(&script, "").says("a format that ctx does not know");
     }
 }

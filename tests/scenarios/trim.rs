@@ -19,7 +19,11 @@ fn home_with_servers() -> Sandbox {
 fn only_the_last_days_count() {
     let sandbox = home_with_servers();
     sandbox.write_session("old", 40, &[("mcp__web__fetch", json!({}))]);
-    sandbox.ctx("trim --days 60").says("6 sessions").says("fetch: 1 use, the last 40 days ago").never_says("server web client");
+    sandbox
+        .ctx("trim --days 60")
+        .says("6 sessions")
+        .says("fetch: 1 use, the last 40 days ago")
+        .never_says("server web client");
     sandbox.ctx("trim").exits(2).says("5 sessions").says("query: 5 uses").says("--yes").never_says("private words");
     assert!(!sandbox.exists("ctx.local.kdl"));
 
@@ -45,7 +49,13 @@ fn a_log_that_cannot_be_read_is_counted_and_nothing_is_called_unused() {
         (codex, "{\"id\":\"a\",\"instructions\":null}\n".to_owned(), "in a format"),
     ] {
         sandbox.write(&file, &whole).write(path, text);
-        sandbox.ctx("trim --yes").exits(0).says("1 log skipped").says(reason).says("query: 5 uses").never_says("unused");
+        sandbox
+            .ctx("trim --yes")
+            .exits(0)
+            .says("1 log skipped")
+            .says(reason)
+            .says("query: 5 uses")
+            .never_says("unused");
         assert!(!sandbox.exists("ctx.local.kdl"));
     }
     sandbox.write(&file, format!("{}\r\n", whole.replace('\n', "\r\n")));
@@ -64,6 +74,9 @@ fn what_the_user_has_enabled_and_a_plugin_that_guards_stay() {
     }
     sandbox.ctx("trim --yes").exits(0).says("unused, but you have enabled it").says("unused, but it has hooks");
     let rules = sandbox.read("ctx.local.kdl");
-    assert!(rules.contains("disable plugin \"greeter@market\"") && rules.contains("disable agent \"guard:a\""), "{rules}");
+    assert!(
+        rules.contains("disable plugin \"greeter@market\"") && rules.contains("disable agent \"guard:a\""),
+        "{rules}"
+    );
     assert!(!rules.contains("guard@") && !rules.contains("greeter:a") && !rules.contains("disable server"), "{rules}");
 }

@@ -94,7 +94,12 @@ fn flags(held: &Value) -> Vec<String> {
         }
         entries.map(|(name, _)| format!("{key}.{name}.enabled=false")).collect()
     };
-    IMPOSED.iter().map(|&it| it.to_owned()).chain(held.as_object().into_iter().flatten().flat_map(of_table)).flat_map(|it| ["-c".to_owned(), it]).collect()
+    IMPOSED
+        .iter()
+        .map(|&it| it.to_owned())
+        .chain(held.as_object().into_iter().flatten().flat_map(of_table))
+        .flat_map(|it| ["-c".to_owned(), it])
+        .collect()
 }
 
 fn copy_home(stage: &Stage, home: &Path) -> Result<(), Obstacle> {

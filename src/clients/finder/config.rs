@@ -26,7 +26,19 @@ impl Finder<'_> {
     pub fn parse_config(&self, file: Text, origin: Origin) -> Option<Config> {
         let source = Source::new(self.project.display(&file.path), Some(file.real.clone()), file.text);
         let format = surface::format_of(self.project, &surface::target_of(self.project, &file.path));
-        let document = self.keep(Document::parse_for(self.client, format, self.project.judged(source)))?;
+        let source = self.project.judged(source);
+        let parsed = Document::parse_for(self.client, format, source.clone());
+        // What an apply is about to heal has to be planned as it will be then.
+        let document = match parsed.is_err().then(|| Document::parse_sides(format, &source)).flatten() {
+            Some([ours, _]) => {
+                let message = format!("{} holds a merge conflict, so no client can read it", source.name);
+                self.keep::<()>(Err(Diagnostic::error(Code::MergeConflict, message)
+                    .in_file(&source.name)
+                    .with_help("resolve it")));
+                ours
+            }
+            None => self.keep(parsed)?,
+        };
         Some(Config { path: file.path, origin, real: file.real, document })
     }
 

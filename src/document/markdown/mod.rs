@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 
 pub use comments::visible;
 pub use front_matter::is_yaml;
+pub(super) use front_matter::yaml;
 pub use imports::imports;
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,8 +1,7 @@
 //! Adding, changing and removing a server's definition.
 
 use super::Draft;
-use crate::engine::{Resolution, items_called};
-use crate::files::LOCAL_PROFILE;
+use crate::engine::Resolution;
 use crate::model::{Code, Diagnostic, Diagnostics, Kind};
 use crate::profile::edit::{self, Field, ServerBlock, ServerText};
 
@@ -25,19 +24,9 @@ pub fn remove_server<'a>(
     now: impl FnOnce() -> Option<Resolution<'a>>,
 ) -> Result<Draft, Diagnostics> {
     let file = draft.file;
-    let problem = || Diagnostic::error(Code::NotDefined, format!("{file} does not define server `{name}`"));
-    let explained = |now: Resolution| {
-        let (project, items) = (&now.snapshot.project, items_called(&now, Kind::Server, name)?);
-        let disable = format!("`ctx disable server {name}{}` turns it off wherever it is defined", project.flag());
-        Ok(problem().with_help(match items.iter().find_map(|item| item.path()).map(|path| project.display(path)) {
-            Some(place) if place == LOCAL_PROFILE => format!("it comes from {place}: add `--local`"),
-            Some(place) => format!("it comes from {place}; {disable}"),
-            None => disable,
-        }))
-    };
     draft.edit(|editor| match editor.remove_server(name, None)? {
         true => Ok(()),
-        false => Err(now().map_or_else(problem, |now| explained(now).unwrap_or_else(|unknown| unknown)).into()),
+        false => Err(super::removing::not_defined(now(), file, Kind::Server, name).into()),
     })
 }
 

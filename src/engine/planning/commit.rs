@@ -7,8 +7,10 @@ use crate::plan::Plan;
 
 /// What the person's state is to become, if that differs from what it is.
 pub fn saved_after(resolution: &Resolution, plan: &Plan) -> Option<Saved> {
-    let saved =
-        Saved { ledger: plan.personal.clone(), applied_rules: plan.rules.clone(), ..resolution.snapshot.saved.clone() };
+    let old = &resolution.snapshot.saved;
+    let follows =
+        if plan.is_empty() { old.follows } else { Some(crate::engine::query::committed_digest(resolution, plan)) };
+    let saved = Saved { ledger: plan.personal.clone(), applied_rules: plan.rules.clone(), follows, ..old.clone() };
     (resolution.snapshot.is_personal() && saved != resolution.snapshot.personal.saved).then_some(saved)
 }
 

@@ -1,7 +1,9 @@
 //! Questions about a resolution. None changes anything.
 
 mod approval;
+mod behind;
 mod commits;
+mod review;
 mod findings;
 mod inputs;
 mod launch;
@@ -10,6 +12,8 @@ mod outsiders;
 mod restrictions;
 
 pub use approval::{Startable, approved, startables, unapproved};
+pub(super) use behind::committed_digest;
+pub use behind::{flags_to_apply, personal_files_behind};
 pub(super) use findings::misspelt_names;
 pub use findings::{Stale, Usage, over_budget, shared_tokens, stale_rules, unmet, unnamed_items, usage, warnings};
 pub use inputs::{fixed_inputs, inputs};
@@ -17,3 +21,4 @@ pub use launch::launch_args;
 pub use names::{items_called, whole_name};
 pub use outsiders::{Outsider, as_found, home_of, outsiders, plugin_digest, server_digest};
 pub use restrictions::{OwnSwitches, restrictions};
+pub use review::{Move, Review, Runs, moves, pins_of, review};

@@ -1,5 +1,6 @@
 //! From the profiles to a [`Resolution`], in stages: each takes the values of those before it, and returns its own.
 
+mod authoring;
 mod copies;
 mod inventory;
 mod leftovers;
@@ -19,6 +20,7 @@ use crate::plan::Goal;
 use crate::presets::{self, Program};
 use worlds::{Basis, Outcome};
 
+pub use authoring::{own_presets, validate_presets};
 pub(super) use inventory::personal_inventory;
 pub use nesting::PlannedLocks;
 pub(super) use sources::Reading;
@@ -43,13 +45,17 @@ pub fn resolve<'a>(snapshot: &'a Snapshot, request: &Request) -> Result<Resoluti
 }
 
 pub(super) fn load(snapshot: &Snapshot, request: &Request) -> (Program, Diagnostics) {
+    let mut diagnostics = Diagnostics::default();
+    (presets::load(&snapshot.project, &preset_options(snapshot, request), &mut diagnostics), diagnostics)
+}
+
+pub(super) fn preset_options(snapshot: &Snapshot, request: &Request) -> presets::Options {
     let (pins, personal_pins) = (snapshot.lock.pins.clone(), snapshot.saved.ledger.pins.clone());
     let mut options = presets::Options { scope: snapshot.scope, pins, personal_pins, ..request.presets.clone() };
     // An untouched draft of a missing file must not count as that file.
     let changed = request.drafts.iter().filter(|draft| draft.is_changed());
     options.drafts.extend(changed.map(|draft| (snapshot.project.root.join(draft.file), draft.text.clone())));
-    let mut diagnostics = Diagnostics::default();
-    (presets::load(&snapshot.project, &options, &mut diagnostics), diagnostics)
+    options
 }
 
 /// With the `profile` block called `block`. `diagnostics` are those from loading `program`.
@@ -63,6 +69,7 @@ fn resolve_program<'a>(
     let reading = Reading::new(snapshot, request, &program);
     let steps = reading.steps(block);
     let sources = reading.sources(&steps, &mut diagnostics);
+    diagnostics.extend(crate::sources::unfilled_inputs(&program, &steps, &sources));
     let basis = Basis { reading: &reading, steps: &steps, sources: &sources };
     let shared = if snapshot.project.global { Outcome::default() } else { basis.shared_world(&mut diagnostics) };
     let personal = snapshot.is_personal().then(|| basis.personal_world(&shared.rendered, &mut diagnostics));

@@ -21,8 +21,8 @@ use super::{Profile, vocabulary};
 use crate::document::kdl::{self, Value};
 use crate::model::{Code, Diagnostic, Diagnostics, Severity, Source, Span, Spanned, limits};
 
-pub use inputs::Inputs;
-pub(super) use statements::client_of;
+pub use inputs::{Inputs, placeholders};
+pub(super) use statements::{client_of, is_repository};
 pub(super) use strings::needs_raw_string;
 
 /// What a file is for, which decides what it may say.
