@@ -38,10 +38,11 @@ fn list(app: &App, args: &Args) -> Outcome {
     let kinds = args.kind.as_ref().map_or(Kind::ALL, std::slice::from_ref);
     let clients = args.client.as_ref().map_or(&resolution.program.clients[..], std::slice::from_ref);
     if args.json && args.sort.is_some() {
-        let items = items::by_cost(resolution.context(), clients, kinds).into_iter().map(|(item, total)| {
-            let total_tokens = (item.kind == Kind::Plugin).then_some(total);
-            json::ListedItem { total_tokens, ..json::ListedItem::of(&snapshot.project, item) }
-        });
+        let (items, totals): (Vec<_>, Vec<_>) =
+            items::by_cost(resolution.context(), clients, kinds).into_iter().unzip();
+        let items = json::ListedItem::all(&resolution, &items, None).into_iter().zip(totals);
+        let items = items
+            .map(|(it, total)| json::ListedItem { total_tokens: (it.kind == Kind::Plugin).then_some(total), ..it });
         console::print(json::to_text(&json::List::new(items.collect(), &resolution.diagnostics)));
     } else if args.json {
         let items = rows(&resolution, args, None);

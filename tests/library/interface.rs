@@ -86,12 +86,12 @@ fn it_starts_on_the_servers() {
     │  Servers        Memory         Agents          Skills         Plugins        │
     │  2 on 1 off     2 on 0 off     6 on 1 off      13 on 0 off    1 on 0 off     │
     │  ███████████████▒▒▒▒▒▒┃▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒ 1.4k of 2.0k budget + 2.1k yours      │
-    ╰──────────────────────────────────────────────────────────── Claude Code 3.5k ╯
+    ╰─────────────────────────────────────────────────────────── Claude Code ~3.5k ╯
     ╭ Servers ──────────────────────────────────────────── saves to ctx.kdl (team) ╮
     │         Name                         Source     Clients      Enforced Tokens │
-    │ ›● on   db                           project    claude       full         78 │
-    │  ○ off  browser                      user       claude       full         93 │
-    │  ● on   日本語                       user       claude       full         99 │
+    │ ›● on   db                           project    claude       full        ~78 │
+    │  ○ off  browser                      user       claude       full        ~93 │
+    │  ● on   日本語                       user       claude       full        ~99 │
     │                                                                              │
     │                                                                              │
     │                                                                              │
@@ -118,7 +118,7 @@ fn a_toggle_changes_the_summary_and_writes_nothing() {
     │  Servers        Memory         Agents          Skills         Plugins        │
     │  2 on 1 off     1 on 1 off     6 on 1 off      13 on 0 off    1 on 0 off     │
     │  ████▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒┃▒▒▒▒▒·········· 357 of 2.0k budget + 2.1k yours       │
-    ╰───────────────────────────────────────────────────── Claude Code 3.5k → 2.5k ╯
+    ╰─────────────────────────────────────────────────── Claude Code ~3.5k → ~2.5k ╯
     ╭ Memory by cost ───────────────────────────────────── saves to ctx.kdl (team) ╮
     │         Name                         Source     Clients      Enforced Tokens │
     │ ›○ off* docs/sql.md                  project    claude       full       1.0k │
@@ -228,7 +228,7 @@ fn any_keys_on_any_size_of_screen_are_survived() {
 
 #[test]
 fn the_details_say_when_an_item_was_last_used() {
-    let sandbox = Sandbox::with_profile(PROFILE);
+    let sandbox = shop();
     sandbox.write_session("a", 3, &[("mcp__db__query", serde_json::json!({}))]);
     for keys in ["i", "i⎋"] {
         assert!(screen(&sandbox, keys).contains("used      1 use, the last 3 days ago"), "{}", screen(&sandbox, keys));

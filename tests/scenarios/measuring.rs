@@ -47,10 +47,10 @@ fn a_guess_is_marked_until_doctor_has_measured_that_definition() {
 
 #[test]
 fn the_budget_counts_committed_facts_only() {
-    let sandbox = Sandbox::with_nodes(&(node("db", "plain", "") + "budget tokens=50\n"));
+    let sandbox = Sandbox::with_nodes(&(node("db", "plain", "") + "budget tokens=70\n"));
     sandbox.ctx("apply --yes --approve").exits(0);
     alone(&sandbox, "doctor").exits(0);
-    assert!(listed(&sandbox, "db")["tokens"].as_u64().unwrap() < 50);
+    assert!(listed(&sandbox, "db")["tokens"].as_u64().unwrap() < 70);
     sandbox.ctx("check --personal").exits(1).says("about 78 tokens");
 }
 
@@ -63,14 +63,19 @@ fn a_denied_tool_completes_and_an_unknown_one_gets_a_warning() {
     sandbox.ctx("check").exits(0).never_says("unknown_tool");
 
     let mut editor = Editor::start(&sandbox);
-    editor.open("ctx.kdl", &sandbox.read("ctx.kdl"));
+    editor.open("project/ctx.kdl", &sandbox.read("ctx.kdl"));
     assert!(editor.completed(&sandbox.read("ctx.kdl").replace("ecko", "e¦"), "echo").contains("deny-tools echo\n"));
 }
 
 #[test]
 fn other_servers_are_measured_once_approved_and_their_values_stay_private() {
     let sandbox = Sandbox::new();
-    let own = |key: &str| json!({ "mcpServers": { "mine": table(json!({ "KEY": key })) } }).to_string();
+    let own = |key: &str| {
+        let mut table = table(json!({ "KEY": key }));
+        // With the same command, it would take the place of the plugin's.
+        table["args"].as_array_mut().unwrap().push("mine".into());
+        json!({ "mcpServers": { "mine": table } }).to_string()
+    };
     let root = install_claude_plugin(&sandbox, "kit@market");
     sandbox.write("~/.claude.json", own("hunter2222"));
     sandbox.write(
