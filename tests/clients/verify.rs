@@ -110,7 +110,7 @@ fn what_is_listed_arrives_and_a_server_that_dies_is_named() {
         for name in ["server my_db", "server web", "server ctx", "memory ai/notes.md", "agent critic", "skill pdf"] {
             assert!(names(verdict, "arrived").contains(&name.to_owned()), "{name} in {verdict:#}");
         }
-        assert_eq!(before.symmetric_difference(&files(&sandbox)).collect::<Vec<_>>(), [&Default::default(); 0]);
+        assert_eq!(&before ^ &files(&sandbox), BTreeSet::new(), "{client}");
     }
 }
 
