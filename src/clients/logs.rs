@@ -1,10 +1,10 @@
 //! What a client's session logs say was used. Only names and times leave a reader.
 
-use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use serde_json::value::RawValue;
 
 use crate::files::Machine;
 use crate::model::{Found, limits};
@@ -52,18 +52,18 @@ pub enum Used {
     SkillFolder(String),
 }
 
-pub fn time(text: Option<Cow<str>>) -> Option<Timestamp> {
-    text?.parse().ok()
+pub fn time(value: Option<&RawValue>) -> Option<Timestamp> {
+    value?.get().trim_matches('"').parse().ok()
 }
 
-/// The files below `folder` whose names are `wanted`.
-pub fn files_below(folder: &Path, wanted: fn(&str) -> bool) -> Vec<PathBuf> {
+/// The files below `folder` whose names hold `extension`, so compressed ones too.
+pub fn files_below(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let (mut files, mut folders) = (Vec::new(), vec![(folder.to_owned(), 0)]);
     while let Some((folder, depth)) = folders.pop() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             if entry.file_type().is_ok_and(|it| it.is_dir()) && depth < limits::DEPTH {
                 folders.push((entry.path(), depth + 1));
-            } else if wanted(&entry.file_name().to_string_lossy()) {
+            } else if entry.file_name().to_string_lossy().contains(extension) {
                 files.push(entry.path());
             }
         }

@@ -41,8 +41,11 @@ impl StartHook {
     }
 
     pub(super) fn measure(&self, driver: &dyn Driver, project: &Project, patience: Duration) -> HookReport {
-        let printed =
-            if self.is_approved(project) { self.run(project, patience) } else { Err("not approved".to_owned()) };
+        let printed = match self.is_approved(project) {
+            true if self.hook.is_unstoppable => Err("the client runs it, so it is part of the request".to_owned()),
+            true => self.run(project, patience),
+            false => Err("not approved".to_owned()),
+        };
         let Hook { event, file, plugin, .. } = &self.hook;
         HookReport {
             event: event.clone(),

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::compare::{self, Difference, Named};
+use super::verify::probe::Hook;
 use super::{HookReport, StartHook};
 use crate::clients::probe::{self, Driver, Failure, Model, Obstacle, Seen, Stage, Turn};
 use crate::context::Item;
@@ -124,6 +125,13 @@ impl<'a> Trial<'a> {
         let Ok(program) = which::which_in(driver.program(), project.machine.variable("PATH"), &project.root) else {
             return failed(format!("`{}` is not installed, or not on PATH", driver.program()));
         };
+        let is_approved = |hook: &Hook| self.hooks.iter().any(|it| it.hook == *hook && it.is_approved(project));
+        if let Some(hook) = driver.hooks(project).iter().find(|it| it.is_unstoppable && !is_approved(it)) {
+            let (event, file) = (&hook.event, project.display(&hook.file));
+            return failed(format!(
+                "it would run the {event} hook in {file}, and only approved start and prompt hooks may run"
+            ));
+        }
         thread::scope(|scope| {
             let hooks =
                 Vec::from_iter(self.hooks.iter().map(|it| scope.spawn(move || it.measure(driver, project, patience))));

@@ -49,6 +49,8 @@ impl Isolation for Probe {
         copy_home(stage, &home, settings.iter().find(|it| it.origin == Origin::User))?;
 
         stage.unset(PROVIDER_VARIABLES);
+        // They tie it to the session or the editor in whose terminal ctx runs.
+        stage.unset(&["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION", "CLAUDE_CODE_SSE_PORT"]);
         let own = [
             ("CLAUDE_CONFIG_DIR", &*slashed(stage.scratch)),
             ("ANTHROPIC_BASE_URL", stage.url),

@@ -31,7 +31,7 @@ struct Entry<'a> {
     kind: Option<Cow<'a, str>>,
     session_id: Option<&'a RawValue>,
     cwd: Option<PathBuf>,
-    timestamp: Option<Cow<'a, str>>,
+    timestamp: Option<&'a RawValue>,
     is_sidechain: Option<bool>,
     /// The agent that the user has made the main one.
     agent_setting: Option<String>,
@@ -80,9 +80,14 @@ impl Logs for Transcripts {
         };
         let folders = Home::of(machine).dir.join("projects").read_dir().into_iter().flatten().flatten();
         let folders = folders.filter(|folder| may_be_here(&folder.file_name().to_string_lossy()));
-        // A workflow keeps a journal beside its agents' transcripts.
-        let is_transcript = |name: &str| name.contains(".jsonl") && name != "journal.jsonl";
-        folders.flat_map(|folder| logs::files_below(&folder.path(), is_transcript)).collect()
+        let transcripts = |folder: PathBuf| {
+            // Below a session's folder lie its agents' transcripts, among other things.
+            let is_of_agent =
+                |file: &Path| file.file_name().is_some_and(|it| it.to_string_lossy().starts_with("agent-"));
+            let files = logs::files_below(&folder, ".jsonl").into_iter();
+            files.filter(move |file| file.parent() == Some(&folder) || is_of_agent(file))
+        };
+        folders.flat_map(|folder| transcripts(folder.path())).collect()
     }
 
     fn marks(&self) -> &'static [&'static str] {

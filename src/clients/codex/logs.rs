@@ -30,7 +30,7 @@ pub struct Rollouts;
 struct Entry<'a> {
     #[serde(rename = "type")]
     kind: Cow<'a, str>,
-    timestamp: Option<Cow<'a, str>>,
+    timestamp: Option<&'a RawValue>,
     #[serde(borrow)]
     payload: &'a RawValue,
 }
@@ -69,7 +69,7 @@ struct ServerCall {
 impl Logs for Rollouts {
     fn files(&self, machine: &Machine, _: &[PathBuf]) -> Vec<PathBuf> {
         let folders = ["sessions", "archived_sessions"].map(|name| Home::of(machine).dir.join(name));
-        folders.iter().flat_map(|folder| logs::files_below(folder, |name| name.contains(".jsonl"))).collect()
+        folders.iter().flat_map(|folder| logs::files_below(folder, ".jsonl")).collect()
     }
 
     fn marks(&self) -> &'static [&'static str] {

@@ -24,7 +24,7 @@ impl Isolation for Probe {
         let (home, machine) = (home(stage.project), &stage.project.machine);
         for folder in stage.folders() {
             for file in PROJECT_SETTINGS {
-                stage.forbid(&folder.join(file), &["disableAllHooks"], |_, value| *value == true)?;
+                stage.forbid(&folder.join(file), &["disableAllHooks", "hookDirectories"], |_, value| *value == true)?;
             }
             if folder.join(".github/extensions").exists() {
                 return Err(stage.obstacle(&folder.join(".github/extensions"), "holds code that Copilot would run"));
@@ -56,12 +56,20 @@ impl Isolation for Probe {
 
     fn hooks(&self, project: &Project) -> Vec<Hook> {
         let (home, root) = (home(project), project.checkout());
-        let settings = [home.join("settings.json")].into_iter().chain(PROJECT_SETTINGS.map(|file| root.join(file)));
-        let files =
-            settings.chain([home.join("hooks"), root.join(".github/hooks")].into_iter().flat_map(|it| json_files(&it)));
-        let layers: Vec<_> = files.map(|file| (read_settings(project, &file).unwrap_or_default(), file)).collect();
-        let are_off = layers.iter().any(|(it, _)| it["disableAllHooks"] == true);
-        let hooks = layers.iter().filter(|_| !are_off).flat_map(|(it, file)| Hook::all_in(&it["hooks"], file, EVENTS));
+        let own = [home.join("settings.json")].into_iter().chain(json_files(&home.join("hooks")));
+        let folders = project.root.ancestors().take_while(|folder| folder.starts_with(root));
+        let of_project = folders.flat_map(|it| {
+            PROJECT_SETTINGS.map(|file| it.join(file)).into_iter().chain(json_files(&it.join(".github/hooks")))
+        });
+        let read =
+            |file: PathBuf| Hook::all_in(&read_settings(project, &file).unwrap_or_default()["hooks"], &file, EVENTS);
+        let are_off = read_settings(project, &home.join("settings.json")).is_ok_and(|it| it["disableAllHooks"] == true);
+        // Without a terminal, Copilot runs a trusted project's hooks in spite of `disableAllHooks`.
+        let needs_call = |event: &str| {
+            ["tool", "permission", "subagent", "compact"].iter().any(|it| event.to_lowercase().contains(it))
+        };
+        let of_project = of_project.flat_map(read).map(|it| Hook { is_unstoppable: !needs_call(&it.event), ..it });
+        let hooks = own.filter(|_| !are_off).flat_map(read).chain(of_project);
         hooks.map(|hook| Hook { variables: vec![("CLAUDE_PROJECT_DIR", root.to_owned())], ..hook }).collect()
     }
 
@@ -77,8 +85,7 @@ fn home(project: &Project) -> PathBuf {
 }
 
 fn json_files(folder: &Path) -> Vec<PathBuf> {
-    let mut files: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    files.retain(|file| file.extension().is_some_and(|it| it == "json"));
+    let mut files = crate::clients::logs::files_below(folder, ".json");
     files.sort();
     files
 }

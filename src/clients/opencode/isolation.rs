@@ -30,13 +30,15 @@ impl Isolation for Probe {
         let places = stage.folders().into_iter().chain(folders.iter().map(|folder| &**folder));
         let files = places.flat_map(|folder| FILES.map(|name| folder.join(name)));
         for file in files.chain(machine.variable("OPENCODE_CONFIG").map(Into::into)).filter(|file| file.exists()) {
+            stage.forbid(&file, &["plugin"], |_, value| *value == json!([]))?;
             if read_settings(stage.project, &file)?.get("$schema").is_none() {
                 return Err(stage.obstacle(&file, "has no `$schema`, and OpenCode would edit it to add one"));
             }
         }
-        let mut tools = folders.iter().flat_map(|folder| ["tool", "tools"].map(|name| folder.join(name)));
-        if let Some(tools) = tools.find(|folder| folder.exists()) {
-            return Err(stage.obstacle(&tools, "holds code that OpenCode would run"));
+        // Even with `--pure`, OpenCode imports each plugin's file.
+        let mut code = folders.iter().flat_map(|it| ["tool", "tools", "plugin", "plugins"].map(|name| it.join(name)));
+        if let Some(code) = code.find(|folder| folder.read_dir().is_ok_and(|mut it| it.next().is_some())) {
+            return Err(stage.obstacle(&code, "holds code that OpenCode would run"));
         }
         let litter = folders.iter().filter(|it| it.is_dir()).flat_map(|folder| LITTER.map(|name| folder.join(name)));
         stage.litter = litter.filter(|path| path.symlink_metadata().is_err()).collect();
@@ -53,7 +55,7 @@ impl Isolation for Probe {
         stage.unset(&["OTEL_", "OPENCODE_AUTO_SHARE", "OPENCODE_DB", "OPENCODE_AUTH_CONTENT"]);
         stage.command.envs(MOVED.map(|(name, folder)| (name, stage.scratch.join(folder))));
         stage.command.env(INLINE_CONFIG, inline.to_string());
-        // No plugin runs, so neither does a hook.
+
         stage.turn.args.push("--pure".to_owned());
         Ok(())
     }

@@ -14,7 +14,7 @@ pub enum Moment {
     Prompt,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Hook {
     /// In the client's own word.
     pub event: String,
@@ -26,6 +26,9 @@ pub struct Hook {
     pub file: PathBuf,
     /// The name of the plugin that it comes with.
     pub plugin: Option<String>,
+    /// The client runs it in any turn, and nothing that ctx can set stops that.
+    #[serde(skip)]
+    pub is_unstoppable: bool,
     /// The numbers of its group, and of itself in that.
     #[serde(skip)]
     pub position: (usize, usize),
