@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::compare::{self, Difference, Named};
-use super::verify::probe::Hook;
+use crate::clients::probe::Hook;
 use super::{HookReport, StartHook};
 use crate::clients::probe::{self, Driver, Failure, Model, Obstacle, Seen, Stage, Turn};
 use crate::context::Item;
