@@ -7,10 +7,10 @@ use super::copies::Rewrites;
 use super::drafts::{profile_of, take_draft};
 use super::server_edits::ServerEdit;
 use super::{NO_WORDS, Notes, conflicts, refusal, switches};
-use crate::clients::shape_of;
+use crate::clients::{readers_of, shape_of};
 use crate::engine::{Overwrite, Request, Resolution, Toggle};
 use crate::files::{PROFILE, Privacy};
-use crate::model::{Address, Clients, Content, Diagnostics, Kind, Origin, Result, Scope, Verb, Write};
+use crate::model::{Address, Content, Diagnostics, Kind, Origin, Result, Scope, Verb, Write};
 use crate::plan::{Action, Change, Plan, wanted_digest};
 use crate::profile::edit;
 
@@ -122,12 +122,10 @@ impl<'a> Edits<'a> {
     }
 
     fn turn_off(&mut self, change: &Change) {
-        let toggle = Toggle {
-            on: false,
-            kind: Kind::Server,
-            name: change.subject.name.clone(),
-            client: change.client.map(Clients::from),
-        };
+        let readers = readers_of(&self.resolution.snapshot.project, &change.slot.target);
+        let named = self.resolution.program.clients.iter().copied().filter(|&client| readers.has(client));
+        let toggle =
+            Toggle { on: false, kind: Kind::Server, name: change.subject.name.clone(), client: Some(named.collect()) };
         self.toggles.push((self.scope_of(change), toggle));
     }
 

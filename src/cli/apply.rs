@@ -12,7 +12,7 @@ use crate::plan::Goal;
 #[derive(clap::Args)]
 pub struct Args {
     /// A plan that `ctx plan --out` saved, which needs no confirmation
-    #[arg(conflicts_with_all = ["all", "approve", "trust_one"])]
+    #[arg(conflicts_with_all = ["all", "approve", "trust", "trust_one"])]
     file: Option<PathBuf>,
     #[command(flatten)]
     consent: Consent,
@@ -25,7 +25,10 @@ pub struct Args {
     /// Approve the commands of the profile's servers and toolboxes, which are shown
     #[arg(long, conflicts_with = "shared")]
     approve: bool,
-    /// Mark the project as trusted in your Codex config, without which Codex ignores its files
+    /// Mark the project as trusted in each client that ignores its files until then
+    #[arg(long, conflicts_with = "shared")]
+    trust: bool,
+    /// The same, for Codex alone
     #[arg(long = Client::OWN_TRUST_FLAG.1, conflicts_with = "shared")]
     trust_one: bool,
 }
@@ -39,8 +42,8 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 }
 
 fn apply(app: &App, args: &Args) -> Outcome {
-    let request =
-        Request { trust: args.trust_one.then_some(Client::OWN_TRUST_FLAG.0).into_iter().collect(), ..app.request() };
+    let is_trusting = |client: &Client| args.trust || (args.trust_one && *client == Client::OWN_TRUST_FLAG.0);
+    let request = Request { trust: Client::ALL.iter().copied().filter(is_trusting).collect(), ..app.request() };
     Convergence { approve: args.approve, ..Convergence::new(app.begin(scope(args.shared))?, request, args.consent) }
         .run(app)
 }

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::process::Command;
 
 use super::{App, Outcome, console};
+use crate::clients::readers_of;
 use crate::model::{Client, Code, Diagnostic, Scope};
 use crate::{engine, platform};
 
@@ -19,7 +20,12 @@ pub struct Args {
 pub fn run(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&app.request())?;
-    if resolution.plan()?.changes.iter().any(|change| change.client == Some(args.client)) {
+    if resolution
+        .plan()?
+        .changes
+        .iter()
+        .any(|change| readers_of(&snapshot.project, &change.slot.target).has(args.client))
+    {
         console::tell("The client's files differ from the profile: run `ctx apply`.");
     }
     let (invocation, notes) =
@@ -27,7 +33,11 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     console::report(&notes);
     let mut client = Command::new(args.client.to_string());
     let cause = platform::become_process(
-        client.envs(invocation.env).args(invocation.args).args(&args.args).current_dir(&app.directory),
+        client
+            .envs(invocation.env)
+            .args(invocation.args)
+            .args(&args.args)
+            .current_dir(invocation.folder.as_ref().unwrap_or(&app.directory)),
     );
     Err(Diagnostic::error(Code::NotInstalled, format!("cannot start `{}`: {cause}", args.client))
         .with_help(format!("install {}, and put it on your PATH", args.client.title()))

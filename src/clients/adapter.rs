@@ -49,6 +49,11 @@ pub trait Adapter: Reverse + Sync {
         definition.name.clone()
     }
 
+    /// Whether the copy that another client gets in a folder which this one reads will do for this one too.
+    fn accepts(&self, _definition: &Definition) -> bool {
+        true
+    }
+
     /// Adds the entries for `want` to `render`, or a shortfall where the client has no lever.
     fn translate(&self, render: &mut Render, want: Want);
 

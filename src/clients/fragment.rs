@@ -11,6 +11,8 @@ use crate::sources::Fragment;
 /// Why a client's fragment may not hold the value at a path, with what to do instead.
 pub type Objection = fn(&[String], &Value) -> Option<(&'static str, &'static str)>;
 
+pub const HAS_WORDS: &str = "is set by the profile's own words";
+
 /// The keys of the arrays whose order is their meaning, such as a command's words. Each is one leaf.
 const SEQUENCES: &[&str] =
     &["args", "command", "fallbackModel", "notify", "project_doc_fallback_filenames", "status_line", "terminal_title"];

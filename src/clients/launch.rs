@@ -23,6 +23,8 @@ pub struct Launch<'a> {
 pub struct Invocation {
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
+    /// Where it starts, if not where the user is.
+    pub folder: Option<PathBuf>,
 }
 
 /// The settings of one profile that could replace a stricter one of the user's, and so stand in no file.

@@ -3,7 +3,9 @@
 mod adapter;
 pub mod claude;
 pub mod codex;
+mod common;
 pub mod copilot;
+pub mod cursor;
 mod finder;
 mod flaw;
 mod fragment;
@@ -19,6 +21,7 @@ mod reverse;
 pub mod runtime;
 mod search;
 mod shape;
+mod sharing;
 mod spec;
 mod surface;
 mod table;
@@ -30,6 +33,7 @@ pub use launch::{Held, Invocation, Launch};
 pub use render::{Render, Rendered, Unmet, View, Why, render};
 pub use reverse::{Meant, OldToggle, Reverse, SettingsFile};
 pub use search::Search;
+pub use sharing::{Placement, readers_of, share};
 pub use spec::{Costs, Spec, TableShape};
 pub use surface::{Form, Holds, Surface, format_of, output_roots, shape_of, surface_of, surfaces, target_of};
 pub use table::as_started;
@@ -42,6 +46,10 @@ pub fn adapter(client: Client) -> &'static dyn Adapter {
     match client {
         Client::Claude => &claude::Claude,
         Client::Codex => &codex::Codex,
+        Client::Gemini => &gemini::Gemini,
+        Client::OpenCode => &opencode::OpenCode,
+        Client::Copilot => &copilot::Copilot,
+        Client::Cursor => &cursor::Cursor,
     }
 }
 

@@ -4,7 +4,7 @@ use super::item::words;
 
 words! {
     /// A coding agent that ctx configures.
-    Client { Claude, Codex }
+    Client { Claude, Codex, Gemini, OpenCode, Copilot, Cursor }
 }
 
 impl Client {
@@ -19,6 +19,10 @@ impl Client {
         match self {
             Self::Claude => "Claude Code",
             Self::Codex => "Codex",
+            Self::Gemini => "Gemini CLI",
+            Self::OpenCode => "OpenCode",
+            Self::Copilot => "Copilot",
+            Self::Cursor => "Cursor",
         }
     }
 
@@ -27,6 +31,10 @@ impl Client {
         match self {
             Self::Claude => &["claude-code", "anthropic"],
             Self::Codex => &["codex-cli", "openai"],
+            Self::Gemini => &["gemini-cli", "geminicli", "google"],
+            Self::OpenCode => &["open-code"],
+            Self::Copilot => &["copilot-cli", "github-copilot", "github", "vscode"],
+            Self::Cursor => &["cursor-agent", "cursor-cli"],
         }
     }
 

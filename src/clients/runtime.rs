@@ -106,9 +106,19 @@ fn defer(text: &str) -> String {
     text.replace("$+", "$++").replace("${", "$+{")
 }
 
+/// Stands for nothing, so that it can break up what a client would expand.
+const BREAK: &str = "$+-";
+
+/// Breaks up each part of `argument` that `expands` finds, behind its first character.
+pub fn shield(argument: &mut String, expands: fn(&str) -> Option<usize>) {
+    while let Some(at) = expands(argument) {
+        argument.insert_str(at + 1, BREAK);
+    }
+}
+
 /// The text that an argument of `ctx wrap` stands for, with its references spelled as in a profile.
 pub fn undefer(argument: &str) -> String {
-    argument.replace("$+{", "${").replace("$++", "$+")
+    argument.replace(BREAK, "").replace("$+{", "${").replace("$++", "$+")
 }
 
 fn needed_by(server: &Server) -> impl Iterator<Item = &str> {

@@ -11,6 +11,12 @@ use crate::sources::Body;
 pub struct Spec {
     /// In the project and in the home. Of those that hold the same, the first is the usual one.
     pub writes: &'static [&'static Surface],
+    /// The surfaces that only other clients write, and that it reads too.
+    pub reads: &'static [&'static Surface],
+    /// Of namesakes in its own folder and another client's, it takes its own.
+    pub prefers_own: bool,
+    /// The text that it would expand in a server's entry, besides a `${NAME}`.
+    pub expands: Option<fn(&str) -> Option<usize>>,
     /// The name of its own file of instructions, which ctx never writes.
     pub instructions: &'static str,
     /// The other files and folders of a project by which `init` knows that a team uses it.
@@ -33,9 +39,21 @@ impl Spec {
         self.writes.iter().copied().filter(move |it| it.is_governed_by(project) && it.holds.contains(&holds))
     }
 
+    /// Where such things go if no other client has a say: the first of its kind, or a twin that the project has instead.
+    pub fn usual(&self, project: &Project, holds: Holds) -> Option<&'static Surface> {
+        let first = self.surfaces(project, holds).next()?;
+        let twins = || self.surfaces(project, holds).filter(|it| !it.is_folder() && it.scope == first.scope);
+        let exists = |surface: &&Surface| project.locate(&surface.target(project, "")).exists();
+        twins().nth(1).and_then(|_| twins().find(exists)).or(Some(first))
+    }
+
     /// The usual document for such things.
     pub fn document(&self, project: &Project, holds: Holds) -> Option<Target> {
-        Some(self.surfaces(project, holds).next()?.target(project, ""))
+        Some(self.usual(project, holds)?.target(project, ""))
+    }
+
+    pub fn reads(&self, surface: &Surface) -> bool {
+        self.writes.iter().chain(self.reads).any(|it| std::ptr::eq(*it, surface))
     }
 }
 

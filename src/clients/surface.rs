@@ -135,6 +135,7 @@ pub fn format_of(project: &Project, target: &Target) -> Format {
         Some(Form::Document(format)) => format,
         _ if matches!(target, Target::Git(path) if path == EXCLUDE_FILE) => Format::Lines,
         _ if project.locate(target).extension().is_some_and(|it| it == "toml") => Format::Toml,
+        _ if project.locate(target).extension().is_some_and(|it| it == "jsonc") => Format::Jsonc,
         _ => Format::Json,
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::DefinedServer;
 use crate::model::{Absence, Client, Enforcement, Found, Kind, Origin, Shortfall, Span, Toolbox};
 use crate::presets::Layer;
-use crate::sources::Definition;
+use crate::sources::{Body, Definition, SKILL_FILE};
 
 #[derive(Clone)]
 pub struct Item {
@@ -34,7 +34,8 @@ pub struct Item {
     pub optional: bool,
     /// Whether it is to be on: as decided, or else as it would be without ctx.
     pub wanted: bool,
-    /// No rule turns it off, but it would load in place of something that is off, or beside its on-demand self.
+    /// No rule turns it off, but it would load in place of something that is off, beside its on-demand self, or from a
+    /// file that is there for another client.
     pub held_back: bool,
     /// The plugin that holds it is off, or the memory file that imports it.
     pub parent_off: bool,
@@ -64,7 +65,7 @@ pub struct Decision {
 }
 
 impl Item {
-    pub(super) fn new(client: Client, kind: Kind, name: &str, origin: Origin) -> Self {
+    pub fn new(client: Client, kind: Kind, name: &str, origin: Origin) -> Self {
         Self {
             id: 0,
             parent_off: false,
@@ -134,6 +135,13 @@ impl Item {
     /// Whether the gateway serves it, so that the client's files do not name it.
     pub fn is_behind_gateway(&self) -> bool {
         matches!(self.defined, Some(Defined::Toolbox(_))) || self.is_on_demand()
+    }
+
+    /// Commands count as skills, but not every client switches them as such.
+    pub fn is_command(&self) -> bool {
+        let is_plain_file = |found: &Found| found.place.as_ref().is_some_and(|place| !place.file.ends_with(SKILL_FILE));
+        let is_defined = self.definition().map(|definition| matches!(definition.body, Body::Command { .. }));
+        self.kind == Kind::Skill && is_defined.unwrap_or_else(|| self.found().is_some_and(is_plain_file))
     }
 
     pub fn is_on_demand(&self) -> bool {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::resolve::Definitions;
 use super::{Defined, Item, World};
-use crate::model::{Absence, Client, Found, Kind, Origin};
+use crate::model::{Absence, Address, Client, Found, Kind, Origin};
 use crate::presets::Layer;
 use crate::sources::SKILL_FILE;
 
@@ -55,6 +55,13 @@ impl World<'_> {
             let copy = copy.filter(|&at| is_output || items[at].origin == Origin::Local);
             // No entry of the gateway's takes the place of one made by hand.
             let copy = copy.filter(|&at| found.owned || !items[at].is_on_demand());
+            if let Some(item) = source.copied().or(copy).map(|at| &mut items[at])
+                && item.found().is_some_and(|other| are_one(other, found))
+            {
+                item.in_place |= source.is_some();
+                item.found = if found.absence.is_none() { Some(Arc::new(found.clone())) } else { item.found.take() };
+                continue;
+            }
             let rank = |it: &Found, in_place| (in_place, it.owned, it.origin == Origin::Local);
             let is_better = |item: &&mut Item| {
                 item.found().is_none_or(|old| rank(found, source.is_some()) > rank(old, item.in_place))
@@ -90,6 +97,13 @@ impl World<'_> {
         }
         Item { defined: Some(defined.clone()), ..item }
     }
+}
+
+/// A client that reads several clients' folders finds a copy in each, and takes one.
+fn are_one(a: &Found, b: &Found) -> bool {
+    let is_passed_over = |found: &Found| found.absence == Some(Absence::Shadowed(found.origin));
+    let are_files = [a, b].iter().all(|it| it.place.as_ref().is_some_and(|place| place.address == Address::File));
+    are_files && a.origin == b.origin && (a.owned || b.owned) && (is_passed_over(a) || is_passed_over(b))
 }
 
 fn own_item(found: Arc<Found>) -> Item {

@@ -68,7 +68,9 @@ fn word(word: &Word) -> CompletionItem {
 
 fn values(field: Option<&Field>) -> Vec<CompletionItem> {
     match field.map(|field| field.kind) {
-        Some(Type::Choice(words)) => words.iter().map(|&word| candidate(word, Icon::ENUM_MEMBER, None)).collect(),
+        Some(Type::Choice(words) | Type::Choices(words)) => {
+            words.iter().map(|&word| candidate(word, Icon::ENUM_MEMBER, None)).collect()
+        }
         Some(Type::Boolean) => ["#true", "#false"].map(|word| candidate(word, Icon::CONSTANT, None)).into(),
         _ => Vec::new(),
     }

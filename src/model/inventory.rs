@@ -70,6 +70,13 @@ impl Found {
         self.link_target.as_deref().or(self.place.as_ref().map(|place| place.file.as_path()))
     }
 
+    /// The same item as a part of `plugin`, whose name then stands before its own.
+    pub fn in_plugin(self, plugin: &Self) -> Self {
+        let short = plugin.name.split('@').next().unwrap_or_default();
+        let name = if self.kind == Kind::Memory { self.name } else { format!("{short}:{}", self.name) };
+        Self { name, origin: Origin::Plugin, parent: Some(plugin.name.clone()), loaded: plugin.loaded, ..self }
+    }
+
     /// Such as `server github`.
     pub fn label(&self) -> String {
         format!("{} {}", self.kind, self.name)

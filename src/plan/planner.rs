@@ -274,7 +274,7 @@ impl Planner<'_> {
             slot: case.slot.clone(),
             file: file.name.clone(),
             subject: subject.clone(),
-            client: file.client,
+            client: case.entry.and_then(|entry| entry.client).or(file.client),
             asked_by: case.entry.and_then(|entry| entry.asked_by.clone()),
             copy_of: case.entry.and_then(|entry| entry.copy_of.clone()),
             position: file.document.as_ref().filter(|_| shown).and_then(|it| it.span(case.slot.address.path())),

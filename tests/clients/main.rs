@@ -28,4 +28,5 @@ mod protections;
 mod readme;
 mod runtime;
 mod terminal;
+mod together;
 mod tokens;

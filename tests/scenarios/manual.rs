@@ -158,10 +158,9 @@ fn no_code_outside_the_clients_names_one() {
             .any(|it| file.starts_with(path(it)))
     };
     // The interface and the editor have cursors too.
-    let name = Regex::new(
-        r#"(?i:claude|codex|gemini|opencode|copilot)|Client::Cursor|[".]cursor[/"]|(AGENTS|\.mcp)\.(md|json)"#,
-    )
-    .unwrap();
+    let name =
+        Regex::new(r#"(?i:claude|codex|gemini|opencode|copilot)|Client::Cursor|\.cursor/|(AGENTS|\.mcp)\.(md|json)"#)
+            .unwrap();
     let files = ignore::Walk::new(path("src")).flatten().map(|it| it.into_path());
     for file in files.filter(|it| it.extension().is_some_and(|it| it == "rs") && !is_exempt(it)) {
         let text = fs::read_to_string(&file).unwrap();

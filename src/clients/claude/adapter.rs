@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 
 use super::{copies, discover, integrations, nested, servers, settings, surfaces};
-use crate::clients::{Adapter, Render, Search, Spec, Want};
+use crate::clients::{Adapter, Render, Search, Spec, Want, common};
 use crate::files::{Pattern, Project};
 use crate::model::restrictions::Restrictions;
 use crate::model::{Found, Inventory, Place};
@@ -19,7 +19,7 @@ impl Adapter for Claude {
 
     fn discover(&self, search: &Search) -> Inventory {
         let mut inventory = discover::discover(search);
-        copies::name_after_sources(search.project, &mut inventory);
+        common::copies::name_after_sources(search.project, &mut inventory.items, ".md");
         inventory
     }
 

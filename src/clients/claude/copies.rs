@@ -5,34 +5,15 @@ use serde_json::json;
 use super::flaws;
 use crate::clients::flaw::Flaw;
 use crate::clients::generated::{always_loaded, file_stem, provenance};
-use crate::clients::{Holds, Render};
+use crate::clients::{Holds, Render, common};
 use crate::context::Item;
 use crate::document::markdown::Markdown;
-use crate::files::{Project, join, relative, slashed};
-use crate::model::{Code, Enforcement, Inventory, Kind, Origin, Target};
+use crate::model::{Code, Enforcement, Kind, Origin, Target};
 use crate::sources::{Body, Definition, File, SKILL_FILE};
 
-const MEMORY: &str = "rules/ctx/";
-/// Stands for `../` in the path of a copy.
-const UP: &str = "_up/";
-
+/// Claude Code loads no other ending.
 pub fn memory_copy(render: &Render, name: &str) -> Target {
-    let name = name.replace("../", UP);
-    // Claude Code loads no other ending.
-    render.usual_target(Holds::Memory, &format!("{name}{}", if name.ends_with(".md") { "" } else { ".md" }))
-}
-
-/// Calls each copy of a memory file what its source is called.
-pub fn name_after_sources(project: &Project, inventory: &mut Inventory) {
-    for found in inventory.items.iter_mut().filter(|found| found.kind == Kind::Memory) {
-        let Some((_, copy)) = found.name.split_once(&format!("/{MEMORY}")) else { continue };
-        let name = copy.replace(UP, "../");
-        found.name = match found.key.split_once(super::surfaces::MEMORY.path).filter(|_| found.origin == Origin::Parent)
-        {
-            Some((outer, _)) => relative(&slashed(&project.root), &join(outer, &name)),
-            None => name,
-        };
-    }
+    render.usual_target(Holds::Memory, &common::copies::memory_path(name, ".md"))
 }
 
 pub fn define(render: &mut Render, item: &Item, definition: &Definition) {

@@ -21,3 +21,4 @@ pub use adapter::Claude;
 pub use discover::discover;
 pub use home::{Home, project_key};
 pub use probe::Probe;
+pub(super) use servers::SHAPE as SERVER_SHAPE;

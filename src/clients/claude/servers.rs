@@ -1,17 +1,16 @@
 //! Servers in Claude Code's format.
 
 use foldhash::HashMap;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{flaws, project_key, settings};
 use crate::clients::flaw::Flaw;
-use crate::clients::table::{Fields, drop_empty, number, strings};
-use crate::clients::{Render, TableShape, Why};
+use crate::clients::table::{Fields, drop_empty};
+use crate::clients::{Render, TableShape, Why, common};
 use crate::context::{DefinedServer, Item};
 use crate::model::restrictions::tool_name;
 use crate::model::{
-    Address, Code, Diagnostic, Enforcement, Entry, Kind, Origin, Result, Server, Slot, Subject, Target, Transport,
-    Verb, key_path,
+    Address, Code, Diagnostic, Enforcement, Entry, Kind, Origin, Result, Server, Slot, Subject, Target, Verb, key_path,
 };
 
 pub const PROJECT_FILE: &str = ".mcp.json";
@@ -34,7 +33,7 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
     let server = &defined.server;
     let (project, why) = (render.view.project, Why::server(Verb::Define, defined, item));
     let path = key_path(&[SHAPE.key(), &server.name]);
-    let table = Value::from(write(server));
+    let table = Value::from(common::servers::write(server));
     if let Some(item) = item {
         judge(render, item, defined, &table);
     }
@@ -118,38 +117,8 @@ pub fn report_like_names(render: &mut Render) {
     }
 }
 
-fn write(server: &Server) -> Map<String, Value> {
-    let remote =
-        |kind: &str, url: &str| [("type", json!(kind)), ("url", json!(url)), ("headers", strings(&server.headers))];
-    let fields = match &server.transport {
-        Transport::Stdio { program, args } => {
-            [("command", json!(program)), ("args", json!(args)), ("env", strings(&server.env))]
-        }
-        Transport::Http { url } => remote("http", url),
-        Transport::Sse { url } => remote("sse", url),
-    };
-    let timeout = server.tool_timeout.map(|seconds| ("timeout", number((seconds * 1000.0).round())));
-    let mut table = fields.into_iter().chain(timeout).map(|(key, value)| (key.to_owned(), value)).collect();
-    drop_empty(&mut table, SHAPE.fields);
-    table.extend(server.extra.clone());
-    table
-}
-
 pub fn read(name: &str, table: &Value) -> Result<Server> {
     let mut fields = Fields::of(name, table);
-    let transport = match (fields.take::<String>("type")?.as_deref(), fields.take("command")?, fields.take("url")?) {
-        (None | Some("stdio"), Some(program), None) => {
-            Transport::Stdio { program, args: fields.take("args")?.unwrap_or_default() }
-        }
-        (Some("http" | "streamable-http"), None, Some(url)) => Transport::Http { url },
-        (Some("sse"), None, Some(url)) => Transport::Sse { url },
-        _ => return Err(fields.invalid("it needs a `command`, or a `url` with a `type` of http or sse")),
-    };
-    Ok(Server {
-        env: fields.take("env")?.unwrap_or_default(),
-        headers: fields.take("headers")?.unwrap_or_default(),
-        tool_timeout: fields.take::<f64>("timeout")?.map(|milliseconds| milliseconds / 1000.0),
-        extra: fields.rest,
-        ..Server::new(name, transport)
-    })
+    let server = common::servers::read(&mut fields, None)?;
+    Ok(Server { extra: fields.rest, ..server })
 }

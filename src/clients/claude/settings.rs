@@ -77,6 +77,7 @@ fn write_off_switch(render: &mut Render, item: &Item) {
             let in_mcp_json =
                 item.foreign().is_some_and(|found| matches!(found.origin, Origin::Project | Origin::Parent));
             if in_mcp_json
+                || render.is_stray(item)
                 || render.is_committed(Verb::Define, item)
                 || (render.keeps_table(item) && !render.is_personal())
             {
@@ -227,7 +228,7 @@ pub fn faults(document: &Document, file: &str) -> Vec<(KeyPath, Diagnostic)> {
 }
 
 fn objection(path: &[String], value: &Value) -> Option<(&'static str, &'static str)> {
-    const HAS_WORDS: &str = "is set by the profile's own words";
+    use fragment::HAS_WORDS;
     let denies = |tool: &str| path == DENY && value.as_str().is_some_and(|rule| rule.starts_with(tool));
     match path.first()?.as_str() {
         _ if value.is_null() => Some(("is null, for which Claude Code discards the whole file", "remove the key")),

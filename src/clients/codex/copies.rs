@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::flaws;
 use crate::clients::flaw::Flaw;
 use crate::clients::generated::{file_stem, provenance};
-use crate::clients::{Holds, Render};
+use crate::clients::{Holds, Render, common};
 use crate::context::Item;
 use crate::document::{Document, Format, to_toml};
 use crate::model::{Code, Diagnostic, Enforcement, Source, Target};
@@ -99,9 +99,7 @@ fn define_skill(render: &mut Render, item: &Item, definition: &Definition, skill
     }
     report_inner_skills(render, item, definition);
     for (path, file) in &skill.files {
-        // Codex skips a skill that starts with a byte order mark.
-        let unmarked = file.blob.bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| path == SKILL_FILE);
-        let bytes = || unmarked.map_or_else(|| file.blob.bytes.clone(), |rest| rest.to_vec().into());
+        let bytes = || common::copies::without_mark(path, &file.blob.bytes);
         render.copy(item, skill_file(render, &item.name, path), file, bytes);
     }
     let has_policy = skill.files.iter().any(|(path, _)| path == "agents/openai.yaml");

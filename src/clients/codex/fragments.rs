@@ -64,7 +64,7 @@ fn has_words(path: &[String], _: &Value) -> Option<(&'static str, &'static str)>
         ["skills", "config"] => "write `disable skill NAME` instead",
         _ => return None,
     };
-    Some(("is set by the profile's own words", help))
+    Some((fragment::HAS_WORDS, help))
 }
 
 fn objection_in_project(path: &[String], value: &Value) -> Option<(&'static str, &'static str)> {

@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::{config, tokens};
+use crate::clients::common::copies::pointer;
 use crate::clients::generated::{always_loaded, commentable, provenance};
 use crate::clients::{Holds, Render, Why};
 use crate::context::Item;
@@ -118,10 +119,6 @@ fn section(render: &mut Render, item: &Item, loaded: &mut HashSet<std::path::Pat
     // A heading inside the text would pass for the start of another section.
     let text = text.replace(&section_start(), &section_start().replacen(' ', "  ", 1));
     Some(format!("{}{}{mark}{SECTION_END}\n{text}", section_start(), commentable(name)))
-}
-
-pub fn pointer(path: &str, when: &[String]) -> String {
-    format!("Before you work on files that match `{}`, read `{path}`.", when.join("` or `"))
 }
 
 fn section_start() -> String {

@@ -9,8 +9,8 @@ use crate::clients::{Render, TableShape, Why};
 use crate::context::{DefinedServer, Item};
 use crate::model::variables::{self, Part};
 use crate::model::{
-    Address, Code, Content, Diagnostic, Enforcement, Entry, Found, Kind, Origin, Result, Scope, Server, Slot, Span,
-    Spanned, Transport, Verb, key_path, secrets,
+    Code, Content, Diagnostic, Enforcement, Found, Kind, Origin, Result, Scope, Server, Span, Spanned, Transport, Verb,
+    key_path, secrets,
 };
 
 pub static SHAPE: TableShape = TableShape {
@@ -158,12 +158,8 @@ fn clash(
 
 pub fn switch(render: &mut Render, item: &Item, on: bool) {
     let (target, why) = (config::file(render), Why::switch(item, on));
-    let slot = Slot { target: target.clone(), address: Address::Key(key_path(&[SHAPE.key(), &item.key])) };
-    if let (Some(Entry { content: Content::Value(kept), .. }), true) =
-        (render.out.entries.get_mut(&slot), render.view.extended.contains(&(render.client, item.name.clone())))
-    {
-        kept["enabled"] = json!(on);
-        return render.note(why.subject);
+    if render.switch_kept_table(item, &target, on) {
+        return;
     }
     if !on && render.is_committed(Verb::Define, item) && render.is_committed(Verb::Disable, item) {
         return;

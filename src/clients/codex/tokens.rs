@@ -1,7 +1,7 @@
 //! What an item adds to Codex's first request. `docs/tokens.md` gives the method and its error.
 
-use super::instructions::pointer;
 use crate::clients::Costs;
+use crate::clients::common::copies::pointer;
 use crate::clients::finder::tokens;
 
 pub const COSTS: Costs =

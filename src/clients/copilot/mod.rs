@@ -1,5 +1,12 @@
-//! GitHub Copilot.
+//! GitHub Copilot: its CLI, and VS Code.
 
+mod adapter;
+mod copies;
+mod discover;
 mod probe;
+mod servers;
+mod settings;
+mod surfaces;
 
+pub use adapter::Copilot;
 pub use probe::Probe;

@@ -19,7 +19,7 @@ pub use config::{Config, members, strings};
 pub struct Finder<'a> {
     pub project: &'a Project,
     search: &'a Search<'a>,
-    client: Client,
+    pub client: Client,
     problems: Mutex<Vec<Diagnostic>>,
 }
 

@@ -1,5 +1,12 @@
 //! Gemini CLI.
 
+mod adapter;
+mod copies;
+mod discover;
 mod probe;
+mod servers;
+mod settings;
+mod surfaces;
 
+pub use adapter::Gemini;
 pub use probe::Probe;

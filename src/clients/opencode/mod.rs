@@ -1,5 +1,12 @@
 //! OpenCode.
 
+mod adapter;
+mod config;
+mod copies;
+mod discover;
 mod probe;
+mod servers;
+mod surfaces;
 
+pub use adapter::OpenCode;
 pub use probe::Probe;

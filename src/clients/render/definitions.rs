@@ -1,9 +1,9 @@
 //! What the profile defines, and the gateway that serves some of it.
 
 use super::Render;
-use crate::clients::{Adapter, Want, runtime};
+use crate::clients::{Adapter, Holds, Want, runtime, spec};
 use crate::context::{Defined, DefinedServer, Item};
-use crate::model::{Code, Diagnostic, GATEWAY, Kind, Server, Subject, Transport, Verb};
+use crate::model::{Client, Code, Diagnostic, GATEWAY, Kind, Server, Subject, Transport, Verb};
 use crate::profile::Integration;
 
 impl Render<'_> {
@@ -11,7 +11,7 @@ impl Render<'_> {
         match &item.defined {
             Some(Defined::Server(defined)) if defined.server.on_demand || (self.view.is_withheld)(&item.name) => {}
             Some(Defined::Server(defined)) if defined.server.wrap => {
-                let server = runtime::wrapped(&defined.server, self.client);
+                let server = self.shielded(runtime::wrapped(&defined.server, self.client));
                 adapter.translate(
                     self,
                     Want::Server(&DefinedServer { server, ..DefinedServer::clone(defined) }, Some(item)),
@@ -26,6 +26,22 @@ impl Render<'_> {
             }
             Some(Defined::Source(_) | Defined::Toolbox(_)) | None => {}
         }
+    }
+
+    /// The clients that read this one's servers, itself included.
+    fn fellow_readers(&self) -> impl Iterator<Item = Client> + use<'_> {
+        let surface = self.usual_surface(Holds::Servers);
+        self.view.clients.iter().copied().filter(move |&client| spec(client).reads(surface))
+    }
+
+    /// A wrapper's entry, with no argument left that one of its readers would expand.
+    fn shielded(&self, mut server: Server) -> Server {
+        if let Transport::Stdio { args, .. } = &mut server.transport {
+            for expands in self.fellow_readers().filter_map(|client| spec(client).expands) {
+                args.iter_mut().for_each(|argument| runtime::shield(argument, expands));
+            }
+        }
+        server
     }
 
     /// Returns its entry, if there is to be one.
@@ -44,7 +60,9 @@ impl Render<'_> {
         // `integrate manage` wants the gateway even with nothing behind it.
         let manage = self.integration(Integration::Manage).and_then(|why| why.asked_by);
         let span = asked_by.or(manage.as_ref())?;
-        let server = runtime::gateway(&servers, &toolboxes.collect::<Vec<_>>(), self.client, self.is_global());
+        // Clients that read one file start one gateway.
+        let client = self.fellow_readers().next().unwrap_or(self.client);
+        let server = runtime::gateway(&servers, &toolboxes.collect::<Vec<_>>(), client, self.is_global());
         let gateway = DefinedServer::plain(server, span);
         adapter.translate(self, Want::Server(&gateway, None));
         Some(gateway.server)

@@ -29,6 +29,18 @@ impl Render<'_> {
         }
     }
 
+    pub(super) fn report_second_copies(&mut self) {
+        for item in self.items() {
+            let Some(surface) = self.view.placement.doubles.get(&item.id) else { continue };
+            let reason = format!("{} also reads another client's copy in {}", self.client.title(), surface.path);
+            let remedy = match item.kind {
+                Kind::Memory => "have the other client's own file import it with `@`, so that it needs no copy",
+                _ => "give one of the two another name with `as=`",
+            };
+            self.fall_short(item, Enforcement::Partial, reason, remedy);
+        }
+    }
+
     /// Reports what was made by hand under the name that the copy at `target` will have. A client that `shows_both`
     /// does so with the user's own too.
     pub fn report_doubles(&mut self, item: &Item, target: &Target, shows_both: bool) {

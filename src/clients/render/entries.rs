@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Render;
+use crate::clients::sharing::{self, servers_surface};
 use crate::clients::{Holds, Surface, spec};
 use crate::context::{DefinedServer, Item};
 use crate::model::{Address, Blob, Code, Content, Diagnostic, Entry, KeyPath, Kind, Slot, Span, Subject, Target, Verb};
@@ -13,8 +14,24 @@ use crate::sources::{Body, File};
 impl Render<'_> {
     /// Where the client usually gets such things. It is asked only about what it has a place for.
     pub fn usual_surface(&self, holds: Holds) -> &'static Surface {
-        let spec = spec(self.client);
-        spec.surfaces(self.view.project, holds).next().unwrap_or(spec.writes[0])
+        let (project, spec) = (self.view.project, spec(self.client));
+        let usual = if holds == Holds::Servers {
+            servers_surface(project, self.view.clients, self.client)
+        } else {
+            spec.usual(project, holds)
+        };
+        usual.unwrap_or(spec.writes[0])
+    }
+
+    /// The folder from which the client gets its copy of `item`.
+    pub fn folder_for(&self, item: &Item) -> &'static Surface {
+        let chosen = self.view.placement.destinations.get(&item.id).map(|destination| destination.surface);
+        chosen.unwrap_or_else(|| self.usual_surface(sharing::holds(item).unwrap_or(Holds::Skills)))
+    }
+
+    /// Whether an earlier client's copy of `item` serves this one too.
+    pub fn is_served(&self, item: &Item) -> bool {
+        self.view.placement.destinations.get(&item.id).is_some_and(|destination| !destination.is_writer)
     }
 
     /// The usual document if `inner` is empty, or else that file in the usual folder.
@@ -41,6 +58,15 @@ impl Render<'_> {
         (self.is_personal() && !is_committed()).then_some(entry)
     }
 
+    /// Like [`Self::offer`], but what is left over goes into the `personal` file. Without one, it is handed back.
+    pub fn offer_or(&mut self, entry: Entry, personal: Option<Target>) -> Option<Entry> {
+        match (self.offer(entry), personal) {
+            (Some(entry), Some(target)) => self.put(Entry { slot: Slot { target, ..entry.slot }, ..entry }),
+            (left, _) => return left,
+        }
+        None
+    }
+
     pub fn put(&mut self, entry: Entry) {
         self.note(entry.subject.clone());
         self.out.entries.insert(entry.slot.clone(), entry);
@@ -63,6 +89,9 @@ impl Render<'_> {
     ) {
         if !self.writes(&target) && (!self.is_personal() || self.is_committed(Verb::Define, item)) {
             return;
+        }
+        if self.is_served(item) {
+            return self.note(Subject::item(Verb::Define, item.kind, &item.name));
         }
         let bytes = make().into();
         let private = match item.definition().map(|definition| &definition.body) {

@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::{Adapter, adapter};
-use crate::clients::Want;
+use crate::clients::{Placement, Want};
 use crate::context::{Context, Item};
 use crate::files::Project;
 use crate::model::{
@@ -52,7 +52,9 @@ pub struct Rendered {
 pub struct View<'a> {
     pub project: &'a Project,
     pub scope: Scope,
+    pub clients: &'a [Client],
     pub context: &'a Context,
+    pub placement: &'a Placement,
     /// What the shared world wants. Empty while that world is rendered.
     pub committed: &'a Rendered,
     pub is_untracked: &'a (dyn Fn(&str) -> bool + Sync),
@@ -66,7 +68,7 @@ pub struct View<'a> {
     pub inventories: &'a [(Client, &'a Inventory)],
     /// The clients in which the user asks to mark the project as trusted.
     pub trust: Clients,
-    /// Whether an earlier apply has written this slot for the person.
+    /// Whether an earlier apply has written this slot.
     pub is_recorded: &'a dyn Fn(&Slot) -> bool,
     /// The pieces that `integrate` asks for. They are personal, so the shared world has none.
     pub integrations: &'a [Spanned<Integration>],
@@ -80,7 +82,7 @@ pub struct Render<'a> {
     foreign: HashMap<(Kind, &'a str), Vec<&'a Found>>,
 }
 
-pub fn render(view: View, clients: &[Client]) -> Rendered {
+pub fn render(view: View) -> Rendered {
     let translate = |&client: &Client| {
         let mut render = Render { view, client, out: Rendered::default(), foreign: HashMap::default() };
         for found in render.items().filter_map(Item::foreign) {
@@ -89,7 +91,7 @@ pub fn render(view: View, clients: &[Client]) -> Rendered {
         render.everything(adapter(client));
         render.out
     };
-    merge::merge(view.project, clients.iter().map(translate))
+    merge::merge(view.project, view.clients.iter().map(translate))
 }
 
 impl<'a> Render<'a> {
@@ -115,6 +117,7 @@ impl<'a> Render<'a> {
         let gateway = self.gateway(adapter);
         self.honour_restrictions(adapter, gateway.as_ref());
         self.refuse_shared_keys();
+        self.report_second_copies();
         for fragment in &self.view.context.fragments {
             if fragment.client == self.client {
                 adapter.translate(self, Want::Settings(fragment));
@@ -153,6 +156,11 @@ impl<'a> Render<'a> {
     /// Whether the table of a disabled server stays in its file.
     pub fn keeps_table(&self, item: &Item) -> bool {
         item.server().is_some() && self.view.extended.contains(&(self.client, item.name.clone()))
+    }
+
+    /// Whether the client finds `item` only because another is to have it.
+    pub fn is_stray(&self, item: &Item) -> bool {
+        self.view.placement.strays.contains(&item.id)
     }
 
     pub fn is_global(&self) -> bool {

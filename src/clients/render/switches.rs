@@ -1,14 +1,15 @@
 //! Which items need a switch in the client's settings.
 
 use super::Render;
-use crate::clients::{Adapter, Want};
+use crate::clients::{Adapter, Want, Why, spec};
 use crate::context::Item;
-use crate::model::{Absence, Enforcement, Found, Kind, Origin, Scope, Verb};
+use crate::model::{Absence, Address, Content, Enforcement, Found, Kind, Origin, Scope, Slot, Target, Verb, key_path};
 
 impl Render<'_> {
     pub(super) fn needs_off_switch(&self, item: &Item) -> bool {
-        let is_there =
-            self.keeps_table(item) || (item.foreign().is_some() && !(item.parent_off && item.kind != Kind::Memory));
+        let is_there = self.keeps_table(item)
+            || self.is_stray(item)
+            || (item.foreign().is_some() && !(item.parent_off && item.kind != Kind::Memory));
         match self.view.scope {
             // A memory file is excluded by its absolute path, which cannot be committed.
             Scope::Shared => (is_there || !item.exists()) && !item.optional && item.kind != Kind::Memory,
@@ -16,6 +17,40 @@ impl Render<'_> {
                 is_there || self.is_committed(Verb::Define, item) || self.is_committed(Verb::Disable, item)
             }
         }
+    }
+
+    /// Sets `enabled` in the table of a server that stays in `target` while it is off, if there is one.
+    pub fn switch_kept_table(&mut self, item: &Item, target: &Target, on: bool) -> bool {
+        let path = key_path(&[spec(self.client).server_shape.key(), &item.key]);
+        let (slot, is_kept) = (Slot { target: target.clone(), address: Address::Key(path) }, self.keeps_table(item));
+        let Some(Content::Value(table)) = self.out.entries.get_mut(&slot).filter(|_| is_kept).map(|it| &mut it.content)
+        else {
+            return false;
+        };
+        table["enabled"] = on.into();
+        self.note(Why::switch(item, on).subject);
+        true
+    }
+
+    /// For a client that cannot turn off one `thing`. A name that only a rule knows is nothing to report.
+    pub fn no_switch(&mut self, item: &Item, thing: &str) {
+        if item.exists() || self.is_stray(item) {
+            let reason = format!("{} has no switch for a single {thing}", self.client.title());
+            let remedy = match self.is_stray(item) && item.decision().is_none() {
+                true => {
+                    format!("it reads another client's copy, so add `{}` to `client=` if that is fine", self.client)
+                }
+                false => "remove its file, or leave this client out of the rule with `client=`".to_owned(),
+            };
+            self.fall_short(item, Enforcement::None, reason, remedy);
+        }
+    }
+
+    /// For a client whose lists of what is off only add up.
+    pub fn cannot_undo(&mut self, item: &Item) {
+        let reason =
+            format!("the team's settings turn it off, and {} lets no other file undo that", self.client.title());
+        self.fall_short(item, Enforcement::None, reason, "add `optional=#true` to the `disable` in ctx.kdl");
     }
 
     pub(super) fn turn_on(&mut self, adapter: &dyn Adapter, item: &Item) {

@@ -104,8 +104,11 @@ impl<'a> Basis<'a> {
     ) -> (Context, Rendered) {
         let Reading { snapshot, request, program, untracked, .. } = self.reading;
         let (context, personal) = (context::resolve(world, diagnostics), world.scope == Scope::Personal);
+        let (context, placement) = clients::share(world.project, world.clients, context);
         let view = View {
             project: world.project,
+            clients: world.clients,
+            placement: &placement,
             scope: world.scope,
             context: &context,
             committed,
@@ -115,10 +118,10 @@ impl<'a> Basis<'a> {
             is_withheld: &|name| personal && snapshot.saved.is_withheld(name),
             inventories,
             trust: request.trust,
-            is_recorded: &|slot| snapshot.saved.ledger.records.contains_key(slot),
+            is_recorded: &|slot| snapshot.record(slot).is_some(),
             integrations: if personal { &program.integrations } else { &[] },
         };
-        let rendered = clients::render(view, world.clients);
+        let rendered = clients::render(view);
         let worst = if request.only_looks { Severity::Warning } else { Severity::Error };
         diagnostics.extend(rendered.diagnostics.iter().map(|it| it.clone().with_severity(it.severity.max(worst))));
         let context = forecast(context, &rendered, world.clients, personal || program.budget.is_some());
@@ -156,9 +159,10 @@ fn extended_tables(snapshot: &Snapshot, context: &Context, scope: Scope) -> Hash
             .as_ref()?;
         let table = file.document.as_ref()?.at(&slot.address)?.as_object()?;
         let foreign_keys = file.shape_at(&slot.address)?.foreign_keys(table, &record.extra_keys);
-        (!foreign_keys.is_empty()).then_some((file.client?, record.subject.name.clone()))
+        let readers = clients::readers_of(&snapshot.project, &slot.target).iter();
+        (!foreign_keys.is_empty()).then(|| readers.map(|client| (client, record.subject.name.clone())))
     });
-    extended.collect()
+    extended.flatten().collect()
 }
 
 /// What the client's own entry costs where that is up to date, or else an estimate.

@@ -47,11 +47,12 @@ impl Decoder<'_> {
 
     fn wrong_value(&self, value: &Value, field: &Field) -> Diagnostic {
         let expected = field.kind.describe();
-        if let Type::Choice(words) = field.kind {
-            let message = format!("unknown {} `{}`", field.name, value.text);
+        if let Type::Choice(words) | Type::Choices(words) = field.kind {
+            let wrong = value.text.split(',').find(|word| !words.contains(&word.trim())).unwrap_or(&value.text);
+            let message = format!("unknown {} `{wrong}`", field.name);
             let problem = self.error(Code::UnknownValue, message, &value.range, &format!("expected {expected}"));
-            return match closest(&value.text, words.iter().map(|&word| (word, synonyms(word)))) {
-                Some(word) => self.suggest(problem, &value.range, word),
+            return match closest(wrong, words.iter().map(|&word| (word, synonyms(word)))) {
+                Some(word) => self.suggest(problem, &value.range, &value.text.replacen(wrong, word, 1)),
                 None => problem.with_help(format!("write {expected}")),
             };
         }
@@ -89,6 +90,7 @@ fn is_a(kind: Type, value: &Value) -> bool {
         // The cap keeps every timeout within what a `Duration` and a count of milliseconds can hold.
         Type::Seconds => value.number().is_some_and(|seconds| seconds > 0.0 && seconds < 1e9),
         Type::Choice(words) => words.contains(&value.text.as_str()),
+        Type::Choices(words) => value.text.split(',').all(|word| words.contains(&word.trim())),
         Type::Any => true,
     }
 }

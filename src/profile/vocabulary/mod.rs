@@ -60,6 +60,8 @@ pub enum Type {
     Count,
     Seconds,
     Choice(&'static [&'static str]),
+    /// Several of these, with commas between them.
+    Choices(&'static [&'static str]),
     /// A string, a number, a boolean or `#null`.
     Any,
 }
@@ -131,7 +133,7 @@ impl Type {
             Self::Boolean => "`#true` or `#false`".into(),
             Self::Count => "a whole number above zero".into(),
             Self::Seconds => "a number of seconds above zero".into(),
-            Self::Choice(words) => one_of(words.iter().copied()),
+            Self::Choice(words) | Self::Choices(words) => one_of(words.iter().copied()),
             Self::Any => "any value".into(),
         }
     }
@@ -146,5 +148,6 @@ pub(super) fn one_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     }
 }
 
-const CLIENT: Field = Field::new("client", Type::Choice(Client::WORDS), "The one client that this applies to.")
-    .mistaken_as(&["clients", "for", "only", "target", "targets"]);
+const CLIENT: Field =
+    Field::new("client", Type::Choices(Client::WORDS), "The clients that this applies to, with commas between them.")
+        .mistaken_as(&["clients", "for", "only", "target", "targets"]);

@@ -114,6 +114,7 @@ fn validation(kind: Type) -> String {
         Type::Count => "type number\n\">\" 0\n\"%\" 1\n".into(),
         Type::Seconds => "type number\n\">\" 0\n".into(),
         Type::Choice(words) => format!("enum {}\n", words.join(" ")),
+        Type::Choices(words) => format!("pattern #\"^({0})(,({0}))*$\"#\n", words.join("|")),
         Type::Any => String::new(),
     }
 }

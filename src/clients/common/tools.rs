@@ -1,0 +1,117 @@
+//! The tools that an agent may use, in no client's words. Sources spell them as Claude Code does.
+
+use serde_json::{Map, Value};
+
+use crate::clients::finder::strings;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Tool {
+    Read,
+    Write,
+    Edit,
+    Glob,
+    Grep,
+    Shell,
+    Fetch,
+    Search,
+    Agent,
+    Skill,
+    Todo,
+    /// One of a server's tools, or all of them.
+    Server(String, Option<String>),
+    /// One that only Claude Code has.
+    Other(String),
+}
+
+pub const BUILT_IN: [Tool; 11] = [
+    Tool::Read,
+    Tool::Write,
+    Tool::Edit,
+    Tool::Glob,
+    Tool::Grep,
+    Tool::Shell,
+    Tool::Fetch,
+    Tool::Search,
+    Tool::Agent,
+    Tool::Skill,
+    Tool::Todo,
+];
+
+#[derive(Default)]
+pub struct Limits {
+    /// Nothing if it may use all.
+    pub allowed: Option<Vec<Tool>>,
+    pub denied: Vec<Tool>,
+    /// A rule such as `Bash(git *)` has narrowed a tool, which a list of tools cannot do.
+    pub is_narrowed: bool,
+}
+
+impl Limits {
+    pub fn of(fields: &Map<String, Value>) -> Self {
+        let rules = |key: &str| {
+            fields.get(key).filter(|it| !it.is_null()).map(|it| Vec::from_iter(strings(it).flat_map(split)))
+        };
+        let (allowed, denied) =
+            (rules("tools").filter(|it| !it.contains(&"*")), rules("disallowedTools").unwrap_or_default());
+        let is_narrowed = allowed.iter().flatten().chain(&denied).any(|rule| rule.contains('('));
+        let denied: Vec<_> = denied.into_iter().map(Tool::called).collect();
+        let allowed =
+            allowed.map(|rules| rules.into_iter().map(Tool::called).filter(|it| !denied.contains(it)).collect());
+        Self { allowed, denied, is_narrowed }
+    }
+
+    /// For an agent that may not write.
+    pub fn read_only() -> Self {
+        Self { denied: vec![Tool::Write, Tool::Edit], ..Self::default() }
+    }
+
+    pub fn are_set(&self) -> bool {
+        self.allowed.is_some() || !self.denied.is_empty()
+    }
+
+    pub fn permit(&self, tool: &Tool) -> bool {
+        !self.denied.contains(tool) && self.allowed.as_ref().is_none_or(|allowed| allowed.contains(tool))
+    }
+
+    /// For a client that has only a list of what is allowed. Without a list of its own, the agent keeps the built-in
+    /// tools that are not denied, and every server's, which stand as a server called `*`.
+    pub fn as_allowed(&self) -> Vec<Tool> {
+        let built_in = || BUILT_IN.into_iter().filter(|tool| self.permit(tool));
+        let servers =
+            self.denied.iter().all(|it| !matches!(it, Tool::Server(..))).then(|| Tool::Server("*".to_owned(), None));
+        self.allowed.clone().unwrap_or_else(|| built_in().chain(servers).collect())
+    }
+}
+
+impl Tool {
+    fn called(rule: &str) -> Self {
+        let name = rule.split('(').next().unwrap_or(rule);
+        match name {
+            "Read" => Self::Read,
+            "Write" => Self::Write,
+            "Edit" | "MultiEdit" => Self::Edit,
+            "Glob" | "LS" => Self::Glob,
+            "Grep" => Self::Grep,
+            "Bash" => Self::Shell,
+            "WebFetch" => Self::Fetch,
+            "WebSearch" => Self::Search,
+            "Agent" | "Task" => Self::Agent,
+            "Skill" => Self::Skill,
+            "TodoWrite" => Self::Todo,
+            _ => match name.strip_prefix("mcp__").map(|rest| rest.split_once("__").unwrap_or((rest, "*"))) {
+                Some((server, tool)) => Self::Server(server.to_owned(), (tool != "*").then(|| tool.to_owned())),
+                None => Self::Other(name.to_owned()),
+            },
+        }
+    }
+}
+
+/// Commas and spaces part the rules, except between parentheses.
+fn split(list: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    let parts = list.split(move |c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth == 0 && (c == ',' || c == ' ')
+    });
+    parts.filter(|part| !part.is_empty())
+}

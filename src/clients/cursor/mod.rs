@@ -1,0 +1,9 @@
+//! Cursor. It cannot be run without an account, so ctx writes only the forms that its documentation gives.
+
+mod adapter;
+mod copies;
+mod discover;
+mod servers;
+mod surfaces;
+
+pub use adapter::Cursor;

@@ -1,0 +1,66 @@
+//! Where Cursor reads what ctx writes.
+
+use std::path::PathBuf;
+
+use super::servers;
+use crate::clients::finder::tokens;
+use crate::clients::{Costs, Form, Holds, Spec, Surface, claude, codex};
+use crate::document::Format;
+use crate::files::Machine;
+
+pub static SERVERS: Surface = Surface {
+    tables: &[&servers::SHAPE],
+    is_read_from_above: false,
+    ..Surface::new(".cursor/mcp.json", Form::Document(Format::Jsonc), &[Holds::Servers])
+};
+/// Only its CLI reads this one.
+static SETTINGS: Surface = Surface::new(".cursor/cli.json", Form::Document(Format::Json), &[Holds::Settings]);
+static MEMORY: Surface = Surface::new(".cursor/rules/ctx/", Form::Copies, &[Holds::Memory]);
+static AGENTS: Surface = Surface::new(".cursor/agents/", Form::Copies, &[Holds::Agents]);
+static SKILLS: Surface = Surface::new(".cursor/skills/", Form::Copies, &[Holds::Skills]);
+static COMMANDS: Surface = Surface::new(".cursor/commands/", Form::Copies, &[Holds::Commands]);
+
+pub fn folder(machine: &Machine) -> PathBuf {
+    machine.home.join(".cursor")
+}
+
+fn cli_folder(machine: &Machine) -> PathBuf {
+    let usual =
+        || machine.variable("XDG_CONFIG_HOME").map_or_else(|| folder(machine), |it| PathBuf::from(it).join("cursor"));
+    machine.variable("CURSOR_CONFIG_DIR").map_or_else(usual, PathBuf::from)
+}
+
+pub static SPEC: Spec = Spec {
+    writes: &[
+        &SERVERS,
+        &SETTINGS,
+        &MEMORY,
+        &AGENTS,
+        &codex::surfaces::SKILLS,
+        &SKILLS,
+        &COMMANDS,
+        &SERVERS.in_home(folder, "mcp.json"),
+        &SETTINGS.in_home(cli_folder, "cli-config.json"),
+        &AGENTS.in_home(folder, "agents/"),
+        &codex::surfaces::USER_SKILLS,
+        &SKILLS.in_home(folder, "skills/"),
+        &COMMANDS.in_home(folder, "commands/"),
+    ],
+    reads: &[&claude::surfaces::AGENTS, &claude::surfaces::SKILLS, &claude::surfaces::USER_SKILLS],
+    prefers_own: true,
+    expands: None,
+    instructions: ".cursorrules",
+    signs: &[".cursor"],
+    server_shape: &servers::SHAPE,
+    costs: &Costs {
+        server: |_| tokens(400),
+        memory: |text| tokens(text.len()),
+        conditional_memory: |_, _| 0,
+        agent: |name, description| tokens(name.len() + description.len()),
+        skill: |name, description| tokens(2 * name.len() + description.len()),
+    },
+    asks_for_approval: false,
+    withholds_variables: true,
+    mcp_name: "cursor-vscode",
+    lists_tools_late: false,
+};

@@ -1,0 +1,73 @@
+//! Where Gemini CLI reads what ctx writes.
+
+use std::path::PathBuf;
+
+use super::servers;
+use crate::clients::common::copies::pointer;
+use crate::clients::finder::tokens;
+use crate::clients::{Costs, Form, Holds, Spec, Surface, codex, common};
+use crate::document::Format;
+use crate::files::Machine;
+
+/// Only the folder in which it starts is the project.
+const fn own(path: &'static str, form: Form, holds: &'static [Holds]) -> Surface {
+    Surface { is_read_from_above: false, ..Surface::new(path, form, holds) }
+}
+
+pub static SETTINGS: Surface = Surface {
+    tables: &[&servers::SHAPE],
+    ..own(".gemini/settings.json", Form::Document(Format::Jsonc), &[Holds::Servers, Holds::Settings, Holds::Hooks])
+};
+static MEMORY: Surface = own(".gemini/ctx/", Form::Copies, &[Holds::Memory]);
+static AGENTS: Surface = own(".gemini/agents/", Form::Copies, &[Holds::Agents]);
+static SKILLS: Surface = own(".gemini/skills/", Form::Copies, &[Holds::Skills]);
+static COMMANDS: Surface = own(".gemini/commands/", Form::Toml("prompt"), &[Holds::Commands]);
+
+const RECORDS: Surface = Surface::new("", Form::Document(Format::Json), &[]);
+pub static TRUST: Surface = RECORDS.in_home(folder, "trustedFolders.json");
+pub static EXTENSION_SWITCHES: Surface = RECORDS.in_home(folder, "extensions/extension-enablement.json");
+
+/// What it takes for the user's home.
+pub fn home(machine: &Machine) -> PathBuf {
+    machine.folder("GEMINI_CLI_HOME", "")
+}
+
+pub fn folder(machine: &Machine) -> PathBuf {
+    home(machine).join(".gemini")
+}
+
+pub static SPEC: Spec = Spec {
+    writes: &[
+        &SETTINGS,
+        &MEMORY,
+        &AGENTS,
+        &codex::surfaces::SKILLS,
+        &SKILLS,
+        &COMMANDS,
+        &SETTINGS.in_home(folder, "settings.json"),
+        &MEMORY.in_home(folder, "ctx/"),
+        &AGENTS.in_home(folder, "agents/"),
+        &codex::surfaces::USER_SKILLS,
+        &SKILLS.in_home(folder, "skills/"),
+        &COMMANDS.in_home(folder, "commands/"),
+        &TRUST,
+        &EXTENSION_SWITCHES,
+    ],
+    reads: &[],
+    prefers_own: false,
+    expands: Some(common::servers::bare_reference),
+    instructions: "GEMINI.md",
+    signs: &[".gemini"],
+    server_shape: &servers::SHAPE,
+    costs: &Costs {
+        server: |_| tokens(6000),
+        memory: |text| tokens(text.len() + 100),
+        conditional_memory: |name, when| tokens(pointer(name, when).len() + 200),
+        agent: |name, description| tokens(2 * name.len() + description.len() + 70),
+        skill: |name, description| tokens(2 * name.len() + description.len() + 140),
+    },
+    asks_for_approval: false,
+    withholds_variables: true,
+    mcp_name: "gemini-cli-mcp-client",
+    lists_tools_late: false,
+};
