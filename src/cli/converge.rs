@@ -7,6 +7,7 @@ use crate::engine::{self, Dialogue, Ending, Request, Resolution, SavedPlan, Snap
 use crate::files::Project;
 use crate::model::Result;
 use crate::plan::{Goal, Plan};
+use crate::report::masker::Masker;
 use crate::report::{plan as report, runs};
 
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -25,6 +26,15 @@ impl Consent {
     }
 }
 
+/// What is shown besides a plan.
+#[derive(Clone, Copy, Default)]
+pub struct Detail {
+    /// What runs and what it costs, wherever it comes from.
+    pub additions: bool,
+    /// A unified diff of each file.
+    pub diff: bool,
+}
+
 pub struct Convergence {
     pub session: Session,
     pub snapshot: Snapshot,
@@ -33,20 +43,21 @@ pub struct Convergence {
     pub consent: Consent,
     /// Approve the servers and toolboxes that await it, unasked.
     pub approve: bool,
+    pub detail: Detail,
     /// Go on only if the plan is this one.
     pub reviewed: Option<SavedPlan>,
 }
 
 impl Convergence {
     pub fn new((session, snapshot): (Session, Snapshot), request: Request, consent: Consent) -> Self {
-        Self { session, snapshot, request, consent, approve: false, reviewed: None }
+        Self { session, snapshot, request, consent, approve: false, detail: Detail::default(), reviewed: None }
     }
 
     pub fn run(self, _app: &App) -> Outcome {
-        let Self { session, snapshot, request, consent, approve, reviewed } = self;
+        let Self { session, snapshot, request, consent, approve, detail, reviewed } = self;
         let advice = conflict_advice(&snapshot.project, request.goal);
         let convergence = engine::Convergence { session, snapshot, request, force: consent.force, reviewed };
-        match convergence.run(&Terminal { consent, approve })? {
+        match convergence.run(&Terminal { consent, approve, detail })? {
             Ending::Applied => return Ok(Exit::Done),
             Ending::Declined => console::tell("Nothing was changed."),
             Ending::Conflicts => console::aside(advice),
@@ -58,6 +69,7 @@ impl Convergence {
 struct Terminal {
     consent: Consent,
     approve: bool,
+    detail: Detail,
 }
 
 impl Dialogue for Terminal {
@@ -75,7 +87,7 @@ impl Dialogue for Terminal {
     }
 
     fn show(&self, resolution: &Resolution, plan: &Plan) {
-        show(resolution, plan);
+        show(resolution, plan, self.detail);
     }
 
     fn may_ask(&self) -> bool {
@@ -112,9 +124,17 @@ pub fn conflict_advice(project: &Project, goal: Goal) -> String {
 }
 
 /// Prints a plan with everything that goes with it.
-pub fn show(resolution: &Resolution, plan: &Plan) {
+pub fn show(resolution: &Resolution, plan: &Plan, detail: Detail) {
     if resolution.request.goal == Goal::Converge {
         console::report(&engine::warnings(resolution, plan));
+        console::print(crate::report::review::text(resolution, plan, detail.additions));
     }
     console::print(report::with_notes(resolution, plan));
+    if detail.diff {
+        // A conflict's diff is what `--force` would do.
+        let forced = plan.has_conflicts().then(|| resolution.forced_plan().ok()).flatten();
+        let plan = forced.as_ref().unwrap_or(plan);
+        let diffs = crate::report::diff::unified(&Masker::of(resolution, plan), &plan.writes);
+        console::print(if diffs.is_empty() { diffs } else { format!("\n{diffs}") });
+    }
 }

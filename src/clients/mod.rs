@@ -22,9 +22,11 @@ pub mod runtime;
 mod search;
 mod shape;
 mod sharing;
+mod snippet;
 mod spec;
 mod surface;
 mod table;
+pub use snippet::{oauth_extras, read_snippet};
 
 pub use adapter::{Adapter, Want};
 pub use hook::is_hook;

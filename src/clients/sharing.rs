@@ -68,11 +68,11 @@ pub fn share(project: &Project, clients: &[Client], mut context: Context) -> (Co
             let own = by_name.get(&(client, kind, name)).map_or(&[][..], Vec::as_slice);
             match own.iter().find(|item| item.is_enabled_by_profile() && holds(item).is_some()) {
                 Some(item) => {
-    // No client tells that two memory files say the same.
-    let is_twice = kind == Kind::Memory && item.in_place;
-    let has_rival = outsiders.contains(&client) && !spec(client).prefers_own;
-    placement.doubles.extend((is_twice || has_rival).then_some((item.id, surface)));
-}
+                    // No client tells that two memory files say the same.
+                    let is_twice = kind == Kind::Memory && item.in_place;
+                    let has_rival = outsiders.contains(&client) && !spec(client).prefers_own;
+                    placement.doubles.extend((is_twice || has_rival).then_some((item.id, surface)));
+                }
                 None if own.is_empty() => unknown.push(Item::new(client, kind, name, group[0].origin)),
                 // Memory goes by its path, so the source itself is no stray where the client reads it in place.
                 None => placement

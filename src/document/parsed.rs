@@ -44,6 +44,13 @@ impl Document {
         Ok(Self { source, tree, members: Mutex::default() })
     }
 
+    /// The two sides of the merge conflict in `source`, if it has one and both are valid.
+    pub fn parse_sides(format: Format, source: &Source) -> Option<[Self; 2]> {
+        let [ours, theirs] =
+            super::sides(&source.text)?.map(|text| Self::parse(format, source.revised(&source.name, text)));
+        Some([ours.ok()?, theirs.ok()?])
+    }
+
     /// Like [`Self::parse`], for a file of `client`. An error that looks harmless says what the client makes of it.
     pub fn parse_for(client: Client, format: Format, source: Arc<Source>) -> Result<Self> {
         Self::parse(format, source).map_err(|problem| match problem.code {

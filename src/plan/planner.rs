@@ -41,7 +41,10 @@ pub struct Observed {
     /// Whether the file itself, and not only a folder above it, is a link.
     pub is_link: bool,
     pub blob: Option<Blob>,
+    /// In a merge conflict, our side.
     pub document: Option<Document>,
+    /// The other side.
+    pub theirs: Option<Document>,
     pub client_lock: Option<PathBuf>,
 }
 
@@ -70,6 +73,7 @@ struct Case<'a> {
     /// What a ledger says of it, and which. `states` has that record only where the content is ctx's own.
     owned: Option<(Scope, &'a Record)>,
     states: Comparison<'a>,
+    document: Option<&'a Document>,
     /// Where the actual value stands. An edited member of a list has another address than the wanted one.
     address: Cow<'a, Address>,
 }
@@ -77,9 +81,21 @@ struct Case<'a> {
 impl Planner<'_> {
     /// The plan for one file, given all the entries that are wanted in it.
     pub fn plan(&self, file: &Observed, wanted: &[(Scope, &Entry)]) -> Result<Part> {
+        match (&file.document, &file.theirs) {
+            (Some(ours), Some(theirs)) => self.heal(file, [ours, theirs], wanted),
+            (document, _) => self.plan_document(file, document.as_ref(), wanted),
+        }
+    }
+
+    pub(super) fn plan_document(
+        &self,
+        file: &Observed,
+        document: Option<&Document>,
+        wanted: &[(Scope, &Entry)],
+    ) -> Result<Part> {
         let mut plan = Part::default();
         let (mut edits, mut replacement) = (Vec::new(), None);
-        for case in &self.cases(file, wanted) {
+        for case in &self.cases(file, document, wanted) {
             let fresh = case.entry.map(|entry| self.record(file, case, entry));
             let action = self.action(file, case, fresh.as_ref());
             if matches!(action, Some(Action::Create | Action::Update | Action::Delete)) {
@@ -97,7 +113,7 @@ impl Planner<'_> {
         let mut scaffolding = self.scaffolding(&file.target);
         if !edits.is_empty() {
             let format = clients::format_of(self.project, &file.target);
-            let text = document::edit(format, &file.name, file.document.as_ref(), &edits, &mut scaffolding)?;
+            let text = document::edit(format, &file.name, document, &edits, &mut scaffolding)?;
             replacement = Some(text.map(|text| Blob {
                 bytes: text.into_bytes().into(),
                 ..file.blob.clone().unwrap_or_else(|| new_file(file, wanted))
@@ -110,19 +126,24 @@ impl Planner<'_> {
     }
 
     /// What is no longer wanted comes first, so that its removal cannot take away something new.
-    fn cases<'a>(&'a self, file: &Observed, wanted: &[(Scope, &'a Entry)]) -> Vec<Case<'a>> {
+    fn cases<'a>(
+        &'a self,
+        file: &'a Observed,
+        document: Option<&'a Document>,
+        wanted: &[(Scope, &'a Entry)],
+    ) -> Vec<Case<'a>> {
         let ledgers = [(Scope::Shared, self.shared), (Scope::Personal, self.personal)];
         let case = |scope, slot: &'a Slot, entry: Option<&'a Entry>| {
             let owned = ledgers.iter().find_map(|(scope, ledger)| Some((*scope, ledger.records.get(slot)?)));
             let actual = match &slot.address {
                 Address::File => file.blob.clone().map(Content::File),
-                address => file.document.as_ref().and_then(|it| it.at(address)).cloned().map(Content::Value),
+                address => document.and_then(|it| it.at(address)).cloned().map(Content::Value),
             };
             let is_ours = |record: &&Record| !record.borrowed && !is_relinked(&record.route, &file.route);
             let (wanted, record) = (entry.map(|entry| &entry.content), owned.map(|(_, record)| record).filter(is_ours));
             let (shape, trusts_modes) = (file.shape_at(&slot.address), self.trusts_modes);
-            let states = Comparison { wanted, record, actual, shape, trusts_modes };
-            Case { scope, slot, entry, owned, states, address: Cow::Borrowed(&slot.address) }
+            let states = Comparison { file: &file.name, wanted, record, actual, shape, trusts_modes };
+            Case { scope, slot, entry, owned, states, document, address: Cow::Borrowed(&slot.address) }
         };
         let mut seen: HashSet<_> = wanted.iter().map(|(_, entry)| &entry.slot.address).collect();
         let first = Slot { target: file.target.clone(), address: Address::File };
@@ -137,7 +158,7 @@ impl Planner<'_> {
             case.states.overlook(&entry.slot.address, leaving.iter().map(|slot| &slot.address));
             case
         }));
-        if let Some(document) = &file.document {
+        if let Some(document) = document {
             self.find_edited_hooks(file, document, &mut cases);
         }
         cases
@@ -206,7 +227,7 @@ impl Planner<'_> {
         let spared = self.spared(file, case);
         if states.actual.is_none() {
             Some(if spared == Some(Spared::Relinked) && !self.force { Action::Conflict } else { Action::Create })
-        } else if clients::is_hook(case.slot) && is_repeated(file, &case.slot.address) {
+        } else if clients::is_hook(case.slot) && is_repeated(case.document, &case.slot.address) {
             Some(Action::Update)
         } else if states.is_as_wanted() {
             // Only the lock shows whether an entry is borrowed, so for one person that is no change to review.
@@ -248,13 +269,15 @@ impl Planner<'_> {
             record.or_else(|| self.guard.held_elsewhere(case.slot).filter(|it| !it.borrowed && case.owned.is_none()));
         // A file behind a link has a name of its own, which is not the profile's to take.
         let is_named = || (self.is_named)(case.scope, entry) && !(actual.is_some() && file.is_linked_copy(case.slot));
+        let (digest, meanings) = case.states.digests(wanted_digest(self.project, entry));
         Record {
+            meanings,
             adopted: known.map_or(actual.is_some(), |record| record.adopted),
             borrowed: known.is_none() && case.states.is_as_wanted() && !is_named() && !is_generated(&entry.content),
             route: file.route.clone(),
             executable: matches!(&entry.content, Content::File(blob) if blob.executable),
             extra_keys: case.states.extra_keys(),
-            ..Record::new(entry.subject.clone(), wanted_digest(self.project, entry))
+            ..Record::new(entry.subject.clone(), digest)
         }
     }
 
@@ -277,7 +300,7 @@ impl Planner<'_> {
             client: case.entry.and_then(|entry| entry.client).or(file.client),
             asked_by: case.entry.and_then(|entry| entry.asked_by.clone()),
             copy_of: case.entry.and_then(|entry| entry.copy_of.clone()),
-            position: file.document.as_ref().filter(|_| shown).and_then(|it| it.span(case.slot.address.path())),
+            position: case.document.filter(|_| shown).and_then(|it| it.span(case.slot.address.path())),
             owned: case.states.record.is_some(),
             spared: self.spared(file, case).filter(|_| is_held_back),
             foreign_keys: if shown && case.entry.is_none() { case.states.foreign_keys() } else { Vec::new() },
@@ -320,8 +343,8 @@ fn outlasts_ctx(record: &Record) -> bool {
 }
 
 /// Whether an array holds this member more than once. Setting the member leaves one.
-fn is_repeated(file: &Observed, address: &Address) -> bool {
-    let members = file.document.as_ref().and_then(|it| it.get(address.path())?.as_array());
+fn is_repeated(document: Option<&Document>, address: &Address) -> bool {
+    let members = document.and_then(|it| it.get(address.path())?.as_array());
     members.into_iter().flatten().filter(|it| Address::member(address.path().to_vec(), it) == *address).count() > 1
 }
 

@@ -10,6 +10,10 @@ use crate::model::{Code, Content, Diagnostic, Diagnostics, Source, Span};
 use crate::plan::{Action, Change, Plan};
 use crate::presets::{Base, Program};
 
+/// For whoever meets ctx first in a failed job.
+pub const INTRODUCTION: &str = "The tool `ctx` generates the coding agents' configuration in this repository from ctx.kdl.\n\
+    Make changes there or in the sources that it names, and not in the generated files.\n";
+
 /// Its files are named from the project's root, until [`Verdict::within`].
 #[derive(Default)]
 pub struct Verdict {
@@ -19,6 +23,10 @@ pub struct Verdict {
     /// One for each line of the plan.
     pub drift: Diagnostics,
     pub problems: Diagnostics,
+    /// What `ctx apply` needs in order to mend the drift.
+    pub flags: String,
+    /// The presets that were checked, if it is about them and not about a project.
+    pub presets: Vec<String>,
     pub ok: bool,
     /// An error kept the project from being compared.
     pub broken: bool,
@@ -31,8 +39,9 @@ impl Verdict {
         if plan.is_empty() {
             return Self { problems, ok, ..Self::default() };
         }
+        let flags = crate::engine::flags_to_apply(resolution, plan);
         let drift: Diagnostics = text::rows(&plan.changes)
-            .map(|row| resolution.program.trace(drift(&resolution.program, &row[0])))
+            .map(|row| resolution.program.trace(drift(&resolution.program, &row[0], &flags)))
             .collect();
         let by_hand = drift.iter().filter(|it| it.code == Code::Conflict);
         let advice: IndexSet<_> = by_hand
@@ -40,7 +49,7 @@ impl Verdict {
             .collect();
         let advice: String = advice.into_iter().collect();
         let text = text::text(resolution, plan) + &advice;
-        Self { text, changes: json::changes(resolution, plan), drift, problems, ok, broken: false }
+        Self { text, changes: json::changes(resolution, plan), drift, problems, flags, ok, ..Self::default() }
     }
 
     pub fn broken(problems: Diagnostics) -> Self {
@@ -59,12 +68,13 @@ impl Verdict {
 }
 
 /// It points at the output where that exists, and else at the line that asks for it.
-fn drift(program: &Program, change: &Change) -> Diagnostic {
+fn drift(program: &Program, change: &Change, flags: &str) -> Diagnostic {
     let (subject, file) = (&change.subject, &change.file);
     let line = change.asked_by.as_ref().map(ToString::to_string);
     let source = change.copy_of.clone().or(line).unwrap_or_else(|| PROFILE.to_owned());
     let message = match change.action {
         _ if file == LOCK => format!("{LOCK} is out of date"),
+        _ if change.heals_merge() => format!("{file} holds a merge conflict"),
         Action::Create => format!("{file} lacks {subject}, which comes from {source}"),
         Action::Update => format!("{subject} in {file} is behind {source}"),
         Action::Delete => format!("{file} still has {subject}, which {PROFILE} no longer asks for"),
@@ -76,13 +86,13 @@ fn drift(program: &Program, change: &Change) -> Diagnostic {
         let step = program.steps.iter().find(|step| change.asked_by.iter().any(|it| step.statement.span.holds(it)));
         let help = match step.map(|step| &*step.base) {
             Some(Base::Checkout { .. } | Base::Builtin { .. }) => format!(
-                "its source, {source}, is not in this repository: change that or {PROFILE}, then run `ctx apply --force`"
+                "its source, {source}, is not in this repository: change that or {PROFILE}, then run `ctx apply{flags}`"
             ),
-            _ => format!("it is generated, so make the edit in {source}, then run `ctx apply --force`"),
+            _ => format!("it is generated, so make the edit in {source}, then run `ctx apply{flags}`"),
         };
         Diagnostic::error(Code::Conflict, message).with_help(help)
     } else {
-        Diagnostic::error(Code::Drift, message).with_help("run `ctx apply`, and commit the result")
+        Diagnostic::error(Code::Drift, message).with_help(format!("run `ctx apply{flags}`, and commit the result"))
     };
     let output = change.position.clone().or_else(|| first_difference(change));
     let problem = problem.at(output.as_ref(), "").at(change.asked_by.as_ref(), "");
@@ -97,4 +107,13 @@ fn first_difference(change: &Change) -> Option<Span> {
     let same = text.lines().zip(wanted.lines()).take_while(|(old, new)| old == new).count();
     let start = text.split_inclusive('\n').take(same).map(str::len).sum::<usize>().min(text.len().saturating_sub(1));
     Some(Source::new(&change.file, None, text).span(start..start))
+}
+
+/// What `validate` says of the profile, or else of these `presets`.
+pub fn valid(presets: &[String]) -> String {
+    match presets {
+        [] => "The profile is valid.\n".to_owned(),
+        [preset] => format!("The preset {} is valid.\n", safe(preset)),
+        _ => format!("The presets are valid: {}.\n", safe(super::style::some_of(presets))),
+    }
 }

@@ -28,6 +28,9 @@ pub fn annotation(problem: &Diagnostic) -> String {
 /// Markdown, with a row for each of `problems`.
 pub fn summary(problems: &[&Diagnostic], ok: bool) -> String {
     let mut out = format!("### ctx check {}\n\n", if ok { "passed" } else { "failed" });
+    if !ok {
+        out += &format!("{}\n", super::check::INTRODUCTION);
+    }
     if !problems.is_empty() {
         out += "| Where | Problem | What to do |\n|---|---|---|\n";
     }

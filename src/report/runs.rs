@@ -14,7 +14,7 @@ use crate::context::{Defined, Item};
 use crate::engine::{Means, Startable};
 use crate::files::{Privacy, Project};
 use crate::model::secrets::{Purpose, is_plain_words, mask_private, mask_value};
-use crate::model::{Server, Transport, key_path};
+use crate::model::{Kind, Server, Transport, key_path};
 
 /// Everything that the user agrees to by approving `pending`. Commands are shown whole, so that none hides behind a
 /// mask.
@@ -64,6 +64,18 @@ pub fn definition(project: &Project, item: &Item) -> Value {
     let definition = mask_private(&[], &definition, &|purpose, text| is_committed || public.holds(purpose, text));
     // Whatever a model reads leaves the machine, so even the committed `env` and headers are masked.
     mask_value(&[], &definition, &|_| false)
+}
+
+/// The command line or else the URL of a server, masked.
+pub fn endpoint(project: &Project, item: &Item) -> (Option<String>, Option<String>) {
+    if let Some(defined) = item.server() {
+        let first = what_it_runs(project, item).into_iter().next();
+        return if defined.server.is_remote() { (None, first) } else { (first, None) };
+    }
+    let table = if item.kind == Kind::Server { definition(project, item) } else { Value::Null };
+    let arguments = table["args"].as_array().into_iter().flatten();
+    let command = table.get("command").map(|program| command_line([program].into_iter().chain(arguments)));
+    (command, table["url"].as_str().map(str::to_owned))
 }
 
 /// The private values that the server of `item` is handed, which it may print again.

@@ -1,7 +1,7 @@
 //! Fetching, pinning and caching, against real git repositories.
 
 use ctx::presets::{self, Fetch, Options};
-use ctx::sources::{HoldingKind, holdings};
+use ctx::sources::{HoldingKind, Shelf};
 use std::fs;
 
 use crate::presets::{load, load_cleanly, order, problem};
@@ -198,8 +198,13 @@ fn holdings_are_found_wherever_they_lie_and_nothing_else_is_fetched() {
     upstream.add_submodule("skills/far", &sandbox.upstream("far", &[("SKILL.md", &described("far"))]), "../far");
     let project = sandbox.open();
     let list = |base: &presets::Base| {
-        let found = holdings(&project, base, &[HoldingKind::Skill, HoldingKind::Agent, HoldingKind::Preset]).unwrap();
-        found.iter().map(|it| format!("{} {} {}: {}\n", it.kind, it.name, it.path, it.description)).collect::<String>()
+        let shelf = Shelf { project: &project, base: base.clone(), is_committed: true };
+        let kinds = [HoldingKind::Skill, HoldingKind::Agent, HoldingKind::Preset];
+        kinds
+            .into_iter()
+            .flat_map(|kind| shelf.holdings(kind, &|_| true).unwrap())
+            .map(|it| format!("{} {} {}: {}\n", it.kind, it.name, it.path, it.description))
+            .collect::<String>()
     };
     insta::assert_snapshot!(list(&presets::open(&project, &upstream.url, None, &Options::default()).unwrap().into()), @r"
     skill deploy skill: Does deploy

@@ -3,7 +3,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adding;
+mod adding_servers;
 mod apply;
+mod formatters;
+mod merges;
+mod publishing;
 mod copies;
 mod doctor;
 mod dropped;

@@ -65,7 +65,7 @@ pub fn is_yaml(text: &str) -> bool {
     yaml(text).is_some()
 }
 
-fn yaml(text: &str) -> Option<Fields> {
+pub fn yaml(text: &str) -> Option<Fields> {
     if text.len() > limits::FRONT_MATTER_BYTES {
         return None;
     }

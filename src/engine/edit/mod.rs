@@ -1,6 +1,8 @@
 //! Changes to the profiles and to a person's choices. None is written before a plan is.
 
+mod adding;
 mod blocks;
+mod removing;
 mod delegated;
 mod draft;
 mod exclusion;
@@ -9,11 +11,13 @@ mod pins;
 mod rules;
 mod servers;
 
+pub use adding::{Asked, Offer, Terms, offer};
 pub use blocks::{blocks, switch_to};
 pub use delegated::{Wish, grant};
 pub use draft::Draft;
 pub use exclusion::exclusion;
 pub use formatting::plan_formatting;
-pub use pins::{Move, moves, runnable_changes, startables_unlike, unpin};
+pub use pins::{Newer, newer_versions, set_ref, unpin};
+pub use removing::{remove_presets, remove_sources};
 pub use rules::{Toggle, prune, toggle};
 pub use servers::{add_server, configure_server, remove_server, wrap_server};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::files::{LOCAL_PROFILE, PROFILE, Project};
-use crate::model::{Entry, Scope};
+use crate::model::{Entry, Scope, Span};
 use crate::presets::{Layer, Program, Step};
 use crate::profile::What;
 
@@ -17,7 +17,10 @@ impl<'a> Lines<'a> {
     }
 
     pub fn asking_for(&self, entry: &Entry) -> Option<&'a Step> {
-        let span = entry.asked_by.as_ref()?;
+        self.at(entry.asked_by.as_ref()?)
+    }
+
+    pub fn at(&self, span: &Span) -> Option<&'a Step> {
         let before = self.0.range(..=(span.source.name.as_str(), span.range.start)).next_back();
         before.map(|(_, &step)| step).filter(|step| step.statement.span.holds(span))
     }

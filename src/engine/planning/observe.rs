@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use crate::clients::{format_of, surface_of};
 use crate::document::Document;
 use crate::files::{Match, Project, Tree, Walk, to_source};
-use crate::model::{Blob, Code, Diagnostic, Result, Target, Write, limits};
+use crate::model::{Blob, Code, Diagnostic, Result, Source, Target, Write, limits};
 use crate::plan::Observed;
 
 pub fn observe(project: &Project, target: &Target, is_document: bool) -> Result<Observed> {
@@ -19,16 +20,34 @@ pub fn observe(project: &Project, target: &Target, is_document: bool) -> Result<
         to_source(blob, &path, &name).map(|source| project.judged(source))
     });
     let (client, surface) = surface_of(project, target).unzip();
-    let parse = |source| match client {
-        Some(client) => Document::parse_for(client, format_of(project, target), source),
-        None => Document::parse(format_of(project, target), source),
+    let parse = |source: Arc<Source>| {
+        let format = format_of(project, target);
+        let parsed = match client {
+            Some(client) => Document::parse_for(client, format, source.clone()),
+            None => Document::parse(format, source.clone()),
+        };
+        let sides =
+            |problem| Document::parse_sides(format, &source).map(|[ours, theirs]| (ours, Some(theirs))).ok_or(problem);
+        parsed.map(|document| (document, None)).or_else(sides)
     };
-    let document = source.map(|source| parse(source?)).transpose()?;
+    let (document, theirs) = source.map(|source| parse(source?)).transpose()?.unzip();
     let client_lock = surface.filter(|it| it.is_locked).map(|_| project.locate(target).with_added_extension("lock"));
     let is_link =
         blob.is_some() && Some(tree.locate(&relative)).is_some_and(|named| named != path && named.is_symlink());
     let route = project.route(target, &path);
-    Ok(Observed { target: target.clone(), name, client, surface, path, route, is_link, blob, document, client_lock })
+    Ok(Observed {
+        target: target.clone(),
+        name,
+        client,
+        surface,
+        path,
+        route,
+        is_link,
+        blob,
+        document,
+        theirs: theirs.flatten(),
+        client_lock,
+    })
 }
 
 /// A folder in the place of a copy counts as no file. [`Folders`] sees whether it can make way.

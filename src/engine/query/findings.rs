@@ -82,7 +82,11 @@ pub fn unmet<'a>(resolution: &'a Resolution) -> &'a [Unmet] {
 
 /// Every warning and note that goes with `plan`.
 pub fn warnings(resolution: &Resolution, plan: &Plan) -> Diagnostics {
-    let mut warnings = resolution.diagnostics.clone();
+    let is_healed = |it: &Diagnostic| {
+        it.code == Code::MergeConflict
+            && plan.changes.iter().any(|change| change.heals_merge() && it.file_name() == Some(&change.file))
+    };
+    let mut warnings: Diagnostics = resolution.diagnostics.iter().filter(|it| !is_healed(it)).cloned().collect();
     warnings.extend(
         ignored_outputs(resolution, plan)
             .into_iter()

@@ -1,7 +1,9 @@
 //! Questions about a resolution. None changes anything.
 
 mod approval;
+mod behind;
 mod commits;
+mod review;
 mod findings;
 mod inputs;
 mod launch;
@@ -9,9 +11,12 @@ mod names;
 mod restrictions;
 
 pub use approval::{Startable, approved, startables, unapproved};
+pub(super) use behind::committed_digest;
+pub use behind::{flags_to_apply, personal_files_behind};
 pub(super) use findings::misspelt_names;
 pub use findings::{Stale, Usage, over_budget, shared_tokens, stale_rules, unmet, unnamed_items, usage, warnings};
 pub use inputs::{fixed_inputs, inputs};
 pub use launch::launch_args;
 pub use names::{items_called, whole_name};
 pub use restrictions::{OwnSwitches, restrictions};
+pub use review::{Move, Review, Runs, moves, pins_of, review};

@@ -96,6 +96,7 @@ fn record(subject: Subject, digest: &str, place: &str, flags: Words) -> Option<(
             None if flag == "borrowed" => (record.adopted, record.borrowed) = (true, true),
             Some(("at", real)) => record.route = Route::Linked(real.to_owned()),
             None if flag == "executable" => record.executable = true,
+            Some(("like", digest)) => record.meanings.push(parse_digest(digest)?),
             Some(("extra", key)) => record.extra_keys.push(key.to_owned()),
             Some(("member", digest)) => member = digest.parse().ok()?,
             _ => return None,

@@ -11,8 +11,9 @@
 //! skill pdf in=a/pdf in=b/pdf DIGEST SKILL.md DIGEST scripts/fill.py executable
 //! ```
 //!
-//! An item's line lists its records: a digest, a file, perhaps an address in it, and flags. After `in=`, each record
-//! stands for one in each of those folders. Version 1 has a line `FILE ADDRESS KIND NAME DIGEST FLAGS` for each record,
+//! An item's line lists its records: a digest, a file, perhaps an address in it, and flags. `like=` is a digest
+//! that leaves out the file's layout. After `in=`, each record stands for one in each of those folders.
+//! Version 1 has a line `FILE ADDRESS KIND NAME DIGEST FLAGS` for each record,
 //! and a merge can leave lines of both versions in one lock.
 
 mod line;

@@ -1,0 +1,150 @@
+//! What a plan would let run that did not before. Whatever moves a pin or brings somebody else's files shows this first.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use serde_json::Value;
+
+use super::startables;
+use crate::context::Item;
+use crate::document::markdown::Markdown;
+use crate::engine::planning::Lines;
+use crate::engine::{Request, Resolution, Snapshot, Startable};
+use crate::model::{Blob, Content, Kind, Span, Subject, Verb};
+use crate::plan::{Action, Change, Plan};
+use crate::state::{Pin, PinKey};
+
+/// A setting whose path or value has one of these words in a key makes the client run something.
+const RUNNING: [&str; 6] = ["command", "hooks", "Helper", "Refresh", "notify", "env"];
+/// The keys of an agent's or skill's front matter that start something, or let it start unasked.
+const GRANTING: [&str; 4] = ["hooks", "mcpServers", "allowed-tools", "permissionMode"];
+const SCRIPTS: [&str; 12] = ["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "rb", "ps1", "bat", "cmd"];
+
+pub struct Review<'a> {
+    pub moves: Vec<Move>,
+    /// Each with whether it is new.
+    pub startables: Vec<(Startable<'a>, bool)>,
+    /// Each source once, however many clients get a copy.
+    pub changes: Vec<(&'a Change, Runs)>,
+}
+
+pub struct Move {
+    pub key: PinKey,
+    /// Nothing for a repository that had no pin. The key differs where `ref=` has changed.
+    pub from: Option<(PinKey, Pin)>,
+    pub to: Pin,
+}
+
+/// How a change makes something run.
+pub enum Runs {
+    Setting,
+    Executable,
+    Script,
+    /// These new parts of an agent's or skill's text do.
+    Text(Vec<String>),
+}
+
+/// Nothing unless a pin moves, something that runs comes from a repository, or it is asked for `anyway`.
+pub fn review<'a>(resolution: &'a Resolution, plan: &'a Plan, anyway: bool) -> Option<Review<'a>> {
+    let moves = moves(resolution);
+    if !anyway && resolution.program.shared_pins.is_empty() && resolution.program.personal_pins.is_empty() {
+        return None;
+    }
+    let is_written = |it: &&Change| matches!(it.action, Action::Create | Action::Update | Action::Conflict);
+    let mut seen = HashSet::default();
+    let written = plan.changes.iter().filter(is_written);
+    let mut changes: Vec<_> = written.clone().filter_map(|change| Some((change, runs(change)?))).collect();
+    changes.retain(|(it, _)| {
+        matches!(it.after, Some(Content::Value(_))) || seen.insert(it.copy_of.as_ref().unwrap_or(&it.file))
+    });
+    let servers = written.filter(|it| it.subject.verb == Verb::Define && it.subject.kind == Some(Kind::Server));
+    let lines = Lines::of(&resolution.program);
+    let is_remote = |span: &Span| lines.at(span).is_some_and(|step| step.base.checkout().is_some());
+    let mut runnable = changes.iter().map(|(change, _)| *change).chain(servers.clone());
+    if !anyway && moves.is_empty() && !runnable.any(|it| it.asked_by.as_ref().is_some_and(is_remote)) {
+        return None;
+    }
+    let planned: BTreeMap<_, _> = servers.map(|it| (&it.subject, it.before.is_none())).collect();
+    let old = if moves.is_empty() { None } else { Some(digests_before(resolution, &moves)) };
+    let startables = startables(resolution).into_iter().filter_map(|startable| {
+        // What the gateway serves stands in no file, and so in no plan.
+        let is_brought = |item: &&Item| item.decisions.iter().any(|it| it.rule.is_none() && is_remote(&it.span));
+        let before = old.as_ref().filter(|_| startable.items.iter().any(is_brought)).map(|it| it.get(startable.name));
+        let moved = before.filter(|it| *it != Some(&startable.digest())).map(|it| it.is_none());
+        let is_unlisted = anyway && !startable.approved && startable.items.iter().any(|it| it.is_behind_gateway());
+        let in_plan = planned.get(&Subject::item(Verb::Define, Kind::Server, startable.name)).copied();
+        in_plan.or(moved).or(is_unlisted.then_some(true)).map(|is_new| (startable, is_new))
+    });
+    Some(Review { startables: startables.collect(), moves, changes })
+}
+
+/// The pins that differ from those on disk.
+pub fn moves(resolution: &Resolution) -> Vec<Move> {
+    let new = || resolution.program.shared_pins.iter().chain(&resolution.program.personal_pins);
+    let old = || resolution.snapshot.stored_lock.pins.iter().chain(&resolution.snapshot.personal.saved.ledger.pins);
+    let moved = new().filter(|pin| !old().any(|it| it == *pin)).map(|(key, pin)| {
+        let is_left = |old: &PinKey| old.url == key.url && new().all(|(new, _)| new != old);
+        let from = old().find(|(old, _)| *old == key).or_else(|| old().find(|(old, _)| is_left(old)));
+        Move { key: key.clone(), from: from.map(|(key, pin)| (key.clone(), pin.clone())), to: pin.clone() }
+    });
+    moved.collect()
+}
+
+/// The digest of each server and toolbox at the old pins. Where that cannot be told, each counts as new.
+fn digests_before(resolution: &Resolution, moves: &[Move]) -> BTreeMap<String, String> {
+    let (Some(old), Ok(mut then)) = (
+        moves.iter().map(|it| Some((it.key.clone(), it.from.clone()?.1))).collect::<Option<Vec<_>>>(),
+        Snapshot::of_servers(resolution.snapshot.project.clone()),
+    ) else {
+        return BTreeMap::new();
+    };
+    then.lock.pins.extend(old.clone());
+    then.saved.ledger.pins.extend(old);
+    then.saved.active_profile.clone_from(&resolution.snapshot.saved.active_profile);
+    let before = then.resolve(&Request { drafts: resolution.request.drafts.clone(), ..Request::for_runtime() });
+    before.iter().flat_map(startables).map(|it| it.approval()).collect()
+}
+
+/// The repository that each of `items` comes from, if any, as it is pinned.
+pub fn pins_of<'a>(resolution: &'a Resolution, items: &[&Item]) -> Vec<Option<(&'a PinKey, &'a Pin)>> {
+    let lines = Lines::of(&resolution.program);
+    let pin = |item: &&Item| {
+        let line = item.decisions.iter().rev().filter(|it| it.rule.is_none());
+        let checkout = line.filter_map(|it| lines.at(&it.span)).next()?.base.checkout()?;
+        let mut pins = resolution.program.shared_pins.iter().chain(&resolution.program.personal_pins);
+        pins.find(|(key, pin)| **pin == checkout.pin && key.url == checkout.url().to_string())
+    };
+    items.iter().map(pin).collect()
+}
+
+fn runs(change: &Change) -> Option<Runs> {
+    let is_running = |key: &String| RUNNING.iter().any(|word| key.contains(word));
+    match change.after.as_ref()? {
+        Content::Value(value) => {
+            let mut keys =
+                change.slot.address.path().iter().chain(value.as_object().into_iter().flat_map(|it| it.keys()));
+            (change.subject.kind.is_none() && keys.any(is_running)).then_some(Runs::Setting)
+        }
+        Content::File(blob) if blob.executable => Some(Runs::Executable),
+        Content::File(blob) => match change.file.rsplit('.').next()? {
+            "md" if change.subject.kind != Some(Kind::Memory) => {
+                let known = if let Some(Content::File(old)) = &change.before { running_parts(old) } else { Vec::new() };
+                let new: Vec<_> = running_parts(blob).into_iter().filter(|part| !known.contains(part)).collect();
+                (!new.is_empty()).then_some(Runs::Text(new))
+            }
+            ending => (SCRIPTS.contains(&ending) || blob.bytes.starts_with(b"#!")).then_some(Runs::Script),
+        },
+    }
+}
+
+/// What the front matter of an agent or skill grants, and the commands whose output its text takes in.
+fn running_parts(blob: &Blob) -> Vec<String> {
+    let text = blob.text().unwrap_or_default();
+    let fields = Markdown::parse(text).fields;
+    let shown = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let granted = GRANTING.iter().filter_map(|&key| Some(format!("{key}: {}", shown(fields.get(key)?))));
+    let starts = text.match_indices("!`").filter(|&(at, _)| at == 0 || text[..at].ends_with(char::is_whitespace));
+    let inline = starts.filter_map(|(at, _)| text[at + 2..].split('`').next());
+    let fenced = text.split("```!").skip(1).filter_map(|rest| rest.split("```").next());
+    granted.chain(inline.chain(fenced).map(|command| command.trim().to_owned())).collect()
+}
