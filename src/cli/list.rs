@@ -13,6 +13,9 @@ pub struct Args {
     /// Only for this client
     #[arg(long)]
     client: Option<Client>,
+    /// Put the costliest first, with a total for each plugin
+    #[arg(long, value_parser = ["tokens"], value_name = "BY", conflicts_with = "all")]
+    sort: Option<String>,
     /// Say which of the projects below this folder has what, and at which version
     #[arg(long)]
     all: bool,
@@ -34,12 +37,20 @@ fn list(app: &App, args: &Args) -> Outcome {
     let resolution = snapshot.resolve(&Request { only_looks: true, ..app.request() })?;
     let kinds = args.kind.as_ref().map_or(Kind::ALL, std::slice::from_ref);
     let clients = args.client.as_ref().map_or(&resolution.program.clients[..], std::slice::from_ref);
-    if args.json {
+    if args.json && args.sort.is_some() {
+        let (items, totals): (Vec<_>, Vec<_>) =
+            items::by_cost(resolution.context(), clients, kinds).into_iter().unzip();
+        let items = json::ListedItem::all(&resolution, &items, None).into_iter().zip(totals);
+        let items = items
+            .map(|(it, total)| json::ListedItem { total_tokens: (it.kind == Kind::Plugin).then_some(total), ..it });
+        console::print(json::to_text(&json::List::new(items.collect(), &resolution.diagnostics)));
+    } else if args.json {
         let items = rows(&resolution, args, None);
         console::print(json::to_text(&json::List::new(items, &resolution.diagnostics)));
     } else {
         console::report(&resolution.diagnostics);
-        console::print(items::list(resolution.context(), clients, kinds, console::columns()));
+        let table = if args.sort.is_some() { items::list_by_cost } else { items::list };
+        console::print(table(resolution.context(), clients, kinds, console::columns()));
     }
     Ok(Exit::Done)
 }

@@ -14,6 +14,7 @@ mod generated;
 mod hook;
 mod hook_identity;
 mod launch;
+pub mod logs;
 pub mod opencode;
 pub mod probe;
 mod render;
@@ -29,6 +30,7 @@ mod table;
 pub use snippet::{oauth_extras, read_snippet};
 
 pub use adapter::{Adapter, Want};
+pub use finder::tokens;
 pub use hook::is_hook;
 pub use hook_identity::{Likeness, holds_hook, likeness};
 pub use launch::{Held, Invocation, Launch};

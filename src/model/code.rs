@@ -177,6 +177,7 @@ pub enum Code {
     UnknownRef,
     UnknownServer,
     UnknownSetting,
+    UnknownTool,
     UnknownValue,
     UnmarkedExecutable,
     UnmatchedBrace,

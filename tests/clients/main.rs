@@ -30,3 +30,5 @@ mod runtime;
 mod terminal;
 mod together;
 mod tokens;
+mod trim;
+mod verify;

@@ -3,6 +3,8 @@
 mod adapter;
 mod copies;
 mod discover;
+mod isolation;
+mod pricing;
 mod probe;
 mod servers;
 mod settings;

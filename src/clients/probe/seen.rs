@@ -14,6 +14,8 @@ use super::{Driver, Transcript, Turn};
 pub struct Seen {
     /// Those that started. One that the turn did not name may be spelled as in its tools' names.
     pub servers: Vec<String>,
+    /// Those that the client says a list of allowed or denied ones has kept from starting.
+    pub blocked: Vec<String>,
     /// The servers' tools, by the names that the model sees.
     pub tools: Vec<String>,
     /// For each server, its tools without the prefix.
@@ -22,8 +24,8 @@ pub struct Seen {
     pub skills: Vec<String>,
     /// The memory files in order, by absolute path, where the client names them. Otherwise look in `text`.
     pub memory: Vec<String>,
-    /// What hooks added, where the client marks it.
-    pub from_hooks: Vec<String>,
+    /// The text of memory files, where the client sets it apart without naming them.
+    pub unnamed_memory: String,
     /// All the text of the first request.
     pub text: String,
     /// The size of the first request.
