@@ -28,6 +28,7 @@ mod protections;
 mod readme;
 mod runtime;
 mod terminal;
+mod together;
 mod tokens;
 mod trim;
 mod verify;

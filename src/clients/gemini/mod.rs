@@ -1,7 +1,14 @@
 //! Gemini CLI.
 
+mod adapter;
+mod copies;
+mod discover;
 mod isolation;
 mod pricing;
 mod probe;
+mod servers;
+mod settings;
+mod surfaces;
 
+pub use adapter::Gemini;
 pub use probe::Probe;
