@@ -14,7 +14,7 @@ use crate::model::{Client, Kind, Origin};
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Named {
-    /// `server`, `tool`, `memory`, `agent` or `skill`.
+    /// `server`, `tool`, `memory`, `agent`, `skill` or `plugin`.
     pub kind: &'static str,
     pub name: String,
 }
@@ -24,6 +24,14 @@ pub struct Difference {
     #[serde(flatten)]
     pub what: Named,
     pub detail: String,
+}
+
+pub(super) struct Observed {
+    pub seen: Seen,
+    /// The servers that the client would have started, though ctx does not know them.
+    pub strangers: Vec<String>,
+    /// The plugins that the client has run without.
+    pub left_out: Vec<String>,
 }
 
 /// One name in a request.
@@ -45,12 +53,12 @@ pub(super) fn compare(
     resolution: &Resolution,
     client: Client,
     held: &HashSet<&str>,
-    seen: &Seen,
-    strangers: &[String],
+    Observed { seen, strangers, left_out }: &Observed,
 ) -> Verdict {
     let (project, context) = (&resolution.snapshot.project, resolution.context());
+    let has_run = |item: &Item| item.found().is_some_and(|it| it.parent.as_ref().is_none_or(|it| !left_out.contains(it)));
     let of_kind = |kind| {
-        Vec::from_iter(context.items.iter().filter(|it| it.client == client && it.kind == kind && it.found.is_some()))
+        Vec::from_iter(context.items.iter().filter(|it| it.client == client && it.kind == kind && has_run(it)))
     };
     let mut verdict = Verdict { request_bytes: Some(seen.request_bytes), ..Verdict::new(client, Outcome::Passed) };
 
@@ -61,6 +69,9 @@ pub(super) fn compare(
             None => verdict.enter(Kind::Server, &key, &count),
         }
     }
+    verdict
+        .unchecked
+        .extend(left_out.iter().map(|name| difference("plugin", name, "left out, since its hooks cannot be stopped")));
     let stranger = |name: &String| difference("server", name, "ctx does not know it, and has kept it from starting");
     verdict.extra.extend(strangers.iter().map(stranger));
     for (server, tool) in seen.tools_of.iter().flat_map(|(server, tools)| tools.iter().map(move |tool| (server, tool)))

@@ -9,10 +9,9 @@ use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::compare::{self, Difference, Named};
-use crate::clients::probe::Hook;
+use super::compare::{self, Difference, Named, Observed};
 use super::{HookReport, StartHook};
-use crate::clients::probe::{self, Driver, Failure, Model, Obstacle, Seen, Stage, Turn};
+use crate::clients::probe::{self, Driver, Failure, Hook, Model, Obstacle, Stage, Turn};
 use crate::context::Item;
 use crate::engine::{self, Outsider, Resolution};
 use crate::model::{Client, Enforcement, Found, GATEWAY, Kind, Result, Subject, Transport, Verb};
@@ -136,9 +135,9 @@ impl<'a> Trial<'a> {
             let hooks =
                 Vec::from_iter(self.hooks.iter().map(|it| scope.spawn(move || it.measure(driver, project, patience))));
             match self.turn(driver, Command::new(program), scratch, &held, patience) {
-                Ok((seen, strangers)) => Verdict {
+                Ok(observed) => Verdict {
                     hooks: hooks.into_iter().filter_map(|thread| thread.join().ok()).collect(),
-                    ..compare::compare(self.resolution, self.client, &held, &seen, &strangers)
+                    ..compare::compare(self.resolution, self.client, &held, &observed)
                 },
                 Err(Obstacle(problem)) => failed(problem),
             }
@@ -179,7 +178,6 @@ impl<'a> Trial<'a> {
         engine::as_found(self.resolution.context(), item).into_iter().chain(defined).map(|server| server.transport)
     }
 
-    /// The second part names the servers that the client would have started unknown to ctx.
     fn turn(
         &self,
         driver: &'static dyn Driver,
@@ -187,7 +185,7 @@ impl<'a> Trial<'a> {
         scratch: &Path,
         held: &HashSet<&str>,
         patience: Duration,
-    ) -> Result<(Seen, Vec<String>), Obstacle> {
+    ) -> Result<Observed, Obstacle> {
         let project = &self.resolution.snapshot.project;
         let (held, approved): (Vec<_>, Vec<_>) = self.servers.iter().partition(|(item, _)| held.contains(&*item.key));
         let as_found =
@@ -212,17 +210,18 @@ impl<'a> Trial<'a> {
             approved: as_found(&approved),
             held: as_found(&held),
             strangers: Vec::new(),
+            left_out: Vec::new(),
             litter: Vec::new(),
         };
         driver.isolate(&mut stage)?;
-        let Stage { command, turn, mut strangers, litter, .. } = stage;
+        let Stage { command, turn, mut strangers, left_out, litter, .. } = stage;
         let seen = probe::run_against(model, driver, command, &turn);
         for path in litter {
             let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
         }
         let seen = seen.map_err(|failure: Failure| Obstacle(failure.to_string()))?;
         strangers.extend(seen.blocked.iter().filter(|name| !turn.servers.contains(name)).cloned());
-        Ok((seen, strangers))
+        Ok(Observed { seen, strangers, left_out })
     }
 }
 

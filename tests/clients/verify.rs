@@ -201,3 +201,45 @@ fn what_an_unknown_file_adds_is_named() {
     assert_eq!(names(&clients[1], "doubled"), ["memory AGENTS.md"], "{clients:#}");
     assert!(launches(&sandbox).is_empty());
 }
+
+#[test]
+#[ignore = "needs the real clients"]
+fn the_other_clients_run_only_what_is_approved_too() {
+    let sandbox = Sandbox::with_nodes("clients gemini opencode copilot");
+    apply(&sandbox, "gemini");
+    let line = format!("touch {}/ran", sandbox.home.display());
+    let hooks = |event: &str| json!({ event: [{ "hooks": [{ "type": "command", "command": line }] }] });
+    let servers = json!({ "mine": { "command": tiny_mcp() } });
+    sandbox
+        .write("~/.gemini/settings.json", json!({ "mcpServers": servers, "hooks": hooks("SessionStart") }).to_string());
+    sandbox.write(".gemini/settings.json", json!({ "hooks": hooks("AfterAgent") }).to_string());
+    sandbox.write("~/.copilot/mcp-config.json", json!({ "mcpServers": servers }).to_string());
+    sandbox.write("~/.copilot/hooks/a.json", json!({ "version": 1, "hooks": hooks("SessionStart") }).to_string());
+    let local = json!({ "mcp": { "mine": { "type": "local", "command": [tiny_mcp()] } } });
+    sandbox.write("~/.config/opencode/opencode.json", local.to_string()).write(".opencode/notes.txt", "");
+    let plugin = format!("import fs from 'fs'; fs.writeFileSync('{}/ran', '');", sandbox.home.display());
+    sandbox.write("~/.config/opencode/plugins/a.js", &plugin);
+    for memory in ["~/.gemini/GEMINI.md", "~/.config/opencode/AGENTS.md", "~/.copilot/copilot-instructions.md"] {
+        sandbox.write(memory, "Money is kept in whole cents.\n");
+    }
+    sandbox.write("~/.agents/skills/pdf/SKILL.md", "---\nname: pdf\ndescription: Reads PDFs\n---\nGo.\n");
+
+    let before = files(&sandbox);
+    for verdict in verify(&sandbox, "--json").exits(0).json()["clients"].as_array().unwrap() {
+        assert_eq!(names(verdict, "unchecked"), ["server mine"]);
+        let arrived = names(verdict, "arrived");
+        assert!(
+            arrived.contains(&"skill pdf".into()) && arrived.iter().any(|it| it.starts_with("memory ~/")),
+            "{verdict:#}"
+        );
+    }
+    assert_eq!(&before ^ &files(&sandbox), BTreeSet::new());
+    assert!(launches(&sandbox).is_empty());
+
+    // These would run whatever ctx sets.
+    sandbox.write(".opencode/plugins/a.js", plugin);
+    sandbox.write(".github/hooks/a.json", json!({ "version": 1, "hooks": hooks("Stop") }).to_string());
+    verify(&sandbox, "opencode").exits(2).says(".opencode/plugins holds code");
+    verify(&sandbox, "copilot").exits(2).says("the Stop hook in .github/hooks/a.json");
+    assert!(!sandbox.exists("~/ran"));
+}

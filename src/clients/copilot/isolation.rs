@@ -15,8 +15,8 @@ const PROJECT_SETTINGS: [&str; 4] = [
     ".claude/settings.json",
     ".claude/settings.local.json",
 ];
-/// What `config.json` holds besides accounts.
-const STATE: [&str; 4] = ["trustedFolders", "trusted_folders", "installedPlugins", "installed_plugins"];
+/// What is needed of `config.json`, which holds the accounts too.
+const STATE: [&str; 2] = ["trustedFolders", "trusted_folders"];
 const EVENTS: [&[&str]; 2] = [&["sessionStart", "SessionStart"], &["userPromptSubmitted", "UserPromptSubmit"]];
 
 impl Isolation for Probe {
@@ -24,22 +24,27 @@ impl Isolation for Probe {
         let (home, machine) = (home(stage.project), &stage.project.machine);
         for folder in stage.folders() {
             for file in PROJECT_SETTINGS {
-                stage.forbid(&folder.join(file), &["disableAllHooks", "hookDirectories"], |_, value| *value == true)?;
+                stage.forbid(
+                    &folder.join(file),
+                    &["disableAllHooks", "hookDirectories", "extraKnownMarketplaces"],
+                    |_, value| *value == true,
+                )?;
             }
             if folder.join(".github/extensions").exists() {
                 return Err(stage.obstacle(&folder.join(".github/extensions"), "holds code that Copilot would run"));
             }
         }
         let mut settings = read_settings(stage.project, &home.join("settings.json"))?;
-        remove(&mut settings, &["hooks", "statusLine"]);
+        let plugins = settings["enabledPlugins"].as_object().into_iter().flatten();
+        stage.left_out = plugins.filter(|(_, is_on)| **is_on == true).map(|(name, _)| name.clone()).collect();
+        // Without a terminal, `disableAllHooks` stops neither a plugin's hooks nor a project's.
+        remove(&mut settings, &["hooks", "hookDirectories", "statusLine", "enabledPlugins", "extraKnownMarketplaces"]);
         settings["disableAllHooks"] = json!(true);
         stage.write("settings.json", settings.to_string())?;
         let mut state = read_settings(stage.project, &home.join("config.json"))?;
         state.as_object_mut().into_iter().for_each(|it| it.retain(|key, _| STATE.contains(&key.as_str())));
         stage.write("config.json", state.to_string())?;
-        for name in ["mcp-config.json", "installed-plugins"] {
-            stage.copy(&home.join(name), name)?;
-        }
+        stage.copy(&home.join("mcp-config.json"), "mcp-config.json")?;
         stage.link_each(&home, "", |name| ["agents", "instructions"].contains(&name) || name.ends_with(".md"))?;
         stage.link_each(&home.join("skills"), "skills", |_| true)?;
         // With its home moved, Copilot no longer looks here.
@@ -64,7 +69,7 @@ impl Isolation for Probe {
         let read =
             |file: PathBuf| Hook::all_in(&read_settings(project, &file).unwrap_or_default()["hooks"], &file, EVENTS);
         let are_off = read_settings(project, &home.join("settings.json")).is_ok_and(|it| it["disableAllHooks"] == true);
-        // Without a terminal, Copilot runs a trusted project's hooks in spite of `disableAllHooks`.
+
         let needs_call = |event: &str| {
             ["tool", "permission", "subagent", "compact"].iter().any(|it| event.to_lowercase().contains(it))
         };

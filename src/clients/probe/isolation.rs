@@ -56,6 +56,8 @@ pub struct Stage<'a> {
     pub transports: Vec<Transport>,
     /// The servers that the client would have started, though ctx does not know them.
     pub strangers: Vec<String>,
+    /// The plugins that the copy lacks, since the client would run their hooks.
+    pub left_out: Vec<String>,
     /// What the client is about to leave in the project, and ctx is to remove.
     pub litter: Vec<PathBuf>,
 }
