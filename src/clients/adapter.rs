@@ -54,6 +54,11 @@ pub trait Adapter: Reverse + Sync {
         true
     }
 
+    /// Whether it loads a project's agent only once the user has approved that.
+    fn asks_about_agents(&self) -> bool {
+        false
+    }
+
     /// Adds the entries for `want` to `render`, or a shortfall where the client has no lever.
     fn translate(&self, render: &mut Render, want: Want);
 

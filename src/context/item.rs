@@ -147,6 +147,11 @@ impl Item {
         self.kind == Kind::Skill && is_defined.unwrap_or_else(|| self.found().is_some_and(is_plain_file))
     }
 
+    /// The name under which its approval is kept.
+    pub fn approval_key(&self) -> String {
+        if self.kind == Kind::Server { self.name.clone() } else { format!("{} {}", self.kind, self.name) }
+    }
+
     pub fn is_on_demand(&self) -> bool {
         self.server().is_some_and(|it| it.server.on_demand)
     }

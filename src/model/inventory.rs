@@ -141,6 +141,8 @@ pub enum Absence {
     StandsInFor(Vec<String>),
     /// The client ignores the project's configuration until the user trusts the folder.
     Untrusted,
+    /// The client leaves it out until the user approves it.
+    Unapproved,
     /// The client passes it over for this reason, such as front matter that keeps it off the model's list.
     Skipped(String),
 }

@@ -215,12 +215,17 @@ impl Planner<'_> {
 
     fn action(&self, file: &Observed, case: &Case, fresh: Option<&Record>) -> Option<Action> {
         let states = &case.states;
-        let may_overwrite = || states.actual_view().is_some_and(|actual| (self.may_overwrite)(case.slot, &actual));
+        // A client keeps one approval for each name, and writes there too. The latest counts.
+        let subject = case.entry.map(|it| &it.subject).or(case.owned.map(|(_, record)| &record.subject));
+        let is_approval = subject.is_some_and(|it| it.verb == Verb::Approve);
+        let may_overwrite =
+            || is_approval || states.actual_view().is_some_and(|actual| (self.may_overwrite)(case.slot, &actual));
         let settled = |action| if states.is_as_last_applied() || may_overwrite() { action } else { Action::Conflict };
         if case.entry.is_none() {
             let kept =
                 self.goal == Goal::Release || (self.goal == Goal::Destroy && states.record.is_some_and(outlasts_ctx));
-            let taken_over = states.shape.is_some_and(|shape| shape.yields) && !states.is_as_last_applied();
+            let taken_over =
+                (is_approval || states.shape.is_some_and(|shape| shape.yields)) && !states.is_as_last_applied();
             let stays = kept || taken_over || states.actual.is_none() || self.spared(file, case).is_some();
             return Some(if stays { Action::Forget } else { settled(Action::Delete) });
         }

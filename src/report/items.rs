@@ -192,6 +192,7 @@ fn explain(absence: &Absence) -> String {
         Absence::Shadowed(origin) => format!("takes the {origin} one of this name instead"),
         Absence::StandsInFor(rivals) => format!("loads it only in place of {}", rivals.join(" and ")),
         Absence::Untrusted => "ignores the project's config until you trust the project".to_owned(),
+        Absence::Unapproved => "leaves it out until you approve it".to_owned(),
         Absence::Skipped(reason) => format!("leaves it out: {reason}"),
     }
 }

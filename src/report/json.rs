@@ -95,7 +95,7 @@ impl Plan {
                 .filter(|it| it.shortfall.is_some())
                 .map(|it| ListedItem::of(project, it))
                 .collect(),
-            unapproved: engine::unapproved(resolution).iter().map(|it| it.name.to_owned()).collect(),
+            unapproved: engine::unapproved(resolution).iter().map(|it| it.key()).collect(),
             ..Self::with_only(problems)
         }
     }

@@ -38,7 +38,7 @@ fn shortfalls(resolution: &Resolution) -> String {
 }
 
 fn unapproved(resolution: &Resolution) -> String {
-    let names: Vec<_> = engine::unapproved(resolution).iter().map(|it| safe(it.name)).collect();
+    let names: Vec<_> = engine::unapproved(resolution).iter().map(|it| safe(it.key())).collect();
     if names.is_empty() {
         return String::new();
     }

@@ -11,6 +11,7 @@ use super::public::PublicValues;
 use super::style::{BOLD, count, paint, safe};
 use super::terminal::one_line;
 use crate::context::{Defined, Item};
+use crate::document::markdown::Markdown;
 use crate::engine::{Means, Outsider, Startable};
 use crate::files::{Privacy, Project};
 use crate::measure::StartHook;
@@ -20,11 +21,13 @@ use crate::model::{Kind, Server, Transport, key_path};
 /// Everything that the user agrees to by approving `pending`. Commands are shown whole, so that none hides behind a
 /// mask.
 pub fn to_approve(project: &Project, pending: &[Startable]) -> String {
-    let mut out = format!("{}\n", paint(BOLD, format_args!("{} to approve", count(pending.len(), "server"))));
+    let counts = Kind::ALL.iter().map(|&kind| (pending.iter().filter(|it| it.kind() == kind).count(), kind));
+    let counts = Vec::from_iter(counts.filter(|it| it.0 > 0).map(|(number, kind)| count(number, kind.into())));
+    let mut out = format!("{}\n", paint(BOLD, format_args!("{} to approve", counts.join(" and "))));
     for startable in pending {
         for item in &startable.items {
             let only = if startable.items.len() > 1 { format!(" (for {})", item.client) } else { String::new() };
-            let _ = writeln!(out, "  {}{only}", safe(startable.name));
+            let _ = writeln!(out, "  {}{only}", safe(startable.key()));
             out.extend(lines(project, item, true).into_iter().map(|line| format!("      {}\n", one_line(&line))));
         }
         for providers in startable.providers.chunk_by(|one, next| one.variable == next.variable) {
@@ -143,6 +146,12 @@ fn lines(project: &Project, item: &Item, whole_commands: bool) -> Vec<String> {
         Some(Defined::Toolbox(toolbox)) => {
             let tools = toolbox.tools.iter().map(|tool| format!("{}: {}", tool.name, command(json!(tool.command))));
             tools.chain(pairs("env", &toolbox.env)).collect()
+        }
+        Some(Defined::Source(definition)) if whole_commands => {
+            let fields = Markdown::parse(definition.file.blob.text().unwrap_or_default()).fields;
+            let keys = ["tools", "mcp_servers", item.client.into()].into_iter();
+            let powers = keys.filter_map(|key| Some(format!("{key}: {}", fields.get(key)?)));
+            [definition.file.name.clone()].into_iter().chain(powers).collect()
         }
         Some(Defined::Source(_)) | None => Vec::new(),
     }

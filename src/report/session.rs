@@ -44,7 +44,7 @@ pub fn notices(resolution: &Resolution, plan: &Plan) -> Vec<String> {
     let stale: Vec<_> = own.map(|rule| safe(format_args!("{} {}", rule.kind, *rule.written))).collect();
     let stale = (!stale.is_empty())
         .then(|| format!("{} ({}). Run `ctx prune{flag}`.", count(stale.len(), "stale rule"), some_of(&stale)));
-    let pending: Vec<_> = engine::unapproved(resolution).iter().map(|it| safe(it.name)).collect();
+    let pending: Vec<_> = engine::unapproved(resolution).iter().map(|it| safe(it.key())).collect();
     let pending = (!pending.is_empty())
         .then(|| format!("approval is pending for {}. Run `ctx apply --approve{flag}`.", some_of(&pending)));
     [drift, stale, pending].into_iter().flatten().collect()

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{copies, discover, servers, settings, surfaces};
+use super::{approvals, copies, discover, servers, settings, surfaces};
 use crate::clients::{Adapter, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
 use crate::model::restrictions::Restrictions;
 use crate::model::{Diagnostics, Inventory, Kind, Result, Server};
@@ -40,6 +40,11 @@ impl Adapter for Gemini {
 
     fn finish(&self, render: &mut Render) {
         copies::memory(render);
+        approvals::record(render);
+    }
+
+    fn asks_about_agents(&self) -> bool {
+        true
     }
 
     /// From a subfolder it would see none of the project's settings.

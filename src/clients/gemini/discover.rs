@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::settings::{MEMORY_LIST, SERVERS_OFF, SKILLS_OFF};
-use super::{servers, surfaces};
+use super::{approvals, servers, surfaces};
 use crate::clients::Search;
 use crate::clients::common::finding::{
     Builtins, Folder, first_of_each_name, needs_name_and_description, settled, unless_trusted,
@@ -16,7 +16,7 @@ use crate::clients::flaw::Flaw;
 use crate::document::markdown::Markdown;
 use crate::files::slashed;
 use crate::model::restrictions::{Ban, Identity, Restrictions};
-use crate::model::{Client, Code, Found, Inventory, Kind, Origin, Switch};
+use crate::model::{Absence, Client, Code, Digest, Found, Inventory, Kind, Origin, Switch};
 
 const AGENTS: &Builtins = &[
     ("cli_help", "Answers questions about Gemini CLI", 200),
@@ -156,12 +156,22 @@ impl<'a> Session<'a> {
 
     fn agents(&self, extensions: &[Extension]) -> Vec<Found> {
         let finder = &self.finder;
+        let approved = finder.is_personal().then(|| {
+            finder.config(&finder.project.locate(&surfaces::APPROVALS.target(finder.project, "")), Origin::User)
+        });
+        let is_approved = |file: &Text, name: &str| {
+            let keys = approvals::keys(finder.project, name);
+            let has = |it: &Config| *it.get(&[&keys[0], &keys[1]]) == Digest::full(file.text.as_bytes());
+            approved.as_ref().is_none_or(|config| config.as_ref().is_some_and(has))
+        };
         let read = |file: &Text, path: &str, origin| {
             let front = Markdown::parse(&file.text);
             let name = (!path.contains('/'))
                 .then(|| judge_agent(&front))?
                 .map_err(|flaw| finder.reject(Code::InvalidAgent, &file.path, &flaw));
-            Some(finder.described(file, Kind::Agent, name.ok()?, front.text("description"), origin))
+            let agent = finder.described(file, Kind::Agent, name.ok()?, front.text("description"), origin);
+            let absence = (origin == Origin::Project && !is_approved(file, &agent.key)).then_some(Absence::Unapproved);
+            Some(Found { absence, ..agent })
         };
         let own = unless_trusted(finder.each_file(&self.folders("agents"), ".md", read), self.is_trusted);
         let of_extensions =

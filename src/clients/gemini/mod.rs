@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod adapter;
+mod approvals;
 mod copies;
 mod discover;
 mod isolation;

@@ -25,6 +25,7 @@ static COMMANDS: Surface = own(".gemini/commands/", Form::Toml("prompt"), &[Hold
 
 const RECORDS: Surface = Surface::new("", Form::Document(Format::Json), &[]);
 pub static TRUST: Surface = RECORDS.in_home(folder, "trustedFolders.json");
+pub static APPROVALS: Surface = RECORDS.in_home(folder, "acknowledgments/agents.json");
 pub static EXTENSION_SWITCHES: Surface = RECORDS.in_home(folder, "extensions/extension-enablement.json");
 
 /// What it takes for the user's home.
@@ -51,6 +52,7 @@ pub static SPEC: Spec = Spec {
         &SKILLS.in_home(folder, "skills/"),
         &COMMANDS.in_home(folder, "commands/"),
         &TRUST,
+        &APPROVALS,
         &EXTENSION_SWITCHES,
     ],
     reads: &[],

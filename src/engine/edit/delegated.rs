@@ -70,6 +70,7 @@ impl<'a> Proposal<'a> {
     fn needing_approval<'r>(&self, after: &'r Resolution) -> Result<Vec<Startable<'r>>, Diagnostics> {
         let plan = personal_plan(after)?;
         let mut pending = unapproved(after);
+        pending.retain(|startable| startable.kind() == Kind::Server);
         pending.retain(|startable| {
             let subject = Subject::item(Verb::Define, Kind::Server, startable.name);
             let mut writes = plan.changes.iter().filter(|it| matches!(it.action, Action::Create | Action::Update));

@@ -5,11 +5,12 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use crate::clients::adapter;
 use crate::context::{Context, Defined, Item};
 use crate::engine::{Provider, Resolution, Snapshot};
-use crate::model::{Digest, Server, Toolbox, Transport};
+use crate::model::{Digest, Kind, Server, Toolbox, Transport};
 
-/// A server or toolbox that the profile defines and enables.
+/// A server or toolbox that the profile defines and enables, or an agent about which a client asks.
 pub struct Startable<'a> {
     pub name: &'a str,
     /// One for each client whose definition differs.
@@ -22,7 +23,16 @@ pub struct Startable<'a> {
 impl Startable<'_> {
     /// What the person's state keeps once it is approved.
     pub fn approval(&self) -> (String, String) {
-        (self.name.to_owned(), self.digest())
+        (self.key(), self.digest())
+    }
+
+    /// Its name, with its kind unless it is a server.
+    pub fn key(&self) -> String {
+        self.items[0].approval_key()
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.items[0].kind
     }
 
     /// Of everything that decides what runs, and what it is handed.
@@ -40,6 +50,7 @@ enum Approvable<'a> {
     Server(&'a Transport, &'a IndexMap<String, String>, &'a IndexMap<String, String>, &'a Map<String, Value>),
     Toolbox(&'a Toolbox),
     Provider(&'a Provider),
+    Agent(String),
 }
 
 fn approvable(item: &Item) -> Option<Approvable<'_>> {
@@ -49,41 +60,48 @@ fn approvable(item: &Item) -> Option<Approvable<'_>> {
             Some(Approvable::Server(transport, env, headers, extra))
         }
         Defined::Toolbox(toolbox) => Some(Approvable::Toolbox(toolbox)),
-        Defined::Source(_) => None,
+        Defined::Source(definition) => (item.kind == Kind::Agent && adapter(item.client).asks_about_agents())
+            .then(|| Approvable::Agent(Digest::full(&definition.file.blob.normalised()))),
     }
 }
 
+/// The servers and toolboxes.
 pub fn startables<'a>(resolution: &'a Resolution) -> Vec<Startable<'a>> {
-    startables_in(resolution.context(), resolution.snapshot)
+    let mut all = startables_in(resolution.context(), resolution.snapshot);
+    all.retain(|it| it.kind() == Kind::Server);
+    all
 }
 
 /// What awaits the user's approval. The shared world knows of none.
 pub fn unapproved<'a>(resolution: &'a Resolution) -> Vec<Startable<'a>> {
-    let mut all = if resolution.personal.is_some() { startables(resolution) } else { Vec::new() };
+    let personal = resolution.personal.as_ref().map(|_| startables_in(resolution.context(), resolution.snapshot));
+    let mut all = personal.unwrap_or_default();
     all.retain(|startable| !startable.approved);
     all
 }
 
-/// The names of those that may start.
+/// The keys of those that may start.
 pub fn approved(context: &Context, snapshot: &Snapshot) -> HashSet<String> {
     if snapshot.saved.approvals.is_empty() {
         return HashSet::default();
     }
-    startables_in(context, snapshot).into_iter().filter(|it| it.approved).map(|it| it.name.to_owned()).collect()
+    startables_in(context, snapshot).into_iter().filter(|it| it.approved).map(|it| it.key()).collect()
 }
 
 fn startables_in<'a>(context: &'a Context, snapshot: &'a Snapshot) -> Vec<Startable<'a>> {
-    let mut by_name: IndexMap<&str, Vec<&Item>> = IndexMap::new();
-    for item in context.items.iter().filter(|item| item.is_enabled_by_profile() && approvable(item).is_some()) {
-        let items = by_name.entry(&item.name).or_default();
+    let mut by_name: IndexMap<(Kind, &str), Vec<&Item>> = IndexMap::new();
+    // No client asks about the user's own agents.
+    let is_asked = |item: &Item| !(snapshot.project.global && item.kind == Kind::Agent) && approvable(item).is_some();
+    for item in context.items.iter().filter(|item| item.is_enabled_by_profile() && is_asked(item)) {
+        let items = by_name.entry((item.kind, &item.name)).or_default();
         if items.iter().all(|other| approvable(other) != approvable(item)) {
             items.push(item);
         }
     }
-    let startable = |(name, items): (_, Vec<&'a Item>)| {
+    let startable = |((_, name), items): (_, Vec<&'a Item>)| {
         let providers = snapshot.supplies().providers(items.iter().flat_map(|item| item.templates()));
         let startable = Startable { name, items, providers, approved: false };
-        let approval = snapshot.saved.approvals.get(name);
+        let approval = snapshot.saved.approvals.get(&startable.key());
         Startable { approved: approval.is_some_and(|it| *it == startable.digest()), ..startable }
     };
     by_name.into_iter().map(startable).collect()

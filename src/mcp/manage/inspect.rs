@@ -19,7 +19,7 @@ pub fn list(profiles: &Profiles) -> Result<String, Diagnostics> {
                 "enabled": item.wanted,
                 "on_demand": item.is_behind_gateway(),
                 "wrapped": item.server().is_some_and(|it| it.server.wrap),
-                "awaits_approval": unapproved.iter().any(|it| it.name == item.name),
+                "awaits_approval": unapproved.iter().any(|it| it.key() == item.approval_key()),
             })
         });
         Ok(json!({
