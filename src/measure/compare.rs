@@ -56,10 +56,10 @@ pub(super) fn compare(
     Observed { seen, strangers, left_out }: &Observed,
 ) -> Verdict {
     let (project, context) = (&resolution.snapshot.project, resolution.context());
-    let has_run = |item: &Item| item.found().is_some_and(|it| it.parent.as_ref().is_none_or(|it| !left_out.contains(it)));
-    let of_kind = |kind| {
-        Vec::from_iter(context.items.iter().filter(|it| it.client == client && it.kind == kind && has_run(it)))
-    };
+    let has_run =
+        |item: &Item| item.found().is_some_and(|it| it.parent.as_ref().is_none_or(|it| !left_out.contains(it)));
+    let of_kind =
+        |kind| Vec::from_iter(context.items.iter().filter(|it| it.client == client && it.kind == kind && has_run(it)));
     let mut verdict = Verdict { request_bytes: Some(seen.request_bytes), ..Verdict::new(client, Outcome::Passed) };
 
     for (key, count) in by_key(of_kind(Kind::Server), &seen.servers) {
