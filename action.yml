@@ -14,6 +14,9 @@ inputs:
   strict:
     description: Also fail on warnings, and on servers, agents and skills that the profile does not name.
     default: "false"
+  policy:
+    description: A policy that the repository has to keep to, as a file, a URL or a git repository.
+    default: ""
 
 runs:
   using: composite
@@ -48,8 +51,10 @@ runs:
         CTX_FOLDER: ${{ inputs.working-directory }}
         CTX_ALL: ${{ inputs.all }}
         CTX_STRICT: ${{ inputs.strict }}
+        CTX_POLICY: ${{ inputs.policy }}
       run: |
         flags=(--format github)
         if [ "$CTX_ALL" = true ]; then flags+=(--all); fi
         if [ "$CTX_STRICT" = true ]; then flags+=(--strict); fi
+        if [ -n "$CTX_POLICY" ]; then flags+=("--policy=$CTX_POLICY"); fi
         "$RUNNER_TEMP/ctx/bin/ctx" -C "$CTX_FOLDER" check "${flags[@]}"

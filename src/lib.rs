@@ -15,6 +15,7 @@ pub mod sources;
 pub mod context;
 pub mod clients;
 pub mod plan;
+pub mod policy;
 pub mod apply;
 pub mod engine;
 pub mod adopt;

@@ -5,14 +5,16 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::all::{self, Member};
-use super::app::scope;
-use super::{App, Exit, Outcome, console};
-use crate::engine::{self, Request};
-use crate::files::map_in_parallel;
+use super::app::{not_with_global, scope};
+use super::{App, Exit, Outcome, console, policy_file};
+use crate::engine::{self, Findings, Request};
+use crate::files::{Project, map_in_parallel, relative, slashed};
 use crate::model::{Code, Diagnostic, Diagnostics, Result, Scope, Severity};
+use crate::policy;
+use crate::profile::Policy;
 use crate::report::check::Verdict;
 use crate::report::style::count;
-use crate::report::{github, json};
+use crate::report::{github, json, within};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +24,9 @@ pub struct Args {
     /// Also fail on warnings, and on servers, agents and skills that the profile does not name
     #[arg(long)]
     strict: bool,
+    /// Also fail where the repository breaks the policy in this file, URL or git repository
+    #[arg(long, value_name = "FILE|URL", conflicts_with = "presets")]
+    policy: Vec<String>,
     /// Look at your personal files too
     #[arg(long)]
     personal: bool,
@@ -45,23 +50,35 @@ enum Format {
 }
 
 impl Args {
+    fn policies(&self, app: &App) -> Result<Vec<Policy>, Diagnostics> {
+        if app.global && !self.policy.is_empty() {
+            return Err(not_with_global("--policy").into());
+        }
+        Ok(self.policy.iter().map(|typed| policy_file::read(app, typed)).collect::<Result<Vec<_>, _>>()?.concat())
+    }
     fn format(&self) -> Format {
         if self.json { Format::Json } else { self.format }
     }
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let (projects, verdicts) = match all::members(app, args.all) {
-        Ok(members) => (members.len(), map_in_parallel(&members, |member| judge(member, args))),
-        Err(problem) => (0, vec![Verdict::broken(problem.into())]),
+    let (projects, mut verdicts, of_policy) = match args.policies(app) {
+        Ok(policies) => {
+            let (projects, verdicts) = judge_all(app, args, &policies);
+            (projects, verdicts, (!policies.is_empty()).then(|| judge_repository(app, args, &policies)))
+        }
+        Err(problems) => (0, vec![Verdict::of_problems(problems)], None),
     };
+    let summary = text(&verdicts, of_policy.as_ref(), args.all && projects > 0, !console::is_attended());
+    verdicts.extend(of_policy);
     let ok = verdicts.iter().all(|verdict| verdict.ok);
     let broken = verdicts.iter().any(|verdict| verdict.broken);
-    let problems: Vec<_> = verdicts.iter().flat_map(|verdict| verdict.problems.iter().cloned()).collect();
+    let mut problems: Diagnostics = verdicts.iter().flat_map(|verdict| verdict.problems.iter().cloned()).collect();
+    problems.deduplicate();
     match args.format() {
         Format::Text => {
             console::report(&problems);
-            console::print(text(&verdicts, args.all && projects > 0, !console::is_attended()));
+            console::print(summary);
         }
         Format::Json => {
             let diagnostics = json::diagnostics(&problems);
@@ -80,8 +97,48 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     })
 }
 
-fn judge(member: &Member, args: &Args) -> Verdict {
-    let mut verdict = compare(&member.app, args).unwrap_or_else(Verdict::broken);
+/// How many projects there are, and their verdicts. A policy from outside needs no project.
+fn judge_all(app: &App, args: &Args, policies: &[Policy]) -> (usize, Vec<Verdict>) {
+    let has_profile = |member: &Member| member.app.project().is_ok_and(|it| it.has_profile());
+    match all::members(app, args.all) {
+        Ok(mut members) => {
+            members.retain(|member| policies.is_empty() || has_profile(member));
+            (members.len(), map_in_parallel(&members, |member| judge(member, args, policies)))
+        }
+        Err(problem) if problem.code == Code::NoProfile && !policies.is_empty() => (0, Vec::new()),
+        Err(problem) => (0, vec![Verdict::of_problems(problem.into())]),
+    }
+}
+
+/// `policies` hold for the whole repository, wherever in it the command starts.
+fn judge_repository(app: &App, args: &Args, policies: &[Policy]) -> Verdict {
+    let judged = app.project().and_then(|project| {
+        let top = Project { root: project.checkout().to_owned(), ..project.clone() };
+        let start = match args.format() {
+            Format::Github => top.root.clone(),
+            _ if args.all => {
+                dunce::canonicalize(&app.directory).map_err(|cause| Diagnostic::io("enter", ".", &cause))?
+            }
+            _ => project.root,
+        };
+        Ok(named_from(&start, engine::breaches_below(&top, policies, &request(app, policies))))
+    });
+    Verdict::of_problems(judged.unwrap_or_else(Diagnostics::from))
+}
+
+fn request(app: &App, policies: &[Policy]) -> Request {
+    let mut request = app.request();
+    request.presets.policies = policies.to_vec();
+    request
+}
+
+fn named_from(start: &Path, findings: Vec<Findings>) -> Diagnostics {
+    let rename = |it: Findings| within::diagnostics(&relative(&slashed(start), &slashed(&it.folder)), it.problems);
+    findings.into_iter().flat_map(rename).collect()
+}
+
+fn judge(member: &Member, args: &Args, policies: &[Policy]) -> Verdict {
+    let mut verdict = compare(&member.app, args, policies).unwrap_or_else(Verdict::of_problems);
     if !verdict.text.is_empty() {
         verdict.text = member.heading() + &verdict.text;
     }
@@ -92,7 +149,7 @@ fn judge(member: &Member, args: &Args) -> Verdict {
     }
 }
 
-fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
+fn compare(app: &App, args: &Args, policies: &[Policy]) -> Result<Verdict, Diagnostics> {
     let snapshot = app.snapshot(scope(!args.personal))?;
     let judged = |problem: Diagnostic| {
         let fails = problem.code == Code::OverBudget || (args.strict && problem.severity == Severity::Warning);
@@ -105,16 +162,21 @@ fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
         let problems: Diagnostics = problems.into_iter().map(judged).collect();
         return Ok(Verdict { ok: !problems.has_errors(), problems, presets, ..Verdict::default() });
     }
-    let request = Request { whole_repository: args.strict, ..app.request() };
+    let request = Request { whole_repository: args.strict, ..request(app, policies) };
     let resolution = snapshot.resolve(&request)?.require_profile()?;
-    let plan = resolution.plan()?;
+    let (project, is_committed) = (&snapshot.project, !args.personal && !app.global);
+    let plan = resolution.plan_despite_policy()?;
+    let own = if app.global { &[][..] } else { &resolution.program.policies };
+    let mut breaches = named_from(&project.root, engine::breaches_below(project, own, &request));
+    breaches.extend((!is_committed).then(|| resolution.plan().err()).flatten().into_iter().flatten());
     let unnamed = if args.strict { engine::unnamed_items(&resolution) } else { Vec::new() };
     let behind = plan.is_empty().then(|| engine::personal_files_behind(&resolution, &plan)).flatten();
     let problems = engine::warnings(&resolution, &plan).into_iter().chain(unnamed).chain(behind);
-    Ok(Verdict::of(&resolution, &plan, problems.map(judged).collect()))
+    let broken = Verdict::of_problems(breaches.clone()).broken;
+    Ok(Verdict { broken, ..Verdict::of(&resolution, &plan, problems.map(judged).chain(breaches).collect()) })
 }
 
-fn text(verdicts: &[Verdict], all: bool, is_job: bool) -> String {
+fn text(verdicts: &[Verdict], of_policy: Option<&Verdict>, all: bool, is_job: bool) -> String {
     let mut parts: Vec<_> = verdicts.iter().map(|it| it.text.clone()).filter(|text| !text.is_empty()).collect();
     if !parts.is_empty() {
         let flags = verdicts.iter().flat_map(|it| it.flags.split_whitespace()).chain(all.then_some("--all"));
@@ -129,6 +191,7 @@ fn text(verdicts: &[Verdict], all: bool, is_job: bool) -> String {
 
     let is_behind = verdicts.iter().flat_map(|it| it.problems.iter()).any(|it| it.code == Code::PersonalBehind);
     match (failed, all) {
+        (0, _) if verdicts.is_empty() || of_policy.is_some_and(|it| !it.ok) => {}
         (0, _) if is_behind => {
             parts.push("The committed files match the profile, but your personal files are behind.\n".to_owned())
         }
@@ -137,6 +200,12 @@ fn text(verdicts: &[Verdict], all: bool, is_job: bool) -> String {
         (0, true) => parts.push(format!("Up to date: {}.\n", count(verdicts.len(), "project"))),
         (_, true) => parts.push(format!("Failed: {failed} of {}.\n", count(verdicts.len(), "project"))),
         (_, false) => {}
+    }
+    let is_breached = verdicts.iter().chain(of_policy).flat_map(|it| it.problems.iter()).any(policy::is_breach);
+    match of_policy {
+        _ if is_breached => parts.push("The repository breaks the policy.\n".to_owned()),
+        Some(verdict) if verdict.ok => parts.push("The repository keeps to the policy.\n".to_owned()),
+        _ => {}
     }
     parts.join("\n")
 }

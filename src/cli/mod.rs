@@ -23,6 +23,7 @@ mod lsp;
 mod man;
 mod outsiders;
 mod plan;
+mod policy_file;
 mod presets;
 mod prune;
 mod restart;

@@ -133,3 +133,45 @@ fn forwarded<'a>(client: Client, names: impl Iterator<Item = &'a str>) -> impl I
     let names: BTreeSet<_> = names.filter(|_| super::spec(client).withholds_variables).collect();
     names.into_iter().map(|name| (name.to_owned(), variables::spelled(name)))
 }
+
+/// What starting `transport` comes to: the server inside a wrapper, nothing for the gateway, or else itself.
+pub fn unwrapped(transport: Transport) -> Option<Transport> {
+    // A program with a path may be the repository's own.
+    let Transport::Stdio { program, args } = &transport else { return Some(transport) };
+    let words: Vec<_> = args.iter().map(String::as_str).collect();
+    let is_for_gateway = |word: &&str| {
+        matches!(*word, "--client" | "--global" | "--offline")
+            || word.trim_start_matches("--client=").parse::<Client>().is_ok()
+    };
+    match (program.trim_end_matches(".exe"), &words[..]) {
+        (PROGRAM, ["serve", rest @ ..]) if rest.iter().all(is_for_gateway) => None,
+        (PROGRAM, ["wrap", rest @ ..]) => inside_wrapper(rest).map_or(Some(transport.clone()), unwrapped),
+        _ => Some(transport),
+    }
+}
+
+/// Nothing unless `words` are arguments of `ctx wrap` that name one server.
+fn inside_wrapper(mut words: &[&str]) -> Option<Transport> {
+    let mut remote = None;
+    loop {
+        let (flag, value);
+        (flag, value, words) = match words {
+            [] => return remote,
+            ["--", program, args @ ..] if remote.is_none() => {
+                return Some(Transport::Stdio {
+                    program: undefer(program),
+                    args: args.iter().map(|it| undefer(it)).collect(),
+                });
+            }
+            ["--here", rest @ ..] => ("--here", "", rest),
+            [word, rest @ ..] if let Some((flag, value)) = word.split_once('=') => (flag, value, rest),
+            [flag, value, rest @ ..] => (*flag, *value, rest),
+            [_] => return None,
+        };
+        match flag {
+            "--url" | "--sse" if remote.is_none() => remote = Some(Transport::Http { url: undefer(value) }),
+            "--name" | "--env" | "--header" | "--startup-timeout" | "--here" => {}
+            _ => return None,
+        }
+    }
+}

@@ -41,14 +41,27 @@ impl Resolution<'_> {
         if is_missing { Err(no_profile(&self.snapshot.project)) } else { Ok(self) }
     }
 
-    /// Compares the entries with the files.
+    /// Compares the entries with the files. It fails on a breach of the profile's policies.
     pub fn plan(&self) -> Result<Plan, Diagnostics> {
+        self.within_policy(self.plan_despite_policy()?)
+    }
+
+    /// For `check`, to which a breach is a verdict and no error.
+    pub fn plan_despite_policy(&self) -> Result<Plan, Diagnostics> {
         planning::plan(self, false)
     }
 
     /// The plan in which the profile wins every conflict.
     pub fn forced_plan(&self) -> Result<Plan, Diagnostics> {
-        planning::plan(self, true)
+        self.within_policy(planning::plan(self, true)?)
+    }
+
+    /// Taking ctx's entries away is always allowed.
+    fn within_policy(&self, plan: Plan) -> Result<Plan, Diagnostics> {
+        if self.request.goal == Goal::Converge {
+            super::breaches_after(self, &plan).check()?;
+        }
+        Ok(plan)
     }
 }
 

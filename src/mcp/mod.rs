@@ -21,6 +21,7 @@ mod approval;
 mod vault;
 pub mod restart;
 mod web;
+mod download;
 mod oauth;
 mod transport;
 mod backend;
@@ -36,6 +37,7 @@ pub mod gateway;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+pub use download::download;
 pub use launch::{Caller, Host};
 pub use profiles::Profiles;
 pub use upstream::{Service, Upstream};

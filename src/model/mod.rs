@@ -16,6 +16,7 @@ pub mod secrets;
 mod server;
 mod source;
 pub mod variables;
+pub mod wildcards;
 mod write;
 
 pub use client::Client;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::reader::{File, Reader};
-use super::{Base, Layer, Options, Program, Step};
+use super::{Base, Layer, Options, Program, Step, Used, permitted};
 use crate::files::Project;
 use crate::model::{Client, Code, Diagnostic, Diagnostics, Result, Scope, Span, limits};
-use crate::profile::{self, Block, Inputs, Profile, Sources, Statement, Use, What};
+use crate::profile::{self, Block, Inputs, Preset, Profile, Sources, Statement, Use, What};
 
 /// The project's profiles with all their presets. Without a profile, the program has no `sources`.
 pub fn load(project: &Project, options: &Options, diagnostics: &mut Diagnostics) -> Program {
@@ -24,6 +24,7 @@ pub fn load(project: &Project, options: &Options, diagnostics: &mut Diagnostics)
 fn flatten(project: &Project, options: &Options, diagnostics: &mut Diagnostics) -> Program {
     let mut flattener = Flattener {
         reader: Reader::new(project, options),
+        options,
         diagnostics,
         program: Program { clients: Client::DEFAULT.to_vec(), ..Program::default() },
         chain: Vec::new(),
@@ -49,6 +50,7 @@ fn flatten(project: &Project, options: &Options, diagnostics: &mut Diagnostics) 
 
 struct Flattener<'a> {
     reader: Reader<'a>,
+    options: &'a Options,
     diagnostics: &'a mut Diagnostics,
     program: Program,
     /// The files being read, outermost first.
@@ -111,6 +113,7 @@ impl Flattener<'_> {
         if first {
             self.program.sources.push(Arc::clone(&file.source));
         }
+        self.program.policies.extend(profile.policies);
         if !profile.inputs.is_empty() {
             self.program.inputs.insert(file.source.name.clone(), profile.inputs);
         }
@@ -131,7 +134,9 @@ impl Flattener<'_> {
     }
 
     fn statement(&mut self, statement: Statement, base: &Arc<Base>, layer: &Layer) {
+        let permitted = self.permit(&statement.what, layer);
         let done = match &statement.what {
+            _ if permitted.is_err() => permitted,
             What::Use(wanted) => self.follow(wanted, &statement.span, base, layer),
             _ => self.base_of(&statement, base, layer).map(|base| {
                 self.program.steps.push(Step { statement, layer: layer.clone(), base });
@@ -139,6 +144,17 @@ impl Flattener<'_> {
         };
         self.program.has_gaps |= done.is_err();
         self.diagnostics.keep(done);
+    }
+
+    /// Notes the repository that `what` names, and fails if a policy that is known by now refuses it.
+    fn permit(&mut self, what: &What, layer: &Layer) -> Result<()> {
+        let (What::Use(Use { preset: Preset::Git { remote, .. }, .. })
+        | What::Sources(Sources { from: Some(remote), .. })) = what
+        else {
+            return Ok(());
+        };
+        self.program.remotes.push((remote.clone(), layer.clone()));
+        permitted::refusal(self.options.policies.iter().chain(&self.program.policies), remote).map_or(Ok(()), Err)
     }
 
     /// Where the paths of `statement`, in a file at `base`, start.
@@ -154,6 +170,8 @@ impl Flattener<'_> {
     fn follow(&mut self, wanted: &Use, line: &Span, base: &Base, layer: &Layer) -> Result<()> {
         let file = self.reader.preset(&wanted.preset, line, base, layer.scope())?;
         self.require_progress(&file, line)?;
+        let (preset, source) = (wanted.preset.clone(), Arc::clone(&file.source));
+        self.program.uses.push(Used { preset, line: line.clone(), layer: layer.clone(), source });
         let inputs = wanted.inputs.iter().map(|(name, value)| (name.clone(), value.value.clone())).collect();
         let uses = self.first_uses.entry(file.identity()).or_default();
         if let Some(first) = uses.iter().find(|first| first.layer.counts_with(layer)) {

@@ -5,6 +5,7 @@ mod flatten;
 mod git;
 mod location;
 mod options;
+pub mod permitted;
 mod pins;
 mod program;
 mod reader;
@@ -14,4 +15,4 @@ pub use git::{Checkout, Checkouts, Shape, VersionTag, is_stray, short_name, vers
 pub use location::{GitLocation, Location, is_same_repository, public_url};
 pub use options::{Fetch, Options};
 pub use pins::open;
-pub use program::{Base, Layer, Program, Step};
+pub use program::{Base, Layer, Program, Step, Used};

@@ -20,6 +20,8 @@ pub struct Options {
     pub drafts: BTreeMap<PathBuf, String>,
     /// A preset of the project's, to be read on its own in place of the profiles.
     pub only_preset: Option<String>,
+    /// Those from outside the project. No repository that they refuse is fetched.
+    pub policies: Vec<crate::profile::Policy>,
     /// Whether somebody is at the terminal, so that git may ask for a password.
     pub attended: bool,
     /// Told of each step that waits for the network.
@@ -48,6 +50,7 @@ impl Default for Options {
             fetch: Fetch::default(),
             drafts: BTreeMap::new(),
             only_preset: None,
+            policies: Vec::new(),
             attended: false,
             progress: |_| {},
             checkouts: Checkouts::default(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Checkout;
 use crate::model::{Client, Code, Diagnostic, Kind, Scope, Source, Span, Spanned};
-use crate::profile::{Integration, Statement, What};
+use crate::profile::{Integration, Policy, Preset, Remote, Statement, What};
 use crate::state::{Pin, PinKey};
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,12 @@ pub struct Program {
     pub budget: Option<Spanned<u64>>,
     pub untracked: Vec<Spanned<String>>,
     pub integrations: Vec<Spanned<Integration>>,
+    /// Those of every profile and preset, in whichever layer.
+    pub policies: Vec<Policy>,
+    /// Each `use` and `from=` that names a repository.
+    pub remotes: Vec<(Remote, Layer)>,
+    /// Each `use` line that was followed, also one whose preset had been read before.
+    pub uses: Vec<Used>,
     /// The pins that committed files need, those of `profile` blocks included.
     pub shared_pins: BTreeMap<PinKey, Pin>,
     /// The pins that only `ctx.local.kdl` needs.
@@ -46,6 +52,15 @@ impl Program {
             None => problem,
         }
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct Used {
+    pub preset: Preset,
+    pub line: Span,
+    pub layer: Layer,
+    /// The preset's file.
+    pub source: Arc<Source>,
 }
 
 #[derive(Clone, Debug)]

@@ -2,10 +2,12 @@
 
 mod decode;
 pub mod edit;
+mod policy;
 mod types;
 pub mod vocabulary;
 
 pub use decode::{Inputs, Role, parse, placeholders};
+pub use policy::{Policy, Requirement};
 pub use types::*;
 
 pub use crate::document::kdl::format;

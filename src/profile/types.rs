@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use super::Policy;
 use crate::model::{Client, Clients, Kind, Span, Spanned, Toolbox, Transport};
 
 /// One file.
@@ -18,6 +19,7 @@ pub struct Profile {
     pub untracked: Vec<Spanned<String>>,
     pub integrations: Vec<Spanned<Integration>>,
     pub supplies: Vec<Spanned<Supply>>,
+    pub policies: Vec<Policy>,
 }
 
 /// Where a variable comes from if the environment lacks it.

@@ -52,8 +52,11 @@ impl Verdict {
         Self { text, changes: json::changes(resolution, plan), drift, problems, flags, ok, ..Self::default() }
     }
 
-    pub fn broken(problems: Diagnostics) -> Self {
-        Self { problems, broken: true, ..Self::default() }
+    /// One that no plan bears on. A breach of a policy fails it, and any other error breaks it.
+    pub fn of_problems(problems: Diagnostics) -> Self {
+        let broken =
+            problems.iter().any(|it| it.severity == crate::model::Severity::Error && !crate::policy::is_breach(it));
+        Self { ok: !problems.has_errors(), problems, broken, ..Self::default() }
     }
 
     /// The same, with files named as from above the project's `folder`.

@@ -46,6 +46,35 @@ fn strict_fails_on_items_that_the_profile_does_not_name() {
 }
 
 #[test]
+fn strict_knows_the_files_of_clients_that_the_profile_does_not_name() {
+    let sandbox = applied(".");
+    let server = |key: &str, name: &str| format!(r#"{{"{key}": {{"{name}": {{"command": "x"}}}}}}"#);
+    sandbox
+        .write(".cursor/mcp.json", server("mcpServers", "a"))
+        .write(".gemini/settings.json", server("mcpServers", "db"));
+    sandbox
+        .write(".vscode/mcp.json", server("servers", "c"))
+        .write(".github/agents/d.md", AGENT.replace("critic", "d"));
+    sandbox.write("opencode.json", r#"{"mcp": {"e": {"type": "local", "command": ["x"]}}}"#);
+    sandbox.write(".agents/skills/pdf/SKILL.md", "---\nname: pdf\ndescription: Reads PDFs\n---\n");
+    sandbox.write("ctx.kdl", format!("{PROFILE}disable server a\n")).ctx("apply --shared --yes").exits(0);
+    sandbox.ctx("check").exits(0).never_says("warning");
+    let report = sandbox.ctx("check --strict --json").exits(1).json();
+    let mut files: Vec<_> =
+        report["diagnostics"].as_array().unwrap().iter().map(|it| it["file"].as_str().unwrap()).collect();
+    files.sort_unstable();
+    let wanted = ".agents/skills/pdf/SKILL.md .cursor/mcp.json .gemini/settings.json .github/agents/d.md .vscode/mcp.json opencode.json";
+    assert_eq!(files.join(" "), wanted);
+
+    sandbox.write(".gemini/settings.json", server("mcpServers", "db").replace("\"x\"", "\"db-server\""));
+    sandbox.write("ctx.kdl", format!("{PROFILE}enable server a c e\nenable agent d\nenable skill pdf\n"));
+    sandbox.ctx("apply --shared --yes").exits(0);
+    sandbox.ctx("check --strict").exits(0);
+    sandbox.write(".cursor/mcp.json", "{").ctx("check").exits(0).never_says(".cursor");
+    sandbox.ctx("check --strict").exits(1).says(".cursor/mcp.json");
+}
+
+#[test]
 fn strict_fails_on_warnings() {
     let sandbox = Sandbox::with_profile("version 1\nserver db { command \"./db\"; }\n");
     sandbox.ctx("apply --yes").exits(0);
@@ -110,10 +139,12 @@ fn the_actions_last_step_runs_the_check() {
     let script = action["runs"]["steps"].as_array().unwrap().last().unwrap()["run"].as_str().unwrap();
     let sandbox = applied("app");
     sandbox.link("~/ctx/bin/ctx", CTX).write("app/.claude/agents/b.md", AGENT.replace("critic", "helper"));
-    let step = |strict| {
-        let inputs = [("CTX_FOLDER", "."), ("CTX_ALL", "true"), ("CTX_STRICT", strict)];
+    let step = |strict, policy| {
+        let inputs = [("CTX_FOLDER", "."), ("CTX_ALL", "true"), ("CTX_STRICT", strict), ("CTX_POLICY", policy)];
         sandbox.run(sandbox.command("bash").args(["-ec", script]).envs(inputs).env("RUNNER_TEMP", &sandbox.home))
     };
-    step("false").exits(0);
-    step("true").exits(1).says("::error file=app/.claude/agents/b.md,");
+    step("false", "").exits(0);
+    sandbox.write("../the policy.kdl", "policy { servers; }\n");
+    step("false", "../the policy.kdl").exits(1).says("::error file=app/ctx.kdl,line=2,title=ctx policy_server::");
+    step("true", "").exits(1).says("::error file=app/.claude/agents/b.md,");
 }

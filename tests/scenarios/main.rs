@@ -45,6 +45,7 @@ mod monorepo;
 mod overlaps;
 mod personal;
 mod planted;
+mod policy;
 mod privacy;
 mod proxies;
 mod relay;

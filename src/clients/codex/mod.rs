@@ -18,7 +18,7 @@ mod pricing;
 mod probe;
 mod protections;
 mod reverse;
-mod servers;
+pub(super) mod servers;
 pub(super) mod surfaces;
 mod validity;
 pub mod tokens;

@@ -189,12 +189,16 @@ pub fn switch(render: &mut Render, item: &Item, on: bool) {
         || item.server().is_some_and(|it| it.server.wrap || matches!(it.server.transport, Transport::Stdio { .. })),
         |table| table.get("command").is_some(),
     );
-    let stub = if is_stdio {
+    config::set(render, render.key(&target, key_path(&[SHAPE.key(), &item.key]), stub(is_stdio), why), Some(item));
+}
+
+/// A table that turns a namesake off, and starts nothing even if it is turned on.
+pub fn stub(is_stdio: bool) -> Value {
+    if is_stdio {
         json!({ "enabled": false, "command": "false" })
     } else {
         json!({ "enabled": false, "url": "http://127.0.0.1:1/" })
-    };
-    config::set(render, render.key(&target, key_path(&[SHAPE.key(), &item.key]), stub, why), Some(item));
+    }
 }
 
 struct Writer<'a> {

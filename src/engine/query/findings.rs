@@ -3,9 +3,8 @@
 use super::commits::{ignored_outputs, unmarked_executables};
 use crate::clients::Unmet;
 use crate::context::{Context, Item, Rule};
-use crate::engine::{Resolution, Snapshot, observe};
-use crate::files::{PROFILE, Project};
-use crate::model::{Address, Client, Code, Diagnostic, Diagnostics, Kind, Origin, Span, Target, nearest};
+use crate::engine::{Resolution, Snapshot};
+use crate::model::{Client, Code, Diagnostic, Diagnostics, Kind, nearest};
 use crate::plan::Plan;
 use crate::presets::{Layer, Program};
 
@@ -57,25 +56,6 @@ pub fn over_budget(resolution: &Resolution) -> Option<Diagnostic> {
     );
     (tokens > budget.value)
         .then(|| Diagnostic::warning(Code::OverBudget, message).at(&budget.span, "set here").with_help(help))
-}
-
-/// The project's own servers, agents and skills that no line of the profile defines, enables or disables.
-pub fn unnamed_items(resolution: &Resolution) -> Vec<Diagnostic> {
-    let project = &resolution.snapshot.project;
-    let unnamed = resolution.shared.listed().filter(|item| {
-        let counts = matches!(item.kind, Kind::Server | Kind::Agent | Kind::Skill);
-        counts && item.origin == Origin::Project && item.decision().is_none() && item.foreign().is_some()
-    });
-    let warning = |item: &Item| {
-        let (kind, name, place) = (item.kind, &item.name, item.found()?.place.as_ref()?);
-        let file = project.display(&place.file);
-        let message = format!("{file} has {kind} `{name}`, which the profile does not name");
-        let problem = Diagnostic::warning(Code::UnnamedItem, message)
-            .with_help(format!("add `enable {kind} {name:?}` to {PROFILE}, or take it in with `ctx import`"));
-        let position = position(project, &file, &place.address);
-        Some(problem.in_file(file).at(position.as_ref(), "made by hand"))
-    };
-    unnamed.filter_map(warning).collect()
 }
 
 /// The shortfalls that are about no item, in the widest world.
@@ -137,10 +117,4 @@ pub fn misspelt_names(context: &Context, program: &Program, snapshot: &Snapshot)
             .with_help("choose another with `ctx switch NAME`, or none with `ctx switch --none`")
     });
     misspelt.chain(gone).collect()
-}
-
-/// Where `address` stands in the project's `file`, if that is a document.
-fn position(project: &Project, file: &str, address: &Address) -> Option<Span> {
-    let Address::Key(path) = address else { return None };
-    observe(project, &Target::Project(file.to_owned()), true).ok()?.document?.span(path)
 }

@@ -2,7 +2,9 @@
 
 mod approval;
 mod behind;
+mod breaches;
 mod commits;
+mod unnamed;
 mod review;
 mod findings;
 mod inputs;
@@ -14,11 +16,14 @@ mod restrictions;
 pub use approval::{Startable, approved, startables, unapproved};
 pub(super) use behind::committed_digest;
 pub use behind::{flags_to_apply, personal_files_behind};
+pub(super) use breaches::breaches_after;
+pub use breaches::{Findings, breaches_below};
 pub(super) use findings::misspelt_names;
-pub use findings::{Stale, Usage, over_budget, shared_tokens, stale_rules, unmet, unnamed_items, usage, warnings};
+pub use findings::{Stale, Usage, over_budget, shared_tokens, stale_rules, unmet, usage, warnings};
 pub use inputs::{fixed_inputs, inputs};
 pub use launch::launch_args;
 pub use names::{items_called, whole_name};
 pub use outsiders::{Outsider, as_found, home_of, outsiders, plugin_digest, server_digest};
 pub use restrictions::{OwnSwitches, restrictions};
 pub use review::{Move, Review, Runs, moves, pins_of, review};
+pub use unnamed::unnamed_items;

@@ -8,6 +8,7 @@ mod measured;
 mod nesting;
 mod sources;
 mod supplies;
+pub(super) mod survey;
 mod untracked;
 mod validation;
 mod worlds;

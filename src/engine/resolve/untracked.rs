@@ -20,7 +20,7 @@ impl Untracked {
     }
 
     /// A folder covers what lies in it, as in a `.gitignore`.
-    fn covering(&self, path: &str) -> Option<&Spanned<String>> {
+    pub fn covering(&self, path: &str) -> Option<&Spanned<String>> {
         let folders = || path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]);
         self.0.iter().find(|(pattern, _)| folders().any(|it| pattern.matches(it))).map(|(_, written)| written)
     }

@@ -76,6 +76,11 @@ impl<'a> Basis<'a> {
         }
     }
 
+    /// What is on for `clients`, whether or not the profile names them. Nothing is rendered, and no problem reported.
+    pub fn context_for(&self, clients: &[Client], found: &[&Found]) -> Context {
+        context::resolve(&World { clients, ..self.world(Scope::Shared, found) }, &mut Diagnostics::default())
+    }
+
     /// The kinds of which the repository's own items bear on what `steps` want.
     fn kinds_named_by(&self, steps: &[&Step]) -> HashSet<Kind> {
         let switched_kind = |step: &&Step| match &step.statement.what {

@@ -3,6 +3,7 @@
 
 mod header;
 mod inputs;
+mod policy;
 mod server;
 mod shape;
 mod statements;

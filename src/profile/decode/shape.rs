@@ -105,7 +105,7 @@ impl Decoder<'_> {
                 }
                 _ => format!("a {}", field.name),
             },
-            None if bare => one_of(word.properties.iter().map(|field| field.name)),
+            None if bare && !word.properties.is_empty() => one_of(word.properties.iter().map(|field| field.name)),
             None => return None,
         };
         let message = format!("`{}` needs {needed}", word.name);

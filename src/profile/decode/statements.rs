@@ -34,6 +34,7 @@ impl Decoder<'_> {
                     profile.budget = Some(self.spanned(tokens as u64, &node.head));
                 }
                 "untracked" => profile.untracked.extend(node.arguments.iter().map(|pattern| self.text(pattern))),
+                "policy" => profile.policies.push(self.policy(node)),
                 "variable" => profile.supplies.extend(self.variable(node, &mut variables)),
                 "variables" => profile.supplies.extend(self.variable_files(node)),
                 "integrate" => {
@@ -137,7 +138,7 @@ impl Decoder<'_> {
         Some(Use { preset, inputs: self.pairs(node, "with") })
     }
 
-    fn remote(&self, url: &Value, node: &Node) -> Remote {
+    pub(super) fn remote(&self, url: &Value, node: &Node) -> Remote {
         Remote { url: self.text(url), reference: node.property("ref").map(|reference| self.text(reference)) }
     }
 

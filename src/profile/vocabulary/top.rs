@@ -2,6 +2,7 @@
 
 use strum::VariantNames;
 
+use super::policy::POLICY;
 use super::server::SERVER;
 use super::toolbox::TOOLBOX;
 use super::variable::{VARIABLE, VARIABLES};
@@ -12,7 +13,7 @@ use crate::profile::Integration;
 /// What a file may hold.
 pub static TOP: &[&Word] = &[
     &VERSION, &REQUIRES, &CLIENTS, &USE, &INPUT, &SERVER, &MEMORY, &AGENTS, &SKILLS, &COMMANDS, &SETTINGS, &ENABLE,
-    &DISABLE, &PROFILE, &BUDGET, &UNTRACKED, &TOOLBOX, &INTEGRATE, &VARIABLE, &VARIABLES,
+    &DISABLE, &PROFILE, &BUDGET, &UNTRACKED, &TOOLBOX, &INTEGRATE, &VARIABLE, &VARIABLES, &POLICY,
 ];
 
 static VERSION: Word = Word {

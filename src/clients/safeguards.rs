@@ -1,0 +1,40 @@
+//! Which of the clients' settings hold an agent back, for a policy that forbids undoing them.
+
+use serde_json::Value;
+
+/// The outermost keys of those settings, in all clients.
+const SECTIONS: &[&str] = &[
+    "allowedMcpServers",
+    "approval_policy",
+    "default_permissions",
+    "deniedUrls",
+    "disableAllHooks",
+    "enableAllProjectMcpServers",
+    "hooks",
+    "permission",
+    "permissions",
+    "sandbox",
+    "sandbox_mode",
+    "sandbox_workspace_write",
+    "security",
+    "tools",
+    "web_search",
+];
+
+pub fn is_safeguard(path: &[&str]) -> bool {
+    path.first().is_some_and(|section| SECTIONS.contains(section))
+}
+
+pub fn is_about_hooks(path: &[&str]) -> bool {
+    path.first() == Some(&"hooks")
+}
+
+/// Whether `value` at `path`, as the key's value or as a member of its list, keeps hooks from running.
+pub fn stops_hooks(path: &[&str], value: &Value) -> bool {
+    match path {
+        ["disableAllHooks"] => *value == true,
+        ["features", "hooks"] | ["hooksConfig", "enabled"] => *value == false,
+        ["hooksConfig", "disabled"] => value.is_string(),
+        _ => false,
+    }
+}
