@@ -38,11 +38,18 @@ pub struct Start<'a> {
     pub warnings: Diagnostics,
 }
 
-/// With `share`, each client is to get what the others have, and the default ones are among them.
-pub fn init<'a>(snapshot: &'a Snapshot, request: &Request, share: bool) -> Result<Start<'a>, Diagnostics> {
+/// With `share`, each client is to get what the others have, and the default ones are among them. So are
+/// the `asked_for`.
+pub fn init<'a>(
+    snapshot: &'a Snapshot,
+    request: &Request,
+    share: bool,
+    asked_for: &[Client],
+) -> Result<Start<'a>, Diagnostics> {
     let project = &snapshot.project;
     require_fresh_start(snapshot)?;
-    let used = clients_in_use(project);
+    let used = [&clients_in_use(project), asked_for].concat();
+    let used = if used.is_empty() { Client::DEFAULT.to_vec() } else { used };
     let clients: Vec<_> =
         Client::ALL.iter().copied().filter(|it| used.contains(it) || (share && Client::DEFAULT.contains(it))).collect();
     let own = OwnFiles::of(project, &clients)?;

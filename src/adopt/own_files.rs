@@ -21,22 +21,24 @@ pub fn discover(project: &Project, client: Client, kinds: &[Kind]) -> Inventory 
     adapter(client).discover(&Search { project, scope: Scope::Shared, kinds, skip: &|_| false })
 }
 
-/// The clients that have files of their own here. Where none has, the default ones.
+/// The clients that have files of their own here.
 pub fn clients_in_use(project: &Project) -> Vec<Client> {
     let is_used = |&client: &Client| {
-        let signs = spec(client).signs.iter().chain([&spec(client).instructions]);
+        // A file or folder that several clients have is a sign of the first.
+        let instructions = &spec(client).instructions;
+        let is_first = Client::ALL.iter().find(|&&it| spec(it).instructions == *instructions) == Some(&client);
+        let signs = spec(client).signs.iter().chain(is_first.then_some(instructions));
         if !project.global {
             return signs.map(|sign| project.root.join(sign)).any(|path| path.exists());
         }
-        // Of several clients that write one folder, it is a sign of the first.
+
         let is_own = |surface| surfaces().find(|(_, it)| std::ptr::eq(*it, surface)).is_some_and(|it| it.0 == client);
         let own = spec(client).writes.iter().filter(|it| it.is_governed_by(project) && is_own(**it));
         let folder = spec(client).document(project, Holds::Settings).map(|target| project.locate(&target));
         folder.is_some_and(|file| file.parent().is_some_and(Path::is_dir))
             || own.map(|it| project.locate(&it.target(project, ""))).any(|path| path.exists())
     };
-    let used: Vec<_> = Client::ALL.iter().copied().filter(is_used).collect();
-    if used.is_empty() { Client::DEFAULT.to_vec() } else { used }
+    Client::ALL.iter().copied().filter(is_used).collect()
 }
 
 impl<'a> OwnFiles<'a> {

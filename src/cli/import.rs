@@ -11,7 +11,7 @@ pub struct Args {
     /// Do not ask for confirmation
     #[arg(short, long)]
     yes: bool,
-    /// Give what was made by hand to the other client too
+    /// Give what was made by hand to the other clients too
     #[arg(long)]
     share: bool,
 }

@@ -6,14 +6,17 @@ use crate::adopt::{self, Start};
 use crate::apply::Batch;
 use crate::engine::Snapshot;
 use crate::files::{PROFILE, Project};
-use crate::model::{Diagnostic, Scope};
+use crate::model::{Client, Diagnostic, Scope};
 use crate::report::adoption;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also give each client what the other has
+    /// Also give each client what the others have
     #[arg(long)]
     share: bool,
+    /// Name these clients too, besides those that have files here
+    #[arg(long, value_delimiter = ',')]
+    client: Vec<Client>,
     /// Write it in this folder, and not at the root of the repository
     #[arg(long)]
     here: bool,
@@ -32,7 +35,8 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     let project = Project { root: if args.here { here.clone() } else { found.root }, ..found };
     let session = session(&project)?;
     let snapshot = Snapshot::take(project, Scope::Shared)?;
-    let Start { writes, resolution, notes, mut warnings } = adopt::init(&snapshot, &app.request(), args.share)?;
+    let Start { writes, resolution, notes, mut warnings } =
+        adopt::init(&snapshot, &app.request(), args.share, &args.client)?;
     session.commit(Batch { writes, saved: None, summary: vec![format!("create {PROFILE}")] })?;
     warnings.extend(adopt::hints(&resolution));
     console::report(&warnings);

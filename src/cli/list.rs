@@ -3,16 +3,16 @@
 use super::{App, Exit, Outcome, all, console};
 use crate::context::Item;
 use crate::engine::{Request, Resolution};
-use crate::model::{Client, Diagnostics, Kind, Scope};
+use crate::model::{Client, Clients, Diagnostics, Kind, Scope};
 use crate::report::{items, json};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Only this kind
     kind: Option<Kind>,
-    /// Only for this client
-    #[arg(long)]
-    client: Option<Client>,
+    /// Only for these clients, with commas between them
+    #[arg(long, value_delimiter = ',')]
+    client: Vec<Client>,
     /// Put the costliest first, with a total for each plugin
     #[arg(long, value_parser = ["tokens"], value_name = "BY", conflicts_with = "all")]
     sort: Option<String>,
@@ -36,7 +36,7 @@ fn list(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&Request { only_looks: true, ..app.request() })?;
     let kinds = args.kind.as_ref().map_or(Kind::ALL, std::slice::from_ref);
-    let clients = args.client.as_ref().map_or(&resolution.program.clients[..], std::slice::from_ref);
+    let clients = if args.client.is_empty() { &resolution.program.clients } else { &args.client };
     if args.json && args.sort.is_some() {
         let (items, totals): (Vec<_>, Vec<_>) =
             items::by_cost(resolution.context(), clients, kinds).into_iter().unzip();
@@ -79,7 +79,8 @@ fn list_all(app: &App, args: &Args) -> Outcome {
 
 fn rows(resolution: &Resolution, args: &Args, folder: Option<&str>) -> Vec<json::ListedItem> {
     let is_meant = |it: &&Item| {
-        args.kind.is_none_or(|kind| kind == it.kind) && args.client.is_none_or(|client| client == it.client)
+        args.kind.is_none_or(|kind| kind == it.kind)
+            && Clients::named(&args.client).is_none_or(|named| named.has(it.client))
     };
     json::ListedItem::all(resolution, &resolution.context().listed().filter(is_meant).collect::<Vec<_>>(), folder)
 }

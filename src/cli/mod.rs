@@ -50,7 +50,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use app::{App, Exit, Outcome};
 
-/// Terraform for a coding agent's context: ctx.kdl in, Claude Code and Codex configuration out
+/// Terraform for a coding agent's context: ctx.kdl in, each client's configuration out
 #[derive(Parser)]
 #[command(name = "ctx", version, max_term_width = 110)]
 #[command(after_help = "Exit status: 0 done or clean, 1 differences remain, 2 error.")]

@@ -2,7 +2,7 @@
 
 use super::{App, Exit, Outcome, console};
 use crate::engine::{self, Request};
-use crate::model::{Client, Code, Diagnostic, Kind, Scope};
+use crate::model::{Client, Clients, Code, Diagnostic, Kind, Scope};
 use crate::report::items;
 
 #[derive(clap::Args)]
@@ -11,19 +11,25 @@ pub struct Args {
     kind: Kind,
     /// The item's name; a unique short one is enough
     name: String,
-    /// Only for this client
-    #[arg(long)]
-    client: Option<Client>,
+    /// Only for these clients, with commas between them
+    #[arg(long, value_delimiter = ',')]
+    client: Vec<Client>,
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&Request { only_looks: true, ..app.request() })?;
     let mut named = engine::items_called(&resolution, args.kind, &args.name)?;
-    if let Some(client) = args.client {
-        named.retain(|item| item.client == client);
+    if let Some(clients) = Clients::named(&args.client) {
+        named.retain(|item| clients.has(item.client));
         if named.is_empty() {
-            let message = format!("{} has no {} `{}` here", client.title(), args.kind, args.name);
+            let message = format!(
+                "{} {} no {} `{}` here",
+                clients.titles(),
+                if args.client.len() > 1 { "have" } else { "has" },
+                args.kind,
+                args.name
+            );
             return Err(Diagnostic::error(Code::UnknownName, message).with_help("leave out `--client`").into());
         }
     }

@@ -88,11 +88,13 @@ fn summary(change: &Change, unmasked: &Value, masker: &Masker) -> Option<String>
     let value = LazyCell::new(|| masker.value(&change.slot, change.slot.address.path(), unmasked));
     let text = match (change.subject.verb, change.subject.kind) {
         (Verb::Define, Some(Kind::Server)) => match value.get("command") {
+            Some(Value::Array(words)) => command_line(words),
             Some(program) => command_line([program].into_iter().chain(value["args"].as_array().into_iter().flatten())),
             None => command_line([value.get("url")?]),
         },
         (Verb::Define, None) if matches!(change.slot.address, Address::Member(..)) => value.to_string(),
         (Verb::Define, None) => format!("= {}", *value),
+        (Verb::Define, Some(_)) if matches!(change.slot.address, Address::Member(..)) => return None,
         (Verb::Define, Some(_)) => count(unmasked.as_str()?.lines().count(), "line"),
         _ => return None,
     };

@@ -1,5 +1,6 @@
 //! Items as text: the list, its totals, and the reasons for one item's state.
 
+use super::overview;
 use super::runs::what_it_runs;
 use super::style::{self, BOLD, DIM, GREEN, RED, YELLOW, padded, paint, safe, shortened};
 use crate::context::{Context, Item};
@@ -44,6 +45,9 @@ pub fn plural(kind: Kind) -> &'static str {
 /// One table for each client and kind, `columns` wide.
 pub fn list(context: &Context, clients: &[Client], kinds: &[Kind], columns: usize) -> String {
     let shown = || context.listed().filter(|item| clients.contains(&item.client) && kinds.contains(&item.kind));
+    if overview::are_many(clients) {
+        return joined(overview::list(context, clients, kinds, columns), shown().any(Item::is_guessed));
+    }
     let name_columns = shown().map(|item| style::width(&safe(&item.name))).filter(|&it| it <= 40).max().unwrap_or(0);
     let mut sections = Vec::new();
     for (&client, &kind) in clients.iter().flat_map(|client| kinds.iter().map(move |kind| (client, kind))) {
@@ -91,9 +95,13 @@ pub fn list_by_cost(context: &Context, clients: &[Client], kinds: &[Kind], colum
 }
 
 fn row(item: &Item, name: &str, tokens: u64, columns: usize) -> String {
+    row_with(item, name, tokens, &marks(item), columns)
+}
+
+pub(super) fn row_with(item: &Item, name: &str, tokens: u64, marks: &[String], columns: usize) -> String {
     let tokens = if tokens == 0 { String::new() } else { style::cost(tokens, item.is_guessed()) };
     let mut line = format!("  {}  {name}  {:<7} {tokens:>6} ", padded(&state(item), 3), item.origin);
-    line.extend(marks(item).iter().map(|mark| format!(" {}", paint(YELLOW, format_args!("[{mark}]")))));
+    line.extend(marks.iter().map(|mark| format!(" {}", paint(YELLOW, format_args!("[{mark}]")))));
     let description = safe(item.description().lines().next().unwrap_or_default());
     let room = columns.saturating_sub(style::width(&line) + 1);
     if room >= 10 && !description.is_empty() {
@@ -107,7 +115,7 @@ fn state(item: &Item) -> String {
 }
 
 /// What is unusual about an item, each in a word or three.
-fn marks(item: &Item) -> Vec<String> {
+pub(super) fn marks(item: &Item) -> Vec<String> {
     let marks = [
         item.overridden_by().map(|origin| format!("overridden by {origin}")),
         (item.exists() && item.pending()).then(|| format!("{} after apply", if item.wanted { "on" } else { "off" })),

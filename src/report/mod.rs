@@ -11,6 +11,7 @@ pub mod items;
 pub mod json;
 pub mod masker;
 pub mod notes;
+pub mod overview;
 pub mod plan;
 mod private_profile;
 mod public;

@@ -3,10 +3,12 @@
 use std::fmt::Write as _;
 
 use anstyle::Style;
+use indexmap::{IndexMap, IndexSet};
 
 use super::masker::Masker;
 use super::style::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, count, padded, paint, safe};
-use super::{diff, fields, notes};
+use super::{diff, fields, notes, overview};
+use crate::clients::readers_of;
 use crate::engine::{self, Resolution, Usage};
 use crate::model::{Address, Kind, Scope, Target};
 use crate::plan::{Action, Change, Goal, Plan, Spared};
@@ -38,7 +40,21 @@ pub fn with_notes(resolution: &Resolution, plan: &Plan) -> String {
 
 /// The changes, grouped by file, with a summary below. Empty if there are none.
 pub fn text(resolution: &Resolution, plan: &Plan) -> String {
-    let masker = Masker::of(resolution, plan);
+    let (masker, is_short) = (Masker::of(resolution, plan), overview::are_many(&resolution.program.clients));
+    let mut out = if is_short { by_item(resolution, plan, &masker) } else { by_file(resolution, plan, &masker) };
+    if !out.is_empty() {
+        let _ = writeln!(
+            out,
+            "\n{} {}.{}",
+            paint(BOLD, "Plan:"),
+            to_do(plan),
+            context(&engine::usage(resolution), is_short)
+        );
+    }
+    out
+}
+
+fn by_file(resolution: &Resolution, plan: &Plan, masker: &Masker) -> String {
     let mut out = String::new();
     for group in plan.changes.chunk_by(|a, b| (heading(a), a.scope) == (heading(b), b.scope)) {
         let personal = group[0].scope == Scope::Personal && !resolution.snapshot.project.global;
@@ -46,14 +62,48 @@ pub fn text(resolution: &Resolution, plan: &Plan) -> String {
         let _ = writeln!(out, "{}{mark}", paint(BOLD, safe(heading(&group[0]))));
         let rows: Vec<_> = rows(group).collect();
         for alike in rows.chunk_by(|a, b| a[0].subject.kind == b[0].subject.kind) {
-            let subjects = alike.iter().map(|row| style::width(&safe(&row[0].subject))).filter(|&it| it <= 36).max();
-            alike.iter().for_each(|row| write_row(&mut out, row, subjects.unwrap_or(0), &masker));
+            let subjects = subject_columns(alike.iter().copied());
+            alike.iter().for_each(|row| write_row(&mut out, &row[0], subjects, None, details(row, masker)));
         }
     }
-    if !out.is_empty() {
-        let _ = writeln!(out, "\n{} {}.{}", paint(BOLD, "Plan:"), to_do(plan), context(&engine::usage(resolution)));
+    out
+}
+
+/// One row for all the files that get the same change. A conflict keeps its own, since it is about one file.
+fn by_item(resolution: &Resolution, plan: &Plan, masker: &Masker) -> String {
+    let (project, clients) = (&resolution.snapshot.project, &resolution.program.clients);
+    let mut alike: IndexMap<_, Vec<&[Change]>> = IndexMap::new();
+    for row in rows(&plan.changes) {
+        let Change { scope, action, subject, file, .. } = &row[0];
+        let own_file = (*action == Action::Conflict || subject.kind.is_none()).then_some(file);
+        alike.entry((*scope, subject, *action as u8, remark(&row[0]), own_file)).or_default().push(row);
+    }
+    alike.sort_by_cached_key(|(scope, subject, ..), _| (*scope, subject.kind.is_none(), subject.kind));
+    let (mut out, alike) = (String::new(), Vec::from_iter(alike.into_values()));
+    let subjects = subject_columns(alike.iter().map(|rows| rows[0]));
+    for group in alike.chunk_by(|a, b| a[0][0].scope == b[0][0].scope) {
+        let _ = writeln!(
+            out,
+            "{}",
+            paint(BOLD, if group[0][0][0].scope == Scope::Shared { "To commit" } else { "Personal" })
+        );
+        for rows in group {
+            let readers = rows.iter().flat_map(|row| readers_of(project, &row[0].slot.target).iter());
+            let place = match rows[..] {
+                [only] => safe(heading(&only[0])),
+                _ => format!("for {}", overview::among(readers.filter(|it| clients.contains(it)).collect(), clients)),
+            };
+            // Each client spells a new entry in its own way, and an update may differ from one to the next.
+            let described = rows.iter().take(if rows[0][0].action == Action::Update { usize::MAX } else { 1 });
+            let details: IndexSet<_> = described.flat_map(|row| details(row, masker)).collect();
+            write_row(&mut out, &rows[0][0], subjects, Some(place), details.into_iter().collect());
+        }
     }
     out
+}
+
+fn subject_columns<'a>(rows: impl Iterator<Item = &'a [Change]>) -> usize {
+    rows.map(|row| style::width(&safe(&row[0].subject))).filter(|&it| it <= 36).max().unwrap_or(0)
 }
 
 /// The changes that share a line: the files of one skill, or the several settings of one switch.
@@ -67,7 +117,7 @@ pub(super) fn rows(changes: &[Change]) -> impl Iterator<Item = &[Change]> {
 fn heading(change: &Change) -> &str {
     let marker = match change.subject.kind.filter(|_| change.slot.address == Address::File) {
         Some(Kind::Skill) => ["/skills/", "/commands/"],
-        Some(Kind::Memory) => ["/rules/ctx/", "/memory/"],
+        Some(Kind::Memory) => ["/ctx/", "/memory/"],
         Some(_) => ["/agents/"; 2],
         None => return &change.file,
     };
@@ -79,9 +129,12 @@ fn heading(change: &Change) -> &str {
     end.map_or(&change.file, |end| &change.file[..end])
 }
 
-fn write_row(out: &mut String, row: &[Change], subject_columns: usize, masker: &Masker) {
-    let change = &row[0];
-    let details: Vec<_> = remark(change).map(str::to_owned).into_iter().chain(details(row, masker)).collect();
+fn write_row(out: &mut String, change: &Change, subject_columns: usize, place: Option<String>, details: Vec<String>) {
+    let mut details: Vec<_> = remark(change).map(str::to_owned).into_iter().chain(details).collect();
+    if let Some(place) = place {
+        let first = details.drain(..details.len().min(1)).map(|first| format!(": {first}")).collect::<String>();
+        details.insert(0, place + &first);
+    }
     let (sign, colour) = sign(change.action);
     let subject = if change.heals_merge() { "heal the merge conflict".to_owned() } else { safe(&change.subject) };
     let start = format!("  {} {}", paint(colour, sign), padded(&subject, subject_columns));
@@ -174,8 +227,10 @@ fn totals(plan: &Plan, words: [&str; 5]) -> String {
     actions.into_iter().zip(words).filter_map(part).chain(conflicts).collect::<Vec<_>>().join(", ")
 }
 
-fn context(usage: &[Usage]) -> String {
-    let changed = usage.iter().filter(|usage| usage.now != usage.after);
+/// If it `is_short`, only of the client whose context changes most.
+fn context(usage: &[Usage], is_short: bool) -> String {
+    let most = usage.iter().max_by_key(|usage| usage.now.abs_diff(usage.after)).map(|usage| usage.client);
+    let changed = usage.iter().filter(|usage| usage.now != usage.after && (!is_short || Some(usage.client) == most));
     let part = |it: &Usage| {
         format!("{} → {} tokens in {}", style::tokens(it.now), style::cost(it.after, it.guessed > 0), it.client.title())
     };

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::items::{Total, plural};
 use super::plan::to_do;
 use super::style::{self, BOLD, GREEN, YELLOW, count, padded, paint, safe};
-use super::{diagnostics, json, notes};
+use super::{diagnostics, json, notes, overview};
 use crate::engine::{self, Resolution};
 use crate::model::{Client, Diagnostic, Kind};
 use crate::plan::Plan;
@@ -117,6 +117,9 @@ impl Status {
     }
 
     fn table(&self, clients: &[Client]) -> String {
+        if overview::are_many(clients) {
+            return overview::table(&self.totals, clients);
+        }
         let line = |label: &str, cell: &dyn Fn(Client) -> String| {
             let cells: String = clients.iter().map(|&client| padded(&cell(client), 28)).collect();
             format!("{label:<10}{}\n", cells.trim_end())

@@ -8,6 +8,11 @@ use ctx::model::{Found, Inventory, Kind, Scope};
 use crate::world::World;
 
 /// `CTX_SEEDS=100..400` tries other worlds.
+/// The first `quick` of `all`, or all of them if `CTX_FULL` is set. `CTX_SEEDS=5..9` chooses others.
+pub fn some_seeds(quick: u64, all: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    seeds(all.start..if std::env::var_os("CTX_FULL").is_some() { all.end } else { all.start + quick })
+}
+
 pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
     let range = std::env::var("CTX_SEEDS").unwrap_or_default();
     range.split_once("..").map_or(default, |(start, end)| start.parse().unwrap()..end.parse().unwrap())
@@ -74,11 +79,11 @@ fn assert_no_differences(seeds: std::ops::Range<u64>, generate: fn(u64) -> World
 #[test]
 #[ignore = "needs the real clients"]
 fn claude_agrees_on_random_worlds() {
-    assert_no_differences(seeds(0..60), World::for_claude, differences_from_claude);
+    assert_no_differences(some_seeds(20, 0..60), World::for_claude, differences_from_claude);
 }
 
 #[test]
 #[ignore = "needs the real clients"]
 fn codex_agrees_on_random_worlds() {
-    assert_no_differences(seeds(0..25), World::for_codex, differences_from_codex);
+    assert_no_differences(some_seeds(8, 0..25), World::for_codex, differences_from_codex);
 }

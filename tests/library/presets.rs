@@ -51,10 +51,10 @@ fn order_of(files: &[(&str, &str)]) -> String {
 }
 
 #[test]
-fn no_profile_is_an_empty_program_for_all_clients() {
+fn no_profile_is_an_empty_program_for_the_default_clients() {
     let program = load_cleanly(&Sandbox::new(), &Options::default());
     assert!(program.sources.is_empty() && program.steps.is_empty());
-    assert_eq!(program.clients, Client::ALL);
+    assert_eq!(program.clients, Client::DEFAULT);
 }
 
 #[test]

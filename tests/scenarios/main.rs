@@ -39,6 +39,7 @@ mod login;
 mod lsp;
 mod manage;
 mod manual;
+mod many_clients;
 mod masking;
 mod measuring;
 mod monorepo;

@@ -28,7 +28,7 @@ fn bash_completes_commands_and_the_names_here() {
     assert_eq!(tab(&sandbox, r"ctx -C my\ app why server a", "a"), "api");
     assert_eq!(tab(&sandbox, "ctx why skill git:", ""), "push");
     assert_eq!(tab(&sandbox, "ctx why skill 'git:p", "git:p"), "git:push");
-    assert_eq!(tab(&sandbox, "ctx list --client=co", "co"), "codex");
+    assert_eq!(tab(&sandbox, "ctx list --client=co", "co"), "codex copilot");
     assert_eq!(tab(&sandbox, "ctx switch ", ""), "review");
     assert_eq!(tab(&sandbox, "ctx presets le", "le"), "lean");
     sandbox.write("ctx.kdl", "broken {");

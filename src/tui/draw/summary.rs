@@ -10,6 +10,7 @@ use super::{panel, title};
 use crate::engine::{self, Resolution, Usage};
 use crate::model::Kind;
 use crate::report::items::plural;
+use crate::report::overview;
 use crate::report::style::{safe, shortened, tokens};
 use crate::tui::rows::Rows;
 use crate::tui::view::View;
@@ -23,10 +24,16 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &View, resolution: &Resolution,
     let state = if state.is_empty() { Line::default() } else { title(separated(state)) };
     let room = usize::from(area.width).saturating_sub(state.width() + 10);
     let folder = shortened(&safe(snapshot.project.machine.display(&snapshot.project.root)), room);
+    // The border has room for two.
+    let mut costliest = usage.clone();
+    if overview::are_many(&resolution.program.clients) {
+        costliest.sort_by_key(|it| std::cmp::Reverse(it.after));
+        costliest.truncate(2);
+    }
     let block = panel()
         .title(title(["ctx ".bold(), folder.into()]))
         .title(state.right_aligned())
-        .title_bottom(title(separated(usage.iter().map(|it| estimate(resolution, it)).collect())).right_aligned());
+        .title_bottom(title(separated(costliest.iter().map(|it| estimate(resolution, it)).collect())).right_aligned());
     let [tabs, cost] = block.inner(area).layout(&Layout::vertical([Length(2), Length(1)]));
     frame.render_widget(block, area);
     for (&kind, &cell) in Kind::ALL.iter().zip(Layout::horizontal([Fill(1); Kind::ALL.len()]).split(tabs).iter()) {

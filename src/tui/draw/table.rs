@@ -9,8 +9,9 @@ use ratatui::widgets::{self, Block, Paragraph, Scrollbar, ScrollbarOrientation, 
 
 use super::{focused, title};
 use crate::engine::Resolution;
-use crate::model::Enforcement;
+use crate::model::{Client, Clients, Enforcement};
 use crate::report::items::plural;
+use crate::report::overview;
 use crate::report::style::{safe, shortened};
 use crate::tui::rows::{Row, Rows};
 use crate::tui::view::{Place, View};
@@ -42,7 +43,10 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &mut View, resolution: &Resolut
         inner.width.saturating_sub(STATE_WIDTH + 1 + columns().map(|(_, width, _)| width + 1).sum::<u16>());
     let line = |(at, row): (usize, &&Row)| {
         let name = Line::from(shortened(&safe(&row.item().name), name_width.into()));
-        let facts = cells(row).into_iter().zip(fits).filter_map(|(cell, fits)| fits.then_some(cell));
+        let facts = cells(row, &resolution.program.clients)
+            .into_iter()
+            .zip(fits)
+            .filter_map(|(cell, fits)| fits.then_some(cell));
         let cells = [state(row, at == cursor), name].into_iter().chain(facts);
         match (at == cursor, row.is_on()) {
             (true, _) => widgets::Row::new(cells.map(plain)).reversed().bold(),
@@ -86,14 +90,17 @@ fn state(row: &Row, is_selected: bool) -> Line<'static> {
 }
 
 /// One for each of [`COLUMNS`].
-fn cells(row: &Row) -> [Line<'static>; 4] {
+fn cells(row: &Row, all: &[Client]) -> [Line<'static>; 4] {
     let source = match row.item().overridden_by() {
         Some(_) => "overridden".yellow(),
         None if row.overrides => "override".yellow(),
         None => row.item().origin.to_string().into(),
     };
-    let mut clients: Vec<&str> = row.items.iter().map(|item| item.client.into()).collect();
-    clients.dedup();
+    let clients: Clients = row.items.iter().map(|item| item.client).collect();
+    let clients = match clients.iter().count() {
+        count if overview::are_many(all) && count > 1 => format!("{count} of {}", all.len()),
+        _ => clients.to_string().replace(',', " "),
+    };
     let enforcement = Span::from(row.enforcement().to_string());
     let enforcement = if row.enforcement() == Enforcement::Full { enforcement.dim() } else { enforcement.yellow() };
     let cost = if row.tokens == 0 {
@@ -101,7 +108,7 @@ fn cells(row: &Row) -> [Line<'static>; 4] {
     } else {
         crate::report::style::cost(row.tokens, row.items.iter().any(|item| item.is_guessed()))
     };
-    [source.into(), clients.join(" ").into(), enforcement.into(), Line::from(cost).right_aligned()]
+    [source.into(), clients.into(), enforcement.into(), Line::from(cost).right_aligned()]
 }
 
 /// Reversed, each colour would be a patch of its own.

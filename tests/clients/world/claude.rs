@@ -12,7 +12,10 @@ const RULES: &[&str] = &["rules/style.md", "rules/deep/sql.md", "rules/notes.txt
 
 impl World {
     pub fn for_claude(seed: u64) -> Self {
-        let mut world = Self::new(seed);
+        Self::with_claude(Self::new(seed))
+    }
+
+    pub fn with_claude(mut world: Self) -> Self {
         let user = world.sandbox.path("~/.claude");
         let mut memory = world.memory(&user, &["CLAUDE.md"]);
         memory.extend(world.claude_folder(&user));

@@ -9,7 +9,10 @@ use crate::harness::{install_codex_plugin, tiny_mcp};
 
 impl World {
     pub fn for_codex(seed: u64) -> Self {
-        let mut world = Self::new(seed);
+        Self::with_codex(Self::new(seed))
+    }
+
+    pub fn with_codex(mut world: Self) -> Self {
         let (home, user) = (world.sandbox.home.clone(), world.sandbox.path("~/.codex"));
         let mut skills = world.skills(&home.join(".agents/skills"));
         for folder in world.folders.clone() {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use ctx::files::{Machine, Project};
 use fastrand::Rng;
 
-use crate::harness::{Claude, Codex};
+use crate::harness::{Claude, Codex, Launch};
 use crate::support::Sandbox;
 
 pub const SERVERS: &[&str] = &["db", "docs", "web", "issues"];
@@ -71,6 +71,11 @@ impl World {
         self.env.iter().fold(Codex::new(&self.sandbox), |codex, (name, value)| codex.env(name, value))
     }
 
+    /// Any client, with the variables that this world needs.
+    pub fn launch(&self, client: &str) -> Launch<'_> {
+        self.env.iter().fold(Launch::of(client, &self.sandbox), |launch, (name, value)| launch.env(name, value))
+    }
+
     pub fn chance(&mut self, percent: u32) -> bool {
         self.rng.u32(..100) < percent
     }
@@ -109,7 +114,8 @@ impl World {
 
     /// Moves a client's folder in the home to where `variable` will point, if chance has it.
     fn relocate(&mut self, folder: &str, variable: &'static str) -> Option<PathBuf> {
-        let (old, new) = (self.sandbox.path(folder), self.sandbox.path("~/moved"));
+        let (old, new) =
+            (self.sandbox.path(folder), self.sandbox.path(&format!("~/moved-{}", variable.to_lowercase())));
         if !self.chance(25) {
             return None;
         }
