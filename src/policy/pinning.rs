@@ -115,10 +115,6 @@ fn in_scripts(words: &[&str]) -> Option<&'static Runner> {
 }
 
 impl Runner {
-    pub fn name(&self) -> &'static str {
-        self.programs.split(' ').next().unwrap_or_default()
-    }
-
     pub fn form(&self) -> &'static str {
         self.registry.form
     }

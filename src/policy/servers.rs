@@ -105,7 +105,7 @@ fn judge(policies: &[Policy], what: &str, transport: &Transport, span: &Span) ->
     let unpinned = policies.iter().find_map(|it| it.pinned.as_ref()).and_then(|line| {
         let runner = pinning::unpinned(&words)?;
         let problem =
-            Diagnostic::error(Code::PolicyUnpinned, format!("{what} gives {} no exact version", runner.name()));
+            Diagnostic::error(Code::PolicyUnpinned, format!("{what} names no exact version of what it downloads"));
         Some(problem.at(span, "not pinned").with_help(format!("{line} asks for one: write {}", runner.form())))
     });
     unlisted.into_iter().chain(unpinned).collect()

@@ -117,6 +117,7 @@ impl Decoder<'_> {
         let surplus = &node.arguments[word.arguments.len()..];
         let range = surplus[0].range.start..surplus[surplus.len() - 1].range.end;
         let message = match word.arguments.len() {
+            0 if word.properties.is_empty() => format!("`{}` takes no argument", word.name),
             0 => format!("`{}` takes only properties", word.name),
             1 => format!("`{}` takes one argument", word.name),
             count => format!("`{}` takes {count} arguments", word.name),

@@ -44,7 +44,11 @@ fn every_example_is_valid_where_its_word_is() {
                 code == "missing_version" || (around != "…" && ["missing_transport", "missing_node"].contains(&code))
             };
             assert_eq!(problems.find(|it| !is_excused(it.code.as_str())), None, "{text}");
-            let name = if word.name == "for" { "codex" } else { "a" };
+            let name = match word.name {
+                "for" => "codex",
+                "policy" => "",
+                _ => "a",
+            };
             check(word.children, &around.replace('…', &format!("{} {name} {{\n…\n}}", word.name)));
         }
     }
