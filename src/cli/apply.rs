@@ -57,17 +57,17 @@ fn apply_saved(app: &App, file: &Path, args: &Args) -> Outcome {
 fn apply_all(app: &App, args: &Args) -> Outcome {
     let members = all::members(app, true)?;
     let can_settle = args.consent.force || args.consent.may_ask();
-    let mut blocked = false;
+    let mut advice = None;
     all::plan_each(&members, scope(args.shared), |member, resolution, plan| {
         if plan.has_conflicts() && !can_settle {
-            blocked = true;
+            advice = Some(conflict_advice(resolution, plan));
             console::print(member.heading());
             show(resolution, plan, Default::default());
         }
         Ok(())
     })?;
-    if blocked {
-        console::aside(conflict_advice(&app.project()?, Goal::Converge));
+    if let Some(advice) = advice {
+        console::aside(advice);
         return Ok(Exit::Differences);
     }
     let mut exit = Exit::Done;

@@ -100,7 +100,7 @@ fn compare(app: &App, args: &Args) -> Result<Verdict, Diagnostics> {
     };
     let presets = engine::own_presets(&snapshot, &app.paths(&args.presets))?;
     if !presets.is_empty() {
-        let mut problems = engine::validate_presets(&snapshot, &presets, &app.request());
+        let mut problems = engine::validate_presets(&app.snapshot(Scope::Personal)?, &presets, &app.request());
         problems.check()?;
         let problems: Diagnostics = problems.into_iter().map(judged).collect();
         return Ok(Verdict { ok: !problems.has_errors(), problems, presets, ..Verdict::default() });

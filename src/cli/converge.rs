@@ -1,5 +1,7 @@
 //! The user's side of every command that changes something.
 
+use std::cell::RefCell;
+
 use super::{App, Exit, Outcome, console, signals};
 use crate::apply::Session;
 use crate::clients::spec;
@@ -55,12 +57,12 @@ impl Convergence {
 
     pub fn run(self, _app: &App) -> Outcome {
         let Self { session, snapshot, request, consent, approve, detail, reviewed } = self;
-        let advice = conflict_advice(&snapshot.project, request.goal);
+        let terminal = Terminal { consent, approve, detail, advice: RefCell::default() };
         let convergence = engine::Convergence { session, snapshot, request, force: consent.force, reviewed };
-        match convergence.run(&Terminal { consent, approve, detail })? {
+        match convergence.run(&terminal)? {
             Ending::Applied => return Ok(Exit::Done),
             Ending::Declined => console::tell("Nothing was changed."),
-            Ending::Conflicts => console::aside(advice),
+            Ending::Conflicts => console::aside(terminal.advice.take()),
         }
         Ok(Exit::Differences)
     }
@@ -70,6 +72,8 @@ struct Terminal {
     consent: Consent,
     approve: bool,
     detail: Detail,
+    /// What to do about the conflicts of the plan that was shown.
+    advice: RefCell<String>,
 }
 
 impl Dialogue for Terminal {
@@ -88,6 +92,7 @@ impl Dialogue for Terminal {
 
     fn show(&self, resolution: &Resolution, plan: &Plan) {
         show(resolution, plan, self.detail);
+        self.advice.replace(conflict_advice(resolution, plan));
     }
 
     fn may_ask(&self) -> bool {
@@ -110,8 +115,13 @@ impl Dialogue for Terminal {
     }
 }
 
-pub fn conflict_advice(project: &Project, goal: Goal) -> String {
-    let choice = match goal {
+pub fn conflict_advice(resolution: &Resolution, plan: &Plan) -> String {
+    let project = &resolution.snapshot.project;
+    let choice = match resolution.request.goal {
+        Goal::Converge if plan.has_conflicts() && !engine::can_import(resolution, plan) => {
+            "The source is not the project's own: override it in the profile, or discard the edit with `--force`"
+                .to_owned()
+        }
         Goal::Converge => format!(
             "Pick a side: `ctx import{}` takes the edits into the profile, and `--force` overwrites them",
             project.flag()
@@ -126,7 +136,7 @@ pub fn conflict_advice(project: &Project, goal: Goal) -> String {
 /// Prints a plan with everything that goes with it.
 pub fn show(resolution: &Resolution, plan: &Plan, detail: Detail) {
     if resolution.request.goal == Goal::Converge {
-        console::report(&engine::warnings(resolution, plan));
+        console::report(&engine::news(resolution, engine::warnings(resolution, plan)));
         console::print(crate::report::review::text(resolution, plan, detail.additions));
     }
     console::print(report::with_notes(resolution, plan));

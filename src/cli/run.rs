@@ -4,27 +4,33 @@ use std::ffi::OsString;
 use std::process::Command;
 
 use super::{App, Outcome, console};
+use crate::engine::{self, Request};
 use crate::model::{Client, Code, Diagnostic, Scope};
-use crate::{engine, platform};
+use crate::platform;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The client to start
     client: Client,
+    /// Use this `profile` block for just this session, and change no file. A `--profile` of the client's goes after `--`
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
     /// The client's own arguments
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     args: Vec<OsString>,
 }
 
 pub fn run(app: &App, args: &Args) -> Outcome {
-    let snapshot = app.snapshot(Scope::Personal)?;
-    let resolution = snapshot.resolve(&app.request())?;
-    if resolution.plan()?.changes.iter().any(|change| change.client == Some(args.client)) {
-        console::tell("The client's files differ from the profile: run `ctx apply`.");
+    let mut snapshot = app.snapshot(Scope::Personal)?;
+    let request = Request { is_session: args.profile.is_some(), ..app.request() };
+    if args.profile.is_some() {
+        engine::switch_to(&mut snapshot, args.profile.as_deref(), &request)?;
     }
+    let resolution = snapshot.resolve(&request)?;
     let (invocation, notes) =
         engine::launch_args(&resolution, args.client, &app.directory, &args.args, &app.request())?;
     console::report(&notes);
+    engine::stage(&invocation)?;
     let mut client = Command::new(args.client.to_string());
     let cause = platform::become_process(
         client.envs(invocation.env).args(invocation.args).args(&args.args).current_dir(&app.directory),

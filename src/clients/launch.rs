@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+use super::Rendered;
+use crate::context::Context;
 use crate::files::Project;
+use crate::model::{Blob, Target, Write};
 
 pub struct Launch<'a> {
     pub project: &'a Project,
@@ -16,6 +19,18 @@ pub struct Launch<'a> {
     pub overrides: Map<String, Value>,
     /// From the widest profile to the project's own.
     pub held: Vec<Held>,
+    pub unwritten: Unwritten<'a>,
+}
+
+/// Tells the gateway and the wrappers of one session which `profile` block that has.
+pub const SESSION_PROFILE: &str = "CTX_PROFILE";
+
+/// What this session wants, and what an apply would write for that.
+pub struct Unwritten<'a> {
+    pub context: &'a Context,
+    pub entries: &'a Rendered,
+    /// Those of the client's personal files. There are none without a `profile` block for just this session.
+    pub writes: Vec<&'a Write>,
 }
 
 /// What a client is started with, besides the user's own arguments and variables.
@@ -23,6 +38,10 @@ pub struct Launch<'a> {
 pub struct Invocation {
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
+    /// Files that `args` name, by their absolute paths. They are private, and lie in the cache.
+    pub files: Vec<(PathBuf, Blob)>,
+    /// The files whose unwritten changes it makes up for.
+    pub carries: Vec<Target>,
 }
 
 /// The settings of one profile that could replace a stricter one of the user's, and so stand in no file.

@@ -28,7 +28,7 @@ pub use snippet::{oauth_extras, read_snippet};
 pub use adapter::{Adapter, Want};
 pub use hook::is_hook;
 pub use hook_identity::{Likeness, holds_hook, likeness};
-pub use launch::{Held, Invocation, Launch};
+pub use launch::{Held, Invocation, Launch, SESSION_PROFILE, Unwritten};
 pub use render::{Render, Rendered, Unmet, View, Why, render};
 pub use reverse::{Meant, OldToggle, Reverse, SettingsFile};
 pub use search::Search;

@@ -65,21 +65,26 @@ fn from_start<T>(project: &Project, path: &str, make: fn(&str, &str) -> T) -> T 
     }
 }
 
-/// Looks literal names up, so that many rules over many items stay quick.
+/// Looks names up, and globs by their literal start or end, so that many rules over many items stay quick.
 pub(super) struct Index<'a> {
     project: &'a Project,
     literals: HashMap<String, Vec<usize>>,
-    globs: Vec<usize>,
+    starts: HashMap<String, Vec<usize>>,
+    /// Of the globs that start with a wildcard.
+    ends: HashMap<String, Vec<usize>>,
 }
 
 impl<'a> Index<'a> {
     pub fn new(project: &'a Project, rules: &[Rule]) -> Self {
-        let mut index = Self { project, literals: HashMap::default(), globs: Vec::new() };
+        let mut index =
+            Self { project, literals: HashMap::default(), starts: HashMap::default(), ends: HashMap::default() };
         for (number, rule) in rules.iter().enumerate() {
             if rule.pattern.is_literal() {
                 index.literals.entry(rule.pattern.text()).or_default().push(number);
             } else {
-                index.globs.push(number);
+                let (start, end) = rule.pattern.literal_ends();
+                let (globs, key) = if start.is_empty() { (&mut index.ends, end) } else { (&mut index.starts, start) };
+                globs.entry(key).or_default().push(number);
             }
         }
         index
@@ -105,7 +110,11 @@ impl<'a> Index<'a> {
         // The gateway and `/ctx`.
         let is_reserved = matches!(item.kind, Kind::Server | Kind::Skill) && item.name == GATEWAY;
         let fits = |number: &&usize| rules[**number].kind == item.kind && rules[**number].is_for(item.client);
-        let globs = self.globs.iter().filter(|_| !is_reserved).filter(fits);
+        let has_globs = !is_reserved && self.starts.len() + self.ends.len() > 0;
+        let cuts =
+            names().filter(|_| has_globs).flat_map(|name| (0..=name.len()).filter_map(|at| name.split_at_checked(at)));
+        let globs =
+            cuts.flat_map(|(start, end)| [self.starts.get(start), self.ends.get(end)]).flatten().flatten().filter(fits);
         let globs = globs.filter(|&&number| names().any(|name| rules[number].pattern.matches(name)));
         let mut numbers: Vec<_> = literals.filter(fits).chain(globs).copied().collect();
         numbers.sort_unstable();

@@ -27,6 +27,8 @@ pub struct Request {
     pub trust: Clients,
     /// The entries will not be written, so what a client cannot take is only a warning.
     pub only_looks: bool,
+    /// The active `profile` block is to hold for one session, beside the files as they are.
+    pub is_session: bool,
     /// They stand in for the locks of outer projects.
     pub planned_locks: PlannedLocks,
 }

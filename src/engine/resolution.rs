@@ -37,7 +37,12 @@ impl Resolution<'_> {
 
     /// For the commands that make no sense without a profile. Taking ctx's entries away needs none.
     pub fn require_profile(self) -> Result<Self> {
-        let is_missing = self.program.sources.is_empty() && self.request.goal == Goal::Converge;
+        // A block of the global profile can be chosen, and left, anywhere.
+        let in_a_mode =
+            [&self.snapshot.saved, &self.snapshot.personal.saved].iter().any(|it| it.active_profile.is_some());
+        let is_missing = self.program.sources.is_empty()
+            && !(in_a_mode && !self.program.blocks.is_empty())
+            && self.request.goal == Goal::Converge;
         if is_missing { Err(no_profile(&self.snapshot.project)) } else { Ok(self) }
     }
 

@@ -73,7 +73,11 @@ impl Snapshot {
 
     /// One person's servers and toolboxes, which is all that the runtime needs. No source file is read for them.
     pub fn of_servers(project: Project) -> Result<Self, Diagnostics> {
-        Ok(Self { kinds: &[Kind::Server], ..Self::take(project, Scope::Personal)? })
+        let session = project.machine.variable(clients::SESSION_PROFILE).filter(|_| !project.global);
+        let session = session.map(|name| name.to_string_lossy().into_owned());
+        let mut snapshot = Self { kinds: &[Kind::Server], ..Self::take(project, Scope::Personal)? };
+        snapshot.saved.active_profile = session.or(snapshot.saved.active_profile);
+        Ok(snapshot)
     }
 
     /// Fails with every problem that it can find. A project without a profile resolves as an empty one.

@@ -50,6 +50,14 @@ impl Pattern {
         format!("{}{}", self.folder, self.rest)
     }
 
+    /// What every match starts with, and what it ends with.
+    pub fn literal_ends(&self) -> (String, String) {
+        let start = self.rest.split(SPECIAL).next().unwrap_or_default();
+        // The `/` after `**` may match nothing.
+        let end = self.rest.rsplit(['*', '?', ']', '}', '\\', '/']).next().unwrap_or_default();
+        (format!("{}{start}", self.folder), end.to_owned())
+    }
+
     /// The folder below which all matches of a glob lie, with a final `/` unless it is the root.
     pub fn folder(&self) -> &str {
         &self.folder

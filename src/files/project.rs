@@ -53,6 +53,20 @@ impl Project {
             .map(|folder| Self { root: folder.into(), ..self.clone() })
     }
 
+    /// In a linked worktree, the same project in the main checkout.
+    pub fn in_main_checkout(&self) -> Option<Self> {
+        let repository = self.repository.as_ref().filter(|it| it.main != it.checkout)?;
+        let root = repository.main.iter().chain(Path::new(&self.folder())).collect();
+        Some(Self { root, repository: Repository::find(&repository.main), ..self.clone() })
+    }
+
+    /// The project whose file at `path` stands for this one's. Git gives a new worktree none of a person's own files, so
+    /// it goes by the main checkout's until it has its own.
+    pub fn lender_of(&self, path: &str) -> Option<Self> {
+        let has_it = |project: &Self| project.tree().locate(path).exists();
+        self.in_main_checkout().filter(|main| !has_it(self) && has_it(main))
+    }
+
     /// What a command in a hint needs in order to reach this profile.
     pub fn flag(&self) -> &'static str {
         if self.global { " --global" } else { "" }

@@ -59,6 +59,8 @@ pub struct Plan {
     pub personal: Ledger,
     /// The `disable` rules that count as applied then.
     pub rules: BTreeSet<Digest>,
+    /// The notes that count as known then.
+    pub told: BTreeSet<Digest>,
 }
 
 /// One file's share of a plan.

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::reader::{File, Reader};
 use super::{Base, Layer, Options, Program, Step};
-use crate::files::Project;
+use crate::files::{Pattern, Project};
 use crate::model::{Client, Code, Diagnostic, Diagnostics, Result, Scope, Span, limits};
 use crate::profile::{self, Block, Inputs, Profile, Sources, Statement, Use, What};
 
@@ -43,8 +43,21 @@ fn flatten(project: &Project, options: &Options, diagnostics: &mut Diagnostics) 
         }
     }
     let Flattener { mut program, reader, .. } = flattener;
-    program.steps.sort_by_key(|step| step.layer == Layer::Local);
+    for step in program.steps.iter_mut().filter(|step| step.layer.scope() == Scope::Personal) {
+        step.lender = first_path(step).and_then(|path| project.lender_of(&path)).map(Arc::new);
+    }
     Program { shared_pins: reader.pins.shared, personal_pins: reader.pins.personal, ..program }
+}
+
+/// The file of the project that `step` names first, or the folder in which its glob starts.
+fn first_path(step: &Step) -> Option<String> {
+    let Base::Project { folder } = &*step.base else { return None };
+    let pattern = match &step.statement.what {
+        What::Sources(node) => Pattern::for_paths(folder, node.patterns.first()?),
+        What::Settings(path) => Pattern::for_paths(folder, path),
+        _ => return None,
+    };
+    Some(if pattern.is_literal() { pattern.text() } else { pattern.folder().to_owned() })
 }
 
 struct Flattener<'a> {
@@ -134,7 +147,7 @@ impl Flattener<'_> {
         let done = match &statement.what {
             What::Use(wanted) => self.follow(wanted, &statement.span, base, layer),
             _ => self.base_of(&statement, base, layer).map(|base| {
-                self.program.steps.push(Step { statement, layer: layer.clone(), base });
+                self.program.steps.push(Step { statement, layer: layer.clone(), base, lender: None });
             }),
         };
         self.program.has_gaps |= done.is_err();

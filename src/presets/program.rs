@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Checkout;
+use crate::files::Project;
 use crate::model::{Client, Code, Diagnostic, Kind, Scope, Source, Span, Spanned};
 use crate::profile::{Integration, Statement, What};
 use crate::state::{Pin, PinKey};
@@ -11,7 +12,8 @@ use crate::state::{Pin, PinKey};
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     pub clients: Vec<Client>,
-    /// `ctx.kdl` with each preset in its place, then every `profile` block, then `ctx.local.kdl`. No `use` is left.
+    /// `ctx.kdl` with each preset in its place, then its `profile` blocks, then the same of `ctx.local.kdl`. No `use` is
+    /// left.
     pub steps: Vec<Step>,
     /// The names of the `profile` blocks, each once.
     pub blocks: Vec<Spanned<String>>,
@@ -53,6 +55,8 @@ pub struct Step {
     pub statement: Statement,
     pub layer: Layer,
     pub base: Arc<Base>,
+    /// The project whose files its paths name, if that is another: the global profile, or the main checkout's.
+    pub lender: Option<Arc<Project>>,
 }
 
 impl Step {
@@ -78,7 +82,7 @@ impl Step {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Layer {
     Shared,
-    /// While this `profile` block is active. `local` blocks come from `ctx.local.kdl`.
+    /// While this `profile` block is active. `local` blocks come from `ctx.local.kdl` or the global profile.
     Block {
         name: String,
         local: bool,
@@ -87,6 +91,16 @@ pub enum Layer {
 }
 
 impl Layer {
+    /// Its place in the order.
+    pub fn rank(&self) -> u8 {
+        match self {
+            Self::Shared => 0,
+            Self::Block { local: false, .. } => 1,
+            Self::Local => 2,
+            Self::Block { local: true, .. } => 3,
+        }
+    }
+
     /// Whether its steps come from committed files.
     pub fn scope(&self) -> Scope {
         match self {
@@ -96,9 +110,9 @@ impl Layer {
     }
 
     /// Whether its steps count, and come no later, whenever those of `other` do.
-    pub(super) fn counts_with(&self, other: &Self) -> bool {
+    pub fn counts_with(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Shared, _) | (Self::Local, Self::Local) => true,
+            (Self::Shared, _) | (Self::Local, Self::Local | Self::Block { local: true, .. }) => true,
             (Self::Block { name, .. }, Self::Block { name: other, .. }) => name == other,
             _ => false,
         }

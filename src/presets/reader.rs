@@ -42,7 +42,10 @@ impl<'a> Reader<'a> {
             Scope::Personal => (LOCAL_PROFILE, Role::Local),
         };
         let base = Arc::new(Base::Project { folder: String::new() });
-        let source = self.text(&self.project.tree(), name)?;
+        let mut source = self.text(&self.project.tree(), name)?;
+        if source.is_none() && scope == Scope::Personal {
+            source = self.text(&self.tree_for(name, scope), name)?;
+        }
         if source.is_some() && self.project.is_home() {
             return Err(Diagnostic::error(Code::HomeAsProject, "your home is not a project")
                 .with_help("add `--global` to work on your own client files, or start in a project's folder"));
@@ -79,7 +82,7 @@ impl<'a> Reader<'a> {
                         .with_help("remove the line: ctx reads that file by itself, for you alone"));
                 }
                 let (file, profile) = (self.project.tree().locate(&path), self.project.root.join(PROFILE));
-                let source = self.existing(&self.project.tree(), &path)?;
+                let source = self.existing(&self.tree_for(&path, scope), &path)?;
                 if scope == Scope::Shared && self.privacy.would_publish(&file, &profile) {
                     let message = format!("git ignores {path}, so your teammates do not have it");
                     return Err(Diagnostic::error(Code::IgnoredSource, message)
@@ -106,6 +109,11 @@ impl<'a> Reader<'a> {
             }
             Base::Builtin { .. } => Err(missing(path, None)),
         }
+    }
+
+    fn tree_for(&self, path: &str, scope: Scope) -> Tree {
+        let lender = (scope == Scope::Personal).then(|| self.project.lender_of(path)).flatten();
+        lender.as_ref().unwrap_or(self.project).tree()
     }
 
     fn existing(&self, tree: &Tree, path: &str) -> Result<Arc<Source>> {

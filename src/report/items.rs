@@ -75,7 +75,7 @@ fn marks(item: &Item) -> Vec<String> {
     let marks = [
         item.overridden_by().map(|origin| format!("overridden by {origin}")),
         (item.exists() && item.pending()).then(|| format!("{} after apply", if item.wanted { "on" } else { "off" })),
-        (item.enforcement() != Enforcement::Full).then(|| format!("enforcement {}", item.enforcement())),
+        (item.enforcement() != Enforcement::Full).then(|| super::notes::extent(item.enforcement(), item.client)),
         item.is_behind_gateway().then(|| "on demand".to_owned()),
     ];
     marks.into_iter().flatten().collect()

@@ -5,45 +5,53 @@ use std::fmt::Write as _;
 use indexmap::{IndexMap, IndexSet};
 
 use super::style::{YELLOW, paint, safe, some_of};
-use crate::engine::{self, Resolution};
-use crate::model::Kind;
+use crate::engine::{self, Open, Resolution};
+use crate::model::{Client, Enforcement, Kind};
 use crate::plan::{Action, Plan};
 
-/// What an apply leaves open. Empty if nothing.
-pub fn left_open(resolution: &Resolution) -> String {
-    shortfalls(resolution) + &unapproved(resolution)
-}
-
-/// The wants whose enforcement is short of full, grouped by reason.
-fn shortfalls(resolution: &Resolution) -> String {
-    let items = resolution.context().items.iter();
-    let of_items =
-        items.filter_map(|item| Some((item.client, item.shortfall.as_ref()?, format!("{} {}", item.kind, item.name))));
-    let others = engine::unmet(resolution).iter().map(|it| (it.client, &it.shortfall, it.subject.to_string()));
-    let mut groups: IndexMap<_, IndexSet<String>> = IndexMap::new();
-    for (client, shortfall, name) in of_items.chain(others) {
-        groups
-            .entry((shortfall.enforcement, client, &shortfall.reason, &shortfall.remedy))
-            .or_default()
-            .insert(safe(name));
+/// What an apply leaves open: all of it, or only the `news`. Empty if nothing.
+pub fn left_open(resolution: &Resolution, news: bool) -> String {
+    let (mut groups, mut unapproved) = (IndexMap::<_, IndexSet<String>>::new(), Vec::new());
+    for point in engine::open_points(resolution).into_iter().filter(|it| !news || it.is_news(resolution)) {
+        match point {
+            Open::Shortfall(client, it, about) => {
+                drop(groups.entry((it.enforcement, client, &it.reason, &it.remedy)).or_default().insert(safe(about)))
+            }
+            Open::Unapproved(name, _) => unapproved.push(safe(name)),
+        }
     }
     let mut out = String::new();
     for ((enforcement, client, reason, remedy), names) in groups {
-        let names = Vec::from_iter(names);
-        let level = paint(YELLOW, format_args!("Enforcement {enforcement}"));
+        let (names, mut title) = (some_of(&Vec::from_iter(names)), extent(enforcement, client));
+        title[..1].make_ascii_uppercase();
+        let _ = match enforcement {
+            Enforcement::Launcher => writeln!(out, "{}: {names}", paint(YELLOW, title)),
+            _ => writeln!(
+                out,
+                "{} in {}: {names}\n  {}: {}.",
+                paint(YELLOW, title),
+                client.title(),
+                safe(reason),
+                safe(remedy)
+            ),
+        };
+    }
+    if !unapproved.is_empty() {
+        let (names, flag) = (some_of(&unapproved), resolution.snapshot.project.flag());
         let _ =
-            writeln!(out, "{level} in {}: {}\n  {}: {}.", client.title(), some_of(&names), safe(reason), safe(remedy));
+            writeln!(out, "Not approved yet: {names}. `ctx apply --approve{flag}` shows and approves what they run.");
     }
     out
 }
 
-fn unapproved(resolution: &Resolution) -> String {
-    let names: Vec<_> = engine::unapproved(resolution).iter().map(|it| safe(it.name)).collect();
-    if names.is_empty() {
-        return String::new();
+/// How far something holds, in plain words.
+pub fn extent(enforcement: Enforcement, client: Client) -> String {
+    match enforcement {
+        Enforcement::Full => "in full".to_owned(),
+        Enforcement::Launcher => format!("only under `ctx run {client}`"),
+        Enforcement::Partial => "only in part".to_owned(),
+        Enforcement::None => "no effect".to_owned(),
     }
-    let (names, flag) = (some_of(&names), resolution.snapshot.project.flag());
-    format!("Not approved yet: {names}. `ctx apply --approve{flag}` shows and approves what they run.\n")
 }
 
 /// What a client that is already running needs in order to notice `plan`. Empty if nothing.

@@ -30,7 +30,7 @@ pub fn with_notes(resolution: &Resolution, plan: &Plan) -> String {
         _ => "No changes: ctx owns nothing here.\n".to_owned(),
     });
     if goal == Goal::Converge {
-        parts.push(notes::left_open(resolution));
+        parts.push(notes::left_open(resolution, true));
     }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
@@ -175,7 +175,7 @@ fn totals(plan: &Plan, words: [&str; 5]) -> String {
 }
 
 fn context(usage: &[Usage]) -> String {
-    let changed = usage.iter().filter(|usage| usage.now != usage.after);
+    let changed = usage.iter().filter(|usage| style::tokens(usage.now) != style::tokens(usage.after));
     let part =
         |it: &Usage| format!("{} → {} tokens in {}", style::tokens(it.now), style::tokens(it.after), it.client.title());
     let parts: Vec<_> = changed.map(part).collect();

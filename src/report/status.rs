@@ -112,7 +112,7 @@ impl Status {
         for StaleRule { code, kind, pattern, file, line } in &self.stale_rules {
             out += &format!("  {}\n", safe(format_args!("{file}:{line}  {kind} {pattern}  [{code}]")));
         }
-        out + &notes::left_open(resolution)
+        out + &notes::left_open(resolution, false)
     }
 
     fn table(&self, clients: &[Client]) -> String {

@@ -80,7 +80,13 @@ impl Reader<'_> {
     fn read_step(&self, step: &Step, later: &[&Step], bytes_read: &AtomicU64) -> Read {
         // A person's own files are ignored by git as a rule.
         let committed = matches!(step.layer, Layer::Shared | Layer::Block { local: false, .. });
-        let folder = &Folder::new(self.project, &step.base, self.git, committed, self.rewrites);
+        let folder = &Folder::new(
+            step.lender.as_deref().unwrap_or(self.project),
+            &step.base,
+            self.git,
+            committed,
+            self.rewrites,
+        );
         let (mut definitions, mut fragment, mut diagnostics) = Read::default();
         match (&step.statement.what, step.statement.client) {
             (What::Sources(node), client) => {

@@ -26,6 +26,9 @@ pub struct Saved {
     /// Of the committed files, when an apply last changed anything.
     #[serde(default)]
     pub follows: Option<Digest>,
+    /// The notes that the last apply has shown, or could take as known.
+    #[serde(default)]
+    pub told: BTreeSet<Digest>,
 }
 
 /// Stands in an approval for a definition that a model has asked for. No client gets it until the user approves it.
@@ -46,6 +49,8 @@ pub struct Personal {
     pub saved: Saved,
     /// The ledgers of the repository's other worktrees and nested profiles.
     pub others: Vec<Ledger>,
+    /// The checkout of each of `others`.
+    checkouts: Vec<PathBuf>,
     /// The states of checkouts that are gone, without the records that `saved` has taken over.
     emptied: Vec<StateFile>,
 }
@@ -92,13 +97,20 @@ impl Personal {
                 [PROFILE, LOCAL_PROFILE].iter().any(|name| root.join(name).exists())
                     && Name::of(&root, own.name.repository).find(&folders) == Some(path)
             };
-            if checkouts.iter().map(|checkout| within(checkout, &file.stored.folder)).any(is_its_root) {
+            if let Some(checkout) = checkouts.iter().find(|checkout| is_its_root(within(checkout, &file.stored.folder)))
+            {
+                self.checkouts.push(checkout.clone());
                 self.others.push(file.stored.saved.ledger);
             } else if take_shared(&mut file.stored.saved.ledger, &mut self.saved.ledger) {
                 self.emptied.push(file);
             }
         }
         Ok(())
+    }
+
+    /// Each of `others`, with the root of its checkout.
+    pub fn with_checkouts(&self) -> impl Iterator<Item = (&Ledger, &Path)> {
+        self.others.iter().zip(self.checkouts.iter().map(PathBuf::as_path))
     }
 
     /// Whether storing `saved` would change anything.

@@ -4,6 +4,7 @@ use super::rows::Row;
 use super::view::{Mode, Page};
 use crate::engine::{self, Draft, Resolution, SavedPlan, Snapshot, Toggle};
 use crate::model::Diagnostics;
+use crate::presets::Layer;
 use crate::profile::edit::starting_text;
 use crate::report::diagnostics::{Json, render, render_all};
 use crate::report::items;
@@ -41,7 +42,12 @@ pub fn toggle(resolution: &Resolution, choices: &Choices, file: &'static str, ro
     }
     let mut deciding = row.items.iter().filter_map(|item| item.decision());
     if let Some(later) = deciding.find(|decision| decision.on != on && draft.is_overruled_by(decision)) {
-        return Err(format!("{} overrules {file}: press t to edit your own file.", later.span));
+        let advice = if matches!(later.layer, Layer::Block { local: true, .. }) {
+            "press p for another profile"
+        } else {
+            "press t to edit your own file"
+        };
+        return Err(format!("{} overrules {file}: {advice}.", later.span));
     }
     let before = draft.text.clone();
     let toggle = Toggle { kind: item.kind, name: item.name.clone(), on, client: None };

@@ -65,7 +65,8 @@ fn browse(screen: &mut dyn Screen, view: &mut View, resolution: &Resolution, cho
         match action {
             Action::Toggle => {
                 let Some(row) = view.selected(&rows) else { continue };
-                match actions::toggle(resolution, choices, view.file(), row) {
+                let file = crate::engine::file_for(&resolution.snapshot.project, Some(row.item()), view.personal);
+                match actions::toggle(resolution, choices, file, row) {
                     Ok(choices) => return Ok(Next::Choose(choices)),
                     Err(obstacle) => view.message = Some(obstacle),
                 }

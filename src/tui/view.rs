@@ -19,7 +19,7 @@ pub struct View {
     pub places: [Place; Kind::ALL.len()],
     pub filter: String,
     pub by_cost: bool,
-    /// Toggles go to `ctx.local.kdl`.
+    /// Toggles of the team's items go to `ctx.local.kdl` too.
     pub personal: bool,
     pub is_unsaved: bool,
     /// Shown in place of the keys, until the next one.
@@ -58,10 +58,6 @@ pub struct Page {
 impl View {
     pub fn kind(&self) -> Kind {
         Kind::ALL[self.panel]
-    }
-
-    pub fn file(&self) -> &'static str {
-        if self.personal { LOCAL_PROFILE } else { PROFILE }
     }
 
     /// The rows of `kind` that pass the filter, in the chosen order.

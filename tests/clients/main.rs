@@ -20,6 +20,7 @@ mod dropped;
 mod everything;
 mod integrations;
 mod keyring;
+mod modes;
 mod nested;
 mod ownership;
 mod presets;

@@ -33,6 +33,8 @@ impl Sandbox {
         {
             sandbox.write(file.path().strip_prefix(&root).unwrap().to_str().unwrap(), fs::read(file.path()).unwrap());
         }
+        // ctx speaks only of the clients that are installed.
+        [".claude", ".codex"].iter().for_each(|folder| fs::create_dir(sandbox.home.join(folder)).unwrap());
         sandbox
     }
 }

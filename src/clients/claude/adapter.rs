@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 
 use super::{copies, discover, integrations, nested, servers, settings, surfaces};
-use crate::clients::{Adapter, Render, Search, Spec, Want};
+use crate::clients::{Adapter, Invocation, Launch, Render, Search, Spec, Want};
 use crate::files::{Pattern, Project};
 use crate::model::restrictions::Restrictions;
-use crate::model::{Found, Inventory, Place};
+use crate::model::{Diagnostics, Found, Inventory, Place};
 
 pub struct Claude;
 
@@ -51,5 +51,10 @@ impl Adapter for Claude {
         copies::memory(render);
         servers::report_like_names(render);
         integrations::add(render);
+        settings::keep_mode_in_worktree(render);
+    }
+
+    fn launch_args(&self, launch: Launch) -> (Invocation, Diagnostics) {
+        super::session::invocation(&launch)
     }
 }

@@ -12,6 +12,7 @@ mod probe;
 mod protections;
 mod reverse;
 mod servers;
+mod session;
 mod settings;
 pub(super) mod surfaces;
 pub mod tokens;

@@ -13,6 +13,7 @@ use crate::files::{Project, slashed};
 use crate::model::{
     Code, Content, Diagnostic, Enforcement, Entry, Found, KeyPath, Kind, Origin, Slot, Subject, Target, Verb, key_path,
 };
+use crate::presets::Layer;
 use crate::sources::Fragment;
 
 pub const SHARED: &str = ".claude/settings.json";
@@ -58,6 +59,29 @@ pub fn turn_off(render: &mut Render, item: &Item) {
         }
         let reason = "an outer project's item stays on when Claude Code starts in a subfolder of this one";
         render.fall_short(item, Enforcement::Partial, reason, "start it in this project's own folder");
+    }
+}
+
+/// Every worktree reads the main checkout's local settings, so a linked one keeps its `profile` block in its own.
+pub fn keep_mode_in_worktree(render: &mut Render) {
+    let project = render.view.project;
+    if project.checkout() == project.main_checkout() {
+        return;
+    }
+    let is_shared = |entry: &&Entry| entry.slot.target == personal_file(project) && render.is_of_mode(entry);
+    let (shared, mut subjects) = (Vec::from_iter(render.out.entries.values().filter(is_shared).cloned()), Vec::new());
+    for entry in shared {
+        render.out.entries.shift_remove(&entry.slot);
+        subjects.push(Why { subject: entry.subject.clone(), asked_by: None });
+        render.put(Entry { slot: Slot { target: Target::Project(LOCAL.into()), ..entry.slot }, ..entry });
+    }
+    let reason = "Claude Code reads a worktree's own settings only when it starts in the project's folder";
+    let remedy = "start it there, or with `ctx run claude`";
+    for why in subjects.iter().filter(|why| why.subject.verb != Verb::Approve) {
+        match render.items().find(|item| Some(item.kind) == why.subject.kind && item.name == why.subject.name) {
+            Some(item) => render.fall_short(item, Enforcement::Partial, reason, remedy),
+            None => render.fall_short(why, Enforcement::Partial, reason, remedy),
+        }
     }
 }
 
@@ -156,9 +180,12 @@ fn exclude(render: &mut Render, item: &Item, why: Why) {
         Some(found) => Path::new(&found.key).to_owned(),
         None => project.locate(&copies::memory_copy(render, &item.name)),
     };
-    // An exclude is absolute, so each worktree needs its own.
+    // An exclude is absolute, so each worktree needs its own, unless it belongs to this one's mode.
+    let is_of_mode = item.decision().is_none_or(|it| matches!(it.layer, Layer::Block { .. }));
     let paths = match (&project.repository, path.strip_prefix(project.checkout())) {
-        (Some(repository), Ok(inner)) => repository.checkouts().iter().map(|checkout| checkout.join(inner)).collect(),
+        (Some(repository), Ok(inner)) if !is_of_mode => {
+            repository.checkouts().iter().map(|checkout| checkout.join(inner)).collect()
+        }
         _ => vec![path],
     };
     for path in paths.iter().map(|path| slashed(path)) {

@@ -25,7 +25,7 @@ pub fn args(launch: Launch) -> (Invocation, Diagnostics) {
     // One flag for each top-level key, because Codex splits a key at its dots and a second flag replaces the first.
     let flags = flags.as_object().into_iter().flatten();
     let args = flags.flat_map(|(key, value)| ["-c".to_owned(), format!("{key}={}", inline_toml(value))]).collect();
-    (Invocation { args, env }, notes)
+    (Invocation { args, env, ..Invocation::default() }, notes)
 }
 
 fn joined(launch: &Launch, notes: &mut Diagnostics) -> Value {

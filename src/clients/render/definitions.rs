@@ -1,10 +1,12 @@
 //! What the profile defines, and the gateway that serves some of it.
 
-use super::Render;
 use crate::clients::{Adapter, Want, runtime};
 use crate::context::{Defined, DefinedServer, Item};
-use crate::model::{Code, Diagnostic, GATEWAY, Kind, Server, Subject, Transport, Verb};
-use crate::profile::Integration;
+use crate::files::{Project};
+use crate::model::{Code, Diagnostic, Enforcement, GATEWAY, Kind, Origin, Server, Subject, Transport, Verb};
+use crate::profile::{Integration};
+use crate::sources::{Definition};
+use super::{Render};
 
 impl Render<'_> {
     pub(super) fn define(&mut self, adapter: &dyn Adapter, item: &Item) {
@@ -18,14 +20,35 @@ impl Render<'_> {
                 );
             }
             Some(Defined::Server(defined)) => {
-                self.out.diagnostics.extend(relative_program(defined));
+                self.out.diagnostics.extend(relative_program(defined, self.view.project));
                 adapter.translate(self, Want::Server(defined, Some(item)));
+            }
+            Some(Defined::Source(definition))
+                if item.origin == Origin::Local && self.is_committed_otherwise(item, definition) =>
+            {
+                let reason =
+                    format!("the team's {} of this name is committed, and no personal file replaces it", item.kind);
+                self.fall_short(
+                    item,
+                    Enforcement::None,
+                    reason,
+                    "give yours another name with `as=`, and disable the team's",
+                );
             }
             Some(Defined::Source(definition)) if !item.in_place => {
                 adapter.translate(self, Want::Source(item, definition))
             }
             Some(Defined::Source(_) | Defined::Toolbox(_)) | None => {}
         }
+    }
+
+    /// Whether the committed copy of `item` is made from another source.
+    fn is_committed_otherwise(&self, item: &Item, definition: &Definition) -> bool {
+        let subject = Subject::item(Verb::Define, item.kind, &item.name);
+        let mut copies = self.view.committed.entries.values().filter(|entry| entry.subject == subject);
+        self.is_committed(Verb::Define, item)
+            && item.kind != Kind::Memory
+            && copies.all(|entry| entry.copy_of.as_ref() != Some(&definition.file.name))
     }
 
     /// Returns its entry, if there is to be one.
@@ -44,22 +67,31 @@ impl Render<'_> {
         // `integrate manage` wants the gateway even with nothing behind it.
         let manage = self.integration(Integration::Manage).and_then(|why| why.asked_by);
         let span = asked_by.or(manage.as_ref())?;
-        let server = runtime::gateway(&servers, &toolboxes.collect::<Vec<_>>(), self.client, self.is_global());
+        let mut server = runtime::gateway(&servers, &toolboxes.collect::<Vec<_>>(), self.client, self.is_global());
+        server.env.extend(self.view.session.map(|name| (crate::clients::SESSION_PROFILE.to_owned(), name.to_owned())));
         let gateway = DefinedServer::plain(server, span);
         adapter.translate(self, Want::Server(&gateway, None));
         Some(gateway.server)
     }
 }
 
-fn relative_program(defined: &DefinedServer) -> Option<Diagnostic> {
-    let Transport::Stdio { program, .. } = &defined.server.transport else { return None };
-    let is_absolute = program.starts_with(['/', '\\', '$', '~']) || program.get(1..2) == Some(":");
-    (program.contains(['/', '\\']) && !is_absolute).then(|| {
-        Diagnostic::warning(
-            Code::RelativeProgram,
-            format!("`{program}` is not found when a client starts in a subfolder"),
-        )
-        .at(defined.transport_span(), "relative to wherever the client starts")
-        .with_help("add `wrap` to the server, which starts it from the project's root")
+/// Of a program, or of a script among its arguments.
+fn relative_program(defined: &DefinedServer, project: &Project) -> Option<Diagnostic> {
+    const SCRIPTS: [&str; 9] = [".js", ".mjs", ".cjs", ".ts", ".py", ".rb", ".sh", ".php", ".jar"];
+    let Transport::Stdio { program, args } = &defined.server.transport else { return None };
+    let is_relative = |word: &str| !word.starts_with(['/', '\\', '$', '~', '-', '@']) && !word.contains([':', ' ']);
+    // A bare name may be a package's, or lie in the folder that another argument names.
+    let is_script = |word: &&String| {
+        is_relative(word)
+            && SCRIPTS.iter().any(|ending| word.ends_with(ending))
+            && (word.starts_with('.')
+                || project.root.join(word).is_file()
+                || (word.contains('/') && args.first() == Some(word)))
+    };
+    let is_path = program.contains(['/', '\\']) && is_relative(&program.replace(' ', ""));
+    is_path.then_some(program).or_else(|| args.iter().find(is_script)).map(|path| {
+        Diagnostic::warning(Code::RelativeProgram, format!("`{path}` is not found when a client starts in a subfolder"))
+            .at(defined.transport_span(), "relative to wherever the client starts")
+            .with_help("add `wrap` to the server, which starts it from the project's root")
     })
 }

@@ -18,7 +18,7 @@ use crate::clients::Want;
 use crate::context::{Context, Item};
 use crate::files::Project;
 use crate::model::{
-    Client, Clients, Diagnostics, Entry, Found, Inventory, Kind, Scope, Shortfall, Slot, Spanned, Subject, Verb,
+    Client, Clients, Diagnostics, Entry, Found, Inventory, Kind, Scope, Shortfall, Slot, Span, Spanned, Subject, Verb,
 };
 use crate::profile::Integration;
 
@@ -68,6 +68,10 @@ pub struct View<'a> {
     pub trust: Clients,
     /// Whether an earlier apply has written this slot for the person.
     pub is_recorded: &'a dyn Fn(&Slot) -> bool,
+    /// The lines of the active `profile` block.
+    pub mode: &'a [&'a Span],
+    /// That block's name, if it is to hold for one session, beside the files as they are.
+    pub session: Option<&'a str>,
     /// The pieces that `integrate` asks for. They are personal, so the shared world has none.
     pub integrations: &'a [Spanned<Integration>],
 }
@@ -100,7 +104,9 @@ impl<'a> Render<'a> {
 
     fn everything(&mut self, adapter: &dyn Adapter) {
         for item in self.items() {
-            if item.is_enabled_by_profile() {
+            if self.is_left_over(item) {
+                adapter.translate(self, Want::Switch(item, false));
+            } else if item.is_enabled_by_profile() {
                 self.define(adapter, item);
                 self.turn_on(adapter, item);
             } else if item.is_disabled_by_profile() {
@@ -148,6 +154,11 @@ impl<'a> Render<'a> {
     pub fn integration(&self, piece: Integration) -> Option<Why> {
         let asked = self.view.integrations.iter().find(|it| it.value == piece)?;
         Some(Why { subject: Subject::setting(piece.to_string()), asked_by: Some(asked.span.clone()) })
+    }
+
+    /// Whether the active `profile` block asks for `entry`.
+    pub fn is_of_mode(&self, entry: &Entry) -> bool {
+        entry.asked_by.as_ref().is_some_and(|span| self.view.mode.iter().any(|line| line.holds(span)))
     }
 
     /// Whether the table of a disabled server stays in its file.

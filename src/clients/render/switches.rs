@@ -3,7 +3,7 @@
 use super::Render;
 use crate::clients::{Adapter, Want};
 use crate::context::Item;
-use crate::model::{Absence, Enforcement, Found, Kind, Origin, Scope, Verb};
+use crate::model::{Absence, Address, Enforcement, Found, Kind, Origin, Scope, Verb};
 
 impl Render<'_> {
     pub(super) fn needs_off_switch(&self, item: &Item) -> bool {
@@ -16,6 +16,16 @@ impl Render<'_> {
                 is_there || self.is_committed(Verb::Define, item) || self.is_committed(Verb::Disable, item)
             }
         }
+    }
+
+    /// Whether it is a copy that an apply would delete, and that a session has to switch off instead.
+    pub(super) fn is_left_over(&self, item: &Item) -> bool {
+        let is_copy = |found: &Found| found.owned && found.place.as_ref().is_some_and(|it| it.address == Address::File);
+        self.view.session.is_some()
+            && !item.wanted
+            && item.loaded()
+            && !item.is_enabled_by_profile()
+            && item.found().is_some_and(is_copy)
     }
 
     pub(super) fn turn_on(&mut self, adapter: &dyn Adapter, item: &Item) {

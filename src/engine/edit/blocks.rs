@@ -10,7 +10,11 @@ use crate::model::{Code, Diagnostic, Diagnostics, Spanned, nearest};
 pub fn blocks(snapshot: &Snapshot, request: &Request) -> Result<Vec<Spanned<String>>, Diagnostics> {
     let (program, mut diagnostics) = load(snapshot, request);
     diagnostics.check()?;
-    if program.sources.is_empty() { Err(no_profile(&snapshot.project).into()) } else { Ok(program.blocks) }
+    if program.sources.is_empty() && program.blocks.is_empty() {
+        Err(no_profile(&snapshot.project).into())
+    } else {
+        Ok(program.blocks)
+    }
 }
 
 /// Makes the `profile` block called `name` the active one.

@@ -12,6 +12,8 @@ pub struct Draft {
     pub file: &'static str,
     /// The file that the text was made from.
     pub before: Option<Blob>,
+    /// What counts while there is no file: nothing, or in a worktree the main checkout's text.
+    pub lent: String,
     pub text: String,
     pub is_private: bool,
     /// Whether it is written so that only its owner can read it.
@@ -23,9 +25,11 @@ impl Draft {
     pub fn of(project: &Project, file: &'static str) -> Result<Self> {
         let (path, before) = project.tree().read(file, limits::PROFILE_BYTES)?;
         let source = before.clone().map(|blob| to_source(blob, &path, file)).transpose()?;
-        let text = source.map(|source| source.text.clone()).unwrap_or_default();
+        let lender = (file == LOCAL_PROFILE).then(|| project.lender_of(file)).flatten();
+        let lent = lender.map(|main| Self::of(&main, file)).transpose()?.map(|it| it.text).unwrap_or_default();
+        let text = source.map_or(lent.clone(), |source| source.text.clone());
         let is_closed = before.as_ref().map_or(file == LOCAL_PROFILE, |before| before.private);
-        Ok(Self { file, before, text, is_private: Privacy::of(project).covers(&path), is_closed })
+        Ok(Self { file, before, lent, text, is_private: Privacy::of(project).covers(&path), is_closed })
     }
 
     /// A profile that does not exist yet is started.
@@ -43,7 +47,7 @@ impl Draft {
 
     /// Whether `decision` comes after anything that this file can say.
     pub fn is_overruled_by(&self, decision: &Decision) -> bool {
-        decision.layer != Layer::Shared && self.file != LOCAL_PROFILE
+        decision.layer.rank() > if self.file == LOCAL_PROFILE { Layer::Local } else { Layer::Shared }.rank()
     }
 
     pub fn write(&self, project: &Project) -> Result<Write> {
@@ -54,6 +58,6 @@ impl Draft {
     }
 
     pub fn is_changed(&self) -> bool {
-        self.before.as_ref().map_or(Some(""), Blob::text) != Some(&self.text)
+        self.before.as_ref().map_or(Some(self.lent.as_str()), Blob::text) != Some(&self.text)
     }
 }

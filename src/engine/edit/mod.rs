@@ -19,5 +19,5 @@ pub use exclusion::exclusion;
 pub use formatting::plan_formatting;
 pub use pins::{Newer, newer_versions, set_ref, unpin};
 pub use removing::{remove_presets, remove_sources};
-pub use rules::{Toggle, prune, toggle};
+pub use rules::{Toggle, file_for, prune, toggle};
 pub use servers::{add_server, configure_server, remove_server, wrap_server};

@@ -2,7 +2,8 @@
 
 use crate::context::{Decision, Item};
 use crate::engine::{Draft, Resolution, stale_rules};
-use crate::model::{Clients, Diagnostics, Kind};
+use crate::files::{LOCAL_PROFILE, PROFILE, Project};
+use crate::model::{Clients, Diagnostics, Kind, Origin};
 use crate::presets::Layer;
 
 /// One item to turn on or off.
@@ -14,6 +15,12 @@ pub struct Toggle {
     pub on: bool,
     /// Nothing for all clients.
     pub client: Option<Clients>,
+}
+
+/// The profile for a toggle of `item`, where `personal` is the user's choice. The team's never learns of what is their own.
+pub fn file_for(project: &Project, item: Option<&Item>, personal: bool) -> &'static str {
+    let is_own = |item: &Item| !matches!(item.origin, Origin::Project | Origin::Parent | Origin::Builtin);
+    if !project.global && (personal || item.is_some_and(is_own)) { LOCAL_PROFILE } else { PROFILE }
 }
 
 /// Makes `toggle` the last word in `draft`, which this resolution must have read. The name leaves the rules that

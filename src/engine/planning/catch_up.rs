@@ -44,7 +44,7 @@ pub fn catch_up(resolution: &Resolution, plan: &Plan) -> Result<Plan> {
     let added = std::mem::replace(&mut part.personal, snapshot.saved.ledger.clone());
     part.personal.records.extend(added.records);
     part.personal.scaffolding.extend(added.scaffolding);
-    Ok(Plan { rules: snapshot.saved.applied_rules.clone(), ..part })
+    Ok(Plan { rules: snapshot.saved.applied_rules.clone(), told: snapshot.saved.told.clone(), ..part })
 }
 
 fn overdue<'p>(resolution: &Resolution, plan: &'p Plan) -> Vec<&'p Change> {

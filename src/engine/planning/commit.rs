@@ -10,7 +10,13 @@ pub fn saved_after(resolution: &Resolution, plan: &Plan) -> Option<Saved> {
     let old = &resolution.snapshot.saved;
     let follows =
         if plan.is_empty() { old.follows } else { Some(crate::engine::query::committed_digest(resolution, plan)) };
-    let saved = Saved { ledger: plan.personal.clone(), applied_rules: plan.rules.clone(), follows, ..old.clone() };
+    let saved = Saved {
+        ledger: plan.personal.clone(),
+        applied_rules: plan.rules.clone(),
+        follows,
+        told: plan.told.clone(),
+        ..old.clone()
+    };
     (resolution.snapshot.is_personal() && saved != resolution.snapshot.personal.saved).then_some(saved)
 }
 

@@ -15,6 +15,7 @@ pub fn add_own_files(resolution: &Resolution, plan: &mut Plan) -> Result<()> {
         plan.writes.insert(0, draft.write(project)?);
     }
     if resolution.request.goal == Goal::Converge {
+        plan.told = resolution.personal.as_ref().map(|_| crate::engine::query::told(resolution)).unwrap_or_default();
         plan.shared.pins.clone_from(&resolution.program.shared_pins);
         plan.personal.pins.clone_from(&resolution.program.personal_pins);
         plan.rules = resolution.personal.as_ref().map(|_| disabling_rules(resolution)).unwrap_or_default();

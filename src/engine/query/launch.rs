@@ -1,12 +1,19 @@
 //! The flags with which `ctx run` starts a client.
 
-use std::ffi::OsString;
-use std::path::Path;
+use std::ffi::{OsString};
+use std::path::{Path};
 
-use crate::clients::{Held, Invocation, Launch, adapter};
+use indexmap::{IndexSet};
+
+use crate::clients::{Held, Invocation, Launch, SESSION_PROFILE, Unwritten, adapter};
+use crate::context::{Item};
 use crate::engine::{Request, Resolution, Snapshot};
-use crate::files::Project;
-use crate::model::{Client, Diagnostics, Scope};
+use crate::files::{Project};
+use crate::model::{Address, Client, Code, Diagnostic, Diagnostics, Enforcement, Scope, some_of};
+use crate::plan::{Action, Change};
+
+
+
 
 /// For a start in `folder` with the user's own `args`. The second part is what the user should know of them.
 pub fn launch_args(
@@ -28,7 +35,60 @@ pub fn launch_args(
     }
     held.extend(held_by(resolution, client, if project.global { folder } else { &project.root }));
     let overrides = resolution.personal_entries.overrides.get(&client).cloned().unwrap_or_default();
-    Ok(adapter(client).launch_args(Launch { project, folder, args, overrides, held }))
+    let plan = resolution.plan()?;
+    let of_client = || plan.changes.iter().filter(|change| change.client == Some(client));
+    let is_unwritten = |it: &&Change| resolution.request.is_session && it.scope == Scope::Personal;
+    let unwritten =
+        || of_client().filter(is_unwritten).filter(|it| !matches!(it.action, Action::Adopt | Action::Forget));
+    let writes = plan.writes.iter().filter(|write| unwritten().any(|it| it.slot.target == write.target)).collect();
+    let unwritten_ones = Unwritten { context: resolution.context(), entries: &resolution.personal_entries, writes };
+    let (mut invocation, mut notes) =
+        adapter(client).launch_args(Launch { project, folder, args, overrides, held, unwritten: unwritten_ones });
+    notes.check()?;
+    if of_client().any(|change| !is_unwritten(&change)) {
+        let note = Diagnostic::note(Code::Drift, "the client's files differ from the profile");
+        notes.push(note.with_help(format!("run `ctx apply{}`", project.flag())));
+    }
+    if let Some(name) = resolution.snapshot.saved.active_profile.as_ref().filter(|_| resolution.request.is_session) {
+        invocation.env.push((SESSION_PROFILE.to_owned(), name.clone()));
+        // A copy that would go is switched off, where the client has a switch.
+        let is_switched = |it: &Change| {
+            it.action == Action::Delete && it.slot.address == Address::File && !has_no_switch(resolution, it)
+        };
+        let left = unwritten().filter(|it| {
+            it.action == Action::Conflict || !(is_switched(it) || invocation.carries.contains(&it.slot.target))
+        });
+        let left: IndexSet<_> = left.map(|change| change.subject.to_string()).collect();
+        let message =
+            format!("no flag of {} carries this part of `{name}`: {}", client.title(), some_of(&Vec::from_iter(&left)));
+        let warning = Diagnostic::warning(Code::NoLever, message)
+            .with_help(format!("`ctx switch {name}` writes it, for every session here"));
+        notes.extend((!left.is_empty()).then_some(warning));
+    }
+    Ok((invocation, notes))
+}
+
+fn has_no_switch(resolution: &Resolution, change: &Change) -> bool {
+    let is_it = |item: &&Item| {
+        (Some(item.client), Some(item.kind), &item.name) == (change.client, change.subject.kind, &change.subject.name)
+    };
+    resolution.context().items.iter().filter(is_it).any(|item| item.enforcement() == Enforcement::None)
+}
+
+/// Writes the files that `invocation` names.
+pub fn stage(invocation: &Invocation) -> Result<(), Diagnostic> {
+    invocation.files.iter().try_for_each(|(path, blob)| {
+        let write = || {
+            crate::platform::create_private_folder(path.parent().unwrap_or(path))?;
+            let staged = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |it| {
+                crate::platform::create_new(it, if blob.executable { 0o700 } else { 0o600 })
+            })?;
+            std::io::Write::write_all(&mut staged.as_file(), &blob.bytes)?;
+            // Windows does not replace a file that another session is reading, and that one is the same.
+            staged.persist(path).map(drop).or_else(|it| if path.is_file() { Ok(()) } else { Err(it.error) })
+        };
+        write().map_err(|cause| Diagnostic::io("write", path.display(), &cause))
+    })
 }
 
 fn held_by(resolution: &Resolution, client: Client, root: &Path) -> Option<Held> {

@@ -8,6 +8,7 @@ mod findings;
 mod inputs;
 mod launch;
 mod names;
+mod notes;
 mod restrictions;
 
 pub use approval::{Startable, approved, startables, unapproved};
@@ -16,7 +17,9 @@ pub use behind::{flags_to_apply, personal_files_behind};
 pub(super) use findings::misspelt_names;
 pub use findings::{Stale, Usage, over_budget, shared_tokens, stale_rules, unmet, unnamed_items, usage, warnings};
 pub use inputs::{fixed_inputs, inputs};
-pub use launch::launch_args;
+pub use launch::{launch_args, stage};
 pub use names::{items_called, whole_name};
+pub(super) use notes::told;
+pub use notes::{Open, can_import, is_installed, news, open_points};
 pub use restrictions::{OwnSwitches, restrictions};
 pub use review::{Move, Review, Runs, moves, pins_of, review};

@@ -2,6 +2,8 @@
 
 mod authoring;
 mod copies;
+mod checkouts;
+mod global;
 mod inventory;
 mod leftovers;
 mod nesting;
@@ -45,7 +47,8 @@ pub fn resolve<'a>(snapshot: &'a Snapshot, request: &Request) -> Result<Resoluti
 
 pub(super) fn load(snapshot: &Snapshot, request: &Request) -> (Program, Diagnostics) {
     let mut diagnostics = Diagnostics::default();
-    (presets::load(&snapshot.project, &preset_options(snapshot, request), &mut diagnostics), diagnostics)
+    let own = presets::load(&snapshot.project, &preset_options(snapshot, request), &mut diagnostics);
+    (global::with_global(own, snapshot, request, &mut diagnostics), diagnostics)
 }
 
 pub(super) fn preset_options(snapshot: &Snapshot, request: &Request) -> presets::Options {

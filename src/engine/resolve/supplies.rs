@@ -68,7 +68,8 @@ impl Supplies {
     /// What is wrong in a profile is reported where that profile is loaded.
     pub fn of(project: &Project) -> Self {
         let own = [project.clone()].into_iter().chain(project.outer()).filter(|_| !project.global);
-        let owners = own.chain([Project::global(project.machine.clone())]);
+        let owners =
+            own.map(|it| it.lender_of(LOCAL_PROFILE).unwrap_or(it)).chain([Project::global(project.machine.clone())]);
         Self(owners.flat_map(|owner| lines(project, &owner).unwrap_or_default().into_iter().rev()).collect())
     }
 

@@ -62,8 +62,8 @@ impl<'a> Basis<'a> {
         let nested: Vec<_> =
             program.clients.iter().flat_map(|&it| inventory::nested_memory(snapshot, it, &rules)).collect();
         let found: Vec<_> = inventories.iter().flat_map(|(_, it)| &it.items).chain(&nested).collect();
-        let (context, mut rendered) =
-            self.run(&self.world(Scope::Personal, &found), committed, &inventories, diagnostics);
+        let (context, rendered) = self.run(&self.world(Scope::Personal, &found), committed, &inventories, diagnostics);
+        let (context, mut rendered) = super::checkouts::with_forced(snapshot, context, rendered);
         let context = snapshot.supplies().judged(&snapshot.project, context);
         diagnostics.extend(snapshot.supplies().faults(&snapshot.project));
         let ignored = untracked::ignore_entries(self.reading, &rendered);
@@ -104,7 +104,10 @@ impl<'a> Basis<'a> {
     ) -> (Context, Rendered) {
         let Reading { snapshot, request, program, untracked, .. } = self.reading;
         let (context, personal) = (context::resolve(world, diagnostics), world.scope == Scope::Personal);
+        let in_blocks = self.steps.iter().filter(|step| matches!(step.layer, Layer::Block { .. }));
         let view = View {
+            mode: &in_blocks.map(|step| &step.statement.span).collect::<Vec<_>>(),
+            session: snapshot.saved.active_profile.as_deref().filter(|_| personal && request.is_session),
             project: world.project,
             scope: world.scope,
             context: &context,

@@ -9,6 +9,7 @@ use ratatui::widgets::{self, Block, Paragraph, Scrollbar, ScrollbarOrientation, 
 
 use super::{focused, title};
 use crate::engine::Resolution;
+use crate::files::LOCAL_PROFILE;
 use crate::model::Enforcement;
 use crate::report::items::plural;
 use crate::report::style::{safe, shortened, tokens};
@@ -30,7 +31,9 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &mut View, resolution: &Resolut
         .min(listed.len().saturating_sub(height))
         .clamp((place.cursor + 1).saturating_sub(height), place.cursor);
     let Place { cursor, top } = *place;
-    frame.render_widget(border(view, resolution.snapshot.project.global, listed.len()), area);
+    let project = &resolution.snapshot.project;
+    let file = crate::engine::file_for(project, listed.get(cursor).map(|row| row.item()), view.personal);
+    frame.render_widget(border(view, file, project.global, listed.len()), area);
     if listed.is_empty() {
         let text = if view.filter.is_empty() { "There are none." } else { "Nothing here passes the filter." };
         return frame.render_widget(Paragraph::new(text).dim(), inner);
@@ -62,15 +65,15 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &mut View, resolution: &Resolut
     }
 }
 
-fn border(view: &View, global: bool, count: usize) -> Block<'static> {
+fn border(view: &View, file: &'static str, global: bool, count: usize) -> Block<'static> {
     let mut heading = vec![plural(view.kind()).cyan().bold()];
     heading.extend((!view.filter.is_empty()).then(|| format!(" /{}", view.filter).yellow()));
     heading.extend(view.by_cost.then(|| " by cost".into()));
-    let whose = if view.personal || global { "personal" } else { "team" };
+    let whose = if file == LOCAL_PROFILE || global { "personal" } else { "team" };
     let position = format!("{} of {count}", (view.places[view.panel].cursor + 1).min(count));
     focused()
         .title(title(heading))
-        .title(title(["saves to ".dim(), view.file().bold(), format!(" ({whose})").into()]).right_aligned())
+        .title(title(["saves to ".dim(), file.bold(), format!(" ({whose})").into()]).right_aligned())
         .title_bottom(title([position.into()]).right_aligned())
 }
 
@@ -94,7 +97,10 @@ fn cells(row: &Row) -> [Line<'static>; 4] {
     };
     let mut clients: Vec<&str> = row.items.iter().map(|item| item.client.into()).collect();
     clients.dedup();
-    let enforcement = Span::from(row.enforcement().to_string());
+    let enforcement = Span::from(match row.enforcement() {
+        Enforcement::Launcher => "ctx run".to_owned(),
+        other => other.to_string(),
+    });
     let enforcement = if row.enforcement() == Enforcement::Full { enforcement.dim() } else { enforcement.yellow() };
     let cost = if row.tokens == 0 { String::new() } else { tokens(row.tokens) };
     [source.into(), clients.join(" ").into(), enforcement.into(), Line::from(cost).right_aligned()]
