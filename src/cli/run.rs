@@ -33,7 +33,11 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     engine::stage(&invocation)?;
     let mut client = Command::new(args.client.to_string());
     let cause = platform::become_process(
-        client.envs(invocation.env).args(invocation.args).args(&args.args).current_dir(&app.directory),
+        client
+            .envs(invocation.env)
+            .args(invocation.args)
+            .args(&args.args)
+            .current_dir(invocation.folder.as_ref().unwrap_or(&app.directory)),
     );
     Err(Diagnostic::error(Code::NotInstalled, format!("cannot start `{}`: {cause}", args.client))
         .with_help(format!("install {}, and put it on your PATH", args.client.title()))

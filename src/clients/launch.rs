@@ -42,6 +42,8 @@ pub struct Invocation {
     pub files: Vec<(PathBuf, Blob)>,
     /// The files whose unwritten changes it makes up for.
     pub carries: Vec<Target>,
+    /// Where it starts, if not where the user is.
+    pub folder: Option<PathBuf>,
 }
 
 /// The settings of one profile that could replace a stricter one of the user's, and so stand in no file.

@@ -3,7 +3,9 @@
 mod adapter;
 pub mod claude;
 pub mod codex;
+mod common;
 pub mod copilot;
+pub mod cursor;
 mod finder;
 mod flaw;
 mod fragment;
@@ -12,6 +14,7 @@ mod generated;
 mod hook;
 mod hook_identity;
 mod launch;
+pub mod logs;
 pub mod opencode;
 pub mod probe;
 mod render;
@@ -19,6 +22,7 @@ mod reverse;
 pub mod runtime;
 mod search;
 mod shape;
+mod sharing;
 mod snippet;
 mod spec;
 mod surface;
@@ -26,12 +30,14 @@ mod table;
 pub use snippet::{oauth_extras, read_snippet};
 
 pub use adapter::{Adapter, Want};
+pub use finder::tokens;
 pub use hook::is_hook;
 pub use hook_identity::{Likeness, holds_hook, likeness};
 pub use launch::{Held, Invocation, Launch, SESSION_PROFILE, Unwritten};
 pub use render::{Render, Rendered, Unmet, View, Why, render};
 pub use reverse::{Meant, OldToggle, Reverse, SettingsFile};
 pub use search::Search;
+pub use sharing::{Placement, readers_of, share};
 pub use spec::{Costs, Spec, TableShape};
 pub use surface::{Form, Holds, Surface, format_of, output_roots, shape_of, surface_of, surfaces, target_of};
 pub use table::as_started;
@@ -44,6 +50,10 @@ pub fn adapter(client: Client) -> &'static dyn Adapter {
     match client {
         Client::Claude => &claude::Claude,
         Client::Codex => &codex::Codex,
+        Client::Gemini => &gemini::Gemini,
+        Client::OpenCode => &opencode::OpenCode,
+        Client::Copilot => &copilot::Copilot,
+        Client::Cursor => &cursor::Cursor,
     }
 }
 

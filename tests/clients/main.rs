@@ -29,4 +29,7 @@ mod protections;
 mod readme;
 mod runtime;
 mod terminal;
+mod together;
 mod tokens;
+mod trim;
+mod verify;

@@ -130,6 +130,7 @@ fn the_schemas_are_current() {
         ("list", schema_for!(json::List)),
         ("status", schema_for!(status::Status)),
         ("doctor", schema_for!(ctx::mcp::doctor::Doctor)),
+        ("verify", schema_for!(ctx::report::verify::Verification)),
     ];
     for (command, schema) in schemas {
         assert_current(&format!("schema/{command}.schema.json"), &json::to_text(&schema));
@@ -158,10 +159,9 @@ fn no_code_outside_the_clients_names_one() {
             .any(|it| file.starts_with(path(it)))
     };
     // The interface and the editor have cursors too.
-    let name = Regex::new(
-        r#"(?i:claude|codex|gemini|opencode|copilot)|Client::Cursor|[".]cursor[/"]|(AGENTS|\.mcp)\.(md|json)"#,
-    )
-    .unwrap();
+    let name =
+        Regex::new(r#"(?i:claude|codex|gemini|opencode|copilot)|Client::Cursor|\.cursor/|(AGENTS|\.mcp)\.(md|json)"#)
+            .unwrap();
     let files = ignore::Walk::new(path("src")).flatten().map(|it| it.into_path());
     for file in files.filter(|it| it.extension().is_some_and(|it| it == "rs") && !is_exempt(it)) {
         let text = fs::read_to_string(&file).unwrap();

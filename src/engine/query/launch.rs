@@ -1,19 +1,16 @@
 //! The flags with which `ctx run` starts a client.
 
-use std::ffi::{OsString};
-use std::path::{Path};
+use std::ffi::OsString;
+use std::path::Path;
 
-use indexmap::{IndexSet};
+use indexmap::IndexSet;
 
 use crate::clients::{Held, Invocation, Launch, SESSION_PROFILE, Unwritten, adapter};
-use crate::context::{Item};
+use crate::context::Item;
 use crate::engine::{Request, Resolution, Snapshot};
-use crate::files::{Project};
+use crate::files::Project;
 use crate::model::{Address, Client, Code, Diagnostic, Diagnostics, Enforcement, Scope, some_of};
 use crate::plan::{Action, Change};
-
-
-
 
 /// For a start in `folder` with the user's own `args`. The second part is what the user should know of them.
 pub fn launch_args(
@@ -36,7 +33,8 @@ pub fn launch_args(
     held.extend(held_by(resolution, client, if project.global { folder } else { &project.root }));
     let overrides = resolution.personal_entries.overrides.get(&client).cloned().unwrap_or_default();
     let plan = resolution.plan()?;
-    let of_client = || plan.changes.iter().filter(|change| change.client == Some(client));
+    let of_client =
+        || plan.changes.iter().filter(|change| crate::clients::readers_of(project, &change.slot.target).has(client));
     let is_unwritten = |it: &&Change| resolution.request.is_session && it.scope == Scope::Personal;
     let unwritten =
         || of_client().filter(is_unwritten).filter(|it| !matches!(it.action, Action::Adopt | Action::Forget));
