@@ -7,7 +7,6 @@ use super::converge::{Consent, Convergence, conflict_advice, show};
 use super::{App, Exit, Outcome, all, console};
 use crate::engine::{Request, SavedPlan};
 use crate::model::{Client, Scope};
-use crate::plan::Goal;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,7 +6,6 @@ use super::{App, Exit, Outcome, console, signals};
 use crate::apply::Session;
 use crate::clients::spec;
 use crate::engine::{self, Dialogue, Ending, Request, Resolution, SavedPlan, Snapshot, Startable};
-use crate::files::Project;
 use crate::model::Result;
 use crate::plan::{Goal, Plan};
 use crate::report::masker::Masker;

@@ -114,6 +114,8 @@ pub struct Sources {
     /// `as=`
     pub name: Option<Spanned<String>>,
     pub except: Option<Spanned<String>>,
+    /// No text says this: where ctx borrows a line for one of its items, that item's name.
+    pub only: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]

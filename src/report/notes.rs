@@ -15,7 +15,7 @@ pub fn left_open(resolution: &Resolution, news: bool) -> String {
     for point in engine::open_points(resolution).into_iter().filter(|it| !news || it.is_news(resolution)) {
         match point {
             Open::Shortfall(client, it, about) => {
-                drop(groups.entry((it.enforcement, client, &it.reason, &it.remedy)).or_default().insert(safe(about)))
+                groups.entry((it.enforcement, client, &it.reason, &it.remedy)).or_default().insert(safe(about));
             }
             Open::Unapproved(name, _) => unapproved.push(safe(name)),
         }

@@ -38,7 +38,7 @@ impl Items<'_> {
             SourceKind::Agents | SourceKind::Commands if is_readme => return Ok(None),
             _ => path,
         };
-        if !job.switches.turn_any_off() && job.node.except.is_none() {
+        if !job.switches.turn_any_off() && job.node.except.is_none() && job.node.only.is_none() {
             return self.read(path, false);
         }
         let is_submodule = |checkout: &Checkout| matches!(checkout.follow(path), Ok(Some((Shape::Submodule, _))));

@@ -67,8 +67,9 @@ impl<'a> Job<'a> {
         self.node.kind == SourceKind::Skills && name.is_some_and(|name| self.switches.turn_off(name, None))
     }
 
-    /// Whether `except=` names the item called `name`.
+    /// Whether `except=` names the item called `name`, or only another is wanted.
     pub fn leaves_out_item(&self, name: &str) -> bool {
+        self.node.only.as_ref().is_some_and(|only| only != name) ||
         self.except.as_ref().is_some_and(|except| except.inner.matches(name))
     }
 

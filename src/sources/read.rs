@@ -129,7 +129,7 @@ impl Reader<'_> {
         };
         let define = |found: &Match| items.define(found).map_err(|problem| soften(problem, &found.path));
         let results: Vec<_> = map_in_parallel(&matches, define).into_iter().filter_map(Result::transpose).collect();
-        if results.iter().all(|result| result.as_ref().is_err_and(|it| it.severity == Severity::Warning)) {
+        if job.node.only.is_none() && results.iter().all(|result| result.as_ref().is_err_and(|it| it.severity == Severity::Warning)) {
             diagnostics.push(no_match::report(job, &matches));
         }
         results.into_iter().filter_map(|result| diagnostics.keep(result.map_err(blame))).collect()

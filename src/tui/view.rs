@@ -8,7 +8,6 @@ use ratatui::widgets::TableState;
 
 use super::rows::{Row, Rows};
 use super::uses::Uses;
-use crate::files::{LOCAL_PROFILE, PROFILE};
 use crate::model::Kind;
 
 #[derive(Default)]

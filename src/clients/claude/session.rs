@@ -99,7 +99,7 @@ pub fn invocation(launch: &Launch) -> (Invocation, Diagnostics) {
     args.extend(replaces_local.then(|| "--setting-sources=user,project".to_owned()));
     let problems = clashes(launch, &args);
     let files = files.into_iter().map(|(path, blob)| (folder.join(path), blob)).collect();
-    (Invocation { args, env: Vec::new(), files, carries }, problems)
+    (Invocation { args, files, carries, ..Invocation::default() }, problems)
 }
 
 /// Both files as they would be after an apply, the main checkout's being the stronger.

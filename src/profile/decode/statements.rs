@@ -162,7 +162,7 @@ impl Decoder<'_> {
         }
         let patterns = node.arguments.iter().map(|pattern| self.text(pattern)).collect();
         let [when, name, except] = ["when", "as", "except"].map(|key| node.property(key).map(|it| self.text(it)));
-        Some(What::Sources(Sources { kind, patterns, when, from, name, except }))
+        Some(What::Sources(Sources { kind, patterns, when, from, name, except, only: None }))
     }
 
     fn rule(&mut self, node: &Node) -> Option<Rule> {
