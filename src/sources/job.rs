@@ -69,8 +69,8 @@ impl<'a> Job<'a> {
 
     /// Whether `except=` names the item called `name`, or only another is wanted.
     pub fn leaves_out_item(&self, name: &str) -> bool {
-        self.node.only.as_ref().is_some_and(|only| only != name) ||
-        self.except.as_ref().is_some_and(|except| except.inner.matches(name))
+        self.node.only.as_ref().is_some_and(|only| only != name)
+            || self.except.as_ref().is_some_and(|except| except.inner.matches(name))
     }
 
     /// Whether `except=` covers `path`, or a folder between `start` and it.

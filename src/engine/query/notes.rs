@@ -14,8 +14,8 @@ use crate::presets::Base;
 pub enum Open<'a> {
     /// With what it is about, such as `skill pdf`.
     Shortfall(Client, &'a Shortfall, String),
-    /// A server's name, and the digest of its definition.
-    Unapproved(&'a str, String),
+    /// What awaits approval, and the digest of its definition.
+    Unapproved(String, String),
 }
 
 impl Open<'_> {
@@ -42,7 +42,7 @@ pub fn open_points<'a>(resolution: &'a Resolution) -> Vec<Open<'a>> {
     installed.retain(|&client| is_installed(client, &resolution.snapshot.project.machine));
     let shortfalls = shortfalls.into_iter().filter(|(client, ..)| installed.contains(client));
     let shortfalls = shortfalls.map(|(client, shortfall, about)| Open::Shortfall(client, shortfall, about));
-    shortfalls.chain(unapproved(resolution).iter().map(|it| Open::Unapproved(it.name, it.digest()))).collect()
+    shortfalls.chain(unapproved(resolution).iter().map(|it| Open::Unapproved(it.key(), it.digest()))).collect()
 }
 
 /// Whether its program is on the `PATH`, or its folder in the home: an editor may bring it along.

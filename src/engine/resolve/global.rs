@@ -32,7 +32,7 @@ pub fn with_global(
     }
     let lender = Some(Arc::new(global.project));
     let steps = steps.into_iter().map(|step| Step { lender: lender.clone(), ..step });
-let (outside, in_blocks): (Vec<_>, Vec<_>) = steps.partition(|step| step.layer == Layer::Shared);
+    let (outside, in_blocks): (Vec<_>, Vec<_>) = steps.partition(|step| step.layer == Layer::Shared);
     let in_blocks = in_blocks.into_iter().filter_map(|step| {
         let Layer::Block { name, .. } = step.layer else { return None };
         Some(Step { layer: Layer::Block { name, local: true }, ..step })
