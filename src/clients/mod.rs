@@ -85,3 +85,10 @@ pub fn is_memory_copy(path: &str) -> bool {
     let is_for_copies = |it: &Surface| it.home.is_none() && it.holds == [Holds::Memory] && it.path.ends_with("/ctx/");
     surfaces().any(|(_, surface)| is_for_copies(surface) && path.contains(surface.path))
 }
+
+/// Whether its program is on the `PATH`, or its folder in the home: an editor may bring it along.
+pub fn is_installed(client: Client, machine: &crate::files::Machine) -> bool {
+    let mut homes = spec(client).writes.iter().filter(|it| !it.is_folder()).filter_map(|it| Some(it.home?(machine)));
+    homes.any(|home| home != machine.home && home.exists())
+        || which::which_in(client.to_string(), machine.variable("PATH"), &machine.home).is_ok()
+}

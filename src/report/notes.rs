@@ -25,7 +25,14 @@ pub fn left_open(resolution: &Resolution, news: bool) -> String {
         let (names, mut title) = (some_of(&Vec::from_iter(names)), extent(enforcement, client));
         title[..1].make_ascii_uppercase();
         let _ = match enforcement {
-            Enforcement::Launcher => writeln!(out, "{}: {names}", paint(YELLOW, title)),
+            // The title says it all, unless there is more to do than that.
+            Enforcement::Launcher if news && remedy.starts_with("start it with") => {
+                writeln!(out, "{}: {names}", paint(YELLOW, title))
+            }
+            Enforcement::Launcher => {
+                writeln!(out, "{}: {names}\n  {}: {}.", paint(YELLOW, title), safe(reason), safe(remedy))
+            }
+
             _ => writeln!(
                 out,
                 "{} in {}: {names}\n  {}: {}.",

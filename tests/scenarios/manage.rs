@@ -121,7 +121,8 @@ fn where_the_client_cannot_ask_nothing_runs_before_the_user_approves_it() {
     session.text("configure_server", json!({"name": "db", "command": ["proposed-program"]}));
     session.text("add_server", json!({"name": "lazy", "command": command("plain"), "on_demand": true}));
     session.text("wrap_server", json!({"name": "direct"}));
-    sandbox.ctx("apply --yes").exits(0).says("Not approved yet");
+    sandbox.ctx("apply --yes").exits(0);
+    sandbox.ctx("status").says("Not approved yet");
     assert!(!personal_entries(&sandbox).contains("proposed-program"));
     session.fails("load_namespace", json!({"namespace": "lazy"}), "not approved");
 

@@ -114,7 +114,11 @@ fn a_personal_secret_stays_out_of_argument_lists_and_open_files() {
     sandbox.write("s.json", r#"{"env": {"API_KEY": "hunter2"}}"#).write("m.md", "@i.md").write("i.md", "hunter2");
     sandbox.write("s.toml", "shell_environment_policy.set.API_KEY = 'hunter2'");
     ["ctx.local.kdl", "s.json", "s.toml", "i.md"].into_iter().for_each(|file| chmod(file, 0o600));
-    sandbox.ctx("apply --yes").exits(0).says("none in Codex: server plain, server wrapped, server remote");
+    sandbox
+        .with_clients()
+        .ctx("apply --yes")
+        .exits(0)
+        .says("No effect in Codex: server plain, server wrapped, server remote");
 
     sandbox.write("~/bin/codex", "#!/bin/sh\necho \"$@\"\n");
     chmod("~/bin/codex", 0o755);

@@ -81,6 +81,9 @@ fn a_worktree_starts_with_the_personal_profile_of_its_main_checkout() {
     let sandbox = with_worktree();
     assert!(sandbox.exists("../work/.claude/skills/notes/SKILL.md") && !sandbox.exists("../work/ctx.local.kdl"));
     sandbox.ctx("-C ../work prune").exits(0).says("No personal rule is stale");
+    // What is asked for here must outlast the main checkout's file.
+    sandbox.ctx("-C ../work enable skill notes --local --yes").exits(0);
+    assert_eq!(sandbox.read("../work/ctx.local.kdl"), sandbox.read("ctx.local.kdl"));
     sandbox.ctx("-C ../work disable skill notes --local --yes").exits(0);
     assert_eq!(sandbox.read("../work/ctx.local.kdl"), "// Mine.\nskills \"mine/*\"\n\ndisable skill notes\n");
     assert_eq!(sandbox.read("ctx.local.kdl"), "// Mine.\nskills \"mine/*\"\n");

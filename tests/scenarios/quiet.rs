@@ -8,9 +8,7 @@ const NOTE: &str = "Only under `ctx run codex`: server mine\n";
 #[test]
 fn a_note_appears_when_it_becomes_true_and_in_status() {
     let sandbox = Sandbox::with_nodes("");
-    sandbox
-        .write("~/.codex/config.toml", "")
-        .write("ctx.local.kdl", "server mine { command mine; timeout startup=5; }\n");
+    sandbox.with_clients().write("ctx.local.kdl", "server mine { command mine; timeout startup=5; }\n");
     for command in ["plan", "apply --yes"] {
         sandbox.ctx(command).exits(0).says(NOTE).says("Not approved yet: mine").says("no start-up timeout");
     }
@@ -34,7 +32,7 @@ fn no_note_is_about_a_client_that_is_not_installed() {
     run("apply --yes").never_says("codex");
     run("status").never_says("ctx run");
     assert_eq!(run("status --json").json()["shortfalls"][0]["enforcement"], "launcher");
-    sandbox.write("~/.codex/config.toml", "");
+    sandbox.with_clients();
     run("plan").says(NOTE);
 }
 

@@ -58,6 +58,12 @@ impl Sandbox {
         sandbox
     }
 
+    /// Makes Claude Code and Codex count as installed, since notes are only about clients that are.
+    pub fn with_clients(&self) -> &Self {
+        [".claude", ".codex"].iter().for_each(|folder| fs::create_dir_all(self.home.join(folder)).unwrap());
+        self
+    }
+
     pub fn write_nodes(&self, path: &str, nodes: impl AsRef<str>) -> &Self {
         self.write(path, format!("version 1\n{}", nodes.as_ref()))
     }

@@ -93,6 +93,10 @@ pub fn render(view: View) -> Rendered {
             render.foreign.entry((found.kind, &found.name)).or_default().push(found);
         }
         render.everything(adapter(client));
+        let is_installed = std::cell::LazyCell::new(|| super::is_installed(client, &view.project.machine));
+        let all = std::mem::take(&mut render.out.diagnostics).into_iter();
+        render.out.diagnostics =
+            all.filter(|it| it.severity != crate::model::Severity::Note || *is_installed).collect();
         render.out
     };
     merge::merge(view.project, view.clients.iter().map(translate))

@@ -49,7 +49,8 @@ pub fn toggle(resolution: &Resolution, draft: Draft, toggle: &Toggle) -> Result<
             })
     };
     if holds(&|_| false) {
-        return Ok(draft);
+        // A worktree's choice must not hang on the main checkout's file, so it gets its own even then.
+        return Ok(Draft { lent: String::new(), ..draft });
     }
     let needs_rule = !holds(&is_dropped);
     draft.edit(|it| if needs_rule { it.switch(*on, *kind, name, *client) } else { it.forget(*kind, name, *client) })

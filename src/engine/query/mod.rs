@@ -21,7 +21,7 @@ pub use inputs::{fixed_inputs, inputs};
 pub use launch::{launch_args, stage};
 pub use names::{items_called, whole_name};
 pub(super) use notes::told;
-pub use notes::{Open, can_import, is_installed, news, open_points};
+pub use notes::{Open, can_import, news, open_points};
 pub use outsiders::{Outsider, as_found, home_of, outsiders, plugin_digest, server_digest};
 pub use restrictions::{OwnSwitches, restrictions};
 pub use review::{Move, Review, Runs, moves, pins_of, review};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{unapproved, unmet};
-use crate::clients::spec;
+use crate::clients::is_installed;
 use crate::engine::Resolution;
 use crate::engine::planning::Lines;
 use crate::files::Machine;
@@ -43,13 +43,6 @@ pub fn open_points<'a>(resolution: &'a Resolution) -> Vec<Open<'a>> {
     let shortfalls = shortfalls.into_iter().filter(|(client, ..)| installed.contains(client));
     let shortfalls = shortfalls.map(|(client, shortfall, about)| Open::Shortfall(client, shortfall, about));
     shortfalls.chain(unapproved(resolution).iter().map(|it| Open::Unapproved(it.key(), it.digest()))).collect()
-}
-
-/// Whether its program is on the `PATH`, or its folder in the home: an editor may bring it along.
-pub fn is_installed(client: Client, machine: &Machine) -> bool {
-    let mut homes = spec(client).writes.iter().filter(|it| !it.is_folder()).filter_map(|it| Some(it.home?(machine)));
-    homes.any(|home| home != machine.home && home.exists())
-        || which::which_in(client.to_string(), machine.variable("PATH"), &machine.home).is_ok()
 }
 
 /// `problems` without the notes that an apply has shown before.
