@@ -6,7 +6,6 @@ use super::{unapproved, unmet};
 use crate::clients::is_installed;
 use crate::engine::Resolution;
 use crate::engine::planning::Lines;
-use crate::files::Machine;
 use crate::model::{Client, Diagnostic, Diagnostics, Digest, Severity, Shortfall};
 use crate::plan::{Action, Plan};
 use crate::presets::Base;
