@@ -69,8 +69,9 @@ def main() -> None:
             "700 MB in 50,000 files": repository(place, "wide", skills(), ballast(49_360)),
         }
         lines = [f'skills "skills/skill7" from="{url}"' for url in urls.values()]
-        reset = f"rm -rf .claude .agents ctx.lock skills-lock.json {place.home}/.cache {place.home}/.local && sync"
-        jobs = [Job(apply, project(place, f"first{n}", line), reset) for n, line in enumerate(lines)]
+        reset = f"rm -rf .claude .agents ctx.kdl ctx.lock skills-lock.json {place.home}/.cache {place.home}/.local && sync"
+        adds = [f"{ctx()} add skill {url} skill7 --yes" for url in urls.values()]
+        jobs = [Job(add, project(place, f"first{n}", ""), reset) for n, add in enumerate(adds)]
         add = f"{tool('skills')} add {urls['14 MB']} --skill skill7 --agent claude-code codex -y"
         *firsts, peer = place.milliseconds([*jobs, Job(add, project(place, "peer", ""), reset)])
 
@@ -85,7 +86,7 @@ def main() -> None:
         lock = len((roots[-1] / "ctx.lock").read_text().splitlines())
 
     # The job, its time, what it is held against, that one's time, and the highest ratio that meets the goal.
-    results = [("First apply of one skill from 14 MB", firsts[0], "`skills add`", peer, 1 / 3)]
+    results = [("`ctx add skill` from 14 MB", firsts[0], "`skills add`", peer, 1 / 3)]
     sizes = list(zip(urls, firsts, checks, strict=True))
     results += [(f"From {size}", ms, "From 14 MB", firsts[0], 2) for size, ms, _ in sizes[1:]]
     results += [(f"`check` of one skill from {size}", ms, "In the project", own, 1.5) for size, _, ms in sizes]

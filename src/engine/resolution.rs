@@ -40,9 +40,8 @@ impl Resolution<'_> {
         // A block of the global profile can be chosen, and left, anywhere.
         let in_a_mode =
             [&self.snapshot.saved, &self.snapshot.personal.saved].iter().any(|it| it.active_profile.is_some());
-        let is_missing = self.program.sources.is_empty()
-            && !(in_a_mode && !self.program.blocks.is_empty())
-            && self.request.goal == Goal::Converge;
+        let has_one = !self.program.sources.is_empty() || (in_a_mode && !self.program.blocks.is_empty());
+        let is_missing = !has_one && self.request.goal == Goal::Converge;
         if is_missing { Err(no_profile(&self.snapshot.project)) } else { Ok(self) }
     }
 

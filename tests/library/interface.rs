@@ -236,3 +236,11 @@ fn the_details_say_when_an_item_was_last_used() {
     sandbox.write_session("a", 3, &[]);
     assert!(screen(&sandbox, "i").contains("used      not in the last 1 session"));
 }
+
+#[test]
+fn a_toggle_of_the_users_own_item_goes_to_their_own_file() {
+    let sandbox = shop();
+    shows(&screen(&sandbox, "↓↓"), "saves to ctx.local.kdl");
+    assert_eq!(drafts(&sandbox, "↓↓ "), [("ctx.local.kdl", "version 1\n\ndisable server \"日本語\"\n".to_owned())]);
+    assert_eq!(drafts(&sandbox, " ")[0].0, "ctx.kdl");
+}

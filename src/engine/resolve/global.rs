@@ -60,7 +60,7 @@ fn with_dormant(steps: Vec<Step>, global: &[Step]) -> Vec<Step> {
             for name in rule.patterns.iter().filter(|name| Pattern::for_names(name).is_literal()) {
                 let lines = dormant_lines(global, rule.kind, name);
                 let is_own = |own: &Step| own.layer.counts_with(&step.layer) && is_server(own, name);
-                if !lines.is_empty() && !(rule.kind == Kind::Server && all.iter().any(is_own)) {
+                if !lines.is_empty() && (rule.kind != Kind::Server || !all.iter().any(is_own)) {
                     all.extend(lines.into_iter().map(|line| Step { layer: step.layer.clone(), ..line }));
                 }
             }
