@@ -164,7 +164,7 @@ impl<'a> Audit<'a> {
     /// A required preset counts only once the clients' files have it, from the commit that the policy means.
     fn unapplied(&self) -> Result<Vec<Diagnostic>, Diagnostics> {
         let Reading { snapshot, request, .. } = &self.reading;
-        if self.required.is_empty() || request.presets.only_preset.is_some() {
+        if self.required.is_empty() {
             return Ok(Vec::new());
         }
         let plan = snapshot.resolve(request)?.plan_despite_policy()?;
