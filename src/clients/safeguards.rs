@@ -25,6 +25,11 @@ pub fn is_safeguard(path: &[&str]) -> bool {
     path.first().is_some_and(|section| SECTIONS.contains(section))
 }
 
+/// Whether `value` denies what its key matches, in a table of patterns of which the last match decides.
+pub fn is_denying_pattern(path: &[String], value: &Value) -> bool {
+    path.first().is_some_and(|section| section == "permission") && value == "deny"
+}
+
 pub fn is_about_hooks(path: &[&str]) -> bool {
     path.first() == Some(&"hooks")
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::File;
-use crate::clients::{Holds, adapter, safeguards, spec};
+use crate::clients::{adapter, safeguards};
 use crate::context::{Context, Item, Rule};
-use crate::files::{PROFILE, Pattern, Project, join};
-use crate::model::{Client, Code, Diagnostic, Kind, Source, Span, key_path};
+use crate::files::{PROFILE, Pattern, join};
+use crate::model::{Address, Client, Code, Content, Diagnostic, Entry, Kind, Source, Span, Subject, Target, key_path};
 use crate::plan::{Action, Plan};
 use crate::presets::{Layer, Program, Step, Used, is_same_repository, public_url};
 use crate::profile::{Policy, Preset, Requirement, What};
@@ -139,10 +140,21 @@ impl<'a> Required<'a> {
     }
 
     /// The settings in a client's committed `file` that undo something.
-    pub fn undone_by(&self, mode: &Mode, file: &File) -> Vec<(Vec<String>, Diagnostic)> {
-        let undone = self.undone_settings(mode, file.holder.client, file.content.value()).into_iter();
-        let undone = undone.filter(|_| !file.holder.is_for_agents());
-        undone.map(|(keys, message)| (keys.clone(), self.breach(message, Some(&file.content.span(&keys))))).collect()
+    pub fn undone_by(&self, mode: &Mode, entries: &[Entry], file: &File) -> Vec<(Vec<String>, Diagnostic)> {
+        let (client, settings) = (file.holder.client, file.content.value());
+        let undone =
+            if file.holder.is_for_agents() { Vec::new() } else { self.undone_settings(mode, client, settings) };
+        let denials =
+            entries.iter().filter(|it| it.client == Some(client) && self.is_guard(it.asked_by.as_ref(), &it.subject));
+        let overruled = denials.flat_map(|denial| overruling(denial, settings)).map(|keys| {
+            let message = format!("`{}` overrules a denial of a required preset", keys.join("."));
+            (keys, message)
+        });
+        let undone: IndexMap<_, _> = overruled.chain(undone).collect();
+        undone
+            .into_iter()
+            .map(|(keys, message)| (keys.clone(), self.breach(message, Some(&file.content.span(&keys)))))
+            .collect()
     }
 
     /// The keys of each such value in `settings`, and what it does.
@@ -202,13 +214,16 @@ impl<'a> Required<'a> {
         )
     }
 
+    /// Whether an entry about `subject`, which `line` asks for, carries one of those lines.
+    fn is_guard(&self, line: Option<&Span>, _subject: &Subject) -> bool {
+        line.is_some_and(|line| self.wrote(line) && self.guards().any(|step| step.statement.span.holds(line)))
+    }
+
     /// What those lines ask for, and the files lack.
     pub fn missing_from(&self, plan: &Plan) -> Vec<Diagnostic> {
         let lacking =
             plan.changes.iter().filter(|it| matches!(it.action, Action::Create | Action::Update | Action::Conflict));
-        let asks = |step: &Step, line: &Span| self.wrote(line) && step.statement.span.holds(line);
-        let guarding =
-            lacking.filter(|it| it.asked_by.as_ref().is_some_and(|line| self.guards().any(|step| asks(step, line))));
+        let guarding = lacking.filter(|it| self.is_guard(it.asked_by.as_ref(), &it.subject));
         let breaches = guarding.map(|change| {
             let message = format!("{} lacks {} as a required preset has it", change.file, change.subject);
             let line = change.position.as_ref().or(self.program.used_at.get(&self.used.source.name));
@@ -221,20 +236,13 @@ impl<'a> Required<'a> {
     }
 
     /// The `untracked` patterns that keep those lines from teammates who do not run ctx.
-    pub fn kept_out_of_git(&self, project: &Project, covering: impl Fn(&str) -> Option<Span>) -> Vec<Diagnostic> {
-        let is_guarded =
-            |client: &&Client| self.guards().any(|it| it.statement.client.is_none_or(|it| it.has(**client)));
-        let clients = self.program.clients.iter().filter(is_guarded);
-        let files = clients
-            .flat_map(|&it| [Holds::Settings, Holds::Hooks].map(|holds| spec(it).usual(project, holds)))
-            .flatten();
-        let breach = |path| {
-            Some(self.breach(
-                format!("{path} has to be committed, for the rules of a required preset"),
-                Some(&covering(path)?),
-            ))
+    pub fn kept_out_of_git(&self, entries: &[Entry], covering: impl Fn(&str) -> Option<Span>) -> Vec<Diagnostic> {
+        let breach = |entry: &Entry| {
+            let Target::Project(path) = &entry.slot.target else { return None };
+            let line = covering(path).filter(|_| self.is_guard(entry.asked_by.as_ref(), &entry.subject))?;
+            Some(self.breach(format!("{path} has to be committed, for the rules of a required preset"), Some(&line)))
         };
-        files.filter_map(|surface| breach(surface.path)).collect()
+        entries.iter().filter_map(breach).collect()
     }
 }
 
@@ -257,6 +265,26 @@ fn unused(requirement: &Requirement, program: &Program) -> Diagnostic {
     .at(near.or(start).as_ref(), "")
     .in_file(PROFILE)
     .with_help(format!("{span} asks for `use {url:?}{properties}` in {PROFILE}, outside any `profile` block"))
+}
+
+/// The keys in `settings` that have the last word on something that `denial` is about, and say otherwise.
+fn overruling(denial: &Entry, settings: &Value) -> Vec<Vec<String>> {
+    let (Address::Key(path), Content::Value(value)) = (&denial.slot.address, &denial.content) else {
+        return Vec::new();
+    };
+    let Some((denied, above)) = path.split_last().filter(|_| safeguards::is_denying_pattern(path, value)) else {
+        return Vec::new();
+    };
+    match above.iter().fold(settings, |table, key| &table[key]) {
+        Value::Object(table) => {
+            let later = table.iter().skip(table.keys().position(|key| key == denied).unwrap_or(0));
+            let meets = |key: &str| may_meet(&Pattern::for_names(key), &Pattern::for_names(denied));
+            let others = later.filter(|(key, other)| other.is_string() && *other != value && meets(key));
+            others.map(|(key, _)| [above, std::slice::from_ref(key)].concat()).collect()
+        }
+        // One word stands for the whole table.
+        other => Vec::from_iter((other.is_string() && other != value).then(|| above.to_vec())),
+    }
 }
 
 /// Names alone would confuse the files of two repositories that end alike.

@@ -425,6 +425,29 @@ fn no_setting_undoes_a_required_presets_denials_hooks_or_off_switches() {
 }
 
 #[test]
+fn no_later_pattern_overrules_a_required_presets_denial() {
+    let sandbox = Sandbox::new();
+    let settings = r#"{"permission": {"bash": {"git push *": "deny"}}}"#;
+    let url = sandbox.upstream("base", &[("ctx.kdl", "settings opencode \"s.json\"\n"), ("s.json", settings)]).url;
+    sandbox.write_nodes("ctx.kdl", format!("clients opencode\nuse {url:?}\n")).ctx("apply --shared --yes").exits(0);
+    let (line, file) = (format!("require {url:?}"), "app/opencode.json");
+    for bash in [r#""allow""#, r#"{"git *": "allow"}"#, r#"{"git push *": "deny", "git push -f *": "ask"}"#] {
+        sandbox.write(file, format!(r#"{{"permission": {{"bash": {bash}}}}}"#));
+        assert_eq!(breaches(&sandbox, &line), [format!("{file}:1 policy_require")]);
+    }
+    sandbox.write(file, r#"{"permission": {"bash": {"git *": "allow", "git push *": "deny", "ls *": "allow"}}}"#);
+    check(&sandbox, &line, "").exits(0);
+}
+
+#[test]
+fn a_profile_that_poses_as_a_preset_still_has_to_be_applied() {
+    let sandbox = Sandbox::new();
+    let url = sandbox.upstream("base", &[("ctx.kdl", "disable server shell\n")]).url;
+    sandbox.write_nodes("ctx.kdl", format!("input unused\nuse {url:?}\n"));
+    check(&sandbox, &format!("require {url:?}"), "").exits(1).says("policy_require");
+}
+
+#[test]
 fn a_policy_in_a_profile_or_preset_holds_for_plan_and_apply() {
     let sandbox = applied("server a { command a; }\n");
     let before = sandbox.read(".mcp.json");

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use crate::engine::resolve::{Reading, survey};
 use crate::engine::{Request, Resolution, Snapshot, own_presets};
 use crate::files::{PROFILE, Project};
-use crate::model::{Address, Code, Diagnostic, Diagnostics, Place, Scope, Severity, Span};
+use crate::model::{Address, Code, Diagnostic, Diagnostics, Entry, Place, Scope, Severity, Span};
 use crate::plan::Plan;
 use crate::policy::{self, Committed, File, Mode, Required};
 use crate::presets::{self, Program, permitted};
@@ -117,28 +117,30 @@ struct Audit<'a> {
     modes: Vec<Mode<'a>>,
     required: Vec<Required<'a>>,
     unused: Vec<Diagnostic>,
+    /// What the profile wants in the clients' files, if a preset is required.
+    entries: Vec<Entry>,
 }
 
 impl<'a> Audit<'a> {
     fn new(scope: Scope, reading: Reading<'a>, policies: &'a [Policy], problems: &mut Diagnostics) -> Self {
         let (program, mut unused): (&Program, _) = (reading.program, Diagnostics::default());
         let requirements = policies.iter().flat_map(|policy| &policy.required);
-        let required = requirements.filter_map(|it| unused.keep(Required::find(it, program))).collect();
+        let required: Vec<_> = requirements.filter_map(|it| unused.keep(Required::find(it, program))).collect();
+        let entries = if required.is_empty() { Vec::new() } else { survey::all_shared_entries(&reading) };
         // What could not be read may use the preset, and has been reported.
         let unused = unused.into_iter().filter(|_| !program.has_gaps || !problems.has_errors()).collect();
-        Self { modes: survey::modes(scope, &reading, problems), reading, policies, required, unused }
+        Self { modes: survey::modes(scope, &reading, problems), reading, policies, required, unused, entries }
     }
 
     fn in_profile(&self) -> Vec<Diagnostic> {
-        let Reading { snapshot, program, untracked, .. } = &self.reading;
+        let Reading { program, untracked, .. } = &self.reading;
         let mut breaches = self.unused.clone();
         breaches.extend(program.remotes.iter().filter_map(|(remote, _)| permitted::refusal(self.policies, remote)));
         breaches.extend(self.modes.iter().flat_map(|mode| self.servers_in(&mode.context)));
         for required in &self.required {
             breaches.extend(self.modes.iter().flat_map(|mode| required.undone_in(mode)));
-            breaches.extend(
-                required.kept_out_of_git(&snapshot.project, |path| Some(untracked.covering(path)?.span.clone())),
-            );
+            breaches
+                .extend(required.kept_out_of_git(&self.entries, |path| Some(untracked.covering(path)?.span.clone())));
         }
         breaches
     }
@@ -150,7 +152,9 @@ impl<'a> Audit<'a> {
 
     fn undone_by(&self, files: &[&File]) -> Vec<(Place, Diagnostic)> {
         let pairs = self.required.iter().flat_map(|required| files.iter().map(move |file| (required, file)));
-        pairs.flat_map(|(required, file)| placed(file, required.undone_by(&self.modes[0], file))).collect()
+        pairs
+            .flat_map(|(required, file)| placed(file, required.undone_by(&self.modes[0], &self.entries, file)))
+            .collect()
     }
 
     /// What ctx has written, and what `plan` is about to.

@@ -6,7 +6,7 @@ use super::worlds::Basis;
 use super::{Reading, inventory, preset_options};
 use crate::context::Context;
 use crate::engine::{Request, Resolution, Snapshot};
-use crate::model::{Client, Diagnostics, Kind, Scope};
+use crate::model::{Client, Diagnostics, Entry, Kind, Scope};
 use crate::policy::Mode;
 use crate::presets::{self, Layer, Program};
 
@@ -26,6 +26,16 @@ pub fn modes<'a>(scope: Scope, reading: &Reading<'a>, problems: &mut Diagnostics
         Mode { steps, context }
     };
     [None].into_iter().chain(blocks).map(mode).collect()
+}
+
+/// The entries that the shared world would have if no output were `untracked`.
+pub fn all_shared_entries(reading: &Reading) -> Vec<Entry> {
+    let (program, mut ignored) = (Program { untracked: Vec::new(), ..reading.program.clone() }, Diagnostics::default());
+    let reading = Reading::new(reading.snapshot, reading.request, &program);
+    let steps: Vec<_> = program.steps.iter().take_while(|step| step.layer == Layer::Shared).collect();
+    let sources = reading.sources(&steps, &mut ignored);
+    let outcome = Basis { reading: &reading, steps: &steps, sources: &sources }.shared_world(&mut ignored);
+    outcome.rendered.entries.into_values().collect()
 }
 
 /// The shared world of the clients that the profile does not name, and what is wrong with their files. `more` are items
