@@ -243,3 +243,41 @@ fn the_other_clients_run_only_what_is_approved_too() {
     verify(&sandbox, "copilot").exits(2).says("the Stop hook in .github/hooks/a.json");
     assert!(!sandbox.exists("~/ran"));
 }
+
+#[test]
+#[ignore = "needs the real clients"]
+fn a_start_hook_is_measured_as_what_the_request_grows_by() {
+    for (client, file, lines) in [
+        ("claude", "~/.claude/settings.json", 2000),
+        ("codex", "~/.codex/hooks.json", 300),
+        ("gemini", "~/.gemini/settings.json", 300),
+        ("copilot", "~/.copilot/hooks/a.json", 300),
+    ] {
+        let sandbox = Sandbox::with_nodes(&format!("clients {client}"));
+        apply(&sandbox, client);
+        let text = "Be \"brief\".\n".repeat(lines);
+        let answer = match client {
+            "copilot" => json!({ "additionalContext": text }),
+            _ => json!({ "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text } }),
+        };
+        let hooks =
+            json!({ "SessionStart": [{ "hooks": [{ "type": "command", "command": "cat \"$HOME/answer\"" }] }] });
+        let settings =
+            if client == "copilot" { json!({ "version": 1, "hooks": hooks }) } else { json!({ "hooks": hooks }) };
+        sandbox.write("~/answer", answer.to_string()).write(file, settings.to_string());
+        let mut launch = Launch::of(client, &sandbox);
+        if client == "codex" {
+            // ctx looks only for a record of trust. The real one has a hash that Codex alone can work out.
+            let record =
+                format!("[hooks.state.'{}:session_start:0:0']\ntrusted_hash = 'x'", sandbox.path(file).display());
+            sandbox.write("~/.codex/config.toml", format!("{}\n{record}", sandbox.read("~/.codex/config.toml")));
+            launch = launch.args(&["--dangerously-bypass-hook-trust"]);
+        }
+        let measured =
+            verify(&sandbox, "--approve --json").exits(0).json()["clients"][0]["hooks"][0]["bytes"].as_f64().unwrap();
+        let with = launch.run().request_bytes;
+        sandbox.write("~/answer", "");
+        let real = (with - launch.run().request_bytes) as f64;
+        assert!((measured / real - 1.0).abs() < 0.1, "{client}: {measured} against {real}");
+    }
+}

@@ -34,7 +34,8 @@ const HELPERS: &[&str] = &[
 ];
 /// Past this, Claude sends a preview of a hook's output and the name of a file.
 const HOOK_CHARS: usize = 10_000;
-const HOOK_PREVIEW: usize = 2_300;
+const PREVIEW_CHARS: usize = 2_000;
+const PREVIEW_FRAME: usize = 340;
 
 impl Isolation for Probe {
     fn isolate(&self, stage: &mut Stage) -> Result<(), Obstacle> {
@@ -76,7 +77,7 @@ impl Isolation for Probe {
         match context.chars().count() {
             0 => 0,
             1..=HOOK_CHARS => frame + escaped_len(&context),
-            _ => frame + HOOK_PREVIEW,
+            _ => frame + PREVIEW_FRAME + escaped_len(&context.chars().take(PREVIEW_CHARS).collect::<String>()),
         }
     }
 }
