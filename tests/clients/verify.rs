@@ -24,12 +24,12 @@ fn apply(sandbox: &Sandbox, client: &str) {
     sandbox.ctx(&format!("apply --yes --approve {trust}")).exits(0);
 }
 
-/// Each file in the sandbox with its digest, but for ctx's own records and the test server's.
+/// Each file in the sandbox with its digest, but for ctx's own records, the test server's, and Copilot's id for the machine.
 pub fn files(sandbox: &Sandbox) -> BTreeSet<(String, Option<Digest>)> {
     let entries = ignore::WalkBuilder::new(&sandbox.base).standard_filters(false).build().flatten();
     let files = entries.filter(|it| !it.path().is_dir()).map(|it| (it.path().display().to_string(), it));
     let is_kept =
-        |name: &str| !["/state/ctx/", "tiny-mcp.jsonl", "/.git/index", "/.cache/"].iter().any(|it| name.contains(it));
+        |name: &str| !["/state/ctx/", "tiny-mcp.jsonl", "/.git/index", "/.cache/ctx/", "/DeveloperTools/deviceid"].iter().any(|it| name.contains(it));
     files
         .filter(|(name, _)| is_kept(name))
         .map(|(name, it)| (name, std::fs::read(it.path()).ok().map(|it| Digest::of(&it))))
@@ -150,7 +150,8 @@ fn only_what_is_approved_runs() {
     assert!(launches(&sandbox).is_empty() && files(&sandbox) == before);
 
     let clients = &verify(&sandbox, "--approve --json").exits(0).says("brief.md").json()["clients"];
-    assert_eq!(launches(&sandbox).len(), 5);
+    let caches: Vec<_> = launches(&sandbox).into_iter().map(|it| it.env.get("XDG_CACHE_HOME").cloned()).collect();
+    assert!(caches.len() == 5 && caches.iter().flatten().all(|it| sandbox.path("~/.cache") == *it), "{caches:?}");
     let new: Vec<_> = files(&sandbox).difference(&before).map(|(name, _)| name.clone()).collect();
     assert_eq!(new, [sandbox.path("~/start").display().to_string()]);
     assert_eq!(provider.header("host"), [""; 0]);

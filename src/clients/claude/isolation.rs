@@ -57,12 +57,15 @@ impl Isolation for Probe {
             ("ANTHROPIC_BASE_URL", stage.url),
             ("ANTHROPIC_API_KEY", "mock"),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
-            ("CLAUDE_CODE_SKIP_MCP_DEBUG_LOG_FILES", "1"),
+            
         ]
         .map(|(name, value)| (name, value.to_owned()));
         stage.command.envs(own.clone());
         let mut imposed = imposed(stage, &settings, &home, is_trusted);
         own.into_iter().for_each(|(name, value)| imposed["env"][name] = value.into());
+        // Claude chooses the folder for its servers' logs before it reads settings, which give the servers the real one.
+        stage.command.env("XDG_CACHE_HOME", stage.scratch.join("cache"));
+        imposed["env"]["XDG_CACHE_HOME"] = slashed(&stage.project.machine.folder("XDG_CACHE_HOME", ".cache")).into();
         stage.write("imposed.json", imposed.to_string())?;
         stage.turn.args.push(format!("--settings={}", stage.scratch.join("imposed.json").display()));
         Ok(())
