@@ -141,7 +141,9 @@ impl Verdict {
             (0, 0) => {}
             (0, _) if items.is_empty() => self.extra.push(noted("ctx does not know it")),
             (0, _) => self.extra.push(noted("ctx takes it to be off")),
-            (_, 0) if kind == Kind::Server => self.missing.push(noted("it is on, and has not arrived; `ctx doctor` may say why")),
+            (_, 0) if kind == Kind::Server => {
+                self.missing.push(noted("it is on, and has not arrived; `ctx doctor` may say why"))
+            }
             (_, 0) => self.missing.push(noted("it is on, and has not arrived")),
             _ if sent < expected => self.missing.push(noted(&format!("{sent} of its {expected} copies have arrived"))),
             _ if sent > expected => self.doubled.push(noted(&format!("it has arrived {sent} times"))),

@@ -28,8 +28,11 @@ fn apply(sandbox: &Sandbox, client: &str) {
 pub fn files(sandbox: &Sandbox) -> BTreeSet<(String, Option<Digest>)> {
     let entries = ignore::WalkBuilder::new(&sandbox.base).standard_filters(false).build().flatten();
     let files = entries.filter(|it| !it.path().is_dir()).map(|it| (it.path().display().to_string(), it));
-    let is_kept =
-        |name: &str| !["/state/ctx/", "tiny-mcp.jsonl", "/.git/index", "/.cache/ctx/", "/DeveloperTools/deviceid"].iter().any(|it| name.contains(it));
+    let is_kept = |name: &str| {
+        !["/state/ctx/", "tiny-mcp.jsonl", "/.git/index", "/.cache/ctx/", "/DeveloperTools/deviceid"]
+            .iter()
+            .any(|it| name.contains(it))
+    };
     files
         .filter(|(name, _)| is_kept(name))
         .map(|(name, it)| (name, std::fs::read(it.path()).ok().map(|it| Digest::of(&it))))

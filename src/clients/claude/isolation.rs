@@ -57,7 +57,6 @@ impl Isolation for Probe {
             ("ANTHROPIC_BASE_URL", stage.url),
             ("ANTHROPIC_API_KEY", "mock"),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
-            
         ]
         .map(|(name, value)| (name, value.to_owned()));
         stage.command.envs(own.clone());
