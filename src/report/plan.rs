@@ -32,7 +32,7 @@ pub fn with_notes(resolution: &Resolution, plan: &Plan) -> String {
         _ => "No changes: ctx owns nothing here.\n".to_owned(),
     });
     if goal == Goal::Converge {
-        parts.push(notes::left_open(resolution));
+        parts.push(notes::left_open(resolution, true));
     }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
@@ -232,7 +232,13 @@ fn context(usage: &[Usage], is_short: bool) -> String {
     let most = usage.iter().max_by_key(|usage| usage.now.abs_diff(usage.after)).map(|usage| usage.client);
     let changed = usage.iter().filter(|usage| usage.now != usage.after && (!is_short || Some(usage.client) == most));
     let part = |it: &Usage| {
-        format!("{} → {} tokens in {}", style::tokens(it.now), style::cost(it.after, it.guessed > 0), it.client.title())
+        let client = it.client.title();
+        match style::tokens(it.now) == style::tokens(it.after) {
+            true => format!("{:+} tokens in {client}", it.after as i64 - it.now as i64),
+            false => {
+                format!("{} → {} tokens in {client}", style::tokens(it.now), style::cost(it.after, it.guessed > 0))
+            }
+        }
     };
     let parts: Vec<_> = changed.map(part).collect();
     if parts.is_empty() { String::new() } else { format!(" Context: about {}.", parts.join(", ")) }

@@ -174,7 +174,8 @@ fn only_settings_that_can_loosen_nothing_are_committed_for_codex() {
     let strict = "model = \"m\"\nweb_search = \"disabled\"\n";
     let loose = "approval_policy = 'never'\nsandbox_mode = 'read-only'\nshell_environment_policy.exclude = ['A']\n";
     sandbox.write("codex.toml", format!("{strict}{loose}"));
-    let applied = sandbox.ctx("apply --yes").exits(0).says("only `ctx run codex` applies `default_permissions`");
+    let applied =
+        sandbox.with_clients().ctx("apply --yes").exits(0).says("only `ctx run codex` applies `default_permissions`");
     applied.says("applies `approval_policy`, `sandbox_mode`, `shell_environment_policy` of codex.toml");
     assert_eq!(sandbox.read(".codex/config.toml"), strict);
     sandbox.ctx("check --strict").exits(0);
@@ -250,7 +251,7 @@ fn a_fragment_neither_opens_the_users_sandbox_nor_stops_their_hooks() {
 fn the_first_plan_says_that_the_user_has_withdrawn_a_server() {
     let sandbox = Sandbox::with_nodes("clients claude\nserver db { command db; }\n");
     sandbox.write(CLAUDE, r#"{"disabledMcpjsonServers": ["db"]}"#);
-    for command in ["plan", "apply --yes", "plan"] {
+    for command in ["plan", "apply --yes", "status"] {
         sandbox.ctx(command).exits(0).says("~/.claude/settings.json turns it off");
     }
 }

@@ -19,6 +19,16 @@ impl Render<'_> {
         }
     }
 
+    /// Whether it is a copy that an apply would delete, and that a session has to switch off instead.
+    pub(super) fn is_left_over(&self, item: &Item) -> bool {
+        let is_copy = |found: &Found| found.owned && found.place.as_ref().is_some_and(|it| it.address == Address::File);
+        self.view.session.is_some()
+            && !item.wanted
+            && item.loaded()
+            && !item.is_enabled_by_profile()
+            && item.found().is_some_and(is_copy)
+    }
+
     /// Sets `enabled` in the table of a server that stays in `target` while it is off, if there is one.
     pub fn switch_kept_table(&mut self, item: &Item, target: &Target, on: bool) -> bool {
         let path = key_path(&[spec(self.client).server_shape.key(), &item.key]);
