@@ -14,6 +14,7 @@ pub mod presets;
 pub mod sources;
 pub mod context;
 pub mod clients;
+pub mod hooks;
 pub mod plan;
 pub mod apply;
 pub mod engine;

@@ -13,7 +13,7 @@ use crate::profile::edit::quote;
 /// A client's whole folder where git ignores all outputs in it.
 pub fn nodes(project: &Project, clients: &[Client]) -> Vec<Node> {
     let mut by_top: IndexMap<_, IndexSet<_>> = IndexMap::new();
-    for (client, surface) in surfaces().filter(|(_, it)| it.scope == Scope::Shared && it.holds != [Holds::Hooks]) {
+    for (client, surface) in surfaces().filter(|(_, it)| it.scope == Scope::Shared && !it.is_for_guardrails()) {
         let pattern = [surface.path, if surface.is_folder() { "**" } else { "" }].concat();
         by_top.entry(surface.top()).or_default().extend(clients.contains(&client).then_some(pattern));
     }

@@ -15,6 +15,7 @@ mod destroy;
 mod doctor;
 mod fmt;
 mod hook;
+mod hooks;
 mod import;
 mod init;
 mod list;
@@ -123,6 +124,10 @@ enum Command {
     Statusline,
     /// Tell a starting client what needs attention
     Hook,
+    /// Hold the tool call that a client names on stdin against the `ask` and `deny` rules
+    Guard(hooks::GuardArgs),
+    /// Run a hook that has `wrap`, for the client that names its event on stdin
+    RunHook(hooks::RunArgs),
     /// Serve diagnostics, completion and hover to an editor, over stdio
     Lsp(lsp::Args),
     /// Print the script that makes a shell complete commands and item names
@@ -177,6 +182,8 @@ fn dispatch(app: &App, command: Command) -> Outcome {
         Command::Switch(args) => switch::run(app, &args),
         Command::Statusline => statusline::run(app),
         Command::Hook => hook::run(app),
+        Command::Guard(args) => Ok(hooks::guard(app, &args)),
+        Command::RunHook(args) => Ok(hooks::run(app, args)),
         Command::Ui => ui::run(app),
         Command::Run(args) => run::run(app, &args),
         Command::Undo(args) => undo::run(app, &args),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use foldhash::HashSet;
 
-use super::{Invocation, Launch, Render, Reverse, Search, Spec};
+use super::{Dialect, Guardrails,Invocation, Launch, Render, Reverse, Search, Spec};
 use crate::context::{DefinedServer, Item};
 use crate::files::{Pattern, Project};
 use crate::model::restrictions::{Effect, Restrictions, Tools};
@@ -20,12 +20,16 @@ pub enum Want<'a> {
     /// Turn off an item that the client would load, or turn on one that a setting has turned off.
     Switch(&'a Item, bool),
     Settings(&'a Fragment),
+    /// All permissions and hooks at once, since their order and their company matter to clients.
+    Guardrails(&'a Guardrails<'a>),
     /// Offer the entry that marks the project as trusted to [`Render::trust`].
     Trust,
 }
 
 pub trait Adapter: Reverse + Sync {
     fn spec(&self) -> &'static Spec;
+
+    fn dialect(&self) -> &'static Dialect;
 
     /// What the client finds when it starts.
     fn discover(&self, search: &Search) -> Inventory;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Render, Why};
+use super::{Render, Why, hooks};
 use crate::model::{Code, Diagnostic, Entry, KeyPath, Subject, Target, secrets};
 use crate::sources::Fragment;
 
@@ -35,6 +35,12 @@ pub fn entries(render: &mut Render, fragment: &Fragment, target: &Target, object
             let problem = problem.at(fragment.document.span(&path).as_ref(), "set here");
             render.out.diagnostics.push(problem.at(&fragment.span, "in this fragment"));
             continue;
+        }
+        if let Some(script) = (is_member && path[0] == "hooks").then(|| hooks::missing_script(render, value)).flatten() {
+            let problem = Diagnostic::warning(Code::MissingScript, format!("a hook runs {script}, which the project lacks"));
+            let help = "write it as a `hook` with a `script`, which brings its file along";
+            let problem = problem.at(fragment.document.span(&path).as_ref(), "set here").with_help(help);
+            render.out.diagnostics.push(problem.at(&fragment.span, "in this fragment"));
         }
         let why = Why { subject: Subject::setting(name), asked_by: Some(fragment.span.clone()) };
         let entry = (if is_member { Render::member } else { Render::key })(render, target, path, value.clone(), why);

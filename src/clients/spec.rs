@@ -85,7 +85,7 @@ impl Costs {
             (_, Kind::Server) => (self.server)(&item.key),
             (_, Kind::Agent) => (self.agent)(&item.name, item.description()),
             (_, Kind::Skill) => (self.skill)(&item.name, item.description()),
-            (_, Kind::Memory | Kind::Plugin) => 0,
+            (_, Kind::Memory | Kind::Plugin | Kind::Hook | Kind::Permission) => 0,
         }
     }
 }

@@ -13,6 +13,9 @@ pub enum Holds {
     Servers,
     Settings,
     Hooks,
+    Permissions,
+    /// The scripts of hooks.
+    Scripts,
     Memory,
     Agents,
     Skills,
@@ -67,6 +70,11 @@ impl Surface {
         self.home.is_some() == project.global
     }
 
+    /// Whether only a profile with hooks or permissions has an output there.
+    pub fn is_for_guardrails(&self) -> bool {
+        self.holds.iter().all(|it| matches!(it, Holds::Hooks | Holds::Permissions | Holds::Scripts))
+    }
+
     pub fn is_folder(&self) -> bool {
         !matches!(self.form, Form::Document(_))
     }
@@ -106,9 +114,22 @@ impl Surface {
     }
 }
 
+/// Every client's hooks start the same copies.
+static SCRIPTS: [Surface; 2] = {
+    let in_project = Surface::new(HOOK_COPIES, Form::Copies, &[Holds::Scripts]);
+    let in_home = in_project.in_home(|machine| machine.home.clone(), HOOK_COPIES);
+    [in_project, in_home]
+};
+
+/// Where the copy of a hook's file goes.
+pub fn script_target(project: &Project, inner: &str) -> Target {
+    SCRIPTS[usize::from(project.global)].target(project, inner)
+}
+
 /// Every surface, with each client that writes it. The first of them is the one whose format it has.
 pub fn surfaces() -> impl Iterator<Item = (Client, &'static Surface)> + Clone {
-    Client::ALL.iter().flat_map(|&client| adapter(client).spec().writes.iter().map(move |&surface| (client, surface)))
+    let written = |&client: &Client| adapter(client).spec().writes.iter().map(move |&surface| (client, surface));
+    Client::ALL.iter().flat_map(written).chain(SCRIPTS.iter().map(|surface| (Client::ALL[0], surface)))
 }
 
 /// The surface that `target` lies in, and whose it is. ctx writes and deletes no other file of a client.

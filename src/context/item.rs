@@ -1,4 +1,4 @@
-//! One server, memory file, agent, skill or plugin of one client.
+//! One server, memory file, agent, skill, plugin, hook or permission of one client.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -42,6 +42,8 @@ pub struct Item {
     pub carried: bool,
     /// It is a definition's source under a second path, which the client does not load.
     pub is_repeat: bool,
+    /// It is a hook or a permission whose entries are not written yet.
+    pub awaits_apply: bool,
     pub shortfall: Option<Shortfall>,
     /// The estimate of what it costs once applied.
     pub tokens: u32,
@@ -52,6 +54,8 @@ pub enum Defined {
     Server(Arc<DefinedServer>),
     Toolbox(Arc<Toolbox>),
     Source(Arc<Definition>),
+    Hook(Arc<DefinedHook>),
+    Permission(Arc<Permission>),
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +80,7 @@ impl Item {
             aliases: Vec::new(),
             part_of: None,
             is_repeat: false,
+            awaits_apply: false,
             origin,
             defined: None,
             found: None,
@@ -122,12 +127,26 @@ impl Item {
         }
     }
 
+    pub fn hook(&self) -> Option<&DefinedHook> {
+        match &self.defined {
+            Some(Defined::Hook(hook)) => Some(hook),
+            _ => None,
+        }
+    }
+
+    pub fn permission(&self) -> Option<&Permission> {
+        match &self.defined {
+            Some(Defined::Permission(permission)) => Some(permission),
+            _ => None,
+        }
+    }
+
     /// The strings of its server or toolbox that may hold references.
     pub fn templates(&self) -> Vec<&str> {
         match &self.defined {
             Some(Defined::Server(defined)) => defined.server.templates().collect(),
             Some(Defined::Toolbox(toolbox)) => toolbox.templates().collect(),
-            Some(Defined::Source(_)) | None => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
@@ -154,7 +173,9 @@ impl Item {
 
     /// Whether the client loads it now.
     pub fn loaded(&self) -> bool {
-        if self.carried || self.is_behind_gateway() {
+        if self.kind.is_guardrail() && self.defined.is_some() {
+            self.wanted && !self.awaits_apply
+        } else if self.carried || self.is_behind_gateway() {
             self.wanted
         } else {
             self.found().is_some_and(|found| found.loaded)
@@ -189,6 +210,8 @@ impl Item {
             Some(Defined::Source(definition)) => &definition.description,
             Some(Defined::Server(defined)) => defined.server.description.as_deref().unwrap_or_default(),
             Some(Defined::Toolbox(toolbox)) => toolbox.description.as_deref().unwrap_or_default(),
+            Some(Defined::Hook(defined)) => defined.hook.event.into(),
+            Some(Defined::Permission(_)) => "",
             None => self.found().map_or("", |found| &found.description),
         }
     }

@@ -31,6 +31,12 @@ impl Context {
         self.items.iter().filter(|item| item.exists() && !item.is_repeat)
     }
 
+    /// Those that an overview shows: hooks and permissions only where there are any.
+    pub fn kinds(&self) -> Vec<Kind> {
+        let is_shown = |kind: &Kind| !kind.is_guardrail() || self.listed().any(|item| item.kind == *kind);
+        Kind::ALL.iter().copied().filter(is_shown).collect()
+    }
+
     /// The estimate for one client, now and after an apply.
     pub fn tokens(&self, client: Client) -> (u64, u64) {
         let sum = |tokens: fn(&Item) -> u32| {

@@ -40,6 +40,8 @@ impl World<'_> {
             }
             let source = source.filter(|_| !stands_in);
             let is_output = match found.kind {
+                // Its name is only a guess from its command.
+                Kind::Hook => false,
                 _ if found.owned => true,
                 // A section that this project's instructions take over from an outer project's.
                 Kind::Memory => found.origin == Origin::Parent && found.table.is_some(),
@@ -86,7 +88,7 @@ impl World<'_> {
                 item.key = (self.key_of)(client, definition);
                 item.aliases.extend(definition.alias());
             }
-            Defined::Toolbox(_) => {}
+            Defined::Toolbox(_) | Defined::Hook(_) | Defined::Permission(_) => {}
         }
         Item { defined: Some(defined.clone()), ..item }
     }

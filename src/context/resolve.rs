@@ -84,13 +84,27 @@ impl<'a> World<'a> {
                 let name = file.map_or(&it.name, |file| *memory.entry(file).or_insert(&it.name));
                 ((it.kind, name.as_str()), Defined::Source(Arc::clone(it)))
             });
-            for (key, defined) in single.map(|(name, it)| ((Kind::Server, name), it)).into_iter().chain(sources) {
+            let single = single.map(|(name, it)| ((Kind::Server, name), it));
+            for (key, defined) in single.into_iter().chain(sources).chain(self.guardrails(number)) {
                 let (last, steps) = all.entry(key).or_insert_with(|| (defined.clone(), Vec::new()));
                 *last = defined;
                 steps.push(number);
             }
         }
+        withhold_denied_tools(&mut all);
         all
+    }
+
+    /// The hook or the permissions that the step with this number defines.
+    fn guardrails(&self, number: usize) -> Vec<((Kind, &'a str), Defined)> {
+        match (&self.steps[number].statement.what, &self.sources.hooks[number]) {
+            (What::Hook(node), Some(hook)) => vec![((Kind::Hook, &node.name), Defined::Hook(Arc::clone(hook)))],
+            (What::Permissions(all), _) => {
+                let named = all.iter().map(|(name, it)| ((Kind::Permission, &**name), Defined::Permission(it.clone())));
+                named.collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Nothing where `node` extends a server that only another client has.
@@ -142,8 +156,8 @@ impl<'a> World<'a> {
 
     fn decide(&self, item: &mut Item, definitions: &Definitions, index: &Index, rules: &[Rule]) {
         let mut decisions = Vec::with_capacity(1);
-        // Switches go by name, so a definition speaks for its namesakes too. Memory goes by path.
-        let reaches = item.defined.is_some() || (item.kind != Kind::Memory && item.foreign().is_some());
+        // Switches go by name, so a definition speaks for its namesakes too. Memory goes by path, and hooks all run.
+        let reaches = item.defined.is_some() || (!matches!(item.kind, Kind::Memory | Kind::Hook) && item.foreign().is_some());
         let name = item.part_of.as_ref().unwrap_or(&item.name);
         let steps = definitions.get(&(item.kind, name.as_str())).filter(|_| reaches).map(|(_, steps)| steps);
         for &number in steps.into_iter().flatten() {
@@ -173,6 +187,25 @@ impl<'a> World<'a> {
         for item in items.iter_mut().filter(|item| item.is_disabled_by_profile()) {
             item.optional |= index.matching(&rules, item).iter().any(|&number| rules[number].enable)
                 || (item.kind == Kind::Server && servers.contains(item.name.as_str()));
+        }
+    }
+}
+
+/// A `deny tool` that names one tool of a server of the profile is one more of that server's `deny-tools`.
+fn withhold_denied_tools(all: &mut Definitions) {
+    let permission = |(defined, _): &(Defined, _)| match defined {
+        Defined::Permission(it) if it.activity == Activity::Tool => Some(Arc::clone(it)),
+        _ => None,
+    };
+    for permission in Vec::from_iter(all.values().filter_map(permission)) {
+        let tool = permission.server_and_tool().1.to_owned();
+        for ((_, name), (defined, _)) in all.iter_mut() {
+            if let Defined::Server(defined) = defined
+                && permission.denies_one_tool_of(name)
+                && !defined.server.deny_tools.contains(&tool)
+            {
+                Arc::make_mut(defined).server.deny_tools.push(tool.clone());
+            }
         }
     }
 }

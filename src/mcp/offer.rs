@@ -75,7 +75,7 @@ impl Definition {
         match item.defined.as_ref()? {
             context::Defined::Server(defined) => Some(Self::Server(Box::new(defined.server.clone()))),
             context::Defined::Toolbox(toolbox) => Some(Self::Toolbox((**toolbox).clone())),
-            context::Defined::Source(_) => None,
+            _ => None,
         }
     }
 

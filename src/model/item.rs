@@ -20,8 +20,20 @@ macro_rules! words {
 pub(super) use words;
 
 words! {
-    /// What `enable` and `disable` switch. Slash commands are skills.
-    Kind { Server, Memory, Agent, Skill, Plugin }
+    /// What an item is. Slash commands are skills.
+    Kind { Server, Memory, Agent, Skill, Plugin, Hook, Permission }
+}
+
+impl Kind {
+    /// What `enable` and `disable` switch. No later line lifts a permission.
+    pub const SWITCHED: &[Self] = Self::ALL.split_at(Self::Permission as usize).0;
+    pub const SWITCHED_WORDS: &[&str] = Self::WORDS.split_at(Self::Permission as usize).0;
+    /// What adds to a model's context.
+    pub const CONTEXT: &[Self] = Self::ALL.split_at(Self::Hook as usize).0;
+
+    pub fn is_guardrail(self) -> bool {
+        !Self::CONTEXT.contains(&self)
+    }
 }
 
 words! {

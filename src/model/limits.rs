@@ -37,5 +37,9 @@ pub const TOOL_OUTPUT_BYTES: usize = 256 * 1024;
 pub const UNASKED_MESSAGES: usize = 20_000;
 /// The pages of one server's tool list.
 pub const TOOL_PAGES: usize = 1_000;
+/// A shell line that the guard reads. It asks about a longer one.
+pub const SHELL_LINE_BYTES: usize = MIB as usize;
+/// Shells within shells in such a line.
+pub const SHELL_DEPTH: usize = 8;
 /// The problems reported for one profile.
 pub const PROBLEMS: usize = 100;

@@ -68,6 +68,9 @@ impl Step {
     pub fn concerns(&self, kinds: &[Kind]) -> bool {
         match &self.statement.what {
             What::Server(_) | What::Toolbox(_) => kinds.contains(&Kind::Server),
+            // The gateway withholds a denied tool.
+            What::Permissions(_) => kinds.contains(&Kind::Permission) || kinds.contains(&Kind::Server),
+            What::Hook(_) => kinds.contains(&Kind::Hook),
             What::Rule(rule) => kinds.contains(&rule.kind),
             _ => kinds == Kind::ALL,
         }

@@ -55,6 +55,18 @@ pub enum What {
     /// `settings CLIENT PATH`. The client is the statement's.
     Settings(Spanned<String>),
     Rule(Rule),
+    /// `allow`, `ask` or `deny`: each pattern with its name as an item.
+    Permissions(Vec<(String, Arc<Permission>)>),
+    Hook(Box<HookNode>),
+}
+
+#[derive(Clone, Debug)]
+pub struct HookNode {
+    pub name: String,
+    /// Its words start with the script's path as it is written, if it has one.
+    pub hook: Hook,
+    pub script: Option<Spanned<String>>,
+    pub with_files: Vec<Spanned<String>>,
 }
 
 #[derive(Clone, Debug)]
@@ -141,4 +153,5 @@ pub enum Integration {
     Hook,
     SlashCommand,
     Manage,
+    Guard,
 }

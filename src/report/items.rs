@@ -33,6 +33,8 @@ pub fn plural(kind: Kind) -> &'static str {
         Kind::Agent => "Agents",
         Kind::Skill => "Skills",
         Kind::Plugin => "Plugins",
+        Kind::Hook => "Hooks",
+        Kind::Permission => "Rules",
     }
 }
 

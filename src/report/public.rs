@@ -89,6 +89,9 @@ impl<'a> PublicValues<'a> {
                 self.add_texts(open.map(|(_, value)| value.as_str()));
                 fields.extra.values().filter(|it| is_spelled(&it.span)).for_each(|it| self.add_value(it));
             }
+            Some(Defined::Hook(defined)) if is_public(&defined.span, &defined.span.source.text) => {
+                self.add_texts(defined.hook.words.iter().map(String::as_str));
+            }
             Some(Defined::Toolbox(toolbox)) if definitions().all(|it| is_public(&it.span, &it.span.source.text)) => {
                 self.add_texts(toolbox.templates());
                 let params = toolbox.tools.iter().flat_map(|tool| &tool.params);

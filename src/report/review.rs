@@ -39,6 +39,10 @@ fn commands(resolution: &Resolution, plan: &Plan, review: &Review) -> String {
         lines.push(format!("  {head}"));
         lines.extend(details.iter().map(|line| format!("      {line}")));
     };
+    for (item, is_new) in &review.guardrails {
+        let name = item.hook().map_or(&item.name, |it| &it.label);
+        add(format!("{} {name}", sign(*is_new)), what_it_runs(&resolution.snapshot.project, item));
+    }
     for (startable, is_new) in &review.startables {
         let runs = startable.items.iter().flat_map(|item| what_it_runs(&resolution.snapshot.project, item));
         add(format!("{} server {}", sign(*is_new), startable.name), runs.collect());

@@ -19,7 +19,10 @@ use crate::model::{Kind, Server, Transport, key_path};
 /// Everything that the user agrees to by approving `pending`. Commands are shown whole, so that none hides behind a
 /// mask.
 pub fn to_approve(project: &Project, pending: &[Startable]) -> String {
-    let mut out = format!("{}\n", paint(BOLD, format_args!("{} to approve", count(pending.len(), "server"))));
+    let hooks = pending.iter().filter(|it| it.is_hook()).count();
+    let counts = [(pending.len() - hooks, "server"), (hooks, "hook")].into_iter().filter(|it| it.0 > 0);
+    let counts = Vec::from_iter(counts.map(|(number, what)| count(number, what))).join(" and ");
+    let mut out = format!("{}\n", paint(BOLD, format_args!("{counts} to approve")));
     for startable in pending {
         for item in &startable.items {
             let only = if startable.items.len() > 1 { format!(" (for {})", item.client) } else { String::new() };
@@ -128,6 +131,12 @@ fn lines(project: &Project, item: &Item, whole_commands: bool) -> Vec<String> {
             let tools = toolbox.tools.iter().map(|tool| format!("{}: {}", tool.name, command(json!(tool.command))));
             tools.chain(pairs("env", &toolbox.env)).collect()
         }
-        Some(Defined::Source(_)) | None => Vec::new(),
+        Some(Defined::Hook(defined)) => {
+            let when = defined.hook.when.iter().map(|when| format!(" of {when}")).collect::<String>();
+            let files = defined.files.iter().map(|(_, file)| format!("file {}", file.name));
+            let start = format!("{}{when}: {}", defined.hook.event, command(json!(defined.hook.words)));
+            [start].into_iter().chain(files).collect()
+        }
+        Some(Defined::Source(_) | Defined::Permission(_)) | None => Vec::new(),
     }
 }

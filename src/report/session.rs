@@ -16,7 +16,7 @@ pub const BROKEN: &str = "ctx ✗ error";
 /// `ctx review · servers 3/5 · agents 12 · 14.2k tokens · ⚠ drift`. A count says how many are on, and of how many.
 pub fn status_line(resolution: &Resolution, plan: &Plan) -> String {
     let client = resolution.program.clients.iter().copied().min().unwrap_or(Client::DEFAULT[0]);
-    let totals: Vec<_> = Kind::ALL.iter().map(|&kind| Total::of(resolution.context(), client, kind)).collect();
+    let totals: Vec<_> = Kind::CONTEXT.iter().map(|&kind| Total::of(resolution.context(), client, kind)).collect();
     let profile = resolution.snapshot.saved.active_profile.as_ref();
     let mut parts = vec![profile.map_or("ctx".to_owned(), |name| format!("ctx {}", safe(name)))];
     parts.extend(totals.iter().filter(|total| total.on + total.off > 0).map(|&Total { kind, on, off, .. }| {

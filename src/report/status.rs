@@ -54,8 +54,9 @@ pub struct StaleRule {
 impl Status {
     pub fn of(resolution: &Resolution, plan: &Plan, problems: &[Diagnostic]) -> Self {
         let (context, program, project) = (resolution.context(), &resolution.program, &resolution.snapshot.project);
+        let kinds = &context.kinds();
         let totals =
-            program.clients.iter().flat_map(|&client| Kind::ALL.iter().map(move |&it| Total::of(context, client, it)));
+            program.clients.iter().flat_map(|&client| kinds.iter().map(move |&it| Total::of(context, client, it)));
         let stale_rules = engine::stale_rules(resolution).into_iter().map(|stale| StaleRule {
             code: stale.code,
             kind: stale.rule.kind,
@@ -122,9 +123,7 @@ impl Status {
         };
         let of = |client| self.totals.iter().filter(move |total| total.client == client);
         let cell = |it: &Total| format!("{:>4} on {:>4} off {:>7}", it.on, it.off, style::tokens(it.tokens));
-        let kinds = Kind::ALL
-            .iter()
-            .map(|&kind| line(plural(kind), &|client| of(client).filter(|it| it.kind == kind).map(cell).collect()));
+        let kinds = Kind::ALL.iter().filter(|&&kind| self.totals.iter().any(|total| total.kind == kind)).map(|&kind| line(plural(kind), &|client| of(client).filter(|it| it.kind == kind).map(cell).collect()));
         let sum = line("Tokens", &|client| {
             format!("{:>24}", format!("about {}", style::tokens(of(client).map(|it| it.tokens).sum())))
         });

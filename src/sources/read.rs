@@ -23,19 +23,21 @@ use crate::state::Record;
 pub struct Sources {
     pub definitions: Vec<Vec<Arc<Definition>>>,
     pub fragments: Vec<Option<Arc<Fragment>>>,
+    pub hooks: Vec<Option<Arc<DefinedHook>>>,
 }
 
 impl Sources {
     /// For so many `steps` that define nothing.
     pub fn none(steps: usize) -> Self {
-        Self { definitions: vec![Vec::new(); steps], fragments: vec![None; steps] }
+        Self { definitions: vec![Vec::new(); steps], fragments: vec![None; steps], hooks: vec![None; steps] }
     }
 
     /// Each source file by its real path, with its name.
     pub fn paths(&self) -> HashMap<&Path, &str> {
         let files = self.definitions.iter().flatten().flat_map(|definition| definition.files());
         let mut paths = HashMap::with_capacity(self.definitions.iter().map(Vec::len).sum());
-        paths.extend(files.filter_map(|file| Some((file.real.as_deref()?, file.name.as_str()))));
+        let scripts = self.hooks.iter().flatten().flat_map(|hook| &hook.files).map(|(_, file)| file);
+        paths.extend(files.chain(scripts).filter_map(|file| Some((file.real.as_deref()?, file.name.as_str()))));
         paths
     }
 }
@@ -54,12 +56,12 @@ pub struct Reader<'a> {
     pub rewrites: &'a [Write],
 }
 
-type Read = (Vec<Definition>, Option<Fragment>, Diagnostics);
+type Read = (Vec<Definition>, Option<Fragment>, Option<DefinedHook>, Diagnostics);
 
 impl Reader<'_> {
     pub fn read(&self, steps: &[&Step], diagnostics: &mut Diagnostics) -> Sources {
         let mut sources = Sources::none(steps.len());
-        let names_files = |&at: &usize| matches!(steps[at].statement.what, What::Sources(_) | What::Settings(_));
+        let names_files = |&at: &usize| matches!(steps[at].statement.what, What::Sources(_) | What::Settings(_) | What::Hook(_));
         let reading: Vec<_> = (0..steps.len()).filter(names_files).collect();
         let attempt = || {
             let bytes_read = AtomicU64::new(0);
@@ -68,9 +70,10 @@ impl Reader<'_> {
         // The checkouts of one program have one backlog.
         let remote = steps.iter().find_map(|step| step.base.checkout());
         let read = remote.map_or_else(attempt, |checkout| checkout.backlog().settle(attempt));
-        for (&at, (definitions, fragment, problems)) in reading.iter().zip(read) {
+        for (&at, (definitions, fragment, hook, problems)) in reading.iter().zip(read) {
             sources.definitions[at] = definitions.into_iter().map(Arc::new).collect();
             sources.fragments[at] = fragment.map(Arc::new);
+            sources.hooks[at] = hook.map(Arc::new);
             diagnostics.extend(problems);
         }
         namesakes::settle(steps, &mut sources.definitions, self.copies, diagnostics);
@@ -81,7 +84,7 @@ impl Reader<'_> {
         // A person's own files are ignored by git as a rule.
         let committed = matches!(step.layer, Layer::Shared | Layer::Block { local: false, .. });
         let folder = &Folder::new(self.project, &step.base, self.git, committed, self.rewrites);
-        let (mut definitions, mut fragment, mut diagnostics) = Read::default();
+        let (mut definitions, mut fragment, mut hook, mut diagnostics) = Read::default();
         match (&step.statement.what, step.statement.client) {
             (What::Sources(node), client) => {
                 let switches = Switches::new(step, later);
@@ -100,9 +103,12 @@ impl Reader<'_> {
                 fragment =
                     diagnostics.keep(read_fragment(folder, path, client, (self.conventions.settings_format)(client)));
             }
+            (What::Hook(node), _) => {
+                hook = super::hook::read(self.project, folder, node, &step.statement.span, &mut diagnostics);
+            }
             _ => {}
         }
-        (definitions, fragment, diagnostics)
+        (definitions, fragment, hook, diagnostics)
     }
 
     fn expand(&self, items: &Items, diagnostics: &mut Diagnostics) -> Vec<Definition> {
@@ -139,22 +145,28 @@ impl Reader<'_> {
     }
 }
 
-fn read_fragment(folder: &Folder, written: &Spanned<String>, client: Client, format: Format) -> Result<Fragment> {
+/// The one file that a line names.
+pub(super) fn read_named(folder: &Folder, written: &Spanned<String>) -> Result<File> {
     let path = folder.pattern(written).text();
     let blame = |problem: Diagnostic| problem.at(&written.span, "named here");
     if folder.is_ignored(&path) {
         return Err(blame(ignored_source(&path)));
     }
-    let file = folder.read(&path).map_err(blame)?.ok_or_else(|| {
+    folder.read(&path).map_err(blame)?.ok_or_else(|| {
         blame(Diagnostic::error(Code::FileMissing, format!("{} does not exist", folder.name(&path))))
             .with_help("paths start at the folder of the file that holds them")
-    })?;
+    })
+}
+
+fn read_fragment(folder: &Folder, written: &Spanned<String>, client: Client, format: Format) -> Result<Fragment> {
+    let file = read_named(folder, written)?;
+    let blame = |problem: Diagnostic| problem.at(&written.span, "named here");
     let source = folder.judged(to_source(file.blob, file.real.as_deref().unwrap_or(Path::new("")), &file.name)?);
     let document = Document::parse_for(client, format, source).map_err(blame)?;
     Ok(Fragment { client, document, in_repository: file.in_repository, span: written.span.clone() })
 }
 
-fn ignored_source(path: &str) -> Diagnostic {
+pub(super) fn ignored_source(path: &str) -> Diagnostic {
     Diagnostic::error(Code::IgnoredSource, format!("git ignores {path}, so your teammates do not have it"))
         .with_help("commit it, or move this line to ctx.local.kdl")
 }

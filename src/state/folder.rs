@@ -87,7 +87,7 @@ fn list(all: &Path) -> Vec<(Name, PathBuf)> {
     paths.filter_map(|path| Some((Name::parse(&path)?, path))).collect()
 }
 
-fn identity(folder: &Path) -> Digest {
+pub(super) fn identity(folder: &Path) -> Digest {
     platform::identity(folder).map_or_else(|| digest(folder), |identity| Digest::of(identity.as_bytes()))
 }
 

@@ -1,12 +1,14 @@
 //! What ctx remembers: the committed lock, and each person's ownership, choices and approvals.
 
 mod folder;
+mod guard;
 mod ledger;
 mod lock;
 mod memo;
 mod personal;
 
 pub use folder::Folder;
+pub use guard::{GuardRule, GuardRules};
 pub use ledger::{Ledger, Pin, PinKey, Record};
 pub use lock::has_conflict_markers;
 pub use memo::remembered;

@@ -78,6 +78,7 @@ impl Personal {
             personal.saved.approvals.retain(|_, _| stored.identity == folder.name.identity);
         }
         personal.read_others(project, &folder)?;
+        personal.others.extend(super::guard::held_by_other_projects(project, &personal.saved.ledger));
         Ok(personal)
     }
 

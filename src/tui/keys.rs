@@ -61,7 +61,7 @@ pub fn press(view: &mut View, resolution: &Resolution, key: KeyEvent) -> Option<
 }
 
 fn browse(view: &mut View, resolution: &Resolution, key: KeyEvent) -> Option<Action> {
-    let panels = Kind::ALL.len();
+    let panels = view.panels().len();
     let cursor = &mut view.places[view.panel].cursor;
     match key.code {
         _ if key.modifiers.contains(KeyModifiers::CONTROL) => *cursor = moved(*cursor, key),
@@ -74,7 +74,7 @@ fn browse(view: &mut View, resolution: &Resolution, key: KeyEvent) -> Option<Act
         _ if closes(key) => return Some(Action::Leave),
         KeyCode::Tab | KeyCode::Right | KeyCode::Char('l') => view.panel = (view.panel + 1) % panels,
         KeyCode::BackTab | KeyCode::Left | KeyCode::Char('h') => view.panel = (view.panel + panels - 1) % panels,
-        KeyCode::Char(digit @ '1'..='5') => view.panel = digit as usize - '1' as usize,
+        KeyCode::Char(digit @ '1'..='6') => view.panel = (digit as usize - '1' as usize).min(panels - 1),
         KeyCode::Char('/') => view.mode = Mode::Filter,
         KeyCode::Char('?') => view.mode = Mode::Help,
         KeyCode::Char('s') => (view.by_cost, view.places) = (!view.by_cost, Default::default()),
@@ -99,7 +99,7 @@ fn filter(view: &mut View, key: KeyEvent) {
     let control = key.modifiers == KeyModifiers::CONTROL;
     match key.code {
         KeyCode::Enter => return view.mode = Mode::Browse,
-        KeyCode::Tab => return view.panel = (view.panel + 1) % Kind::ALL.len(),
+        KeyCode::Tab => return view.panel = (view.panel + 1) % view.panels().len(),
         KeyCode::Esc => (view.mode, view.filter) = (Mode::Browse, String::new()),
         KeyCode::Backspace => drop(view.filter.pop()),
         KeyCode::Char('u') if control => view.filter.clear(),

@@ -57,6 +57,8 @@ pub fn run(
 
 fn browse(screen: &mut dyn Screen, view: &mut View, resolution: &Resolution, choices: &Choices) -> Result<Next> {
     let rows = Rows::of(resolution.context());
+    view.has_hooks = rows.of_kind(Kind::Hook).next().is_some();
+    view.panel = view.panel.min(view.panels().len() - 1);
     view.is_unsaved = choices.differ_from(resolution.snapshot);
     let mut reviewed = None;
     loop {

@@ -15,6 +15,8 @@ pub struct View {
     pub mode: Mode,
     /// An index into [`Kind::ALL`].
     pub panel: usize,
+    /// Whether there is a panel for hooks.
+    pub has_hooks: bool,
     /// Each panel keeps its place.
     pub places: [Place; Kind::ALL.len()],
     pub filter: String,
@@ -56,6 +58,10 @@ pub struct Page {
 }
 
 impl View {
+    pub fn panels(&self) -> &'static [Kind] {
+        if self.has_hooks { Kind::SWITCHED } else { Kind::CONTEXT }
+    }
+
     pub fn kind(&self) -> Kind {
         Kind::ALL[self.panel]
     }

@@ -17,6 +17,10 @@ impl Adapter for Claude {
         &surfaces::SPEC
     }
 
+    fn dialect(&self) -> &'static Dialect {
+        &super::hooks::DIALECT
+    }
+
     fn discover(&self, search: &Search) -> Inventory {
         let mut inventory = discover::discover(search);
         copies::name_after_sources(search.project, &mut inventory);
@@ -38,6 +42,10 @@ impl Adapter for Claude {
             Want::Switch(item, true) => settings::turn_on(render, item),
             Want::Switch(item, false) => settings::turn_off(render, item),
             Want::Settings(fragment) => settings::add_fragment(render, fragment),
+            Want::Guardrails(all) => {
+                super::permissions::add(render, all);
+                super::hooks::add(render, all);
+            }
             // Its own dialog asks, and what ctx writes holds without an answer.
             Want::Trust => {}
         }

@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::{Home, discover, servers, settings};
 use crate::clients::finder::{Config, Finder};
-use crate::clients::{Holds, Render, Search, TableShape, Why, hook};
+use crate::clients::hooks::notice;
+use crate::clients::{Holds, Render, Search, TableShape, Why};
 use crate::files::Project;
 use crate::model::{Address, Blob, Client, Code, Content, Diagnostic, Entry, Slot, Target, key_path};
 use crate::profile::Integration;
@@ -25,8 +26,8 @@ pub fn add(render: &mut Render) {
     if let Some(why) = render.integration(Integration::StatusLine) {
         status_line(render, &target, &files, why);
     }
-    if let Some(why) = render.integration(Integration::Hook).filter(|_| !hook::runs_anyway(render, &target, &files)) {
-        hook::add(render, &target, why);
+    if let Some(why) = render.integration(Integration::Hook).filter(|_| !notice::runs_anyway(render, &target, &files)) {
+        notice::add(render, &target, why);
     }
     if let Some(why) = render.integration(Integration::SlashCommand) {
         slash_command(render, why);

@@ -30,6 +30,16 @@ pub fn personal_file(project: &Project) -> Target {
     }
 }
 
+/// The same, for what must not reach the project around a nested one.
+pub fn own_personal_file(project: &Project) -> Target {
+    if project.folder().is_empty() { personal_file(project) } else { Target::Project(LOCAL.into()) }
+}
+
+/// The team's settings, or the user's for the global profile.
+pub fn usual_file(render: &Render) -> Target {
+    if render.is_global() { personal_file(render.view.project) } else { Target::Project(SHARED.into()) }
+}
+
 fn file(render: &Render) -> Target {
     if render.is_personal() { personal_file(render.view.project) } else { Target::Project(SHARED.into()) }
 }
@@ -107,6 +117,7 @@ fn write_off_switch(render: &mut Render, item: &Item) {
         }
         Kind::Plugin => switch_plugin(render, item, false),
         Kind::Memory => exclude(render, item, why),
+        Kind::Hook | Kind::Permission => {}
     }
 }
 
@@ -170,7 +181,7 @@ fn exclude(render: &mut Render, item: &Item, why: Why) {
 }
 
 /// A name inside a permission rule's parentheses.
-fn escaped(name: &str) -> String {
+pub fn escaped(name: &str) -> String {
     name.replace('\\', "\\\\").replace('(', "\\(").replace(')', "\\)")
 }
 

@@ -15,6 +15,10 @@ impl Adapter for Codex {
         &surfaces::SPEC
     }
 
+    fn dialect(&self) -> &'static Dialect {
+        &super::hooks::DIALECT
+    }
+
     fn discover(&self, search: &Search) -> Inventory {
         let mut inventory = discover::discover(search);
         instructions::split_into_sections(search.project, &mut inventory);
@@ -49,6 +53,10 @@ impl Adapter for Codex {
             Want::Source(item, definition) => copies::define(render, item, definition),
             Want::Switch(item, on) => config::switch(render, item, on),
             Want::Settings(fragment) => fragments::add(render, fragment),
+            Want::Guardrails(all) => {
+                super::permissions::add(render, all);
+                super::hooks::add(render, all);
+            }
             Want::Trust => config::trust(render),
         }
     }

@@ -87,7 +87,7 @@ pub fn switch(render: &mut Render, item: &Item, on: bool) {
                 Some(item),
             );
         }
-        Kind::Plugin => {}
+        Kind::Plugin | Kind::Hook | Kind::Permission => {}
         Kind::Skill if render.is_personal() && item.exists() => switch_skill(render, item, on, why),
         Kind::Skill => {}
         Kind::Memory if instructions::holds(item) => {}

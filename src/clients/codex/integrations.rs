@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::Home;
 use crate::clients::finder::Finder;
-use crate::clients::{Holds, Render, Search, hook};
+use crate::clients::hooks::notice;
+use crate::clients::{Holds, Render, Search};
 use crate::files::{Git, Project, join};
 use crate::model::{Client, Code, Diagnostic, Origin, Target};
 use crate::profile::Integration;
@@ -17,6 +18,10 @@ pub fn hooks_file(project: &Project) -> Target {
     users.unwrap_or_else(|| Target::Repository(join(&project.folder(), PROJECT_HOOKS)))
 }
 
+pub fn tracks_hooks(project: &Project, checkout: &Path) -> bool {
+    Git::around(checkout, &project.machine).tracks(&checkout.join(project.folder()).join(PROJECT_HOOKS)) == Ok(true)
+}
+
 pub fn add(render: &mut Render) {
     let Some(why) = render.integration(Integration::Hook) else { return };
     let project = render.view.project;
@@ -25,12 +30,10 @@ pub fn add(render: &mut Render) {
     let finder = Finder::new(&search, Client::Codex);
     let files = [Home::of(&project.machine).dir.join("hooks.json"), project.locate(&target)];
     let files: Vec<_> = files.iter().filter_map(|path| finder.config(path, Origin::User)).collect();
-    if hook::runs_anyway(render, &target, &files) {
+    if notice::runs_anyway(render, &target, &files) {
         return;
     }
-    let is_tracked = |checkout: &Path| {
-        Git::around(checkout, &project.machine).tracks(&checkout.join(project.folder()).join(PROJECT_HOOKS)) == Ok(true)
-    };
+    let is_tracked = |checkout| tracks_hooks(project, checkout);
     if is_tracked(project.main_checkout()) {
         let message = format!("git tracks {PROJECT_HOOKS}, so it cannot take your personal hook");
         let note = Diagnostic::note(Code::TrackedHooks, message)
@@ -39,7 +42,7 @@ pub fn add(render: &mut Render) {
     }
     // It looks there only if the worktree has a `.codex` folder of its own, which this file sees to.
     if project.checkout() != project.main_checkout() && !is_tracked(project.checkout()) {
-        hook::add(render, &Target::Project(PROJECT_HOOKS.into()), why.clone());
+        notice::add(render, &Target::Project(PROJECT_HOOKS.into()), why.clone());
     }
-    hook::add(render, &target, why);
+    notice::add(render, &target, why);
 }

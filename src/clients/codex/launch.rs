@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::carriers;
 use super::discover::{self, Settings};
-use super::permissions::{self, Own};
+use super::sandbox::{self, Own};
 use super::protections::{self, merge, merged};
 use crate::clients::{Held, Invocation, Launch};
 use crate::document::{Document, Format, inline_toml};
@@ -41,21 +41,21 @@ fn joined(launch: &Launch, notes: &mut Diagnostics) -> Value {
     let is_trusted = is_trusted || given(&["--trust"]).next().is_some();
     let is_overruled = given(&SANDBOX_FLAGS).next().is_some() || own_flags.get("default_permissions").is_some();
     // Codex falls back from a profile that is not on an administrator's list, and so would drop the user's too.
-    let is_administered = permissions::chooses(&imposed) || requirements.get("allowed_permission_profiles").is_some();
+    let is_administered = sandbox::chooses(&imposed) || requirements.get("allowed_permission_profiles").is_some();
     let obstacle = is_overruled.then_some("your flag").or(is_administered.then_some("your administrator"));
 
     let mut flags = json!({});
     for (number, Held { root, settings }) in launch.held.iter().enumerate() {
         let mut settings = settings.clone();
         let mut kept = protections::tighten(&[], &mut settings, &merged(&layers), is_trusted);
-        if let Some(chooser) = obstacle.filter(|_| permissions::concern_sandbox(&settings)) {
-            settings.retain(|key, _| !permissions::KEYS.contains(&key.as_str()) && key != permissions::OPTIONS);
+        if let Some(chooser) = obstacle.filter(|_| sandbox::concern_sandbox(&settings)) {
+            settings.retain(|key, _| !sandbox::KEYS.contains(&key.as_str()) && key != sandbox::OPTIONS);
             let message = format!("{chooser} chooses Codex's sandbox, so the profile's and its denials do not hold");
             notes.push(Diagnostic::warning(Code::SandboxLeftOut, message));
         }
         let own = Own { layers: &layers, is_trusted, requirements: &requirements };
         kept.extend(
-            permissions::join(&mut settings, &own, root, &format!("ctx-run-{number}")).then(|| "the sandbox".into()),
+            sandbox::join(&mut settings, &own, root, &format!("ctx-run-{number}")).then(|| "the sandbox".into()),
         );
         if !kept.is_empty() {
             notes.push(Diagnostic::note(Code::KeptStricter, format!("the profile may not loosen {}", kept.join(", "))));

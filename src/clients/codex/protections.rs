@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value};
 
-use super::permissions;
+use super::sandbox;
 
 enum Order {
     /// From the strictest. Any other value is looser than these.
@@ -28,14 +28,14 @@ fn order(path: &[&str]) -> Option<Order> {
         }
         ["allow_login_shell"]
         | ["shell_environment_policy", "ignore_default_excludes"]
-        | [permissions::OPTIONS, "network_access"]
+        | [sandbox::OPTIONS, "network_access"]
         | ["apps", .., "enabled" | "destructive_enabled" | "open_world_enabled" | "default_tools_enabled"]
         | ["plugins", _, "mcp_servers", _, "enabled"] => Order::Flag(false),
-        ["features", "network_proxy"] | [permissions::OPTIONS, "exclude_slash_tmp" | "exclude_tmpdir_env_var"] => {
+        ["features", "network_proxy"] | [sandbox::OPTIONS, "exclude_slash_tmp" | "exclude_tmpdir_env_var"] => {
             Order::Flag(true)
         }
         ["shell_environment_policy", "exclude"] | [.., "disabled_tools"] => Order::Denials,
-        [permissions::OPTIONS, "writable_roots"] | [.., "enabled_tools"] => Order::Allowances,
+        [sandbox::OPTIONS, "writable_roots"] | [.., "enabled_tools"] => Order::Allowances,
         // Its members are patterns, and an empty list lets everything in, so two cannot be joined.
         ["shell_environment_policy", "include_only"] => Order::Ranked(&[]),
         _ => return None,
@@ -69,7 +69,7 @@ impl Order {
 pub fn could_loosen(path: &[String], value: &Value) -> bool {
     let path: Vec<_> = path.iter().map(String::as_str).collect();
     let is_loose = |length| order(&path[..length]).is_some_and(|order| length < path.len() || order.rank(value) > 0);
-    path.first().is_some_and(|key| permissions::KEYS.contains(key)) || (1..=path.len()).any(is_loose)
+    path.first().is_some_and(|key| sandbox::KEYS.contains(key)) || (1..=path.len()).any(is_loose)
 }
 
 /// Makes the table `wanted`, which stands at `path`, as strict as the user's `own`, and returns the keys that this

@@ -18,6 +18,8 @@ static AGENTS: Surface = Surface::new(".codex/agents/", Form::Toml(instructions:
 pub static SKILLS: Surface = Surface::new(".agents/skills/", Form::Copies, &[Holds::Skills]);
 
 pub static USER_CONFIG: Surface = CONFIG.in_home(home, "config.toml");
+pub static USER_HOOKS: Surface = HOOKS.in_home(home, "hooks.json");
+pub static RULES: Surface = Surface::new(".codex/rules/", Form::Copies, &[Holds::Permissions]);
 pub static USER_SKILLS: Surface = SKILLS.in_home(|machine| machine.home.clone(), SKILLS.path);
 
 fn home(machine: &Machine) -> PathBuf {
@@ -32,7 +34,7 @@ pub static SPEC: Spec = Spec {
         &AGENTS,
         &SKILLS,
         &USER_CONFIG,
-        &HOOKS.in_home(home, "hooks.json"),
+        &USER_HOOKS, &RULES, &RULES.in_home(home, "rules/"),
         &MEMORY.in_home(home, "memory/"),
         &AGENTS.in_home(home, "agents/"),
         &USER_SKILLS,

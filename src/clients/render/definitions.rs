@@ -24,7 +24,7 @@ impl Render<'_> {
             Some(Defined::Source(definition)) if !item.in_place => {
                 adapter.translate(self, Want::Source(item, definition))
             }
-            Some(Defined::Source(_) | Defined::Toolbox(_)) | None => {}
+            _ => {}
         }
     }
 

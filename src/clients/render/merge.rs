@@ -24,6 +24,7 @@ pub fn merge(project: &Project, mut translations: impl Iterator<Item = Rendered>
         all.held.extend(other.held);
         all.ruled_out.extend(other.ruled_out);
         all.shortfalls.extend(other.shortfalls);
+        all.leverless.extend(other.leverless);
         all.unmet.extend(other.unmet);
         all.carried.extend(other.carried);
         all.diagnostics.extend(other.diagnostics);

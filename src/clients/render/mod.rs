@@ -3,6 +3,7 @@
 mod definitions;
 mod doubles;
 mod entries;
+mod guardrails;
 mod merge;
 mod restricted;
 mod shortfalls;
@@ -23,6 +24,7 @@ use crate::model::{
 use crate::profile::Integration;
 
 pub use entries::Why;
+pub use guardrails::Guardrails;
 pub use shortfalls::Unmet;
 
 /// What one world wants: of one client at first, and of all once they are merged.
@@ -39,6 +41,8 @@ pub struct Rendered {
     pub ruled_out: HashSet<usize>,
     /// By [`Item::id`].
     pub shortfalls: HashMap<usize, Shortfall>,
+    /// The permissions for which their client has no lever at all, by [`Item::id`].
+    pub leverless: HashSet<usize>,
     /// The shortfalls of the wants that are about no item.
     pub unmet: Vec<Unmet>,
     /// The items that reach the model inside another's entry, by [`Item::id`].
@@ -56,7 +60,7 @@ pub struct View<'a> {
     /// What the shared world wants. Empty while that world is rendered.
     pub committed: &'a Rendered,
     pub is_untracked: &'a (dyn Fn(&str) -> bool + Sync),
-    /// The names of the servers whose definitions the user has approved.
+    /// The names of the servers, and the labels of the hooks, whose definitions the user has approved.
     pub approved: &'a HashSet<String>,
     /// The disabled servers whose tables stay, switched off, since somebody has added keys to them.
     pub extended: &'a HashSet<(Client, String)>,
@@ -68,6 +72,8 @@ pub struct View<'a> {
     pub trust: Clients,
     /// Whether an earlier apply has written this slot for the person.
     pub is_recorded: &'a dyn Fn(&Slot) -> bool,
+    /// Whether ctx removes what stands in this slot once nothing wants it.
+    pub is_owned: &'a dyn Fn(&Slot) -> bool,
     /// The pieces that `integrate` asks for. They are personal, so the shared world has none.
     pub integrations: &'a [Spanned<Integration>],
 }
@@ -99,7 +105,7 @@ impl<'a> Render<'a> {
     }
 
     fn everything(&mut self, adapter: &dyn Adapter) {
-        for item in self.items() {
+        for item in self.items().filter(|item| !item.kind.is_guardrail()) {
             if item.is_enabled_by_profile() {
                 self.define(adapter, item);
                 self.turn_on(adapter, item);
@@ -120,6 +126,7 @@ impl<'a> Render<'a> {
                 adapter.translate(self, Want::Settings(fragment));
             }
         }
+        self.guardrails(adapter);
         adapter.finish(self);
         if self.is_personal() {
             adapter.translate(self, Want::Trust);

@@ -105,6 +105,7 @@ fn edited(now: Resolution, draft: Draft, wish: &Wish) -> Result<Draft, Diagnosti
         Wish::Toggle(Toggle { kind: Kind::Server, name, on: false, .. }) if name == GATEWAY => {
             invalid("`ctx` serves these tools, so nothing here could turn it back on")
         }
+        Wish::Toggle(wanted) if wanted.kind.is_guardrail() => invalid("only the user switches hooks and permissions"),
         Wish::Toggle(wanted) => {
             toggle(&now, draft, &Toggle { name: whole_name(&now, wanted.kind, &wanted.name)?, ..wanted.clone() })
         }

@@ -20,6 +20,10 @@ pub struct Toggle {
 /// said otherwise, and gets a new one only if it needs one, so that switching back restores the text.
 pub fn toggle(resolution: &Resolution, draft: Draft, toggle: &Toggle) -> Result<Draft, Diagnostics> {
     let Toggle { kind, name, on, client } = toggle;
+    if !Kind::SWITCHED.contains(kind) {
+        let problem = Diagnostic::error(Code::InvalidArguments, format!("no rule switches a {kind}"));
+        return Err(problem.with_help(format!("edit its line, which `ctx why {kind} NAME` shows")).into());
+    }
     let context = resolution.context();
     let is_named =
         |item: &&Item| item.kind == *kind && item.name == *name && client.is_none_or(|it| it.has(item.client));

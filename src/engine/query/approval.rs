@@ -9,8 +9,9 @@ use crate::context::{Context, Defined, Item};
 use crate::engine::{Provider, Resolution, Snapshot};
 use crate::model::{Digest, Server, Toolbox, Transport};
 
-/// A server or toolbox that the profile defines and enables.
+/// A server, toolbox or hook that the profile defines and enables.
 pub struct Startable<'a> {
+    /// A hook's is `hook NAME`.
     pub name: &'a str,
     /// One for each client whose definition differs.
     pub items: Vec<&'a Item>,
@@ -20,6 +21,10 @@ pub struct Startable<'a> {
 }
 
 impl Startable<'_> {
+    pub fn is_hook(&self) -> bool {
+        self.items.iter().any(|item| item.kind == Kind::Hook)
+    }
+
     /// What the person's state keeps once it is approved.
     pub fn approval(&self) -> (String, String) {
         (self.name.to_owned(), self.digest())
@@ -39,6 +44,8 @@ impl Startable<'_> {
 enum Approvable<'a> {
     Server(&'a Transport, &'a IndexMap<String, String>, &'a IndexMap<String, String>, &'a Map<String, Value>),
     Toolbox(&'a Toolbox),
+    /// With the digests of its files.
+    Hook(&'a Hook, Vec<String>),
     Provider(&'a Provider),
 }
 
@@ -49,7 +56,11 @@ fn approvable(item: &Item) -> Option<Approvable<'_>> {
             Some(Approvable::Server(transport, env, headers, extra))
         }
         Defined::Toolbox(toolbox) => Some(Approvable::Toolbox(toolbox)),
-        Defined::Source(_) => None,
+        Defined::Hook(defined) => {
+            let files = defined.files.iter().map(|(_, file)| Digest::full(&file.blob.normalised()));
+            Some(Approvable::Hook(&defined.hook, files.collect()))
+        }
+        Defined::Source(_) | Defined::Permission(_) => None,
     }
 }
 
@@ -75,7 +86,7 @@ pub fn approved(context: &Context, snapshot: &Snapshot) -> HashSet<String> {
 fn startables_in<'a>(context: &'a Context, snapshot: &'a Snapshot) -> Vec<Startable<'a>> {
     let mut by_name: IndexMap<&str, Vec<&Item>> = IndexMap::new();
     for item in context.items.iter().filter(|item| item.is_enabled_by_profile() && approvable(item).is_some()) {
-        let items = by_name.entry(&item.name).or_default();
+        let items = by_name.entry(item.hook().map_or(&item.name, |it| &it.label)).or_default();
         if items.iter().all(|other| approvable(other) != approvable(item)) {
             items.push(item);
         }

@@ -109,7 +109,7 @@ fn stale_in(context: &Context) -> Vec<Stale<'_>> {
         (Kind::Plugin, _) => "plugin_not_installed",
         (Kind::Memory, _) => "file_missing",
         (_, Some((plugin, _))) if !is_installed(plugin) => "plugin_not_installed",
-        (Kind::Server, _) => "no_match",
+        (Kind::Server | Kind::Hook | Kind::Permission, _) => "no_match",
         (Kind::Agent | Kind::Skill, _) => "file_missing",
     };
     stale.map(|rule| Stale { rule, code: code(rule) }).collect()

@@ -54,7 +54,8 @@ fn short(item: &Item) -> &str {
     match item.kind {
         Kind::Plugin => item.name.split('@').next(),
         Kind::Memory => item.name.rsplit('/').next().map(|file| file.trim_end_matches(".md")),
-        Kind::Server | Kind::Agent | Kind::Skill => item.name.rsplit(':').next(),
+        Kind::Permission => item.permission().map(|it| it.pattern.as_str()),
+        Kind::Server | Kind::Agent | Kind::Skill | Kind::Hook => item.name.rsplit(':').next(),
     }
     .unwrap_or(&item.name)
 }

@@ -17,13 +17,14 @@ use crate::model::{Address, Client, Place};
 pub struct OwnSwitches(Arc<HashSet<Place>>);
 
 impl OwnSwitches {
-    /// An entry that ctx has adopted stood there before, so it is the user's. So is what a fragment denies.
+    /// An entry that ctx has adopted stood there before, so it is the user's. So is what a fragment or a
+    /// permission denies.
     pub fn of(snapshot: &Snapshot) -> Self {
         let own = [&snapshot.lock, &snapshot.personal.saved.ledger].into_iter().flat_map(|ledger| &ledger.records);
         let others = snapshot.personal.others.iter().flat_map(|ledger| &ledger.records);
         let records = own.chain(others.filter(|(slot, _)| !slot.target.is_in_project()));
-        let made =
-            records.filter(|(slot, it)| !it.adopted && !it.subject.is_setting() && slot.address != Address::File);
+        let records = records.filter(|(_, it)| it.subject.kind != Some(Kind::Permission));
+        let made = records.filter(|(slot, it)| !it.adopted && !it.subject.is_setting() && slot.address != Address::File);
         Self(Arc::new(made.map(|(slot, _)| snapshot.place(slot)).collect()))
     }
     pub fn leave_out_of(&self, restrictions: Restrictions) -> Restrictions {

@@ -9,6 +9,7 @@ use super::startables;
 use crate::context::Item;
 use crate::document::markdown::Markdown;
 use crate::engine::planning::Lines;
+use crate::engine::resolve::is_brought_by;
 use crate::engine::{Request, Resolution, Snapshot, Startable};
 use crate::model::{Blob, Content, Kind, Span, Subject, Verb};
 use crate::plan::{Action, Change, Plan};
@@ -22,6 +23,8 @@ const SCRIPTS: [&str; 12] = ["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts"
 
 pub struct Review<'a> {
     pub moves: Vec<Move>,
+    /// The `allow` rules and the hooks that the plan writes, each once and with whether it is new.
+    pub guardrails: Vec<(&'a Item, bool)>,
     /// Each with whether it is new.
     pub startables: Vec<(Startable<'a>, bool)>,
     /// Each source once, however many clients get a copy.
@@ -61,12 +64,14 @@ pub fn review<'a>(resolution: &'a Resolution, plan: &'a Plan, anyway: bool) -> O
     let lines = Lines::of(&resolution.program);
     let is_remote = |span: &Span| lines.at(span).is_some_and(|step| step.base.checkout().is_some());
     let mut runnable = changes.iter().map(|(change, _)| *change).chain(servers.clone());
-    if !anyway && moves.is_empty() && !runnable.any(|it| it.asked_by.as_ref().is_some_and(is_remote)) {
+    let guardrails = guardrails(resolution, plan);
+    let brings_one = guardrails.iter().flat_map(|(item, _)| &item.decisions).any(|it| is_remote(&it.span));
+    if !anyway && moves.is_empty() && !brings_one && !runnable.any(|it| it.asked_by.as_ref().is_some_and(is_remote)) {
         return None;
     }
     let planned: BTreeMap<_, _> = servers.map(|it| (&it.subject, it.before.is_none())).collect();
     let old = if moves.is_empty() { None } else { Some(digests_before(resolution, &moves)) };
-    let startables = startables(resolution).into_iter().filter_map(|startable| {
+    let startables = startables(resolution).into_iter().filter(|it| !it.is_hook()).filter_map(|startable| {
         // What the gateway serves stands in no file, and so in no plan.
         let is_brought = |item: &&Item| item.decisions.iter().any(|it| it.rule.is_none() && is_remote(&it.span));
         let before = old.as_ref().filter(|_| startable.items.iter().any(is_brought)).map(|it| it.get(startable.name));
@@ -75,7 +80,17 @@ pub fn review<'a>(resolution: &'a Resolution, plan: &'a Plan, anyway: bool) -> O
         let in_plan = planned.get(&Subject::item(Verb::Define, Kind::Server, startable.name)).copied();
         in_plan.or(moved).or(is_unlisted.then_some(true)).map(|is_new| (startable, is_new))
     });
-    Some(Review { startables: startables.collect(), moves, changes })
+    Some(Review { guardrails, startables: startables.collect(), moves, changes })
+}
+
+fn guardrails<'a>(resolution: &'a Resolution, plan: &Plan) -> Vec<(&'a Item, bool)> {
+    let lets_run = |it: &&Item| it.hook().is_some() || it.permission().is_some_and(|it| it.verdict == Verdict::Allow);
+    let mut items: Vec<_> = resolution.context().items.iter().filter(lets_run).collect();
+    let mut seen = HashSet::default();
+    items.retain(|item| plan.changes.iter().any(|it| is_brought_by(it, item)) && seen.insert((item.kind, &item.name)));
+    items.sort_by_key(|item| item.kind == Kind::Hook);
+    let known: HashSet<_> = resolution.snapshot.records().map(|(_, record)| &record.subject).collect();
+    items.into_iter().map(|it| (it, !known.contains(&Subject::item(Verb::Define, it.kind, &it.name)))).collect()
 }
 
 /// The pins that differ from those on disk.

@@ -49,9 +49,14 @@ pub fn personal_inventory(snapshot: &Snapshot, client: Client) -> Inventory {
     let of_others = snapshot.personal.others.iter().flat_map(|ledger| ledger.records.keys());
     let held = of_others.filter(|slot| !slot.target.is_in_project()).map(|slot| snapshot.place(slot)).collect();
     let search = Search { project: &snapshot.project, scope: Scope::Personal, kinds: snapshot.kinds, skip: &|_| false };
-    let Inventory { items, awaited, restrictions, problems, is_distrustful } = adapter(client).discover(&search);
+    let Inventory { mut items, awaited, restrictions, problems, is_distrustful } = adapter(client).discover(&search);
     let own = (!restrictions.bans.is_empty() || !restrictions.tools.is_empty()).then(|| OwnSwitches::of(snapshot));
     let restrictions = own.unwrap_or_default().leave_out_of(restrictions);
+    // The profile's hooks are listed as it defines them, and ctx's own not at all. A fragment's count as made by hand.
+    let is_fragment = |record: &Record| record.subject.is_setting() && record.subject.name.parse::<Integration>().is_err();
+    let hooks = snapshot.records().filter(|(slot, record)| holds_hook(&slot.address) && !is_fragment(record));
+    let hooks: HashSet<_> = hooks.map(|(slot, _)| snapshot.place(slot)).collect();
+    items.retain(|it| it.kind != Kind::Hook || it.place.as_ref().is_none_or(|place| !hooks.contains(place)));
     let mark_all = |all: Vec<Found>| all.into_iter().map(|found| marked(found, &owned, &held)).collect();
     Inventory { items: mark_all(items), awaited: mark_all(awaited), problems, is_distrustful, restrictions }
 }
@@ -93,6 +98,6 @@ fn marked(mut found: Found, owned: &HashSet<Place>, held: &HashSet<Place>) -> Fo
         };
         switch.owned = goes(&switch.place) || is_in_stub();
     }
-    found.owned = found.origin != Origin::Plugin && found.place.as_ref().is_some_and(|place| owned.contains(place));
+    found.owned = found.origin != Origin::Plugin && found.kind != Kind::Hook && found.place.as_ref().is_some_and(|place| owned.contains(place));
     found
 }

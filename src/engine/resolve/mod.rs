@@ -2,6 +2,7 @@
 
 mod authoring;
 mod copies;
+mod guardrails;
 mod inventory;
 mod leftovers;
 mod nesting;
@@ -21,6 +22,7 @@ use worlds::{Basis, Outcome};
 
 pub use authoring::{own_presets, validate_presets};
 pub(super) use inventory::personal_inventory;
+pub(super) use guardrails::is_brought_by;
 pub use nesting::PlannedLocks;
 pub(super) use sources::Reading;
 pub use supplies::{Means, Provider, Supplies};
@@ -40,7 +42,7 @@ pub fn resolve<'a>(snapshot: &'a Snapshot, request: &Request) -> Result<Resoluti
         return Ok(Resolution { diagnostics: Diagnostics::default(), ..resolution });
     }
     resolution.diagnostics.check()?;
-    Ok(if request.only_looks { leftovers::admitted(resolution) } else { resolution })
+    Ok(if request.only_looks { leftovers::admitted(guardrails::with_pending(resolution)) } else { resolution })
 }
 
 pub(super) fn load(snapshot: &Snapshot, request: &Request) -> (Program, Diagnostics) {
@@ -78,6 +80,7 @@ fn resolve_program<'a>(
     }
     let outcomes: Vec<_> = [&shared].into_iter().chain(&personal).collect();
     diagnostics.extend(copies::problems(&snapshot.project, &outcomes));
+    diagnostics.extend(guardrails::unenforced(&program, personal.as_ref().unwrap_or(&shared)));
     // The personal world meets the problems of the shared one too. What is wrong with an output has been said already,
     // at the line that asks for it.
     let said: HashSet<_> = diagnostics.iter().map(|it| it.message.clone()).collect();

@@ -116,6 +116,7 @@ impl<'a> Basis<'a> {
             inventories,
             trust: request.trust,
             is_recorded: &|slot| snapshot.saved.ledger.records.contains_key(slot),
+            is_owned: &|slot| snapshot.record(slot).is_some_and(|it| !it.borrowed && !(it.adopted && it.subject.is_setting())),
             integrations: if personal { &program.integrations } else { &[] },
         };
         let rendered = clients::render(view, world.clients);

@@ -52,7 +52,7 @@ pub struct ClientReport {
 /// Starts the approved servers whose names are `wanted`.
 pub fn servers(resolution: &Resolution, host: &Host, wanted: impl Fn(&str) -> bool) -> Vec<ServerReport> {
     let mut startables = engine::startables(resolution);
-    startables.retain(|startable| wanted(startable.name));
+    startables.retain(|startable| !startable.is_hook() && wanted(startable.name));
     let jobs: Vec<_> = startables.iter().flat_map(|it| it.items.iter().map(move |&item| (it, item))).collect();
     let examine = |&(startable, item): &(&Startable, &Item)| {
         let project = &resolution.snapshot.project;

@@ -1,6 +1,7 @@
 //! Text to [`Profile`], in three passes over the tree: fill in a preset's inputs, drop what the vocabulary does not
 //! allow, and give the rest its meaning. So the last pass can count on every required argument.
 
+mod guardrails;
 mod header;
 mod inputs;
 mod server;

@@ -75,6 +75,7 @@ impl Decoder<'_> {
 
     fn statements(&mut self, nodes: &[Node]) -> Vec<Statement> {
         self.check_unique_servers(nodes);
+        self.check_unique_hooks(nodes);
         nodes.iter().filter_map(|node| self.statement(node)).collect()
     }
 
@@ -92,6 +93,8 @@ impl Decoder<'_> {
                 client = node.arguments[0].text.parse().ok();
                 What::Settings(self.text(&node.arguments[1]))
             }
+            "allow" | "ask" | "deny" => What::Permissions(self.permissions(node)?),
+            "hook" => What::Hook(Box::new(self.hook(node)?)),
             "enable" | "disable" => What::Rule(self.rule(node)?),
             _ => return None,
         };

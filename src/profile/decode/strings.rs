@@ -84,7 +84,7 @@ impl Decoder<'_> {
         node.arguments.iter().map(|value| value.text.clone()).collect()
     }
 
-    fn bad_program(&self, node: &Node) -> Option<Diagnostic> {
+    pub(super) fn bad_program(&self, node: &Node) -> Option<Diagnostic> {
         let program = &node.arguments[0];
         if program.text.trim().is_empty() || program.text.contains(char::is_control) {
             let problem = self.error(

@@ -99,7 +99,7 @@ impl Decoder<'_> {
     }
 }
 
-fn child<'n>(node: &'n Node, word: &str) -> Option<&'n Node> {
+pub(super) fn child<'n>(node: &'n Node, word: &str) -> Option<&'n Node> {
     node.children().iter().find(|child| child.is(word))
 }
 

@@ -1,6 +1,7 @@
 //! Every word of the language, as data. The decoder, its suggestions, the schema, the reference page and an editor's
 //! completion all walk it, starting at [`TOP`].
 
+mod guardrails;
 mod server;
 mod toolbox;
 mod top;

@@ -111,7 +111,7 @@ static EXTRA: Word = Word {
     ..Word::new("extra", "A key that ctx passes through to the client.", "extra required #true")
 };
 
-const fn switch(name: &'static str, doc: &'static str) -> Word {
+pub(super) const fn switch(name: &'static str, doc: &'static str) -> Word {
     const ON: &[Field] = &[Field::new("on", Type::Boolean, "`#true` if left out.")];
     Word { arguments: ON, last: Last::Optional, repeats: false, ..Word::new(name, doc, name) }
 }

@@ -2,6 +2,7 @@
 
 use strum::VariantNames;
 
+use super::guardrails::{ALLOW, ASK, DENY, HOOK};
 use super::server::SERVER;
 use super::toolbox::TOOLBOX;
 use super::variable::{VARIABLE, VARIABLES};
@@ -12,7 +13,7 @@ use crate::profile::Integration;
 /// What a file may hold.
 pub static TOP: &[&Word] = &[
     &VERSION, &REQUIRES, &CLIENTS, &USE, &INPUT, &SERVER, &MEMORY, &AGENTS, &SKILLS, &COMMANDS, &SETTINGS, &ENABLE,
-    &DISABLE, &PROFILE, &BUDGET, &UNTRACKED, &TOOLBOX, &INTEGRATE, &VARIABLE, &VARIABLES,
+    &DISABLE, &ALLOW, &ASK, &DENY, &HOOK, &PROFILE, &BUDGET, &UNTRACKED, &TOOLBOX, &INTEGRATE, &VARIABLE, &VARIABLES,
 ];
 
 static VERSION: Word = Word {
@@ -133,10 +134,10 @@ static SETTINGS: Word = Word {
         Field::new("client", Type::Choice(Client::WORDS), "The client whose settings these are."),
         Field::new("file", Type::Path, "JSON for Claude Code, TOML for Codex."),
     ],
-    synonyms: &["config", "permissions", "hooks"],
+    synonyms: &["config"],
     ..Word::new(
         "settings",
-        "A fragment of a client's own settings, such as permissions or hooks. ctx owns each leaf key and array member \
+        "A fragment of a client's own settings, such as its model or sandbox. ctx owns each leaf key and array member \
          of it, and a whole array where the order matters, as in `notify`. It may not set what the language has words \
          for.",
         r#"settings claude "ai/claude.json""#,
@@ -144,7 +145,7 @@ static SETTINGS: Word = Word {
 };
 
 const RULE: &[Field] = &[
-    Field::new("kind", Type::Choice(Kind::WORDS), "What to switch."),
+    Field::new("kind", Type::Choice(Kind::SWITCHED_WORDS), "What to switch."),
     Field::new("pattern", Type::Text, "A name or glob. For memory, a path from the project or from `~/`."),
 ];
 const OPTIONAL: Field =
@@ -154,7 +155,7 @@ static ENABLE: Word = Word {
     arguments: RULE,
     last: Last::OneOrMore,
     properties: &[OPTIONAL, CLIENT],
-    synonyms: &["enabled", "allow", "on"],
+    synonyms: &["enabled", "on"],
     ..Word::new("enable", "Turns on what matches. The last match decides.", r#"enable agent "brewcode:developer""#)
 };
 
@@ -162,13 +163,13 @@ static DISABLE: Word = Word {
     arguments: RULE,
     last: Last::OneOrMore,
     properties: &[OPTIONAL, CLIENT],
-    synonyms: &["disabled", "deny", "off", "exclude", "block", "remove"],
+    synonyms: &["disabled", "off", "exclude", "block", "remove"],
     ..Word::new("disable", "Turns off what matches, wherever it comes from.", "disable server playwright")
 };
 
 static PROFILE: Word = Word {
     arguments: &[Field::new("name", Type::Text, "What `ctx switch` calls it.")],
-    children: &[&USE, &SERVER, &MEMORY, &AGENTS, &SKILLS, &COMMANDS, &SETTINGS, &ENABLE, &DISABLE, &TOOLBOX],
+    children: &[&USE, &SERVER, &MEMORY, &AGENTS, &SKILLS, &COMMANDS, &SETTINGS, &ENABLE, &DISABLE, &ALLOW, &ASK, &DENY, &HOOK, &TOOLBOX],
     synonyms: &["mode"],
     ..Word::new(
         "profile",

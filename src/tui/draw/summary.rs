@@ -29,7 +29,7 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &View, resolution: &Resolution,
         .title_bottom(title(separated(usage.iter().map(|it| estimate(resolution, it)).collect())).right_aligned());
     let [tabs, cost] = block.inner(area).layout(&Layout::vertical([Length(2), Length(1)]));
     frame.render_widget(block, area);
-    for (&kind, &cell) in Kind::ALL.iter().zip(Layout::horizontal([Fill(1); Kind::ALL.len()]).split(tabs).iter()) {
+    for (&kind, &cell) in view.panels().iter().zip(Layout::horizontal(view.panels().iter().map(|_| Fill(1))).split(tabs).iter()) {
         frame.render_widget(tab(view, rows, kind), cell);
     }
     frame.render_widget(bar(resolution, &usage, cost.width), cost);

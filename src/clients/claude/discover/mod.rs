@@ -6,6 +6,7 @@ mod awaited;
 mod builtin;
 mod dependencies;
 mod excludes;
+mod hooks;
 mod memory;
 mod plugin_files;
 mod plugins;
@@ -28,6 +29,8 @@ use crate::document::markdown::Markdown;
 use crate::model::restrictions::Restrictions;
 use crate::model::{Client, Found, Inventory, Kind, Origin, Switch};
 use state::State;
+
+pub use hooks::silencer as hook_silencer;
 
 /// Where an administrator puts files for every user.
 const MANAGED: &str = if cfg!(windows) {
@@ -68,6 +71,8 @@ fn items(session: &Session) -> Vec<Found> {
             Kind::Memory => memory::find(session),
             Kind::Agent => agents::find(session, &plugins),
             Kind::Skill => skills::find(session, &plugins),
+            Kind::Hook => hooks::find(session, &plugins),
+            Kind::Permission => Vec::new(),
             Kind::Plugin => plugins.iter().map(|plugin| plugin.item.clone()).collect(),
         });
     }

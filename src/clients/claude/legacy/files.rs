@@ -86,7 +86,7 @@ impl<'a> Files<'a> {
                 own_name.unwrap_or_else(|| stem.rsplit('/').next().unwrap_or(stem).to_owned())
             }
             Kind::Skill => stem.replace('/', ":"),
-            Kind::Server | Kind::Plugin => pattern.to_owned(),
+            Kind::Server | Kind::Plugin | Kind::Hook | Kind::Permission => pattern.to_owned(),
         }
     }
 

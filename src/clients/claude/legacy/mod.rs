@@ -100,7 +100,7 @@ impl Finder<'_> {
         };
         if kind.is_none() {
             let message = format!("{} does not say what kind of item `{name}` is, so no rule can be made", file.name);
-            let help = format!("write the `disable` rule yourself, with one of: {}", Kind::WORDS.join(", "));
+            let help = format!("write the `disable` rule yourself, with one of: {}", Kind::SWITCHED_WORDS.join(", "));
             self.warnings.push(Diagnostic::warning(Code::LegacyToggle, message).in_file(&file.name).with_help(help));
         }
         kind

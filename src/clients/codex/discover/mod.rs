@@ -1,6 +1,7 @@
 //! What Codex loads when it starts in the project's root.
 
 mod agents;
+mod hooks;
 mod layers;
 mod memory;
 mod plugins;
@@ -32,6 +33,8 @@ pub fn discover(search: &Search) -> Inventory {
             Kind::Memory => memory::find(&session),
             Kind::Agent => agents::find(&session),
             Kind::Skill => skills::find(&session, &plugins),
+            Kind::Hook => hooks::find(&session),
+            Kind::Permission => Vec::new(),
             Kind::Plugin => plugins.iter().map(|plugin| plugin.item.clone()).collect(),
         });
     }

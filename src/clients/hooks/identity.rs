@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::finder::members;
+use crate::clients::finder::members;
 use crate::model::Address;
 
 /// How alike two groups of hooks are, the least first.

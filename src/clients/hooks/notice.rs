@@ -1,9 +1,9 @@
-//! The hook that runs when a session starts. Both clients spell it the same way.
+//! The hook of `integrate hook`, which tells a starting session what needs attention.
 
 use serde_json::{Value, json};
 
-use super::finder::{Config, members};
-use super::{Render, Why};
+use crate::clients::finder::{Config, members};
+use crate::clients::{Render, Why};
 use crate::model::{Address, Slot, Target, key_path};
 
 const COMMAND: &str = "ctx hook";
@@ -19,7 +19,7 @@ pub fn is_hook(slot: &Slot) -> bool {
 }
 
 /// Whether one of `files` runs the hook already, other than through ctx's own entry in `target`.
-pub(super) fn runs_anyway(render: &Render, target: &Target, files: &[Config]) -> bool {
+pub fn runs_anyway(render: &Render, target: &Target, files: &[Config]) -> bool {
     let own_file = render.view.project.locate(target);
     let runs_it = |group: &Value| members(&group["hooks"]).iter().any(|hook| hook["command"] == COMMAND);
     files.iter().any(|file| {
@@ -28,6 +28,6 @@ pub(super) fn runs_anyway(render: &Render, target: &Target, files: &[Config]) ->
     })
 }
 
-pub(super) fn add(render: &mut Render, target: &Target, why: Why) {
+pub fn add(render: &mut Render, target: &Target, why: Why) {
     render.put(render.member(target, key_path(EVENT), group(), why));
 }

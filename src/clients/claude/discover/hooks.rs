@@ -1,0 +1,33 @@
+//! The hooks of the settings and of plugins.
+
+use super::Session;
+use super::plugins::Plugin;
+use crate::clients::finder::Config;
+use crate::clients::hooks;
+use crate::model::{Absence, Found, Origin};
+
+pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
+    let finder = &session.finder;
+    let mut all: Vec<_> = session.settings.iter().flat_map(|it| hooks::find(finder, it, &["hooks"])).collect();
+    for plugin in plugins {
+        let mut paths = vec![plugin.root.join("hooks/hooks.json")];
+        paths.extend(plugin.paths(plugin.declared("hooks")));
+        paths.dedup();
+        let files: Vec<_> = paths.iter().filter_map(|path| finder.config(path, Origin::Plugin)).collect();
+        let found = files.iter().chain(&plugin.manifest).flat_map(|it| hooks::find(finder, it, &["hooks"]));
+        all.extend(found.map(|it| plugin.adopt(Found { name: format!("{}:{}", plugin.name, it.name), ..it })));
+    }
+    if let Some(file) = silencer(&session.settings) {
+        for hook in all.iter_mut().filter(|it| it.origin != Origin::Managed) {
+            (hook.loaded, hook.absence) = (false, Some(Absence::Skipped(format!("{} turns off hooks", file.name()))));
+        }
+    }
+    all
+}
+
+/// Of `settings`, from the weakest to the strongest, the one that leaves only an administrator's hooks.
+pub fn silencer(settings: &[Config]) -> Option<&Config> {
+    let only_managed = settings.iter().find(|it| it.origin == Origin::Managed && *it.get(&["allowManagedHooksOnly"]) == true);
+    let decides = settings.iter().rfind(|it| !it.get(&["disableAllHooks"]).is_null());
+    only_managed.or(decides.filter(|it| *it.get(&["disableAllHooks"]) == true))
+}

@@ -1,0 +1,109 @@
+//! Hooks in Claude Code's settings, which some other clients run too.
+
+use serde_json::Value;
+
+use super::{discover, settings};
+use crate::clients::finder::Finder;
+use crate::clients::hooks::{self, Line};
+use crate::clients::{Call, Dialect, Guardrails, Render, Reply, Search, Served, SettingsFile, Why, adapter};
+use crate::context::Item;
+use crate::model::{Client, Enforcement, Event, Hook, Origin};
+
+pub static DIALECT: Dialect = Dialect {
+    trigger,
+    second: 1,
+    read,
+    reply: |event, answer| Reply::usual(trigger(event).0, answer),
+    can_ask: true,
+    start_variable: Some("CLAUDE_PROJECT_DIR"),
+    fails_closed: false,
+    needs_reason: false,
+    expands_variables: false,
+    guest_variable: None,
+};
+
+fn trigger(event: Event) -> (&'static str, &'static str) {
+    const EDITS: &str = "Edit|Write|NotebookEdit";
+    match event {
+        Event::SessionStart => ("SessionStart", ""),
+        Event::Prompt => ("UserPromptSubmit", ""),
+        Event::BeforeShell => ("PreToolUse", "Bash"),
+        Event::BeforeEdit => ("PreToolUse", EDITS),
+        Event::AfterEdit => ("PostToolUse", EDITS),
+        Event::BeforeTool => ("PreToolUse", ""),
+        Event::AfterTool => ("PostToolUse", ""),
+        Event::Stop => ("Stop", ""),
+    }
+}
+
+fn read(input: &Value) -> Call {
+    let (call, arguments) = (Call::named(input, "tool_name"), &input["tool_input"]);
+    let path = Vec::from_iter(Call::text(arguments, &["file_path", "notebook_path", "path"]));
+    match input["tool_name"].as_str().unwrap_or_default() {
+        "Bash" | "Monitor" => Call { command: Call::text(arguments, &["command"]), ..call },
+        "Read" | "Grep" => Call { reads: path, ..call },
+        "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => Call { edits: path, ..call },
+        "WebFetch" => Call { fetches: Call::text(arguments, &["url"]), ..call },
+        tool => Call { served: Served::behind("mcp__", tool, "__", arguments), ..call },
+    }
+}
+
+pub fn add(render: &mut Render, all: &Guardrails) {
+    let (project, shared) = (render.view.project, settings::usual_file(render));
+    let file = SettingsFile::at(project, &shared);
+    let silenced = render.is_personal().then(|| silencer(render)).flatten();
+    for &(item, hook) in &all.hooks {
+        let (path, why) = (hooks::event_path(&DIALECT, hook.event), Why::define(item));
+        let by_hand = hooks::as_found(&DIALECT, file.value(), hook).filter(|_| item.origin != Origin::Local);
+        let group = by_hand.cloned().unwrap_or_else(|| hooks::group(&DIALECT, hook.event, line(render, item, hook), hook.timeout));
+        let left = render.offer(render.member(&shared, path.clone(), group.clone(), why.clone()));
+        if !render.is_personal() || render.is_global() {
+            continue;
+        }
+        let reason = "it does not run when Claude Code starts in a subfolder";
+        if by_hand.is_some() {
+            render.fall_short(item, Enforcement::Partial, reason, "remove it from the settings, so that ctx writes it anew");
+        } else if !project.folder().is_empty() {
+            render.fall_short(item, Enforcement::Partial, reason, "start it in this project's own folder");
+        }
+        // The team's file is not read from a subfolder. A hook that stands in both runs once.
+        if left.is_some() || (by_hand.is_none() && project.folder().is_empty()) {
+            render.put(render.member(&settings::own_personal_file(project), path, group, why));
+        }
+    }
+    for item in &all.unwanted {
+        let remedy = if item.origin == Origin::Plugin { "disable its plugin" } else { "remove it where it is defined" };
+        render.fall_short(*item, Enforcement::None, "Claude Code has no switch for a single hook", remedy);
+    }
+    if let Some(why) = &all.guard {
+        let group = hooks::guard_group(&DIALECT, for_claude_alone(render, hooks::guard_line(Client::Claude), |_| false));
+        let path = hooks::event_path(&DIALECT, Event::BeforeTool);
+        render.put(render.member(&settings::personal_file(project), path, group, why.clone()));
+    }
+    if let Some(file) = silenced {
+        let (reason, remedy) = (format!("{file} turns off such hooks"), "change that file");
+        all.hooks.iter().for_each(|(item, _)| render.rule_out(item, &reason, remedy));
+        all.guard.iter().for_each(|why| render.fall_short(why, Enforcement::None, &reason, remedy));
+    }
+}
+
+fn line(render: &Render, item: &Item, hook: &Hook) -> String {
+    let line = Line { project: render.view.project, client: Client::Claude, name: &item.name, hook };
+    for_claude_alone(render, line.text(), |_| false)
+}
+
+/// `line`, made to do nothing in the profile's other clients that run these settings, but for those that it `suits`.
+fn for_claude_alone(render: &Render, line: String, suits: impl Fn(Client) -> bool) -> String {
+    let guests = render.view.clients.iter().filter(|&&it| !suits(it)).filter_map(|&it| adapter(it).dialect().guest_variable);
+    match guests.map(|name| format!("${name}")).collect::<String>() {
+        variables if variables.is_empty() => line,
+        variables => format!("[ -z \"{variables}\" ] || exit 0; {line}"),
+    }
+}
+
+/// The settings file that keeps a project's hooks from running, if there is one.
+fn silencer(render: &Render) -> Option<String> {
+    let search = Search::for_settings(render.view.project);
+    let files = discover::settings_files(&Finder::new(&search, Client::Claude));
+    discover::hook_silencer(&files).map(|file| file.name().to_owned())
+}

@@ -1,0 +1,166 @@
+//! Hooks in Codex, which runs each only with a record of the user's trust.
+//!
+//! The team's stand in `config.toml`, and one person's in the project's `hooks.json`. The guard stands in the user's.
+
+use serde_json::{Value, json};
+
+use super::surfaces::{HOOKS, USER_CONFIG, USER_HOOKS};
+use super::{config, integrations};
+use crate::clients::finder::members;
+use crate::clients::hooks::{self, Line};
+use crate::clients::{Call, Dialect, Guardrails, Render, Reply, Served, SettingsFile, Why};
+use crate::context::Item;
+use crate::files::{Project, join};
+use crate::model::{Address, Client, Content, Digest, Enforcement, Entry, Event, Hook, Origin, Slot, Subject, Target, Verb, key_path};
+
+const DEFAULT_SECONDS: u64 = 600;
+
+pub static DIALECT: Dialect = Dialect {
+    trigger,
+    second: 1,
+    read,
+    reply: |event, answer| Reply::usual(trigger(event).0, answer),
+    can_ask: false,
+    start_variable: None,
+    fails_closed: false,
+    needs_reason: true,
+    expands_variables: false,
+    guest_variable: None,
+};
+
+fn trigger(event: Event) -> (&'static str, &'static str) {
+    match event {
+        Event::SessionStart => ("SessionStart", ""),
+        Event::Prompt => ("UserPromptSubmit", ""),
+        Event::BeforeShell => ("PreToolUse", "Bash"),
+        Event::BeforeEdit => ("PreToolUse", "Edit|Write"),
+        Event::AfterEdit => ("PostToolUse", "Edit|Write"),
+        Event::BeforeTool => ("PreToolUse", ""),
+        Event::AfterTool => ("PostToolUse", ""),
+        Event::Stop => ("Stop", ""),
+    }
+}
+
+fn read(input: &Value) -> Call {
+    let (call, arguments) = (Call::named(input, "tool_name"), &input["tool_input"]);
+    let command = Call::text(arguments, &["command"]);
+    // A patch can come through the shell too.
+    let edits = command.as_deref().filter(|it| it.contains("*** Begin Patch")).map(Call::patched).unwrap_or_default();
+    match input["tool_name"].as_str().unwrap_or_default() {
+        "Bash" => Call { command, edits, folder: Call::text(arguments, &["workdir"]), ..call },
+        "apply_patch" => Call { edits, ..call },
+        "view_image" => Call { reads: Vec::from_iter(Call::text(arguments, &["path"])), ..call },
+        tool => Call { served: Served::behind("mcp__", tool, "__", arguments), ..call },
+    }
+}
+
+pub fn add(render: &mut Render, all: &Guardrails) {
+    let project = render.view.project;
+    let mut placed = Vec::new();
+    for &(item, hook) in &all.hooks {
+        placed.extend(place(render, item, hook).map(|entry| (item, entry)));
+    }
+    if let Some(why) = &all.guard {
+        let group = hooks::guard_group(&DIALECT, hooks::guard_line(Client::Codex));
+        let path = hooks::event_path(&DIALECT, Event::BeforeTool);
+        let entry = render.member(&USER_HOOKS.target(project, ""), path, group, why.clone());
+        render.put(entry.clone());
+        trust(render, &entry, why.subject.clone());
+    }
+    for (item, entry) in placed.into_iter().filter(|_| render.view.scope == crate::model::Scope::Personal).collect::<Vec<_>>() {
+        if !item.hook().is_some_and(|it| render.view.approved.contains(&it.label)) {
+            render.fall_short(item, Enforcement::None, "Codex skips a hook until you approve it", "run `ctx apply --approve`");
+        } else if !trust(render, &entry, Subject::item(Verb::Approve, item.kind, &item.name)) {
+            let reason = "Codex takes a worktree's hooks from the main checkout, which lacks this one";
+            render.fall_short(item, Enforcement::None, reason, "merge it there");
+        }
+        if !render.is_global() {
+            render.require_trust(item);
+        }
+    }
+    all.unwanted.iter().for_each(|item| turn_off(render, item));
+}
+
+/// Returns the entry that Codex will find, if that is one of ctx's.
+fn place(render: &mut Render, item: &Item, hook: &Hook) -> Option<Entry> {
+    let (project, why) = (render.view.project, Why::define(item));
+    let personal = integrations::hooks_file(project);
+    let usual = if project.global { personal.clone() } else { config::file(render) };
+    let is_tracked = || integrations::tracks_hooks(project, project.main_checkout());
+    let by_hand = |target| hooks::as_found(&DIALECT, SettingsFile::at(project, target).value(), hook).cloned();
+    // It runs from where it is, with the trust that the user has given it there.
+    if !project.global && by_hand(&Target::Project(HOOKS.path.into())).is_some() && integrations::tracks_hooks(project, project.checkout()) {
+        return None;
+    }
+    let line = Line { project, client: Client::Codex, name: &item.name, hook }.text();
+    let group = by_hand(&usual).unwrap_or_else(|| hooks::group(&DIALECT, hook.event, line, hook.timeout));
+    let entry = render.member(&usual, hooks::event_path(&DIALECT, hook.event), group, why);
+    let Some(left) = render.offer(entry.clone()) else { return Some(entry) };
+    if is_tracked() {
+        let reason = format!("git tracks {}, so it cannot take your personal hook", HOOKS.path);
+        render.fall_short(item, Enforcement::None, reason, "move the hook to your global profile");
+        return None;
+    }
+    let entry = Entry { slot: Slot { target: personal, ..left.slot }, ..left };
+    render.put(entry.clone());
+    Some(entry)
+}
+
+/// Records the user's trust in the hook of `entry`, and tells whether Codex will find it.
+fn trust(render: &mut Render, entry: &Entry, subject: Subject) -> bool {
+    let (Content::Value(group), Some(key)) = (&entry.content, key_of(render, &entry.slot)) else { return false };
+    let command = &group["hooks"][0];
+    let timeout = command["timeout"].as_u64().unwrap_or(DEFAULT_SECONDS);
+    // With its keys in the order of the alphabet.
+    let mut identity = json!({
+        "event_name": snake_case(&entry.slot.address.path()[1]),
+        "hooks": [{ "async": false, "command": command["command"], "timeout": timeout, "type": "command" }],
+    });
+    if let Some(matcher) = group.get("matcher") {
+        identity["matcher"] = matcher.clone();
+    }
+    let hash = json!(format!("sha256:{}", Digest::full(identity.to_string().as_bytes())));
+    let (target, path) = (USER_CONFIG.target(render.view.project, ""), key_path(&["hooks", "state", &key, "trusted_hash"]));
+    render.put(render.key(&target, path, hash, Why { subject, asked_by: entry.asked_by.clone() }));
+    true
+}
+
+/// Codex knows a hook by its file and its position there, so this foresees the list as an apply leaves it.
+fn key_of(render: &Render, slot: &Slot) -> Option<String> {
+    let (project, path) = (render.view.project, slot.address.path());
+    let read = from_main_checkout(project, &slot.target);
+    let file = SettingsFile::at(project, &read);
+    let found = members(&file.value()[&path[0]][&path[1]]).iter().map(|it| Address::member(path.to_vec(), it));
+    let mut list: Vec<_> = found.collect();
+    if read == slot.target {
+        let wanted = render.view.committed.entries.keys().chain(render.out.entries.keys());
+        let wanted: Vec<_> = wanted.filter(|it| it.target == read && it.address.path() == path).map(|it| &it.address).collect();
+        list.retain(|it| wanted.contains(&it) || !(render.view.is_owned)(&Slot { target: read.clone(), address: it.clone() }));
+        let new: Vec<_> = wanted.into_iter().filter(|it| !list.contains(it)).cloned().collect();
+        list.extend(new);
+    }
+    let position = list.iter().position(|it| *it == slot.address)?;
+    Some(format!("{}:{}:{position}:0", file.path.display(), snake_case(&path[1])))
+}
+
+fn from_main_checkout(project: &Project, target: &Target) -> Target {
+    match target {
+        Target::Project(path) if project.checkout() != project.main_checkout() => Target::Repository(join(&project.folder(), path)),
+        other => other.clone(),
+    }
+}
+
+fn turn_off(render: &mut Render, item: &Item) {
+    let defines = |it: &&Entry| it.client == Some(Client::Codex) && it.subject == Why::define(item).subject && it.slot.address != Address::File;
+    let committed = || key_of(render, &render.view.committed.entries.values().find(defines)?.slot);
+    let Some(key) = item.found().map(|found| found.key.clone()).or_else(committed) else { return };
+    let target = USER_CONFIG.target(render.view.project, "");
+    let entry = render.key(&target, key_path(&["hooks", "state", &key, "enabled"]), json!(false), Why::switch(item, false));
+    // The user's own file would turn the user's own hook off in every project.
+    if item.origin == Origin::User && !render.is_global() { config::carry(render, entry, Some(item)) } else { render.put(entry) }
+}
+
+pub fn snake_case(event: &str) -> String {
+    let parts = event.chars().flat_map(|c| c.is_ascii_uppercase().then_some('_').into_iter().chain([c.to_ascii_lowercase()]));
+    parts.skip(1).collect()
+}

@@ -1,0 +1,119 @@
+//! How one client talks to its hooks.
+
+use serde_json::{Value, json};
+
+use crate::model::Event;
+
+pub struct Dialect {
+    /// The client's name for an event, and the matcher that narrows it. An empty one takes all.
+    pub trigger: fn(Event) -> (&'static str, &'static str),
+    /// What a timeout of one second is written as.
+    pub second: u64,
+    /// Makes sense of a hook's input.
+    pub read: fn(&Value) -> Call,
+    pub reply: fn(Event, Answer) -> Reply,
+    /// Whether a hook can have it ask the user.
+    pub can_ask: bool,
+    /// The variable that names the folder where it started, if its hooks run elsewhere.
+    pub start_variable: Option<&'static str>,
+    /// It takes other failures than exit 2 for a refusal too.
+    pub fails_closed: bool,
+    /// It passes over an exit 2 without a message.
+    pub needs_reason: bool,
+    /// It replaces `$NAME` in a command before the shell sees it, within quotes too.
+    pub expands_variables: bool,
+    /// Set if it also runs the hooks in another client's settings: a variable that only its own hooks get.
+    pub guest_variable: Option<&'static str>,
+}
+
+/// What a hook is run for. Paths are as the model spells them.
+#[derive(Default)]
+pub struct Call {
+    /// In the client's own words.
+    pub tool: Option<String>,
+    /// Where a command runs, from the session's folder.
+    pub folder: Option<String>,
+    pub command: Option<String>,
+    pub reads: Vec<String>,
+    pub edits: Vec<String>,
+    /// Text that holds the addresses to fetch.
+    pub fetches: Option<String>,
+    pub served: Option<Served>,
+    pub prompt: Option<String>,
+}
+
+/// A call of a server's tool.
+pub struct Served {
+    /// The server's name and the tool's, with `separator` between them.
+    pub name: String,
+    pub separator: &'static str,
+    pub arguments: Value,
+}
+
+impl Served {
+    /// Nothing unless the client's name for the `tool` starts with `prefix`.
+    pub fn behind(prefix: &str, tool: &str, separator: &'static str, arguments: &Value) -> Option<Self> {
+        Some(Self { name: tool.strip_prefix(prefix)?.to_owned(), separator, arguments: arguments.clone() })
+    }
+}
+
+pub enum Answer {
+    Proceed,
+    /// Text for the model.
+    Context(String),
+    Ask(String),
+    Block(String),
+    /// The hook broke, which blocks nothing.
+    Failure(String),
+}
+
+#[derive(Default)]
+pub struct Reply {
+    pub stdout: String,
+    pub stderr: String,
+    pub code: u8,
+}
+
+impl Reply {
+    pub fn json(value: Value) -> Self {
+        Self { stdout: format!("{value}\n"), ..Self::default() }
+    }
+
+    pub fn exit(code: u8, stderr: String) -> Self {
+        Self { stderr: stderr + "\n", code, ..Self::default() }
+    }
+
+    /// In the way that most clients take, for the event that they call `name`.
+    pub fn usual(name: &str, answer: Answer) -> Self {
+        match answer {
+            Answer::Proceed => Self::default(),
+            Answer::Context(text) => {
+                Self::json(json!({ "hookSpecificOutput": { "hookEventName": name, "additionalContext": text } }))
+            }
+            Answer::Ask(reason) => Self::json(json!({ "hookSpecificOutput": {
+                "hookEventName": name, "permissionDecision": "ask", "permissionDecisionReason": reason,
+            } })),
+            Answer::Block(reason) => Self::exit(2, reason),
+            Answer::Failure(cause) => Self::exit(1, cause),
+        }
+    }
+}
+
+impl Call {
+    /// With nothing but what stands under the keys `tool` and `prompt` of `input`.
+    pub fn named(input: &Value, tool: &str) -> Self {
+        Self { tool: Self::text(input, &[tool]), prompt: Self::text(input, &["prompt"]), ..Self::default() }
+    }
+
+    /// The first of `keys` that holds text.
+    pub fn text(arguments: &Value, keys: &[&str]) -> Option<String> {
+        keys.iter().find_map(|key| arguments[key].as_str()).map(str::to_owned)
+    }
+
+    /// The files that a patch in the format of `apply_patch` adds, changes, moves or deletes.
+    pub fn patched(patch: &str) -> Vec<String> {
+        let headings = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+        let paths = patch.lines().filter_map(|line| headings.iter().find_map(|it| line.trim_start().strip_prefix(it)));
+        paths.map(|path| path.trim().to_owned()).collect()
+    }
+}
