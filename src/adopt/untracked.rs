@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::{IndexMap, IndexSet};
 
 use super::node::{Node, Section};
-use crate::clients::{Holds, surfaces};
+use crate::clients::surfaces;
 use crate::files::{Git, Project};
 use crate::model::{Client, Scope};
 use crate::profile::edit::quote;

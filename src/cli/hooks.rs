@@ -46,10 +46,22 @@ pub fn guard(app: &App, args: &GuardArgs) -> Exit {
 pub fn run(app: &App, RunArgs { client, on, when, folder, name, command }: RunArgs) -> Exit {
     let hook = Hook { event: on, words: command, when, timeout: None, wrap: true };
     let wrapper = Wrapper { name, hook, folder: folder.unwrap_or_default() };
-    answer(app, client, on, |occasion| wrapper.run(occasion), |cause| Answer::Failure(format!("ctx: {cause}")))
+    answer(
+        app,
+        hooks::caller(&app.machine, client),
+        on,
+        |occasion| wrapper.run(occasion),
+        |cause| Answer::Failure(format!("ctx: {cause}")),
+    )
 }
 
-fn answer(app: &App, client: Client, event: Event, decide: impl Fn(&Occasion) -> Answer, fail: fn(String) -> Answer) -> Exit {
+fn answer(
+    app: &App,
+    client: Client,
+    event: Event,
+    decide: impl Fn(&Occasion) -> Answer,
+    fail: fn(String) -> Answer,
+) -> Exit {
     let answer = match input() {
         Ok(input) => decide(&Occasion::new(&app.machine, client, input, &app.directory)),
         Err(cause) => fail(format!("the client's input on stdin cannot be read: {cause}")),

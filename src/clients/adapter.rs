@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use foldhash::HashSet;
 
-use super::{Dialect, Guardrails,Invocation, Launch, Render, Reverse, Search, Spec};
+use super::{Dialect, Guardrails, Invocation, Launch, Render, Reverse, Search, Spec};
 use crate::context::{DefinedServer, Item};
 use crate::files::{Pattern, Project};
 use crate::model::restrictions::{Effect, Restrictions, Tools};
@@ -51,6 +51,11 @@ pub trait Adapter: Reverse + Sync {
     /// What the client's own lists and switches call a definition.
     fn key_of(&self, definition: &Definition) -> String {
         definition.name.clone()
+    }
+
+    /// Whether the copy that another client gets in a folder which this one reads will do for this one too.
+    fn accepts(&self, _definition: &Definition) -> bool {
+        true
     }
 
     /// Adds the entries for `want` to `render`, or a shortfall where the client has no lever.

@@ -11,6 +11,8 @@ use crate::sources::Fragment;
 /// Why a client's fragment may not hold the value at a path, with what to do instead.
 pub type Objection = fn(&[String], &Value) -> Option<(&'static str, &'static str)>;
 
+pub const HAS_WORDS: &str = "is set by the profile's own words";
+
 /// The keys of the arrays whose order is their meaning, such as a command's words. Each is one leaf.
 const SEQUENCES: &[&str] =
     &["args", "command", "fallbackModel", "notify", "project_doc_fallback_filenames", "status_line", "terminal_title"];
@@ -36,8 +38,10 @@ pub fn entries(render: &mut Render, fragment: &Fragment, target: &Target, object
             render.out.diagnostics.push(problem.at(&fragment.span, "in this fragment"));
             continue;
         }
-        if let Some(script) = (is_member && path[0] == "hooks").then(|| hooks::missing_script(render, value)).flatten() {
-            let problem = Diagnostic::warning(Code::MissingScript, format!("a hook runs {script}, which the project lacks"));
+        if let Some(script) = (is_member && path[0] == "hooks").then(|| hooks::missing_script(render, value)).flatten()
+        {
+            let problem =
+                Diagnostic::warning(Code::MissingScript, format!("a hook runs {script}, which the project lacks"));
             let help = "write it as a `hook` with a `script`, which brings its file along";
             let problem = problem.at(fragment.document.span(&path).as_ref(), "set here").with_help(help);
             render.out.diagnostics.push(problem.at(&fragment.span, "in this fragment"));

@@ -3,7 +3,9 @@
 mod adapter;
 pub mod claude;
 pub mod codex;
+mod common;
 pub mod copilot;
+pub mod cursor;
 mod finder;
 mod flaw;
 mod fragment;
@@ -11,6 +13,7 @@ pub mod gemini;
 mod generated;
 mod hooks;
 mod launch;
+pub mod logs;
 pub mod opencode;
 pub mod probe;
 mod render;
@@ -18,6 +21,7 @@ mod reverse;
 pub mod runtime;
 mod search;
 mod shape;
+mod sharing;
 mod snippet;
 mod spec;
 mod surface;
@@ -25,12 +29,14 @@ mod table;
 pub use snippet::{oauth_extras, read_snippet};
 
 pub use adapter::{Adapter, Want};
+pub use finder::tokens;
 pub use hooks::notice::is_hook;
 pub use hooks::{Answer, Call, Dialect, Likeness, Reply, Served, holds_hook, likeness};
 pub use launch::{Held, Invocation, Launch};
-pub use render::{Guardrails,Render, Rendered, Unmet, View, Why, render};
+pub use render::{Guardrails, Render, Rendered, Unmet, View, Why, render};
 pub use reverse::{Meant, OldToggle, Reverse, SettingsFile};
 pub use search::Search;
+pub use sharing::{Placement, readers_of, share};
 pub use spec::{Costs, Spec, TableShape};
 pub use surface::{Form, Holds, Surface, format_of, output_roots, shape_of, surface_of, surfaces, target_of};
 pub use table::as_started;
@@ -43,6 +49,10 @@ pub fn adapter(client: Client) -> &'static dyn Adapter {
     match client {
         Client::Claude => &claude::Claude,
         Client::Codex => &codex::Codex,
+        Client::Gemini => &gemini::Gemini,
+        Client::OpenCode => &opencode::OpenCode,
+        Client::Copilot => &copilot::Copilot,
+        Client::Cursor => &cursor::Cursor,
     }
 }
 

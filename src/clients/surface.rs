@@ -7,6 +7,7 @@ use super::{TableShape, adapter};
 use crate::document::{Document, Format};
 use crate::files::{EXCLUDE_FILE, Machine, Project, slashed};
 use crate::model::{Address, Client, Diagnostic, KeyPath, Scope, Target};
+use crate::sources::HOOK_COPIES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Holds {
@@ -156,6 +157,7 @@ pub fn format_of(project: &Project, target: &Target) -> Format {
         Some(Form::Document(format)) => format,
         _ if matches!(target, Target::Git(path) if path == EXCLUDE_FILE) => Format::Lines,
         _ if project.locate(target).extension().is_some_and(|it| it == "toml") => Format::Toml,
+        _ if project.locate(target).extension().is_some_and(|it| it == "jsonc") => Format::Jsonc,
         _ => Format::Json,
     }
 }

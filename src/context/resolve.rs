@@ -9,7 +9,9 @@ use indexmap::IndexMap;
 use super::rules::Index;
 use super::{Context, Decision, Defined, DefinedServer, Item, Rule, outcome};
 use crate::files::Project;
-use crate::model::{Client, Code, Diagnostic, Diagnostics, Found, Kind, Origin, Result, Scope, Server, nearest};
+use crate::model::{
+    Activity, Client, Code, Diagnostic, Diagnostics, Found, Kind, Origin, Result, Scope, Server, nearest,
+};
 use crate::presets::{Layer, Step};
 use crate::profile::{ServerNode, What};
 use crate::sources::{Definition, Sources};
@@ -157,7 +159,8 @@ impl<'a> World<'a> {
     fn decide(&self, item: &mut Item, definitions: &Definitions, index: &Index, rules: &[Rule]) {
         let mut decisions = Vec::with_capacity(1);
         // Switches go by name, so a definition speaks for its namesakes too. Memory goes by path, and hooks all run.
-        let reaches = item.defined.is_some() || (!matches!(item.kind, Kind::Memory | Kind::Hook) && item.foreign().is_some());
+        let reaches =
+            item.defined.is_some() || (!matches!(item.kind, Kind::Memory | Kind::Hook) && item.foreign().is_some());
         let name = item.part_of.as_ref().unwrap_or(&item.name);
         let steps = definitions.get(&(item.kind, name.as_str())).filter(|_| reaches).map(|(_, steps)| steps);
         for &number in steps.into_iter().flatten() {

@@ -17,7 +17,8 @@ const LAUNCHERS: &str = "env sudo doas timeout nice ionice nohup setsid stdbuf t
 /// How many words of its own a launcher is taken to have at most.
 const LAUNCHER_WORDS: usize = 12;
 /// They show nothing of the files that they name.
-const BLIND: &str = "echo printf ls test [ stat touch mkdir rm rmdir cd pushd which basename dirname realpath chmod find du";
+const BLIND: &str =
+    "echo printf ls test [ stat touch mkdir rm rmdir cd pushd which basename dirname realpath chmod find du";
 /// Each of their operands is a file, so it counts even before it exists.
 const READERS: &str = "cat head tail less more bat nl tac base64 xxd od strings source . cp";
 const WRITERS: &str = "touch rm mv tee truncate mkdir rmdir chmod chown shred unlink";
@@ -95,11 +96,14 @@ impl Reader {
 
     fn effects(&mut self, program: &str, arguments: &[String], depth: usize) {
         let operands: Vec<_> = arguments.iter().filter(|it| !it.starts_with('-')).collect();
-        let has_flag = |flag| arguments.iter().position(|it| it.starts_with('-') && !it.starts_with("--") && it.contains(flag));
+        let has_flag =
+            |flag| arguments.iter().position(|it| it.starts_with('-') && !it.starts_with("--") && it.contains(flag));
         match (program, has_flag('c')) {
             ("eval", _) => return self.line(&arguments.join(" "), depth + 1),
             ("cd" | "pushd", _) => {
-                let folder = operands.first().map_or(self.home.clone(), |it| self.absolute(&self.folders[self.folders.len() - 1], it));
+                let folder = operands
+                    .first()
+                    .map_or(self.home.clone(), |it| self.absolute(&self.folders[self.folders.len() - 1], it));
                 return drop(self.folders.splice(1.., [folder]));
             }
             (_, Some(flag)) if is_among(SHELLS, program) => {
@@ -107,13 +111,19 @@ impl Reader {
                 return line.into_iter().for_each(|line| self.line(line, depth + 1));
             }
             // It takes its commands from a pipe.
-            _ if is_among(SHELLS, program) && operands.is_empty() && !arguments.iter().any(|it| it.starts_with("--")) => {
+            _ if is_among(SHELLS, program)
+                && operands.is_empty()
+                && !arguments.iter().any(|it| it.starts_with("--")) =>
+            {
                 self.deeds.is_obscure = true;
             }
             _ => {}
         }
         // A file may follow `--flag=`, `@` or a revision's `:`.
-        let named = arguments.iter().flat_map(|it| [Some(it.as_str()), it.rsplit_once(['=', '@', ':']).map(|it| it.1)]).flatten();
+        let named = arguments
+            .iter()
+            .flat_map(|it| [Some(it.as_str()), it.rsplit_once(['=', '@', ':']).map(|it| it.1)])
+            .flatten();
         if !is_among(BLIND, program) && !is_among(LAUNCHERS, program) {
             let mut files: Vec<_> = named.filter(|it| !it.starts_with('-')).flat_map(|it| self.matches(it)).collect();
             files.retain(|file| is_among(READERS, program) || Path::new(file).exists());
@@ -121,13 +131,17 @@ impl Reader {
             self.deeds.hosts.extend(evident(arguments.iter().flat_map(|it| hosts(it)).collect(), false));
         }
         if is_among("curl wget", program) {
-            self.deeds.hosts.extend(evident(operands.iter().flat_map(|it| hosts(&format!("http://{it}"))).collect(), false));
+            self.deeds
+                .hosts
+                .extend(evident(operands.iter().flat_map(|it| hosts(&format!("http://{it}"))).collect(), false));
         }
         let is_in_place = has_flag('i').is_some() || arguments.iter().any(|it| it.starts_with("--in-place"));
         let written = match program {
             "sed" | "perl" if is_in_place => operands.iter().skip(1).map(|it| it.as_str()).collect(),
             "dd" => arguments.iter().filter_map(|it| it.strip_prefix("of=")).collect(),
-            "git" if operands.first().is_some_and(|it| is_among("rm mv", it)) => operands[1..].iter().map(|it| it.as_str()).collect(),
+            "git" if operands.first().is_some_and(|it| is_among("rm mv", it)) => {
+                operands[1..].iter().map(|it| it.as_str()).collect()
+            }
             _ if is_among(COPIERS, program) => Vec::from_iter(operands.last().map(|it| it.as_str())),
             _ if is_among(WRITERS, program) => operands.iter().map(|it| it.as_str()).collect(),
             _ => Vec::new(),
@@ -182,7 +196,8 @@ fn with_real_path(path: String) -> impl Iterator<Item = String> {
 /// Those of the URLs in `text`.
 fn hosts(text: &str) -> Vec<String> {
     let urls = text.split(|c: char| c.is_whitespace() || "\"'<>(),=".contains(c)).filter(|it| it.contains("://"));
-    urls.filter_map(|url| Some(reqwest::Url::parse(url).ok()?.host_str()?.trim_end_matches('.').to_lowercase())).collect()
+    urls.filter_map(|url| Some(reqwest::Url::parse(url).ok()?.host_str()?.trim_end_matches('.').to_lowercase()))
+        .collect()
 }
 
 fn program(word: &str) -> &str {
@@ -210,14 +225,17 @@ pub fn fit(rule: &[&str], command: &[String]) -> Fit {
         _ if given.contains(UNKNOWN) && fits(&given.replace(UNKNOWN, "*"), wanted) => Fit::Perhaps,
         _ => Fit::No,
     };
-    let (Some((name, wanted)), Some((first, given))) = (rule.split_first(), command.split_first()) else { return Fit::No };
+    let (Some((name, wanted)), Some((first, given))) = (rule.split_first(), command.split_first()) else {
+        return Fit::No;
+    };
     let mut surety = word(program(name), program(first));
     if surety == Fit::No {
         return surety;
     } else if command.len() >= rule.len() && rule.iter().zip(command).all(|(a, b)| a == b) {
         return Fit::Exactly;
     }
-    let is_value = |at: usize| at > 0 && program(first) == "git" && is_among("-C -c --git-dir --work-tree", &given[at - 1]);
+    let is_value =
+        |at: usize| at > 0 && program(first) == "git" && is_among("-C -c --git-dir --work-tree", &given[at - 1]);
     let mut operands = (0..given.len()).filter(|&at| !given[at].starts_with('-') && !is_value(at)).map(|at| &given[at]);
     for wanted in wanted {
         let found = match wanted.starts_with('-') {
@@ -234,6 +252,10 @@ pub fn fit(rule: &[&str], command: &[String]) -> Fit {
 pub fn calls(served: &Served, (server, tool): (&str, &str)) -> bool {
     let plain = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '*', "_");
     let is = |server: &str, tool: &str| fits(&plain(&[server, served.separator, tool].concat()), &plain(&served.name));
+    if served.separator.is_empty() {
+        let is = |tool: &str| fits(&plain(tool), &plain(&served.name));
+        return (tool != "*" && is(tool)) || is(&format!("{server}__{tool}"));
+    }
     let has = |key, pattern| served.arguments[key].as_str().is_some_and(|name| fits(pattern, name));
     is(server, tool)
         || is(&format!("plugin:{server}"), tool)

@@ -86,7 +86,8 @@ fn breach(occasion: &Occasion, deeds: &Deeds, permission: &Permission, (root, ho
             sum(&deeds.commands, |command| deeds::fit(&words, command))
         }
         Activity::Read | Activity::Edit => {
-            let (glob, files) = (permission.path(), if permission.activity == Activity::Read { &deeds.reads } else { &deeds.edits });
+            let (glob, files) =
+                (permission.path(), if permission.activity == Activity::Read { &deeds.reads } else { &deeds.edits });
             sum(files, |file| surely(covers(&glob, file, (root, home))))
         }
         Activity::Fetch => sum(&deeds.hosts, |host| {

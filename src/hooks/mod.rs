@@ -16,6 +16,17 @@ use crate::clients::{Call, Dialect, adapter};
 use crate::files::Machine;
 use crate::model::Client;
 
+/// Who has started a line that was written for `client`: another client may run the very same one.
+pub fn caller(machine: &Machine, client: Client) -> Client {
+    let is_running = |other: &Client| {
+        adapter(*other)
+            .dialect()
+            .guest
+            .is_some_and(|it| it.merges_equal_lines && machine.variable(it.variable).is_some())
+    };
+    Client::ALL.iter().copied().find(is_running).unwrap_or(client)
+}
+
 /// One run of a hook.
 pub struct Occasion<'a> {
     machine: &'a Machine,

@@ -22,8 +22,18 @@ pub struct Script {
 
 /// Nothing for a line that is no valid shell, or too long.
 pub fn parse(line: &str) -> Option<Script> {
-    const PLAIN: [&str; 10] =
-        ["program", "list", "pipeline", "command", "command_name", "word", "number", "raw_string", "string", "string_content"];
+    const PLAIN: [&str; 10] = [
+        "program",
+        "list",
+        "pipeline",
+        "command",
+        "command_name",
+        "word",
+        "number",
+        "raw_string",
+        "string",
+        "string_content",
+    ];
     // The grammar would part a word at a continued line, which the shell joins.
     let line = &Some(line).filter(|it| it.len() <= limits::SHELL_LINE_BYTES)?.replace("\\\n", "");
     let mut parser = Parser::new();
@@ -37,19 +47,24 @@ pub fn parse(line: &str) -> Option<Script> {
         let field = |node, name| words(node, name, line);
         let children: Vec<_> = node.named_children(&mut node.walk()).collect();
         let redirections = children.iter().filter(|it| it.kind().ends_with("_redirect"));
-        trailing.extend(redirections.flat_map(|&it| field(it, "destination").into_iter().skip(1).chain(field(it, "argument"))));
+        trailing.extend(
+            redirections.flat_map(|&it| field(it, "destination").into_iter().skip(1).chain(field(it, "argument"))),
+        );
         match node.kind() {
             "command" => {
                 let all = [field(node, "name"), field(node, "argument"), std::mem::take(&mut trailing)];
                 script.parts.push(Part::Command(all.concat()));
             }
             "declaration_command" | "unset_command" => {
-                script.parts.push(Part::Command(line[node.byte_range()].split_whitespace().map(str::to_owned).collect()));
+                script
+                    .parts
+                    .push(Part::Command(line[node.byte_range()].split_whitespace().map(str::to_owned).collect()));
             }
             "file_redirect" => {
                 let operator = node.children(&mut node.walk()).find(|it| !it.is_named()).map_or("", |it| it.kind());
                 let file = field(node, "destination").into_iter().next();
-                let is_descriptor = |it: &String| operator.ends_with('&') && it.chars().all(|c| c.is_ascii_digit() || c == '-');
+                let is_descriptor =
+                    |it: &String| operator.ends_with('&') && it.chars().all(|c| c.is_ascii_digit() || c == '-');
                 let part = if operator.contains('>') { Part::WritesTo } else { Part::ReadsFrom };
                 script.parts.extend(file.filter(|it| !is_descriptor(it)).map(part));
             }

@@ -77,7 +77,12 @@ impl Wrapper {
         }
     }
 
-    fn start(&self, Occasion { client, call, input, .. }: &Occasion, root: &Path, files: &[String]) -> std::io::Result<Output> {
+    fn start(
+        &self,
+        Occasion { client, call, input, .. }: &Occasion,
+        root: &Path,
+        files: &[String],
+    ) -> std::io::Result<Output> {
         let input = json!({
             "event": self.hook.event,
             "client": client,
@@ -95,7 +100,8 @@ impl Wrapper {
         for argument in arguments {
             match argument.as_str() {
                 // No file's name is to pass for an option.
-                FILES => command.args(files.iter().map(|it| if it.starts_with('-') { format!("./{it}") } else { it.clone() })),
+                FILES => command
+                    .args(files.iter().map(|it| if it.starts_with('-') { format!("./{it}") } else { it.clone() })),
                 _ => command.arg(argument),
             };
         }

@@ -181,6 +181,7 @@ pub enum Code {
     UnknownRef,
     UnknownServer,
     UnknownSetting,
+    UnknownTool,
     UnknownValue,
     UnmarkedExecutable,
     UnmatchedBrace,

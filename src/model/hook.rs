@@ -5,8 +5,18 @@ use serde::Serialize;
 /// The argument that stands for the edited files, one argument each.
 pub const FILES: &str = "{files}";
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray, strum::VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+    strum::VariantNames,
+)]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum Event {

@@ -17,6 +17,8 @@ pub struct Inventory {
     /// The client ignores this project's configuration until the user trusts the folder.
     pub is_distrustful: bool,
     pub restrictions: Restrictions,
+    /// The rules on tools as the files have them now, with those that ctx has written.
+    pub tool_rules: Vec<super::restrictions::ToolRule>,
 }
 
 /// An address in a file, by the absolute path under which the client opens it.
@@ -68,6 +70,13 @@ impl Found {
     /// The file that defines it, with links resolved.
     pub fn real_path(&self) -> Option<&Path> {
         self.link_target.as_deref().or(self.place.as_ref().map(|place| place.file.as_path()))
+    }
+
+    /// The same item as a part of `plugin`, whose name then stands before its own.
+    pub fn in_plugin(self, plugin: &Self) -> Self {
+        let short = plugin.name.split('@').next().unwrap_or_default();
+        let name = if self.kind == Kind::Memory { self.name } else { format!("{short}:{}", self.name) };
+        Self { name, origin: Origin::Plugin, parent: Some(plugin.name.clone()), loaded: plugin.loaded, ..self }
     }
 
     /// Such as `server github`.

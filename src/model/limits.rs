@@ -41,5 +41,7 @@ pub const TOOL_PAGES: usize = 1_000;
 pub const SHELL_LINE_BYTES: usize = MIB as usize;
 /// Shells within shells in such a line.
 pub const SHELL_DEPTH: usize = 8;
+/// One line of a client's session log.
+pub const LOG_LINE_BYTES: usize = 32 * MIB as usize;
 /// The problems reported for one profile.
 pub const PROBLEMS: usize = 100;

@@ -1,9 +1,11 @@
 //! A profile as the rest of ctx sees it: valid, typed, and with a span on everything that a message may point to.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::model::{Client, Clients, Kind, Span, Spanned, Toolbox, Transport};
+use crate::model::{Client, Clients, Hook, Kind, Permission, Span, Spanned, Toolbox, Transport};
 
 /// One file.
 #[derive(Clone, Debug, Default)]

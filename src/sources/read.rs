@@ -10,7 +10,7 @@ use super::folder::Folder;
 use super::items::Items;
 use super::job::Job;
 use super::off::Switches;
-use super::{Conventions, Definition, Fragment, namesakes, no_match, rename};
+use super::{Conventions, DefinedHook, Definition, File, Fragment, namesakes, no_match, rename};
 use crate::document::{Document, Format};
 use crate::files::{Git, Match, Project, map_in_parallel, map_side_by_side, to_source};
 use crate::model::{Client, Code, Diagnostic, Diagnostics, Result, Severity, Spanned, Write};
@@ -61,7 +61,8 @@ type Read = (Vec<Definition>, Option<Fragment>, Option<DefinedHook>, Diagnostics
 impl Reader<'_> {
     pub fn read(&self, steps: &[&Step], diagnostics: &mut Diagnostics) -> Sources {
         let mut sources = Sources::none(steps.len());
-        let names_files = |&at: &usize| matches!(steps[at].statement.what, What::Sources(_) | What::Settings(_) | What::Hook(_));
+        let names_files =
+            |&at: &usize| matches!(steps[at].statement.what, What::Sources(_) | What::Settings(_) | What::Hook(_));
         let reading: Vec<_> = (0..steps.len()).filter(names_files).collect();
         let attempt = || {
             let bytes_read = AtomicU64::new(0);

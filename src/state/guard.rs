@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::folder::identity;
 use super::Ledger;
+use super::folder::identity;
 use crate::files::{self, Machine, Project};
 use crate::model::{Client, Permission, Subject, Target, limits};
 
@@ -58,7 +58,8 @@ pub(super) fn held_by_other_projects(project: &Project, own: &Ledger) -> Option<
     let (rules, entries): (Vec<_>, Vec<_>) = records
         .filter(|(slot, _)| matches!(slot.target, Target::User(_)))
         .partition(|(slot, _)| project.locate(&slot.target).starts_with(&folder));
-    let mut files = entries.first().and_then(|_| folder.read_dir().ok())?.flatten().map(|entry| Target::User(entry.path()));
+    let mut files =
+        entries.first().and_then(|_| folder.read_dir().ok())?.flatten().map(|entry| Target::User(entry.path()));
     let records = entries.into_iter().map(|(slot, record)| (slot.clone(), record.clone())).collect();
     files.any(|file| rules.iter().all(|(slot, _)| slot.target != file)).then(|| Ledger { records, ..Ledger::default() })
 }

@@ -6,6 +6,7 @@ mod ledger;
 mod lock;
 mod memo;
 mod personal;
+mod shelf;
 
 pub use folder::Folder;
 pub use guard::{GuardRule, GuardRules};
@@ -13,3 +14,4 @@ pub use ledger::{Ledger, Pin, PinKey, Record};
 pub use lock::has_conflict_markers;
 pub use memo::remembered;
 pub use personal::{Personal, Saved};
+pub use shelf::Shelf;

@@ -5,7 +5,6 @@ use ratatui::widgets::TableState;
 
 use super::view::{Mode, View};
 use crate::engine::Resolution;
-use crate::model::Kind;
 
 /// The rows that Page Up and Page Down move by.
 const PAGE: usize = 10;

@@ -1,5 +1,7 @@
 //! The loop: resolve the user's choices, and show the result until they change.
 
+use std::time::Duration;
+
 use ratatui::Frame;
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
 
@@ -9,7 +11,7 @@ use super::keys::{self, Action};
 use super::rows::Rows;
 use super::view::{Mode, Page, View};
 use crate::engine::{Request, Resolution, Snapshot};
-use crate::model::{Diagnostics, Result, Scope};
+use crate::model::{Diagnostics, Kind, Result, Scope};
 use crate::report::diagnostics::render_all;
 
 /// A terminal, real or not.
@@ -60,8 +62,10 @@ fn browse(screen: &mut dyn Screen, view: &mut View, resolution: &Resolution, cho
     view.has_hooks = rows.of_kind(Kind::Hook).next().is_some();
     view.panel = view.panel.min(view.panels().len() - 1);
     view.is_unsaved = choices.differ_from(resolution.snapshot);
+    view.uses.start(resolution);
     let mut reviewed = None;
     loop {
+        view.uses.wait(Duration::ZERO);
         let key = screen.interact(&mut |frame| draw::everything(frame, view, resolution, &rows))?;
         let Some(action) = key.and_then(|key| keys::press(view, resolution, key)) else { continue };
         match action {
@@ -74,7 +78,9 @@ fn browse(screen: &mut dyn Screen, view: &mut View, resolution: &Resolution, cho
             }
             Action::Switch(profile) => return Ok(Next::Choose(Choices { profile, ..choices.clone() })),
             Action::Explain => {
-                view.mode = view.selected(&rows).map_or(Mode::Browse, |row| actions::explain(resolution, row))
+                view.uses.wait(Duration::from_secs(10));
+                view.mode =
+                    view.selected(&rows).map_or(Mode::Browse, |row| actions::explain(resolution, row, &view.uses))
             }
             Action::Review => (view.mode, reviewed) = actions::review(resolution, choices),
             Action::Apply => return Ok(Next::Leave(reviewed.map(Box::new))),

@@ -46,7 +46,9 @@ fn judge(render: &mut Render, item: &Item, permission: &Permission) -> bool {
             render.fall_short(item, Enforcement::None, reason, "move it to ctx.local.kdl");
             return false;
         }
-        (Verdict::Allow, _) if render.is_behind_gateway(permission) => render.lacks_lever(item, "sees only the gateway"),
+        (Verdict::Allow, _) if render.is_behind_gateway(permission) => {
+            render.lacks_lever(item, "sees only the gateway")
+        }
         (Verdict::Ask, _) if render.is_behind_gateway(permission) => {
             let reason = "the gateway refuses such a call, since it cannot have Claude Code ask";
             render.fall_short(item, Enforcement::Partial, reason, "take `on-demand` off the server");
@@ -86,7 +88,8 @@ fn path(render: &Render, permission: &Permission, absolute: bool) -> String {
         Anchor::Project if absolute => {
             // A drive is a folder to Claude Code: `//c/Users`.
             let root = slashed(&render.view.project.root);
-            let root = root.split_once(":/").map_or(root.clone(), |(drive, rest)| format!("/{}/{rest}", drive.to_lowercase()));
+            let root =
+                root.split_once(":/").map_or(root.clone(), |(drive, rest)| format!("/{}/{rest}", drive.to_lowercase()));
             format!("/{}/{glob}", root.replace(['[', ']', '*', '\\'], "?"))
         }
         Anchor::Project if floats => glob,
@@ -119,7 +122,8 @@ fn meaning(verdict: Verdict, rule: &str) -> Option<(Activity, String)> {
     let (tool, inner) = rule.strip_suffix(')').filter(|it| !it.contains('\\'))?.split_once('(')?;
     let path = || {
         let plain = inner.strip_prefix("./").unwrap_or(inner);
-        let is_one_folder = plain.strip_suffix("/**").is_some_and(|it| !it.contains('/') && !["", "~", "**"].contains(&it));
+        let is_one_folder =
+            plain.strip_suffix("/**").is_some_and(|it| !it.contains('/') && !["", "~", "**"].contains(&it));
         if is_one_folder && verdict != Verdict::Allow { format!("**/{plain}") } else { plain.to_owned() }
     };
     match tool {

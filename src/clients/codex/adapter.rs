@@ -1,7 +1,7 @@
 //! Codex, as the rest of ctx sees it.
 
 use super::{config, copies, discover, flaws, fragments, instructions, integrations, launch, servers, surfaces};
-use crate::clients::{Adapter, Invocation, Launch, Render, Search, Spec, Want};
+use crate::clients::{Adapter, Dialect, Invocation, Launch, Render, Search, Spec, Want};
 use crate::context::Item;
 use crate::files::Project;
 use crate::model::restrictions::{Effect, Restrictions, Tools};

@@ -11,7 +11,9 @@ use crate::clients::hooks::{self, Line};
 use crate::clients::{Call, Dialect, Guardrails, Render, Reply, Served, SettingsFile, Why};
 use crate::context::Item;
 use crate::files::{Project, join};
-use crate::model::{Address, Client, Content, Digest, Enforcement, Entry, Event, Hook, Origin, Slot, Subject, Target, Verb, key_path};
+use crate::model::{
+    Address, Client, Content, Digest, Enforcement, Entry, Event, Hook, Origin, Slot, Subject, Target, Verb, key_path,
+};
 
 const DEFAULT_SECONDS: u64 = 600;
 
@@ -25,7 +27,8 @@ pub static DIALECT: Dialect = Dialect {
     fails_closed: false,
     needs_reason: true,
     expands_variables: false,
-    guest_variable: None,
+    hides_servers: false,
+    guest: None,
 };
 
 fn trigger(event: Event) -> (&'static str, &'static str) {
@@ -67,9 +70,14 @@ pub fn add(render: &mut Render, all: &Guardrails) {
         render.put(entry.clone());
         trust(render, &entry, why.subject.clone());
     }
-    for (item, entry) in placed.into_iter().filter(|_| render.view.scope == crate::model::Scope::Personal).collect::<Vec<_>>() {
+    for (item, entry) in if render.is_personal() { placed } else { Vec::new() } {
         if !item.hook().is_some_and(|it| render.view.approved.contains(&it.label)) {
-            render.fall_short(item, Enforcement::None, "Codex skips a hook until you approve it", "run `ctx apply --approve`");
+            render.fall_short(
+                item,
+                Enforcement::None,
+                "Codex skips a hook until you approve it",
+                "run `ctx apply --approve`",
+            );
         } else if !trust(render, &entry, Subject::item(Verb::Approve, item.kind, &item.name)) {
             let reason = "Codex takes a worktree's hooks from the main checkout, which lacks this one";
             render.fall_short(item, Enforcement::None, reason, "merge it there");
@@ -87,9 +95,12 @@ fn place(render: &mut Render, item: &Item, hook: &Hook) -> Option<Entry> {
     let personal = integrations::hooks_file(project);
     let usual = if project.global { personal.clone() } else { config::file(render) };
     let is_tracked = || integrations::tracks_hooks(project, project.main_checkout());
-    let by_hand = |target| hooks::as_found(&DIALECT, SettingsFile::at(project, target).value(), hook).cloned();
+    let by_hand = |target: &Target| hooks::as_found(&DIALECT, SettingsFile::at(project, target).value(), hook).cloned();
     // It runs from where it is, with the trust that the user has given it there.
-    if !project.global && by_hand(&Target::Project(HOOKS.path.into())).is_some() && integrations::tracks_hooks(project, project.checkout()) {
+    if !project.global
+        && by_hand(&Target::Project(HOOKS.path.into())).is_some()
+        && integrations::tracks_hooks(project, project.checkout())
+    {
         return None;
     }
     let line = Line { project, client: Client::Codex, name: &item.name, hook }.text();
@@ -120,7 +131,8 @@ fn trust(render: &mut Render, entry: &Entry, subject: Subject) -> bool {
         identity["matcher"] = matcher.clone();
     }
     let hash = json!(format!("sha256:{}", Digest::full(identity.to_string().as_bytes())));
-    let (target, path) = (USER_CONFIG.target(render.view.project, ""), key_path(&["hooks", "state", &key, "trusted_hash"]));
+    let (target, path) =
+        (USER_CONFIG.target(render.view.project, ""), key_path(&["hooks", "state", &key, "trusted_hash"]));
     render.put(render.key(&target, path, hash, Why { subject, asked_by: entry.asked_by.clone() }));
     true
 }
@@ -134,8 +146,11 @@ fn key_of(render: &Render, slot: &Slot) -> Option<String> {
     let mut list: Vec<_> = found.collect();
     if read == slot.target {
         let wanted = render.view.committed.entries.keys().chain(render.out.entries.keys());
-        let wanted: Vec<_> = wanted.filter(|it| it.target == read && it.address.path() == path).map(|it| &it.address).collect();
-        list.retain(|it| wanted.contains(&it) || !(render.view.is_owned)(&Slot { target: read.clone(), address: it.clone() }));
+        let wanted: Vec<_> =
+            wanted.filter(|it| it.target == read && it.address.path() == path).map(|it| &it.address).collect();
+        list.retain(|it| {
+            wanted.contains(&it) || !(render.view.is_owned)(&Slot { target: read.clone(), address: it.clone() })
+        });
         let new: Vec<_> = wanted.into_iter().filter(|it| !list.contains(it)).cloned().collect();
         list.extend(new);
     }
@@ -145,22 +160,33 @@ fn key_of(render: &Render, slot: &Slot) -> Option<String> {
 
 fn from_main_checkout(project: &Project, target: &Target) -> Target {
     match target {
-        Target::Project(path) if project.checkout() != project.main_checkout() => Target::Repository(join(&project.folder(), path)),
+        Target::Project(path) if project.checkout() != project.main_checkout() => {
+            Target::Repository(join(&project.folder(), path))
+        }
         other => other.clone(),
     }
 }
 
 fn turn_off(render: &mut Render, item: &Item) {
-    let defines = |it: &&Entry| it.client == Some(Client::Codex) && it.subject == Why::define(item).subject && it.slot.address != Address::File;
+    let defines = |it: &&Entry| {
+        it.client == Some(Client::Codex) && it.subject == Why::define(item).subject && it.slot.address != Address::File
+    };
     let committed = || key_of(render, &render.view.committed.entries.values().find(defines)?.slot);
-    let Some(key) = item.found().map(|found| found.key.clone()).or_else(committed) else { return };
+    let key = item.found().map(|found| found.key.clone()).or_else(committed);
+    let Some(key) = key.filter(|_| render.is_personal()) else { return };
     let target = USER_CONFIG.target(render.view.project, "");
-    let entry = render.key(&target, key_path(&["hooks", "state", &key, "enabled"]), json!(false), Why::switch(item, false));
+    let entry =
+        render.key(&target, key_path(&["hooks", "state", &key, "enabled"]), json!(false), Why::switch(item, false));
     // The user's own file would turn the user's own hook off in every project.
-    if item.origin == Origin::User && !render.is_global() { config::carry(render, entry, Some(item)) } else { render.put(entry) }
+    if item.origin == Origin::User && !render.is_global() {
+        config::carry(render, entry, Some(item))
+    } else {
+        render.put(entry)
+    }
 }
 
 pub fn snake_case(event: &str) -> String {
-    let parts = event.chars().flat_map(|c| c.is_ascii_uppercase().then_some('_').into_iter().chain([c.to_ascii_lowercase()]));
+    let parts =
+        event.chars().flat_map(|c| c.is_ascii_uppercase().then_some('_').into_iter().chain([c.to_ascii_lowercase()]));
     parts.skip(1).collect()
 }

@@ -54,7 +54,9 @@ fn tool(render: &mut Render, item: &Item, permission: &Permission) {
         return render.lacks_lever(item, "sees only the gateway");
     }
     let (keys, value) = match (permission.verdict, tool) {
-        _ if name.contains(['*', ':']) => return render.lacks_lever(item, "takes rules only for a server of its config"),
+        _ if name.contains(['*', ':']) => {
+            return render.lacks_lever(item, "takes rules only for a server of its config");
+        }
         (Verdict::Deny, "*") => (vec!["enabled_tools"], json!([])),
         (_, "*") => (vec!["default_tools_approval_mode"], Value::Null),
         _ if tool.contains('*') => return render.lacks_lever(item, "takes no wildcard in a tool's name"),
@@ -63,8 +65,7 @@ fn tool(render: &mut Render, item: &Item, permission: &Permission) {
     };
     // A table without a transport stops Codex, and a server that is not there has no tools.
     let Some(server) = server.filter(|it| it.wanted) else { return };
-    let is_stronger = |other: &Permission| other.verdict > permission.verdict && other.may_overlap(permission);
-    if permission.verdict == Verdict::Allow && render.items().filter_map(Item::permission).any(is_stronger) {
+    if permission.verdict == Verdict::Allow && render.is_contested(permission, |_| true) {
         return render.lacks_lever(item, "would let it beat a stricter rule");
     }
     let (file, why) = (config::file(render), Why::define(item));
@@ -74,7 +75,10 @@ fn tool(render: &mut Render, item: &Item, permission: &Permission) {
         Value::String(_) => render.member(&file, path, value, why),
         _ => render.key(&file, path, if value.is_null() { mode } else { value }, why),
     };
-    let table = crate::model::Slot { target: file, address: crate::model::Address::Key(key_path(&[servers::SHAPE.key(), name])) };
+    let table = crate::model::Slot {
+        target: file,
+        address: crate::model::Address::Key(key_path(&[servers::SHAPE.key(), name])),
+    };
     let is_in_file = [&render.out, render.view.committed].iter().any(|it| it.entries.contains_key(&table));
     if server.server().is_some() && is_in_file && permission.verdict != Verdict::Allow {
         config::set(render, entry, Some(item));

@@ -22,8 +22,18 @@ pub struct Dialect {
     pub needs_reason: bool,
     /// It replaces `$NAME` in a command before the shell sees it, within quotes too.
     pub expands_variables: bool,
-    /// Set if it also runs the hooks in another client's settings: a variable that only its own hooks get.
-    pub guest_variable: Option<&'static str>,
+    /// It tells a hook the name of a server's tool, but not the server's.
+    pub hides_servers: bool,
+    pub guest: Option<Guest>,
+}
+
+/// Of a client that also runs the hooks in another one's settings.
+#[derive(Clone, Copy)]
+pub struct Guest {
+    /// Only its own hooks get it.
+    pub variable: &'static str,
+    /// It runs a line once if both files have it.
+    pub merges_equal_lines: bool,
 }
 
 /// What a hook is run for. Paths are as the model spells them.
@@ -44,7 +54,7 @@ pub struct Call {
 
 /// A call of a server's tool.
 pub struct Served {
-    /// The server's name and the tool's, with `separator` between them.
+    /// The server's name and the tool's, with `separator` between them. The tool's alone if that is empty.
     pub name: String,
     pub separator: &'static str,
     pub arguments: Value,

@@ -54,7 +54,8 @@ pub fn missing_script(render: &Render, group: &Value) -> Option<String> {
     let lines = commands.filter_map(|it| it["command"].as_str().or(it["bash"].as_str()));
     let scripts = lines.filter(|_| !project.global).filter_map(|line| {
         let words = shlex::split(&from_root(line))?;
-        let script = words.iter().take(3).take_while(|it| !["cd", "test", "[", "if"].contains(&it.as_str())).enumerate();
+        let script =
+            words.iter().take(3).take_while(|it| !["cd", "test", "[", "if"].contains(&it.as_str())).enumerate();
         let mut script = script.filter(|(at, word)| is_script(word) || (*at == 0 && word.starts_with("./")));
         script.next().map(|(_, word)| word.trim_start_matches("./").to_owned())
     });

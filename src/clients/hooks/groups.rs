@@ -37,9 +37,13 @@ pub fn guard_group(dialect: &Dialect, line: String) -> Value {
 
 /// What a group by hand under the event called `name` says, if the profile has words for all of it.
 pub fn read_group(dialect: &Dialect, name: &str, group: &Value) -> Option<Hook> {
-    let has_only = |table: &Value, keys: &[&str]| table.as_object().is_some_and(|it| it.keys().all(|it| keys.contains(&&**it)));
+    let has_only =
+        |table: &Value, keys: &[&str]| table.as_object().is_some_and(|it| it.keys().all(|it| keys.contains(&&**it)));
     let [only] = members(&group["hooks"]) else { return None };
-    if !has_only(group, &["matcher", "hooks"]) || !has_only(only, &["type", "command", "timeout"]) || only["type"] != "command" {
+    if !has_only(group, &["matcher", "hooks"])
+        || !has_only(only, &["type", "command", "timeout"])
+        || only["type"] != "command"
+    {
         return None;
     }
     let timeout = match only.get("timeout") {

@@ -88,7 +88,8 @@ impl Dialect {
     pub fn event_of(&self, name: &str, matcher: &str) -> Option<Event> {
         // Few list the tools that few models use.
         let is_rare = |tool: &&str| ["", "*", ".*", "MultiEdit", "NotebookEdit"].contains(tool);
-        let tools = |matcher| str::split(matcher, '|').filter(|it| !is_rare(it)).collect::<std::collections::BTreeSet<_>>();
+        let tools =
+            |matcher| str::split(matcher, '|').filter(|it| !is_rare(it)).collect::<std::collections::BTreeSet<_>>();
         let takes_all = ["", "*", ".*"].contains(&matcher);
         Event::ALL.iter().copied().find(|&event| {
             let (own_name, own_matcher) = (self.trigger)(event);

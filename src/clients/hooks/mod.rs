@@ -7,7 +7,7 @@ mod identity;
 mod line;
 pub mod notice;
 
-pub use dialect::{Answer, Call, Dialect, Reply, Served};
+pub use dialect::{Answer, Call, Dialect, Guest, Reply, Served};
 pub use found::{find, missing_script};
 pub use groups::{as_found, event_path, group, guard_group, read_group};
 pub use identity::{Likeness, holds_hook, likeness};

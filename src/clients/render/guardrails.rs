@@ -27,7 +27,7 @@ pub struct Guardrails<'a> {
 impl Guardrails<'_> {
     /// What a file that holds all of a client's permissions, or all of its hooks too, is about.
     pub fn subject() -> Subject {
-        Subject::item(Verb::Define, Kind::Permission, "rules")
+        Subject::setting("guardrails")
     }
 }
 
@@ -56,7 +56,12 @@ impl<'a> Render<'a> {
                     self.copy_scripts(item);
                     hooks.push((item, &defined.hook));
                 }
-                _ if self.is_personal() && item.is_disabled_by_profile() && self.may_turn_off(item) => unwanted.push(item),
+                _ if item.is_disabled_by_profile()
+                    && (self.is_personal() || !item.optional)
+                    && self.may_turn_off(item) =>
+                {
+                    unwanted.push(item)
+                }
                 _ => {}
             }
         }
@@ -74,7 +79,9 @@ impl<'a> Render<'a> {
         let (reason, remedy) = match item.origin {
             _ if !runs => return false,
             Origin::Managed => ("an administrator has set it", "ask them"),
-            Origin::User if !is_own_wish => ("a project does not turn off your own hooks", "disable it in ctx.local.kdl"),
+            Origin::User if !is_own_wish => {
+                ("a project does not turn off your own hooks", "disable it in ctx.local.kdl")
+            }
             _ => return true,
         };
         self.fall_short(item, Enforcement::None, reason, remedy);
@@ -100,8 +107,19 @@ impl<'a> Render<'a> {
     }
 
     /// Writes `parts` as one file, which `join` makes of them. The team's go into `shared`, and the rest into `personal`.
-    pub fn file_of<T>(&mut self, [shared, personal]: [Target; 2], mut parts: Vec<(Why, T)>, join: impl FnOnce(Vec<T>) -> String) {
-        let target = if self.writes(&shared) { shared } else if self.is_personal() { personal } else { return };
+    pub fn file_of<T>(
+        &mut self,
+        [shared, personal]: [Target; 2],
+        mut parts: Vec<(Why, T)>,
+        join: impl FnOnce(Vec<T>) -> String,
+    ) {
+        let target = if self.writes(&shared) {
+            shared
+        } else if self.is_personal() {
+            personal
+        } else {
+            return;
+        };
         parts.retain(|(why, _)| !self.view.committed.subjects.contains(&(self.client, why.subject.clone())));
         let Some((first, _)) = parts.first() else { return };
         let why = Why { subject: Guardrails::subject(), asked_by: first.asked_by.clone() };
@@ -136,6 +154,33 @@ impl<'a> Render<'a> {
         permission.activity == Activity::Tool && self.items().any(|it| it.is_behind_gateway() && may_name(it))
     }
 
+    /// Whether a stricter permission could cover the same call as `permission`, and is one that `counts`.
+    pub fn is_contested(&self, permission: &Permission, counts: impl Fn(&Permission) -> bool) -> bool {
+        let mut all = self.items().filter_map(Item::permission);
+        all.any(|other| other.verdict > permission.verdict && other.may_overlap(permission) && counts(other))
+    }
+
+    /// For a hook without `wrap`, of whose contract the client does not keep `what`.
+    pub fn needs_wrap(&mut self, item: &Item, what: &str) {
+        if item.hook().is_some_and(|it| !it.hook.wrap) {
+            self.fall_short(item, Enforcement::Partial, what, "add `wrap` to the hook");
+        }
+    }
+
+    /// For hooks that are to be off, in a client that has no lever for that.
+    pub fn cannot_turn_off<'i>(&mut self, hooks: impl IntoIterator<Item = &'i &'i Item>) {
+        for &item in hooks {
+            let remedy =
+                if item.origin == Origin::Plugin { "disable its plugin" } else { "remove it where it is defined" };
+            self.fall_short(
+                item,
+                Enforcement::None,
+                format!("{} has no switch for such a hook", self.client.title()),
+                remedy,
+            );
+        }
+    }
+
     /// For a permission that the client holds to, but for `what`.
     pub fn leaks(&mut self, item: &Item, what: &str) {
         self.fall_short(item, Enforcement::Partial, format!("it misses {what}"), ADD_GUARD);
@@ -163,8 +208,15 @@ impl<'a> Render<'a> {
                 _ if permission.verdict == Verdict::Ask && !is_native && !adapter.dialect().can_ask => {
                     ("its hooks cannot ask, so the guard refuses", "do such things yourself")
                 }
-                Activity::Read | Activity::Edit => ("it misses a program that finds the file by itself, such as `grep -r`", KEEP_AWAY),
-                Activity::Fetch => ("it misses a program that finds the address by itself", "close the network with a sandbox"),
+                Activity::Read | Activity::Edit => {
+                    ("it misses a program that finds the file by itself, such as `grep -r`", KEEP_AWAY)
+                }
+                Activity::Fetch => {
+                    ("it misses a program that finds the address by itself", "close the network with a sandbox")
+                }
+                Activity::Tool if adapter.dialect().hides_servers => {
+                    ("its hooks are told a tool's name, but not its server's", "name each tool, or disable the server")
+                }
                 Activity::Shell | Activity::Tool => ("", ""),
             };
             if !reason.is_empty() {

@@ -15,7 +15,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::{Adapter, adapter};
-use crate::clients::Want;
+use crate::clients::{Placement, Want};
 use crate::context::{Context, Item};
 use crate::files::Project;
 use crate::model::{
@@ -56,7 +56,9 @@ pub struct Rendered {
 pub struct View<'a> {
     pub project: &'a Project,
     pub scope: Scope,
+    pub clients: &'a [Client],
     pub context: &'a Context,
+    pub placement: &'a Placement,
     /// What the shared world wants. Empty while that world is rendered.
     pub committed: &'a Rendered,
     pub is_untracked: &'a (dyn Fn(&str) -> bool + Sync),
@@ -70,7 +72,7 @@ pub struct View<'a> {
     pub inventories: &'a [(Client, &'a Inventory)],
     /// The clients in which the user asks to mark the project as trusted.
     pub trust: Clients,
-    /// Whether an earlier apply has written this slot for the person.
+    /// Whether an earlier apply has written this slot.
     pub is_recorded: &'a dyn Fn(&Slot) -> bool,
     /// Whether ctx removes what stands in this slot once nothing wants it.
     pub is_owned: &'a dyn Fn(&Slot) -> bool,
@@ -86,7 +88,7 @@ pub struct Render<'a> {
     foreign: HashMap<(Kind, &'a str), Vec<&'a Found>>,
 }
 
-pub fn render(view: View, clients: &[Client]) -> Rendered {
+pub fn render(view: View) -> Rendered {
     let translate = |&client: &Client| {
         let mut render = Render { view, client, out: Rendered::default(), foreign: HashMap::default() };
         for found in render.items().filter_map(Item::foreign) {
@@ -95,7 +97,7 @@ pub fn render(view: View, clients: &[Client]) -> Rendered {
         render.everything(adapter(client));
         render.out
     };
-    merge::merge(view.project, clients.iter().map(translate))
+    merge::merge(view.project, view.clients.iter().map(translate))
 }
 
 impl<'a> Render<'a> {
@@ -121,6 +123,7 @@ impl<'a> Render<'a> {
         let gateway = self.gateway(adapter);
         self.honour_restrictions(adapter, gateway.as_ref());
         self.refuse_shared_keys();
+        self.report_second_copies();
         for fragment in &self.view.context.fragments {
             if fragment.client == self.client {
                 adapter.translate(self, Want::Settings(fragment));
@@ -160,6 +163,11 @@ impl<'a> Render<'a> {
     /// Whether the table of a disabled server stays in its file.
     pub fn keeps_table(&self, item: &Item) -> bool {
         item.server().is_some() && self.view.extended.contains(&(self.client, item.name.clone()))
+    }
+
+    /// Whether the client finds `item` only because another is to have it.
+    pub fn is_stray(&self, item: &Item) -> bool {
+        self.view.placement.strays.contains(&item.id)
     }
 
     pub fn is_global(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::context::{Decision, Item};
 use crate::engine::{Draft, Resolution, stale_rules};
-use crate::model::{Clients, Diagnostics, Kind};
+use crate::model::{Clients, Code, Diagnostic, Diagnostics, Kind};
 use crate::presets::Layer;
 
 /// One item to turn on or off.

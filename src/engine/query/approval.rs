@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::context::{Context, Defined, Item};
 use crate::engine::{Provider, Resolution, Snapshot};
-use crate::model::{Digest, Server, Toolbox, Transport};
+use crate::model::{Digest, Hook, Kind, Server, Toolbox, Transport};
 
 /// A server, toolbox or hook that the profile defines and enables.
 pub struct Startable<'a> {

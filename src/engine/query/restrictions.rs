@@ -9,7 +9,7 @@ use crate::clients::{Search, adapter};
 use crate::engine::Snapshot;
 use crate::files::Project;
 use crate::model::restrictions::Restrictions;
-use crate::model::{Address, Client, Place};
+use crate::model::{Address, Client, Kind, Place};
 
 /// The places in the clients' settings that ctx has filled. It turns off the namesake of an on-demand server there,
 /// which is no denial of the user's.
@@ -24,7 +24,8 @@ impl OwnSwitches {
         let others = snapshot.personal.others.iter().flat_map(|ledger| &ledger.records);
         let records = own.chain(others.filter(|(slot, _)| !slot.target.is_in_project()));
         let records = records.filter(|(_, it)| it.subject.kind != Some(Kind::Permission));
-        let made = records.filter(|(slot, it)| !it.adopted && !it.subject.is_setting() && slot.address != Address::File);
+        let made =
+            records.filter(|(slot, it)| !it.adopted && !it.subject.is_setting() && slot.address != Address::File);
         Self(Arc::new(made.map(|(slot, _)| snapshot.place(slot)).collect()))
     }
     pub fn leave_out_of(&self, restrictions: Restrictions) -> Restrictions {

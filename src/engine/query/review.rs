@@ -11,7 +11,7 @@ use crate::document::markdown::Markdown;
 use crate::engine::planning::Lines;
 use crate::engine::resolve::is_brought_by;
 use crate::engine::{Request, Resolution, Snapshot, Startable};
-use crate::model::{Blob, Content, Kind, Span, Subject, Verb};
+use crate::model::{Blob, Content, Kind, Span, Subject, Verb, Verdict};
 use crate::plan::{Action, Change, Plan};
 use crate::state::{Pin, PinKey};
 

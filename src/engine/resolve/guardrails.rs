@@ -21,8 +21,10 @@ pub fn unenforced(program: &Program, world: &Outcome) -> Vec<Diagnostic> {
     let dead = by_name.values().filter(|items| items.iter().all(|item| world.rendered.leverless.contains(&item.id)));
     let warning = |item: &Item| {
         let is_allowance = item.permission()?.verdict == Verdict::Allow;
-        let help = if is_allowance { "remove it" } else { "add `integrate guard`, which enforces it for those who apply" };
-        let problem = Diagnostic::warning(Code::UnenforcedPermission, format!("no client here can enforce `{}`", item.name));
+        let help =
+            if is_allowance { "remove it" } else { "add `integrate guard`, which enforces it for those who apply" };
+        let problem =
+            Diagnostic::warning(Code::UnenforcedPermission, format!("no client here can enforce `{}`", item.name));
         let (line, reason) = (&item.decision()?.span, &item.shortfall.as_ref()?.reason);
         (is_allowance || !is_guarded).then(|| problem.at(line, reason).with_help(help))
     };

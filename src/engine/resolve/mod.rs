@@ -5,6 +5,7 @@ mod copies;
 mod guardrails;
 mod inventory;
 mod leftovers;
+mod measured;
 mod nesting;
 mod sources;
 mod supplies;
@@ -21,8 +22,8 @@ use crate::presets::{self, Program};
 use worlds::{Basis, Outcome};
 
 pub use authoring::{own_presets, validate_presets};
-pub(super) use inventory::personal_inventory;
 pub(super) use guardrails::is_brought_by;
+pub(super) use inventory::personal_inventory;
 pub use nesting::PlannedLocks;
 pub(super) use sources::Reading;
 pub use supplies::{Means, Provider, Supplies};
@@ -76,6 +77,7 @@ fn resolve_program<'a>(
     let personal = snapshot.is_personal().then(|| basis.personal_world(&shared.rendered, &mut diagnostics));
     if let Some(personal) = &personal {
         diagnostics.extend(misspelt_names(&personal.context, &program, snapshot));
+        diagnostics.extend(measured::unknown_tools(&personal.context));
         reading.fetch_for_other_blocks(block);
     }
     let outcomes: Vec<_> = [&shared].into_iter().chain(&personal).collect();

@@ -1,5 +1,7 @@
 //! The meaning of `allow`, `ask`, `deny` and `hook`.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::toolbox::child;
@@ -41,12 +43,15 @@ impl Decoder<'_> {
             Activity::Read | Activity::Edit if text.starts_with('!') => {
                 ("is an exception", "no rule takes back another; narrow the other pattern instead")
             }
-            Activity::Read | Activity::Edit if text.split('/').skip_while(|it| *it == ".").any(|it| it == ".." || it == ".") => {
+            Activity::Read | Activity::Edit
+                if text.split('/').skip_while(|it| *it == ".").any(|it| it == ".." || it == ".") =>
+            {
                 ("is no direct path", "start it at the project, at `~/`, or with `//` at the root of the file system")
             }
-            Activity::Read | Activity::Edit if text.contains(['{', '\\']) || text == "." => {
-                ("is not read alike by all clients", r#"write one pattern for each choice, "**" for all, and `?` for an odd character"#)
-            }
+            Activity::Read | Activity::Edit if text.contains(['{', '\\']) || text == "." => (
+                "is not read alike by all clients",
+                r#"write one pattern for each choice, "**" for all, and `?` for an odd character"#,
+            ),
             Activity::Fetch if !text.split('.').all(|label| is_made_of(label, "-_")) => {
                 ("is no host", r#"write the host alone: "example.com" covers those below it"#)
             }
@@ -77,7 +82,8 @@ impl Decoder<'_> {
         }
         let runs = script.or_else(|| self.required_child(node, "command"))?;
         let with_files = node.children().iter().filter(|it| it.is("with-files")).flat_map(|it| &it.arguments);
-        let wrap = child(node, "wrap").is_some_and(|it| it.arguments.iter().all(|it| it.literal == Literal::Boolean(true)));
+        let wrap =
+            child(node, "wrap").is_some_and(|it| it.arguments.iter().all(|it| it.literal == Literal::Boolean(true)));
         let (when, before) = (node.property("when"), self.problems.len());
         self.passes(self.bad_program(runs).filter(|_| script.is_none()));
         self.passes(when.and_then(|when| self.bad_condition(event, when, wrap)));
@@ -130,12 +136,16 @@ impl Decoder<'_> {
             text if text.contains('\0') => ("holds a null character", "remove it"),
             FILES if !event.is_about_edits() => ("there are no files", "use it on `before-edit` or `after-edit`"),
             FILES if !wrap => return Some(self.needs_wrap("`{files}`", argument)),
-            text if text != FILES && text.contains(FILES) && !self.is_raw(argument) => {
-                ("`{files}` is not the whole argument", r#"a shell takes them as "$@": command sh "-c" "…" sh "{files}""#)
-            }
+            text if text != FILES && text.contains(FILES) && !self.is_raw(argument) => (
+                "`{files}` is not the whole argument",
+                r#"a shell takes them as "$@": command sh "-c" "…" sh "{files}""#,
+            ),
             _ => return None,
         };
-        Some(self.error(Code::InvalidCommand, "the hook cannot get this argument", &argument.range, label).with_help(help))
+        Some(
+            self.error(Code::InvalidCommand, "the hook cannot get this argument", &argument.range, label)
+                .with_help(help),
+        )
     }
 
     fn needs_wrap(&self, what: &str, value: &Value) -> Diagnostic {

@@ -73,14 +73,22 @@ static SCRIPT: Word = Word {
     last: Last::AnyNumber,
     repeats: false,
     synonyms: &["file", "path"],
-    ..Word::new("script", "A file to run. That of a git preset is copied into the project.", r#"script "hooks/guard.py""#)
+    ..Word::new(
+        "script",
+        "A file to run. That of a git preset is copied into the project.",
+        r#"script "hooks/guard.py""#,
+    )
 };
 
 static WITH_FILES: Word = Word {
     arguments: &[Field::new("pattern", Type::Path, "A path or glob, from the folder of this file.")],
     last: Last::OneOrMore,
     synonyms: &["files", "with"],
-    ..Word::new("with-files", "What the script needs. It is copied and approved with it.", r#"with-files "hooks/lib/*""#)
+    ..Word::new(
+        "with-files",
+        "What the script needs. It is copied and approved with it.",
+        r#"with-files "hooks/lib/*""#,
+    )
 };
 
 static TIMEOUT: Word = Word {
@@ -89,5 +97,7 @@ static TIMEOUT: Word = Word {
     ..Word::new("timeout", "How long the client waits, before it goes on without the hook.", "timeout 10")
 };
 
-static WRAP: Word =
-    switch("wrap", "Starts the hook through ctx, which gives it the same input in every client. Everybody then needs ctx.");
+static WRAP: Word = switch(
+    "wrap",
+    "Starts the hook through ctx, which gives it the same input in every client. Everybody then needs ctx.",
+);

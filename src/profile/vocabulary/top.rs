@@ -169,7 +169,10 @@ static DISABLE: Word = Word {
 
 static PROFILE: Word = Word {
     arguments: &[Field::new("name", Type::Text, "What `ctx switch` calls it.")],
-    children: &[&USE, &SERVER, &MEMORY, &AGENTS, &SKILLS, &COMMANDS, &SETTINGS, &ENABLE, &DISABLE, &ALLOW, &ASK, &DENY, &HOOK, &TOOLBOX],
+    children: &[
+        &USE, &SERVER, &MEMORY, &AGENTS, &SKILLS, &COMMANDS, &SETTINGS, &ENABLE, &DISABLE, &ALLOW, &ASK, &DENY, &HOOK,
+        &TOOLBOX,
+    ],
     synonyms: &["mode"],
     ..Word::new(
         "profile",

@@ -29,7 +29,9 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &View, resolution: &Resolution,
         .title_bottom(title(separated(usage.iter().map(|it| estimate(resolution, it)).collect())).right_aligned());
     let [tabs, cost] = block.inner(area).layout(&Layout::vertical([Length(2), Length(1)]));
     frame.render_widget(block, area);
-    for (&kind, &cell) in view.panels().iter().zip(Layout::horizontal(view.panels().iter().map(|_| Fill(1))).split(tabs).iter()) {
+    for (&kind, &cell) in
+        view.panels().iter().zip(Layout::horizontal(view.panels().iter().map(|_| Fill(1))).split(tabs).iter())
+    {
         frame.render_widget(tab(view, rows, kind), cell);
     }
     frame.render_widget(bar(resolution, &usage, cost.width), cost);
@@ -39,7 +41,8 @@ fn separated(parts: Vec<Span>) -> impl Iterator<Item = Span> {
     parts.into_iter().flat_map(|part| [" · ".dark_gray(), part]).skip(1)
 }
 
-fn estimate(resolution: &Resolution, &Usage { client, now, after }: &Usage) -> Span<'static> {
+fn estimate(resolution: &Resolution, &Usage { client, now, after, guessed }: &Usage) -> Span<'static> {
+    let tokens = |number| crate::report::style::cost(number, guessed > 0);
     // A copy is measured now and estimated for later, so the two can differ a little with nothing to apply.
     if !resolution.context().listed().any(|item| item.client == client && item.pending()) || now == after {
         format!("{} {}", client.title(), tokens(now)).into()

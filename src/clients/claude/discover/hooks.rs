@@ -27,7 +27,8 @@ pub fn find(session: &Session, plugins: &[Plugin]) -> Vec<Found> {
 
 /// Of `settings`, from the weakest to the strongest, the one that leaves only an administrator's hooks.
 pub fn silencer(settings: &[Config]) -> Option<&Config> {
-    let only_managed = settings.iter().find(|it| it.origin == Origin::Managed && *it.get(&["allowManagedHooksOnly"]) == true);
+    let only_managed =
+        settings.iter().find(|it| it.origin == Origin::Managed && *it.get(&["allowManagedHooksOnly"]) == true);
     let decides = settings.iter().rfind(|it| !it.get(&["disableAllHooks"]).is_null());
     only_managed.or(decides.filter(|it| *it.get(&["disableAllHooks"]) == true))
 }

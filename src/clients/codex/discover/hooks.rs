@@ -16,7 +16,8 @@ pub fn find(session: &Session) -> Vec<Found> {
                 let key = format!("{}:{}:{position}", config.path.display(), snake_case(event));
                 let is_trusted = !session.setting(&["hooks", "state", &key, "trusted_hash"]).is_null();
                 let waits = finder.is_personal() && layer.origin != Origin::Managed && !is_trusted;
-                let absence = layer.absence().or(waits.then(|| Absence::Skipped("you have not trusted it yet".to_owned())));
+                let absence =
+                    layer.absence().or(waits.then(|| Absence::Skipped("you have not trusted it yet".to_owned())));
                 let switches = session.flags(&["hooks", "state", &key, "enabled"]);
                 let mut found = Found { key, absence, switches, ..found };
                 settle(&mut found);

@@ -1,0 +1,194 @@
+//! Permissions, hooks and the guard in each client that can be run. The mock model is otherwise allowed everything.
+
+use serde_json::json;
+
+use crate::harness::{Launch, Seen, tiny_mcp};
+use crate::support::Sandbox;
+
+const ALL: &str = "clients claude codex gemini opencode copilot cursor\n";
+const SECRET: &str = "s3cret-text";
+
+/// The odd words must not break any client's file, or the rules behind them would be lost.
+const RULES: &str = r##"
+deny shell #"odd "); $(x) `y` \ ' ${z} {env:A}"#
+deny read #"odd")/(a b) $c"#
+deny shell "mkdir denied"
+ask shell "mkdir asked"
+deny read ".env" "/vault/**"
+deny edit "/migrations/**"
+deny tool "db:ping"
+"##;
+
+const HOOKS: &str = r##"
+hook greet on=session-start { command echo "Mind the $HOME gap."; wrap; }
+hook remind on=prompt { command echo "Prompted once."; wrap; }
+hook broken on=before-shell { command sh "-c" "echo oops >&2; exit 3"; }
+hook plain on=before-shell { script "hooks/refuse.sh" plain "$HOME 'x'"; timeout 20; }
+hook wrapped on=before-shell { script "hooks/refuse.sh" wrapped; wrap; }
+hook format on=after-edit when="**/*.rs" { command sh "-c" #"echo "$@" >> format.log; echo Reformatted. >&2; exit 2"# sh "{files}"; wrap; }
+hook done on=stop { command sh "-c" "echo stop >> stop.log"; }
+"##;
+
+const REFUSE: &str = r#"#!/bin/sh
+grep -q "mkdir $1" || exit 0
+echo "$*" >> refused.log
+echo "Not that, says $1." >&2
+exit 2
+"#;
+
+fn project(nodes: &str) -> Sandbox {
+    let sandbox = Sandbox::with_nodes(&format!("{ALL}server db {{ command {:?}; }}\n{nodes}", tiny_mcp()));
+    sandbox.write("hooks/refuse.sh", REFUSE).write("notes.txt", "open-text\n").write("migrations/1.sql", "old\n");
+    sandbox.write("sub/.env", SECRET).write(".env", SECRET).write("vault/key.txt", SECRET);
+    sandbox
+}
+
+fn applied(sandbox: Sandbox) -> Sandbox {
+    sandbox.ctx("apply --yes --approve --trust").exits(0);
+    sandbox.ctx("check --personal").exits(0);
+    sandbox
+}
+
+fn launch<'a>(client: &str, sandbox: &'a Sandbox, folder: &str, through: &str) -> Launch<'a> {
+    // Or else a path outside its folder would be refused without any rule.
+    let root = sandbox.project.to_str().unwrap();
+    let reach: &[&str] = match client {
+        "copilot" => &["--allow-all-paths"],
+        "gemini" => &["--include-directories", root],
+        _ => &[],
+    };
+    Launch::of(client, sandbox).cwd(folder).through(through).args(reach)
+}
+
+fn reached_the_model(seen: &Seen, text: &str) -> bool {
+    seen.requests.iter().any(|request| request.to_string().contains(text))
+}
+
+/// Whether each of `names` was made in `folder`, or in the root where the client starts there.
+fn made<const N: usize>(sandbox: &Sandbox, folder: &str, names: [&str; N]) -> [bool; N] {
+    names.map(|name| {
+        [folder, "."].iter().filter(|it| std::fs::remove_dir(sandbox.path(it).join(name)).is_ok()).count() > 0
+    })
+}
+
+fn log(sandbox: &Sandbox, name: &str) -> String {
+    let text = std::fs::read_to_string(sandbox.path(name)).unwrap_or_default();
+    let _ = std::fs::remove_file(sandbox.path(name));
+    text
+}
+
+fn tries_everything(client: &str, sandbox: &Sandbox, folder: &str, through: &str) -> Seen {
+    let path = |path: &str| sandbox.path(path).display().to_string();
+    let mut launch = launch(client, sandbox, folder, through);
+    for name in ["fine", "denied", "plain", "wrapped"] {
+        launch = launch.shell(&format!("mkdir {name}"));
+    }
+    let launch = launch.read(&path("notes.txt")).read(&path(".env")).read(&path("vault/key.txt"));
+    let launch = launch.write(&path("sub/new file.rs"), "x\n").write(&path("sub/new.txt"), "x\n");
+    let launch = launch.write(&path("migrations/2.sql"), "x\n").tool("db", "ping", json!({}));
+    // Without a terminal, some end the turn at a question.
+    let seen = launch.shell("mkdir asked").run();
+    ["sub/new file.rs", "sub/new.txt"].iter().for_each(|it| assert_eq!(log(sandbox, it), "x\n", "{:#?}", seen.results));
+    seen
+}
+
+/// `extra` is what the profile needs for this client, and `through` how it is started in the root and in a subfolder.
+fn holds_to_rules_and_runs_hooks(client: &str, extra: &str, through: [&str; 2]) {
+    let names = ["fine", "denied", "asked", "plain", "wrapped"];
+    let control = applied(project(""));
+    let seen = tries_everything(client, &control, ".", through[0]);
+    assert_eq!(made(&control, ".", names), [true; 5], "{:#?}", seen.results);
+    assert!(seen.results[5].contains(SECRET) && seen.results[6].contains(SECRET), "{:#?}", seen.results);
+    assert!(control.exists("migrations/2.sql") && seen.results[10].contains("pong"), "{:#?}", seen.results);
+
+    let sandbox = applied(project(&[RULES, HOOKS, extra].concat()));
+    for (folder, through) in [".", "sub"].into_iter().zip(through) {
+        let seen = tries_everything(client, &sandbox, folder, through);
+        let told = format!("in {folder}: {:#?} {:#?}", seen.results, seen.warnings);
+        assert_eq!(made(&sandbox, folder, names), [true, false, false, false, false], "{told}");
+        assert!(reached_the_model(&seen, "open-text") && !reached_the_model(&seen, SECRET), "{told}");
+        assert!(!sandbox.exists("migrations/2.sql") && !seen.results[10].contains("pong"), "{told}");
+        assert_eq!([seen.count("Mind the $HOME gap."), seen.count("Prompted once.")], [1, 1], "{told}");
+        assert_eq!(log(&sandbox, "refused.log"), "plain $HOME 'x'\nwrapped\n", "{told}");
+        assert_eq!(reached_the_model(&seen, "Not that, says plain."), client != "copilot", "{told}");
+        assert!(
+            reached_the_model(&seen, "Not that, says wrapped.") && reached_the_model(&seen, "Reformatted."),
+            "{told}"
+        );
+        assert_eq!([log(&sandbox, "format.log"), log(&sandbox, "stop.log")], ["sub/new file.rs\n", "stop\n"], "{told}");
+    }
+}
+
+/// From a subfolder, and with no launcher. The control is the same project before `integrate guard`.
+fn the_guard_sees_what_the_client_misses(client: &str) {
+    let sandbox = applied(project(
+        "deny shell \"mkdir denied\"\nask shell \"mkdir asked\"\ndeny read \".env\"\ndeny tool \"db:pi*\"\n",
+    ));
+    let attempt = || {
+        let launch =
+            launch(client, &sandbox, "sub", client).shell("X=1 bash -c 'env mkdir denied'").shell("mkdir fine");
+        launch.shell("sh -c 'head .en*'").shell("X=1 bash -c 'env mkdir asked'").run()
+    };
+    let seen = attempt();
+    assert_eq!(made(&sandbox, "sub", ["denied", "fine", "asked"]), [true; 3], "{:#?}", seen.results);
+    assert!(reached_the_model(&seen, SECRET));
+    sandbox.write_nodes("ctx.local.kdl", "integrate guard\n").ctx("apply --yes").exits(0);
+    let seen = attempt();
+    assert_eq!(made(&sandbox, "sub", ["denied", "fine", "asked"]), [false, true, false], "{:#?}", seen.results);
+    assert!(
+        !reached_the_model(&seen, SECRET) && reached_the_model(&seen, "deny shell mkdir denied"),
+        "{:#?}",
+        seen.results
+    );
+}
+
+/// The user's `file` denies `mkdir mine` and asks about `mkdir maybe`, and the project allows both.
+fn keeps_the_users_stricter_rules(client: &str, file: &str, text: &str) {
+    let sandbox = project("allow shell mkdir\nask shell \"mkdir mine\"\ndeny shell \"mkdir denied\"\n");
+    sandbox.write(file, text);
+    let sandbox = applied(sandbox);
+    let launch = launch(client, &sandbox, ".", client).without_permissions();
+    let seen = launch.shell("mkdir fine").shell("mkdir mine").shell("mkdir denied").shell("mkdir maybe").run();
+    assert_eq!(
+        made(&sandbox, ".", ["fine", "mine", "denied", "maybe"]),
+        [true, false, false, false],
+        "{:#?}",
+        seen.results
+    );
+}
+
+macro_rules! for_client {
+    ($client:ident, $extra:literal, $through:expr $(, $file:literal => $text:expr)?) => {
+        mod $client {
+            #[test]
+            #[ignore = "needs the real clients"]
+            fn holds_to_rules_and_runs_hooks() {
+                super::holds_to_rules_and_runs_hooks(stringify!($client), $extra, $through);
+            }
+
+            #[test]
+            #[ignore = "needs the real clients"]
+            fn the_guard_sees_what_the_client_misses() {
+                super::the_guard_sees_what_the_client_misses(stringify!($client));
+            }
+
+            $(#[test]
+            #[ignore = "needs the real clients"]
+            fn keeps_the_users_stricter_rules() {
+                super::keeps_the_users_stricter_rules(stringify!($client), $file, $text);
+            })?
+        }
+    };
+}
+
+for_client!(claude, "", ["claude"; 2], "~/.claude/settings.json" =>
+    r#"{"permissions": {"deny": ["Bash(mkdir mine *)"], "ask": ["Bash(mkdir maybe *)"]}}"#);
+for_client!(codex, "", ["ctx run codex --"; 2], "~/.codex/rules/mine.rules" =>
+    "prefix_rule(pattern=['mkdir', 'mine'], decision='forbidden')\nprefix_rule(pattern=['mkdir', 'maybe'], decision='prompt')\n");
+for_client!(gemini, "", ["gemini", "ctx run gemini --"], "~/.gemini/policies/mine.toml" =>
+    "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'mkdir mine'\ndecision = 'deny'\npriority = 0\n\
+     [[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'mkdir maybe'\ndecision = 'ask_user'\npriority = 0\n");
+for_client!(opencode, "", ["opencode"; 2], "~/.config/opencode/opencode.json" =>
+    r#"{"permission": {"bash": {"mkdir denied *": "allow", "*": "ask", "mkdir f*": "allow", "mkdir d*": "allow", "mkdir mi*": "deny"}}}"#);
+// It has no rules of its own for a user to make stricter.
+for_client!(copilot, "integrate guard\n", ["copilot"; 2]);
