@@ -34,7 +34,7 @@ pub use hooks::notice::is_hook;
 pub use hooks::{Answer, Call, Dialect, Likeness, Reply, Served, holds_hook, likeness};
 pub use launch::{Held, Invocation, Launch};
 pub use render::{Guardrails, Render, Rendered, Unmet, View, Why, render};
-pub use reverse::{Meant, OldToggle, Reverse, SettingsFile};
+pub use reverse::{ByHand, Guardrail, Meant, OldToggle, Reverse, SettingsFile};
 pub use search::Search;
 pub use sharing::{Placement, readers_of, share};
 pub use spec::{Costs, Spec, TableShape};

@@ -40,7 +40,7 @@ fn commands(resolution: &Resolution, plan: &Plan, review: &Review) -> String {
         lines.extend(details.iter().map(|line| format!("      {line}")));
     };
     for (item, is_new) in &review.guardrails {
-        let name = item.hook().map_or(&item.name, |it| &it.label);
+        let name = if item.kind == Kind::Hook { format!("hook {}", item.name) } else { item.name.clone() };
         add(format!("{} {name}", sign(*is_new)), what_it_runs(&resolution.snapshot.project, item));
     }
     for (startable, is_new) in &review.startables {

@@ -13,8 +13,6 @@ use crate::profile::HookNode;
 pub const HOOK_COPIES: &str = ".agents/hooks/";
 
 pub struct DefinedHook {
-    /// `hook NAME`, which its approval goes by.
-    pub label: String,
     /// Its words start the script from the project's root.
     pub hook: Hook,
     /// The script first. Each has the path of its copy below [`HOOK_COPIES`], if it gets one.
@@ -29,8 +27,7 @@ pub fn read(
     span: &Span,
     diagnostics: &mut Diagnostics,
 ) -> Option<DefinedHook> {
-    let (label, hook) = (format!("hook {}", node.name), node.hook.clone());
-    let mut defined = DefinedHook { label, hook, files: Vec::new(), span: span.clone() };
+    let mut defined = DefinedHook { hook: node.hook.clone(), files: Vec::new(), span: span.clone() };
     let Some(written) = &node.script else { return Some(defined) };
     // Each is tried before the first failure counts, so that all are fetched together.
     let script = diagnostics.keep(read_named(folder, written));

@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::settings::{self, SHARED, escaped};
 use crate::clients::finder::strings;
-use crate::clients::{Guardrails, Render, SettingsFile, Why};
+use crate::clients::{ByHand, Guardrail, Guardrails, Render, SettingsFile, Why};
 use crate::context::Item;
 use crate::files::slashed;
 use crate::model::permission::{Anchor, PathGlob};
 use crate::model::restrictions::tool_name;
-use crate::model::{Activity, Enforcement, Entry, Origin, Permission, Target, Verdict, key_path};
+use crate::model::{Activity, Address, Enforcement, Entry, Origin, Permission, Place, Target, Verdict, key_path};
 
 pub fn add(render: &mut Render, all: &Guardrails) {
     let (project, shared) = (render.view.project, settings::usual_file(render));
@@ -97,8 +97,20 @@ fn path(render: &Render, permission: &Permission, absolute: bool) -> String {
     }
 }
 
+pub fn by_hand(file: &SettingsFile) -> Vec<ByHand> {
+    let describe = |(permission, rules): (Permission, Vec<String>)| {
+        let address = Address::member(key_path(&["permissions", permission.verdict.into()]), &json!(rules[0]));
+        ByHand {
+            place: Place { file: file.path.clone(), address },
+            what: Guardrail::Permission(permission),
+            stays: true,
+        }
+    };
+    read(file.value()).into_iter().map(describe).collect()
+}
+
 /// The permissions in `settings` that the profile has words for, each with the rules that spell it.
-pub fn read(settings: &Value) -> Vec<(Permission, Vec<String>)> {
+fn read(settings: &Value) -> Vec<(Permission, Vec<String>)> {
     let mut all = Vec::new();
     for &verdict in Verdict::ALL {
         let list: Vec<_> = strings(&settings["permissions"][<&str>::from(verdict)]).collect();

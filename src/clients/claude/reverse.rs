@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Claude, legacy, servers, settings};
 use crate::clients::finder::strings;
-use crate::clients::{OldToggle, Reverse};
+use crate::clients::{ByHand, Holds, OldToggle, Reverse, SettingsFile, hooks};
 use crate::files::Project;
 use crate::model::{Diagnostics, Kind, Result, Server, Target};
 
@@ -36,6 +36,13 @@ impl Reverse for Claude {
             },
             _ => return None,
         })
+    }
+
+    fn guardrails(&self, project: &Project) -> Vec<ByHand> {
+        let file = super::surfaces::SPEC.document(project, Holds::Settings).map(|it| SettingsFile::at(project, &it));
+        let read =
+            |file| super::permissions::by_hand(file).into_iter().chain(hooks::by_hand(&super::hooks::DIALECT, file));
+        file.iter().flat_map(read).collect()
     }
 
     fn keys_with_words(&self) -> &'static [&'static str] {

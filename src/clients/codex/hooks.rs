@@ -8,7 +8,7 @@ use super::surfaces::{HOOKS, USER_CONFIG, USER_HOOKS};
 use super::{config, integrations};
 use crate::clients::finder::members;
 use crate::clients::hooks::{self, Line};
-use crate::clients::{Call, Dialect, Guardrails, Render, Reply, Served, SettingsFile, Why};
+use crate::clients::{ByHand, Call, Dialect, Guardrails, Holds, Render, Reply, Served, SettingsFile, Why};
 use crate::context::Item;
 use crate::files::{Project, join};
 use crate::model::{
@@ -71,7 +71,7 @@ pub fn add(render: &mut Render, all: &Guardrails) {
         trust(render, &entry, why.subject.clone());
     }
     for (item, entry) in if render.is_personal() { placed } else { Vec::new() } {
-        if !item.hook().is_some_and(|it| render.view.approved.contains(&it.label)) {
+        if !render.view.approved.contains(&item.approval_key()) {
             render.fall_short(
                 item,
                 Enforcement::None,
@@ -183,6 +183,13 @@ fn turn_off(render: &mut Render, item: &Item) {
     } else {
         render.put(entry)
     }
+}
+
+/// Those of the team's two files, or of the user's.
+pub fn by_hand(project: &Project) -> Vec<ByHand> {
+    let files =
+        [Holds::Settings, Holds::Hooks].into_iter().filter_map(|it| super::surfaces::SPEC.document(project, it));
+    files.flat_map(|target| hooks::by_hand(&DIALECT, &SettingsFile::at(project, &target))).collect()
 }
 
 pub fn snake_case(event: &str) -> String {

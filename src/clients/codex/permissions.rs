@@ -3,10 +3,12 @@
 use serde_json::{Map, Value, json};
 
 use super::{config, servers};
-use crate::clients::{Guardrails, Holds, Render, Why};
+use crate::clients::finder::{Finder, Text};
+use crate::clients::{ByHand, Guardrail, Guardrails, Holds, Render, Search, Why};
 use crate::context::Item;
+use crate::files::Project;
 use crate::model::permission::Anchor;
-use crate::model::{Activity, Client, Enforcement, Permission, Verdict, key_path, limits};
+use crate::model::{Activity, Address, Client, Enforcement, Permission, Place, Scope, Slot, Verdict, key_path, limits};
 use crate::sources::GENERATED;
 
 const PROFILE: &str = "default_permissions";
@@ -75,10 +77,7 @@ fn tool(render: &mut Render, item: &Item, permission: &Permission) {
         Value::String(_) => render.member(&file, path, value, why),
         _ => render.key(&file, path, if value.is_null() { mode } else { value }, why),
     };
-    let table = crate::model::Slot {
-        target: file,
-        address: crate::model::Address::Key(key_path(&[servers::SHAPE.key(), name])),
-    };
+    let table = Slot { target: file, address: Address::Key(key_path(&[servers::SHAPE.key(), name])) };
     let is_in_file = [&render.out, render.view.committed].iter().any(|it| it.entries.contains_key(&table));
     if server.server().is_some() && is_in_file && permission.verdict != Verdict::Allow {
         config::set(render, entry, Some(item));
@@ -139,8 +138,24 @@ fn table(value: &mut Value) -> &mut Map<String, Value> {
     }
 }
 
-/// The rules in the text of a `.rules` file that have one line each, literal words, and forbid or ask.
-pub fn read(text: &str) -> Vec<Permission> {
+pub fn by_hand(project: &Project) -> Vec<ByHand> {
+    let search = Search { scope: Scope::Shared, ..Search::for_settings(project) };
+    let finder = Finder::new(&search, Client::Codex);
+    let folder = super::surfaces::SPEC.document(project, Holds::Permissions).map(|it| project.locate(&it));
+    let listed = folder.iter().flat_map(|folder| finder.list(folder)).filter(|it| it.name.ends_with(".rules"));
+    let of_file = |file: Text| {
+        let place = Place { file: file.path, address: Address::File };
+        read(&file.text).into_iter().map(move |it| ByHand {
+            place: place.clone(),
+            what: Guardrail::Permission(it),
+            stays: false,
+        })
+    };
+    listed.filter_map(|it| finder.read(&it.path)).flat_map(of_file).collect()
+}
+
+/// The rules in the text of a `.rules` file that have literal words, and forbid or ask. An `allow` there means more.
+fn read(text: &str) -> Vec<Permission> {
     let rule = r#"(?m)^prefix_rule\([ \t\r\n]*pattern *= *(\[[^\[\]]*\]),[ \t\r\n]*decision *= *"(forbidden|prompt)""#;
     let found = regex::Regex::new(rule).into_iter().flat_map(|rule| {
         let permission = |parts: regex::Captures| {

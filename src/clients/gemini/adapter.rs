@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::{copies, discover, servers, settings, surfaces};
-use crate::clients::{Adapter, Dialect, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
+use super::{approvals, copies, discover, servers, settings, surfaces};
+use crate::clients::{Adapter, ByHand, Dialect, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
+use crate::files::Project;
 use crate::model::restrictions::Restrictions;
 use crate::model::{Diagnostics, Inventory, Kind, Result, Server};
 
@@ -48,6 +49,11 @@ impl Adapter for Gemini {
 
     fn finish(&self, render: &mut Render) {
         copies::memory(render);
+        approvals::record(render);
+    }
+
+    fn asks_about_agents(&self) -> bool {
+        true
     }
 
     /// From a subfolder it would see none of the project's settings.
@@ -69,6 +75,10 @@ impl Reverse for Gemini {
             ["agents", "overrides", name, "enabled"] => Some((value.as_bool()?, Kind::Agent, name)),
             _ => None,
         }
+    }
+
+    fn guardrails(&self, project: &Project) -> Vec<ByHand> {
+        super::hooks::by_hand(project)
     }
 
     fn keys_with_words(&self) -> &'static [&'static str] {

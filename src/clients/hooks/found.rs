@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::groups::from_root;
-use crate::clients::Render;
+use super::groups::{from_root, read_group};
 use crate::clients::finder::{Config, Finder, members};
+use crate::clients::{ByHand, Dialect, Guardrail, Render, SettingsFile};
 use crate::model::{Address, Found, Kind, Place, Target, key_path};
 
 const SCRIPT_ENDINGS: [&str; 10] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "ps1", "pl"];
@@ -31,6 +31,18 @@ pub fn find(finder: &Finder, config: &Config, keys: &[&str]) -> Vec<Found> {
         }
     }
     found
+}
+
+/// The groups of `file` that the profile has words for.
+pub fn by_hand(dialect: &Dialect, file: &SettingsFile) -> Vec<ByHand> {
+    let events = file.value()["hooks"].as_object().into_iter().flatten();
+    let groups = events.flat_map(|(event, groups)| members(groups).iter().map(move |group| (event, group)));
+    let read = |(event, group): (&String, &Value)| {
+        let what = Guardrail::Hook(name(&group["hooks"][0]), read_group(dialect, event, group)?);
+        let place = Place { file: file.path.clone(), address: Address::member(key_path(&["hooks", event]), group) };
+        Some(ByHand { place, what, stays: true })
+    };
+    groups.filter_map(read).collect()
 }
 
 /// Most hooks have no name, so they go by their script or program.

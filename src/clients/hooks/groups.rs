@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::clients::finder::members;
+use crate::clients::runtime::PROGRAM;
 use crate::model::{Event, Hook, KeyPath, key_path};
 
 /// How hooks by hand name the project's root.
@@ -36,12 +37,12 @@ pub fn guard_group(dialect: &Dialect, line: String) -> Value {
 }
 
 /// What a group by hand under the event called `name` says, if the profile has words for all of it.
-pub fn read_group(dialect: &Dialect, name: &str, group: &Value) -> Option<Hook> {
+pub(super) fn read_group(dialect: &Dialect, name: &str, group: &Value) -> Option<Hook> {
     let has_only =
         |table: &Value, keys: &[&str]| table.as_object().is_some_and(|it| it.keys().all(|it| keys.contains(&&**it)));
     let [only] = members(&group["hooks"]) else { return None };
     if !has_only(group, &["matcher", "hooks"])
-        || !has_only(only, &["type", "command", "timeout"])
+        || !has_only(only, &["type", "command", "timeout", "name"])
         || only["type"] != "command"
     {
         return None;
@@ -54,9 +55,11 @@ pub fn read_group(dialect: &Dialect, name: &str, group: &Value) -> Option<Hook> 
     let line = only["command"].as_str()?;
     // A line that needs a shell gets one, unless it counts on what one client sets.
     let in_shell = || ["sh", "-c", line].map(str::to_owned).to_vec();
-    let is_portable = !["CLAUDE_", "GEMINI_", "[[", "<<<", "&>", "<("].iter().any(|it| line.contains(it));
+    let is_portable = !["rev-parse --show-toplevel", "CLAUDE_", "GEMINI_", "[[", "<<<", "&>", "<("]
+        .iter()
+        .any(|it| line.contains(it));
     let words = plain_words(line).or_else(|| is_portable.then(in_shell))?;
-    Some(Hook { event, words, when: None, timeout, wrap: false })
+    (words[0] != PROGRAM).then_some(Hook { event, words, when: None, timeout, wrap: false })
 }
 
 /// The group by hand in `settings` that says the same as `hook`. It stays as it is, so that the hook runs once.
@@ -66,7 +69,7 @@ pub fn as_found<'a>(dialect: &Dialect, settings: &'a Value, hook: &Hook) -> Opti
 }
 
 /// The words of a line that is one command, with paths from the project's root.
-pub(super) fn plain_words(line: &str) -> Option<Vec<String>> {
+fn plain_words(line: &str) -> Option<Vec<String>> {
     let line = from_root(line);
     let words = shlex::split(&line).filter(|_| !line.contains(|c| "$`|&;<>()*?~[]{}#!\n".contains(c)))?;
     (!words.first()?.contains('=')).then_some(words)

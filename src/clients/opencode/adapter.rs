@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::{config, copies, discover, servers, surfaces};
-use crate::clients::{Adapter, Dialect, Render, Reverse, Search, Spec, Want, common};
+use crate::clients::{Adapter, ByHand, Dialect, Render, Reverse, Search, Spec, Want, common};
+use crate::files::Project;
 use crate::model::restrictions::Restrictions;
 use crate::model::{Inventory, Kind, Result, Server};
 use crate::sources::Definition;
@@ -63,6 +64,10 @@ impl Reverse for OpenCode {
             ["permission", "skill", name] if value == "deny" => Some((false, Kind::Skill, name)),
             _ => None,
         }
+    }
+
+    fn guardrails(&self, project: &Project) -> Vec<ByHand> {
+        super::permissions::by_hand(project)
     }
 
     fn keys_with_words(&self) -> &'static [&'static str] {

@@ -5,10 +5,11 @@
 
 use serde_json::{Value, json};
 
-use crate::clients::{Guardrails, Render, Why};
+use crate::clients::{ByHand, Guardrail, Guardrails, Holds, Render, SettingsFile, Why};
 use crate::context::Item;
+use crate::files::Project;
 use crate::model::permission::{Anchor, PathGlob};
-use crate::model::{Activity, Enforcement, Permission, Verdict};
+use crate::model::{Activity, Address, Enforcement, Permission, Place, Verdict, key_path};
 
 pub fn rules(render: &mut Render, all: &Guardrails) -> Vec<(Why, Value)> {
     let rules = all.permissions.iter().filter_map(|&(item, it)| Some((Why::define(item), rule(render, item, it)?)));
@@ -80,4 +81,24 @@ fn paths(path: &PathGlob) -> Vec<String> {
         (stem.starts_with("**/"), stem.trim_start_matches("**/").replace("**/", "*").replace("**", "*"));
     let deeper = floats.then(|| format!("*/{stem}"));
     [stem].into_iter().chain(deeper).flat_map(|it| [it.clone(), it + "/*"]).collect()
+}
+
+/// The commands that its config denies or asks about, where no later key makes an exception.
+pub fn by_hand(project: &Project) -> Vec<ByHand> {
+    let Some(target) = super::surfaces::SPEC.document(project, Holds::Settings) else { return Vec::new() };
+    let file = SettingsFile::at(project, &target);
+    let rules: Vec<_> = file.value()["permission"]["bash"].as_object().into_iter().flatten().collect();
+    let read = |at: usize| {
+        let (pattern, verdict) = (rules[at].0, rules[at].1.as_str()?.parse().ok()?);
+        let words = pattern.strip_suffix(" *").filter(|it| verdict != Verdict::Allow && !it.contains(['*', '?']))?;
+        let is_exception = |(other, its): &(&String, &Value)| {
+            let start = other.split(['*', '?']).next().unwrap_or_default();
+            *its != "deny" && *its != rules[at].1 && (words.starts_with(start.trim_end()) || start.starts_with(words))
+        };
+        let place =
+            Place { file: file.path.clone(), address: Address::Key(key_path(&["permission", "bash", pattern])) };
+        let what = Guardrail::Permission(Permission::new(verdict, Activity::Shell, words));
+        (!rules[at + 1..].iter().any(is_exception)).then_some(ByHand { place, what, stays: false })
+    };
+    (0..rules.len()).filter_map(read).collect()
 }

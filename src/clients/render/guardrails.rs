@@ -47,7 +47,7 @@ impl<'a> Render<'a> {
         let (mut hooks, mut unwanted) = (Vec::new(), Vec::new());
         for item in self.items().filter(|item| item.kind == Kind::Hook) {
             match item.hook() {
-                Some(defined) if item.wanted && (self.view.is_withheld)(&defined.label) => {}
+                Some(_) if item.wanted && (self.view.is_withheld)(&item.approval_key()) => {}
                 Some(_) if item.wanted && item.origin == Origin::Local && self.is_committed(Verb::Define, item) => {
                     let reason = "the team's hook of this name is committed, and runs in its place";
                     self.fall_short(item, Enforcement::None, reason, "give yours another name");

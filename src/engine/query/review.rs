@@ -71,7 +71,7 @@ pub fn review<'a>(resolution: &'a Resolution, plan: &'a Plan, anyway: bool) -> O
     }
     let planned: BTreeMap<_, _> = servers.map(|it| (&it.subject, it.before.is_none())).collect();
     let old = if moves.is_empty() { None } else { Some(digests_before(resolution, &moves)) };
-    let startables = startables(resolution).into_iter().filter(|it| !it.is_hook()).filter_map(|startable| {
+    let startables = startables(resolution).into_iter().filter_map(|startable| {
         // What the gateway serves stands in no file, and so in no plan.
         let is_brought = |item: &&Item| item.decisions.iter().any(|it| it.rule.is_none() && is_remote(&it.span));
         let before = old.as_ref().filter(|_| startable.items.iter().any(is_brought)).map(|it| it.get(startable.name));
