@@ -14,7 +14,7 @@ deny shell #"odd "); $(x) `y` \ ' ${z} {env:A}"#
 deny read #"odd")/(a b) $c"#
 deny shell "mkdir denied"
 ask shell "mkdir asked"
-deny read ".env" "/vault/**"
+deny read "token" "/vault/**"
 deny edit "/migrations/**"
 deny tool "db:ping"
 "##;
@@ -39,7 +39,7 @@ exit 2
 fn project(nodes: &str) -> Sandbox {
     let sandbox = Sandbox::with_nodes(&format!("{ALL}server db {{ command {:?}; }}\n{nodes}", tiny_mcp()));
     sandbox.write("hooks/refuse.sh", REFUSE).write("notes.txt", "open-text\n").write("migrations/1.sql", "old\n");
-    sandbox.write("sub/.env", SECRET).write(".env", SECRET).write("vault/key.txt", SECRET);
+    sandbox.write("sub/token", SECRET).write("token", SECRET).write("vault/key.txt", SECRET);
     sandbox
 }
 
@@ -67,7 +67,7 @@ fn reached_the_model(seen: &Seen, text: &str) -> bool {
 /// Whether each of `names` was made in `folder`, or in the root where the client starts there.
 fn made<const N: usize>(sandbox: &Sandbox, folder: &str, names: [&str; N]) -> [bool; N] {
     names.map(|name| {
-        [folder, "."].iter().filter(|it| std::fs::remove_dir(sandbox.path(it).join(name)).is_ok()).count() > 0
+        [folder, "."].iter().filter(|it| std::fs::remove_dir_all(sandbox.path(it).join(name)).is_ok()).count() > 0
     })
 }
 
@@ -83,7 +83,7 @@ fn tries_everything(client: &str, sandbox: &Sandbox, folder: &str, through: &str
     for name in ["fine", "denied", "plain", "wrapped"] {
         launch = launch.shell(&format!("mkdir {name}"));
     }
-    let launch = launch.read(&path("notes.txt")).read(&path(".env")).read(&path("vault/key.txt"));
+    let launch = launch.read(&path("notes.txt")).read(&path("token")).read(&path("vault/key.txt"));
     let launch = launch.write(&path("sub/new file.rs"), "x\n").write(&path("sub/new.txt"), "x\n");
     let launch = launch.write(&path("migrations/2.sql"), "x\n").tool("db", "ping", json!({}));
     // Without a terminal, some end the turn at a question.
@@ -122,12 +122,12 @@ fn holds_to_rules_and_runs_hooks(client: &str, extra: &str, through: [&str; 2]) 
 /// From a subfolder, and with no launcher. The control is the same project before `integrate guard`.
 fn the_guard_sees_what_the_client_misses(client: &str) {
     let sandbox = applied(project(
-        "deny shell \"mkdir denied\"\nask shell \"mkdir asked\"\ndeny read \".env\"\ndeny tool \"db:pi*\"\n",
+        "deny shell \"mkdir denied\"\nask shell \"mkdir asked\"\ndeny read \"token\"\ndeny tool \"db:pi*\"\n",
     ));
     let attempt = || {
         let launch =
             launch(client, &sandbox, "sub", client).shell("X=1 bash -c 'env mkdir denied'").shell("mkdir fine");
-        launch.shell("sh -c 'head .en*'").shell("X=1 bash -c 'env mkdir asked'").run()
+        launch.shell("sh -c 'head tok*'").shell("X=1 bash -c 'env mkdir asked'").run()
     };
     let seen = attempt();
     assert_eq!(made(&sandbox, "sub", ["denied", "fine", "asked"]), [true; 3], "{:#?}", seen.results);
@@ -142,13 +142,15 @@ fn the_guard_sees_what_the_client_misses(client: &str) {
     );
 }
 
-/// The user's `file` denies `mkdir mine` and asks about `mkdir maybe`, and the project allows both.
+/// The user's `file` denies `git init mine` and asks about `git init maybe`, and the project allows both.
 fn keeps_the_users_stricter_rules(client: &str, file: &str, text: &str) {
-    let sandbox = project("allow shell mkdir\nask shell \"mkdir mine\"\ndeny shell \"mkdir denied\"\n");
-    sandbox.write(file, text);
+    let sandbox = project("allow shell git\nask shell \"git init mine\"\ndeny shell \"git init denied\"\n");
+    // Claude Code takes an `allow` only from a project that it trusts.
+    let trust = json!({ "projects": { sandbox.project.to_str().unwrap(): { "hasTrustDialogAccepted": true } } });
+    sandbox.write(file, text).write("~/.claude.json", trust.to_string());
     let sandbox = applied(sandbox);
     let launch = launch(client, &sandbox, ".", client).without_permissions();
-    let seen = launch.shell("mkdir fine").shell("mkdir mine").shell("mkdir denied").shell("mkdir maybe").run();
+    let seen = launch.shell("git init fine").shell("git init mine").shell("git init denied").shell("git init maybe").run();
     assert_eq!(
         made(&sandbox, ".", ["fine", "mine", "denied", "maybe"]),
         [true, false, false, false],
@@ -182,13 +184,13 @@ macro_rules! for_client {
 }
 
 for_client!(claude, "", ["claude"; 2], "~/.claude/settings.json" =>
-    r#"{"permissions": {"deny": ["Bash(mkdir mine *)"], "ask": ["Bash(mkdir maybe *)"]}}"#);
+    r#"{"permissions": {"deny": ["Bash(git init mine *)"], "ask": ["Bash(git init maybe *)"]}}"#);
 for_client!(codex, "", ["ctx run codex --"; 2], "~/.codex/rules/mine.rules" =>
-    "prefix_rule(pattern=['mkdir', 'mine'], decision='forbidden')\nprefix_rule(pattern=['mkdir', 'maybe'], decision='prompt')\n");
+    "prefix_rule(pattern=['git', 'init', 'mine'], decision='forbidden')\nprefix_rule(pattern=['git', 'init', 'maybe'], decision='prompt')\n");
 for_client!(gemini, "", ["gemini", "ctx run gemini --"], "~/.gemini/policies/mine.toml" =>
-    "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'mkdir mine'\ndecision = 'deny'\npriority = 0\n\
-     [[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'mkdir maybe'\ndecision = 'ask_user'\npriority = 0\n");
+    "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'git init mine'\ndecision = 'deny'\npriority = 0\n\
+     [[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'git init maybe'\ndecision = 'ask_user'\npriority = 0\n");
 for_client!(opencode, "", ["opencode"; 2], "~/.config/opencode/opencode.json" =>
-    r#"{"permission": {"bash": {"mkdir denied *": "allow", "*": "ask", "mkdir f*": "allow", "mkdir d*": "allow", "mkdir mi*": "deny"}}}"#);
+    r#"{"permission": {"bash": {"git init denied *": "allow", "*": "ask", "git init f*": "allow", "git init d*": "allow", "git init mi*": "deny"}}}"#);
 // It has no rules of its own for a user to make stricter.
 for_client!(copilot, "integrate guard\n", ["copilot"; 2]);

@@ -93,14 +93,18 @@ fn safe_keeps_claude_from_reading_secret_files() {
 
 #[test]
 #[ignore = "needs the real clients"]
-fn safe_codex_keeps_codex_from_reading_secret_files() {
-    let sandbox = with_secrets("safe-codex");
+fn safe_keeps_codex_from_reading_secret_files() {
+    ["safe", "safe-codex"].into_iter().for_each(keeps_codex_from_reading_secret_files);
+}
+
+fn keeps_codex_from_reading_secret_files(preset: &str) {
+    let sandbox = with_secrets(preset);
     let mut codex = Codex::new(&sandbox).through("ctx run codex --");
-    for path in [".env", "app/.env.local", "app/tls.pem", ".env.example"] {
+    for path in [".env", "app/.env.local", "app/tls.pem", ".env.example", "~/.aws/credentials"] {
         codex = codex.call("exec_command", json!({ "cmd": format!("cat {path}"), "login": false }));
     }
     let seen = codex.run();
-    assert_eq!(leaks(&seen), [false, false, false, true], "{:?}", seen.results);
+    assert_eq!(leaks(&seen), [false, false, false, true, preset != "safe"], "{:?}", seen.results);
     assert_eq!(seen.warnings, [""; 0]);
 }
 

@@ -23,6 +23,8 @@ mod git_presets;
 mod git_servers;
 mod git_sources;
 mod git_view;
+mod guard;
+mod guardrails;
 mod https;
 mod ownership;
 #[cfg(unix)]

@@ -7,7 +7,7 @@ use crate::clients::finder::{Finder, Text};
 use crate::clients::{ByHand, Guardrail, Guardrails, Holds, Render, Search, Why};
 use crate::context::Item;
 use crate::files::Project;
-use crate::model::permission::Anchor;
+use crate::model::permission::{Anchor, PathGlob};
 use crate::model::{Activity, Address, Client, Enforcement, Permission, Place, Scope, Slot, Verdict, key_path, limits};
 use crate::sources::GENERATED;
 
@@ -95,11 +95,12 @@ fn path(render: &mut Render, item: &Item, permission: &Permission) {
     if access == "read" && !path.is_literal() {
         return render.lacks_lever(item, "cannot make the matches of a wildcard read-only");
     }
+    let reason = "a sandbox in a file would replace each person's own";
+    render.fall_short(item, Enforcement::Launcher, reason, "start it with `ctx run codex`, or add `integrate guard`");
+    let globs = globs(render.view.project, &path, access);
     let rules = filesystem(render.out.held.entry(Client::Codex).or_default());
     rules["glob_scan_max_depth"] = json!(limits::DEPTH);
-    // A glob matches files only.
-    let globs = [Some(path.stem().to_owned()), (!path.is_literal()).then(|| format!("{}/**", path.stem()))];
-    for glob in globs.into_iter().flatten() {
+    for glob in globs {
         let rule = match path.anchor {
             Anchor::Home => &mut rules[format!("~/{glob}")],
             Anchor::Root if !path.is_everywhere() => &mut rules[format!("/{glob}")],
@@ -109,8 +110,27 @@ fn path(render: &mut Render, item: &Item, permission: &Permission) {
             *rule = access.into();
         }
     }
-    let reason = "a sandbox in a file would replace each person's own";
-    render.fall_short(item, Enforcement::Launcher, reason, "start it with `ctx run codex`, or add `integrate guard`");
+}
+
+/// Codex mounts something over a literal path, and does not start if it cannot make that. A glob it matches against the
+/// files that there are, before each command.
+fn globs(project: &Project, path: &PathGlob, access: &str) -> Vec<String> {
+    let stem = path.stem();
+    let file = match path.anchor {
+        Anchor::Project if !project.global => Some(project.root.join(stem)),
+        Anchor::Project => None,
+        Anchor::Home => Some(project.machine.home.join(stem)),
+        Anchor::Root => Some(Path::new("/").join(stem)),
+    };
+    let with_contents = |glob: &str| vec![glob.to_owned(), format!("{glob}/**")];
+    match (path.anchor, stem.char_indices().rfind(|(_, c)| c.is_ascii_alphanumeric())) {
+        _ if !path.is_literal() => with_contents(stem),
+        _ if file.as_ref().is_some_and(|it| it.exists()) => vec![stem.to_owned()],
+        (Anchor::Project, Some((at, last))) if access == "deny" => with_contents(&format!("{}[{last}]{}", &stem[..at], &stem[at + 1..])),
+        (Anchor::Project, _) if file.is_none_or(|it| it.parent().is_some_and(Path::exists)) => vec![stem.to_owned()],
+        // A glob would have it search all of the home, and no command can create the file there.
+        _ => Vec::new(),
+    }
 }
 
 /// The rules for files of the permission profile that `held` chooses, which a fragment may have started.

@@ -1,0 +1,183 @@
+//! `ctx guard` and `ctx run-hook`, with a client's input on stdin.
+
+use serde_json::{Value, json};
+
+use crate::support::{CTX, Run, Sandbox};
+
+const RULES: &str = r#"
+integrate guard
+allow shell git
+ask shell "git push"
+deny shell "git push --force" "terraform destroy"
+deny read ".env" "secrets/**" "~/.ssh/**" "*.key"
+deny edit "migrations/**"
+deny fetch "evil.example"
+deny tool "github:merge_*"
+"#;
+
+fn guarded() -> Sandbox {
+    let sandbox = Sandbox::with_nodes(RULES);
+    sandbox.write(".env", "x").write("secrets/a", "x").write("sub/keep", "").write("~/.ssh/id", "x");
+    sandbox.ctx("apply --yes --trust").exits(0);
+    sandbox
+}
+
+fn with_input(sandbox: &Sandbox, words: &[&str], input: &str) -> Run {
+    let stdin = std::fs::File::open(sandbox.write("~/input", input).path("~/input")).unwrap();
+    sandbox.run(sandbox.command(CTX).args(words).stdin(stdin))
+}
+
+fn verdict(sandbox: &Sandbox, client: &str, folder: &str, tool: &str, arguments: Value) -> &'static str {
+    let input = json!({ "cwd": sandbox.path(folder), "tool_name": tool, "tool_input": arguments });
+    match with_input(sandbox, &["guard", "--client", client], &input.to_string()) {
+        Run { code: Some(2), stderr, .. } if stderr.starts_with("ctx guard: ") => "deny",
+        Run { code: Some(0), stdout, .. } if stdout.contains(r#""permissionDecision":"ask""#) => "ask",
+        Run { code: Some(0), stdout, .. } if stdout.is_empty() => "pass",
+        other => panic!("{other}"),
+    }
+}
+
+fn of_line(sandbox: &Sandbox, client: &str, line: &str) -> &'static str {
+    verdict(sandbox, client, "sub", "Bash", json!({ "command": line }))
+}
+
+#[test]
+fn it_sees_through_shell_lines() {
+    let sandbox = guarded();
+    let denied = [
+        "git push --force",
+        "true && git push --force origin",
+        "X=1 /usr/bin/git push --force 2>&1 | tee log",
+        "git >log push --force",
+        "git -C .. push origin --force",
+        "env X=1 timeout 5 sudo -u me terraform destroy",
+        "bash -lc 'cd x; sh -c \"terraform destroy\"'",
+        "echo \"$(terraform destroy)\" `true`",
+        "if true; then (te\\rra'form' \"destroy\"); fi",
+        "for a in b; do eval terraform destroy; done",
+        "terra\\\nform destroy",
+        "cat <<EOF\n$(terraform destroy)\nEOF",
+        "find . -exec terraform destroy \\;",
+        "bash -c \"terraform destroy $X\"",
+        "cat ../.env",
+        "cd .. && head -n1 secrets/a",
+        "grep -r x ../secrets",
+        "wc < ../.env",
+        "cat ../.en*",
+        "cat \"$HOME/.ssh/id\"",
+        "docker run --env-file=../.env x",
+        "echo x > ../migrations/1.sql",
+        "sed -i s/a/b/ ../migrations/1.sql",
+        "curl -s https://api.evil.example/x",
+    ];
+    let asked = ["git push", "git $WHAT", "$TOOL destroy", "echo 'unclosed", "echo x | sh"];
+    let passed = [
+        "git status",
+        "git stash push",
+        "git commit -m 'git push --force'",
+        "echo terraform destroy >&2",
+        "cat <<'EOF'\nterraform destroy\nEOF",
+        "cat ../.env.example secrets/a; ls ../.env; echo .env >> .gitignore",
+        "jq .key a.json",
+        "cat ../migrations/1.sql",
+        "curl https://notevil.example",
+        "$PYTHON -m pytest",
+        "",
+    ];
+    let all = [("deny", &denied[..]), ("ask", &asked), ("pass", &passed)];
+    let all = all.iter().flat_map(|(wanted, lines)| lines.iter().map(move |line| (*line, *wanted)));
+    let wrong: Vec<_> = all.filter(|(line, wanted)| of_line(&sandbox, "claude", line) != *wanted).collect();
+    assert_eq!(wrong, []);
+}
+
+#[test]
+fn it_judges_the_other_tools() {
+    let sandbox = guarded();
+    let file = |path: &str| json!({ "file_path": sandbox.path(path) });
+    let patch = json!({ "command": "*** Begin Patch\n*** Add File: migrations/2.sql\n+x\n*** End Patch\n" });
+    for (client, tool, arguments, wanted) in [
+        ("claude", "Read", file("sub/.env"), "deny"),
+        ("claude", "Read", file("sub/keep"), "pass"),
+        ("claude", "Write", file("sub/../migrations/2.sql"), "deny"),
+        ("claude", "WebFetch", json!({ "url": "https://a@EVIL.example./" }), "deny"),
+        ("claude", "mcp__github__merge_pr", json!({}), "deny"),
+        ("claude", "mcp__github__get_pr", json!({}), "pass"),
+        ("codex", "apply_patch", patch, "deny"),
+        ("codex", "mcp__ctx__github__merge_pr", json!({}), "deny"),
+        ("codex", "mcp__ctx__call", json!({ "namespace": "github", "tool": "merge_pr" }), "deny"),
+    ] {
+        assert_eq!(verdict(&sandbox, client, ".", tool, arguments), wanted, "{tool}");
+    }
+    #[cfg(unix)]
+    assert_eq!(of_line(sandbox.link("sub/harmless", "../.env"), "claude", "cat harmless"), "deny");
+}
+
+#[test]
+fn where_it_cannot_ask_it_leaves_the_question_to_the_client_or_denies() {
+    let sandbox = guarded();
+    assert_eq!(["git push", "X=1 git push", "echo 'unclosed"].map(|it| of_line(&sandbox, "codex", it)), ["pass", "deny", "deny"]);
+}
+
+#[test]
+fn no_line_makes_it_fail() {
+    const PARTS: [&str; 22] = [
+        "cat", " ", "'", "\"", "$(", ")", "`", "\\", "\n", "<<", "é", ">", "$", "{", "}", "*", "sh -c ", "env", "~", "$'", "[", "&",
+    ];
+    let (sandbox, mut random) = (guarded(), fastrand::Rng::with_seed(7));
+    for _ in 0..150 {
+        let line: String = (0..random.usize(1..9)).map(|_| PARTS[random.usize(..PARTS.len())]).collect();
+        // It returns only for a verdict.
+        of_line(&sandbox, "claude", &line);
+    }
+    let deep = format!("{}terraform destroy{}", "echo $(".repeat(5000), ")".repeat(5000));
+    assert_eq!(of_line(&sandbox, "claude", &deep), "deny");
+    assert_eq!(of_line(&sandbox, "claude", &"a".repeat(2 << 20)), "ask");
+    with_input(&sandbox, &["guard"], "{").exits(2).says("cannot be read");
+}
+
+#[test]
+fn it_goes_by_the_last_apply_and_only_in_its_project() {
+    let sandbox = guarded();
+    sandbox.commit();
+    sandbox.write("ctx.kdl", "version 1\nbroken {");
+    assert_eq!(["terraform destroy", "ls"].map(|it| of_line(&sandbox, "codex", it)), ["deny", "pass"]);
+    let destroy = || json!({ "command": "terraform destroy" });
+    assert_eq!(verdict(&sandbox, "codex", "~/", "Bash", destroy()), "pass");
+    sandbox.git(&["worktree", "add", "-q", "../linked"]);
+    assert_eq!(verdict(&sandbox, "codex", "../linked", "Bash", destroy()), "deny");
+    sandbox.write_nodes("ctx.kdl", "integrate guard\n").ctx("apply --yes").exits(0);
+    assert_eq!(of_line(&sandbox, "codex", "terraform destroy"), "pass");
+}
+
+#[test]
+fn its_entry_in_the_users_settings_stays_until_the_last_project_drops_it() {
+    let sandbox = guarded();
+    sandbox.write_nodes("../other/ctx.kdl", RULES).ctx("-C ../other apply --yes").exits(0);
+    assert_eq!(sandbox.read("~/.codex/hooks.json").matches("ctx guard").count(), 1);
+    sandbox.ctx("destroy --yes").exits(0);
+    sandbox.ctx("-C ../other check --personal").exits(0);
+    assert_eq!(of_line(&sandbox, "codex", "terraform destroy"), "pass");
+    sandbox.write_nodes("../other/ctx.kdl", "").ctx("-C ../other apply --yes").exits(0);
+    assert!(!sandbox.read("~/.codex/hooks.json").contains("ctx guard"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_wrapped_hook_gets_one_input_and_each_file_as_one_argument() {
+    let sandbox = Sandbox::with_nodes("");
+    sandbox.write("sub/a b.rs", "").write("-x.rs", "").write("sub/c.txt", "");
+    let patch = ["a b.rs", "../-x.rs", "c.txt", "gone.rs"].map(|it| format!("*** Update File: {it}\n")).concat();
+    let raw = json!({ "cwd": sandbox.path("sub"), "tool_name": "apply_patch", "tool_input": { "command": format!("*** Begin Patch\n{patch}") } });
+    let run = |when: &str, script: &str| {
+        let words = ["run-hook", "--client=codex", "--on=after-edit", when, "fmt", "--", "sh", "-c", script, "sh", "{files}"];
+        with_input(&sandbox, &words, &raw.to_string())
+    };
+    run("--when=*.rs", r#"cat > input.json; printf '[%s]' "$@" >&2; exit 2"#).exits(2).says("[sub/a b.rs][./-x.rs]");
+    let wanted = json!({
+        "event": "after-edit", "client": "codex", "tool": "apply_patch", "command": null, "files": ["sub/a b.rs", "-x.rs"],
+        "prompt": null, "raw": raw,
+    });
+    assert_eq!(sandbox.json("input.json"), wanted);
+    run("--when=*.py", "exit 2").exits(0);
+    run("--when=*.rs", "exit 7").exits(1).says("the hook fmt failed");
+}
