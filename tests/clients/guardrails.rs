@@ -150,7 +150,8 @@ fn keeps_the_users_stricter_rules(client: &str, file: &str, text: &str) {
     sandbox.write(file, text).write("~/.claude.json", trust.to_string());
     let sandbox = applied(sandbox);
     let launch = launch(client, &sandbox, ".", client).without_permissions();
-    let seen = launch.shell("git init fine").shell("git init mine").shell("git init denied").shell("git init maybe").run();
+    let seen =
+        launch.shell("git init fine").shell("git init mine").shell("git init denied").shell("git init maybe").run();
     assert_eq!(
         made(&sandbox, ".", ["fine", "mine", "denied", "maybe"]),
         [true, false, false, false],

@@ -115,13 +115,17 @@ fn it_judges_the_other_tools() {
 #[test]
 fn where_it_cannot_ask_it_leaves_the_question_to_the_client_or_denies() {
     let sandbox = guarded();
-    assert_eq!(["git push", "X=1 git push", "echo 'unclosed"].map(|it| of_line(&sandbox, "codex", it)), ["pass", "deny", "deny"]);
+    assert_eq!(
+        ["git push", "X=1 git push", "echo 'unclosed"].map(|it| of_line(&sandbox, "codex", it)),
+        ["pass", "deny", "deny"]
+    );
 }
 
 #[test]
 fn no_line_makes_it_fail() {
     const PARTS: [&str; 22] = [
-        "cat", " ", "'", "\"", "$(", ")", "`", "\\", "\n", "<<", "é", ">", "$", "{", "}", "*", "sh -c ", "env", "~", "$'", "[", "&",
+        "cat", " ", "'", "\"", "$(", ")", "`", "\\", "\n", "<<", "é", ">", "$", "{", "}", "*", "sh -c ", "env", "~",
+        "$'", "[", "&",
     ];
     let (sandbox, mut random) = (guarded(), fastrand::Rng::with_seed(7));
     for _ in 0..150 {
@@ -169,7 +173,8 @@ fn a_wrapped_hook_gets_one_input_and_each_file_as_one_argument() {
     let patch = ["a b.rs", "../-x.rs", "c.txt", "gone.rs"].map(|it| format!("*** Update File: {it}\n")).concat();
     let raw = json!({ "cwd": sandbox.path("sub"), "tool_name": "apply_patch", "tool_input": { "command": format!("*** Begin Patch\n{patch}") } });
     let run = |when: &str, script: &str| {
-        let words = ["run-hook", "--client=codex", "--on=after-edit", when, "fmt", "--", "sh", "-c", script, "sh", "{files}"];
+        let words =
+            ["run-hook", "--client=codex", "--on=after-edit", when, "fmt", "--", "sh", "-c", script, "sh", "{files}"];
         with_input(&sandbox, &words, &raw.to_string())
     };
     run("--when=*.rs", r#"cat > input.json; printf '[%s]' "$@" >&2; exit 2"#).exits(2).says("[sub/a b.rs][./-x.rs]");

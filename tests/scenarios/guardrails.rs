@@ -35,7 +35,8 @@ fn applies(sandbox: &Sandbox) {
 #[track_caller]
 fn listed(sandbox: &Sandbox, client: &str, name: &str) -> Value {
     let items = sandbox.ctx("list --json").exits(0).json()["items"].take();
-    let found: Vec<_> = items.as_array().unwrap().iter().filter(|it| it["client"] == client && it["name"] == name).collect();
+    let found: Vec<_> =
+        items.as_array().unwrap().iter().filter(|it| it["client"] == client && it["name"] == name).collect();
     assert_eq!(found.len(), 1, "{name} in {items:#}");
     found[0].clone()
 }
@@ -44,7 +45,10 @@ fn listed(sandbox: &Sandbox, client: &str, name: &str) -> Value {
 fn all_of_it_comes_and_goes_without_a_trace() {
     let sandbox = team(ALL);
     sandbox.write(SETTINGS, "{\n  \"permissions\": { \"deny\": [\"WebSearch\"] }\n}\n");
-    sandbox.write_nodes("ctx.local.kdl", "integrate guard hook\ndeny shell shutdown\nhook mine on=stop { command true; }\n");
+    sandbox.write_nodes(
+        "ctx.local.kdl",
+        "integrate guard hook\ndeny shell shutdown\nhook mine on=stop { command true; }\n",
+    );
     let before = sandbox.tree();
     applies(&sandbox);
     assert_eq!(
@@ -61,11 +65,17 @@ fn all_of_it_comes_and_goes_without_a_trace() {
     assert!(!sandbox.read(".codex/rules/ctx.rules").contains("cargo"), "Codex's `allow` leaves the sandbox");
     sandbox.commit();
     let committed = sandbox.git(&["grep", "-l", "-e", "shutdown", "-e", "ctx guard", "-e", "mine", "-e", "version"]);
-    assert_eq!(committed.lines().filter(|it| !it.contains("hooks") && !it.starts_with("ctx.")).count(), 0, "{committed}");
+    assert_eq!(
+        committed.lines().filter(|it| !it.contains("hooks") && !it.starts_with("ctx.")).count(),
+        0,
+        "{committed}"
+    );
     assert!(!sandbox.git(&["show", "HEAD"]).contains(sandbox.base.to_str().unwrap()));
     sandbox.ctx("destroy --yes").exits(0);
     assert_eq!(sandbox.tree(), before);
-    for file in ["~/.codex/hooks.json", "~/.cursor/hooks.json", "~/.gemini/settings.json", "~/.copilot/hooks/ctx.guard.json"] {
+    for file in
+        ["~/.codex/hooks.json", "~/.cursor/hooks.json", "~/.gemini/settings.json", "~/.copilot/hooks/ctx.guard.json"]
+    {
         assert!(!sandbox.exists(file), "{file}");
     }
 }
@@ -75,7 +85,10 @@ fn each_rule_has_an_enforcement_in_each_client() {
     let sandbox = team(ALL);
     assert_eq!(listed(&sandbox, "claude", "deny read .env")["pending"], true);
     applies(&sandbox);
-    let levels = |name| ["claude", "codex", "gemini", "opencode", "copilot", "cursor"].map(|it| listed(&sandbox, it, name)["enforcement"].clone());
+    let levels = |name| {
+        ["claude", "codex", "gemini", "opencode", "copilot", "cursor"]
+            .map(|it| listed(&sandbox, it, name)["enforcement"].clone())
+    };
     assert_eq!(levels("deny read .env"), ["partial", "launcher", "partial", "partial", "none", "partial"]);
     assert_eq!(levels("check"), ["full", "full", "full", "full", "partial", "full"]);
     assert_eq!(listed(&sandbox, "claude", "deny read .env")["pending"], false);
@@ -126,7 +139,11 @@ fn codex_trusts_a_hook_for_as_long_as_the_user_approves_its_script() {
     assert!(!sandbox.read("~/.codex/config.toml").contains("trusted_hash"));
     sandbox.ctx("apply --yes --approve").exits(0).says("before-shell: /bin/sh ./hooks/check.sh");
     assert_eq!(sandbox.read("~/.codex/config.toml").matches("trusted_hash").count(), 2);
-    sandbox.write("hooks/check.sh", "#!/bin/sh\nexit 2\n").ctx("apply --yes").exits(0).says("Not approved yet: hook check");
+    sandbox
+        .write("hooks/check.sh", "#!/bin/sh\nexit 2\n")
+        .ctx("apply --yes")
+        .exits(0)
+        .says("Not approved yet: hook check");
     assert_eq!(sandbox.read("~/.codex/config.toml").matches("trusted_hash").count(), 1);
 }
 
@@ -145,7 +162,10 @@ fn a_presets_hook_comes_with_its_files_and_leads_the_review() {
     let preset = Sandbox::with_nodes(
         "server s { command s; }\nallow shell make\nhook lint on=stop { script \"h/lint.sh\"; with-files \"h/lib/*\"; }\n",
     );
-    preset.write("h/lint.sh", "#!/bin/sh\n. \"$(dirname \"$0\")/lib/a.sh\"\n").write("h/lib/a.sh", "echo hi\n").commit();
+    preset
+        .write("h/lint.sh", "#!/bin/sh\n. \"$(dirname \"$0\")/lib/a.sh\"\n")
+        .write("h/lib/a.sh", "echo hi\n")
+        .commit();
     let url = format!("file://{}", ctx::files::slashed(&preset.project));
     let sandbox = Sandbox::with_nodes(&format!("use {url:?} path=\"ctx.kdl\"\n"));
     sandbox.ctx("apply --yes").exits(0).says("New or changed commands\n  + allow shell make\n  + hook lint\n");
@@ -154,7 +174,10 @@ fn a_presets_hook_comes_with_its_files_and_leads_the_review() {
     {
         let line = sandbox.json(SETTINGS)["hooks"]["Stop"][0]["hooks"][0]["command"].take();
         let mut shell = sandbox.command("sh");
-        shell.args(["-c", line.as_str().unwrap()]).current_dir(&sandbox.home).env("CLAUDE_PROJECT_DIR", sandbox.path(".agents"));
+        shell
+            .args(["-c", line.as_str().unwrap()])
+            .current_dir(&sandbox.home)
+            .env("CLAUDE_PROJECT_DIR", sandbox.path(".agents"));
         assert_eq!(sandbox.run(&mut shell).exits(0).stdout, "hi\n");
     }
     sandbox.ctx("disable hook lint --yes").exits(0);
@@ -174,7 +197,8 @@ fn a_fragments_hook_without_its_file_gets_a_warning() {
 #[test]
 fn the_users_hooks_are_listed_and_only_the_user_turns_them_off() {
     let sandbox = Sandbox::with_nodes("disable hook \"*\"\n");
-    let hooks = json!({ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": "~/bin/notify.sh --loud" }] }] } });
+    let hooks =
+        json!({ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": "~/bin/notify.sh --loud" }] }] } });
     sandbox.write("~/.claude/settings.json", hooks.to_string()).write("~/.codex/hooks.json", hooks.to_string());
     applies(&sandbox);
     let item = listed(&sandbox, "codex", "notify");
@@ -196,7 +220,10 @@ fn cursor_gets_the_very_line_that_it_also_finds_in_claudes_file() {
     cursor["hooks"]["stop"] = json!([{ "command": "mine" }]);
     sandbox.write(".cursor/hooks.json", cursor.to_string()).write_nodes("ctx.kdl", "clients claude cursor\n");
     applies(&sandbox);
-    assert_eq!(sandbox.json(".cursor/hooks.json"), json!({ "version": 1, "hooks": { "stop": [{ "command": "mine" }] } }));
+    assert_eq!(
+        sandbox.json(".cursor/hooks.json"),
+        json!({ "version": 1, "hooks": { "stop": [{ "command": "mine" }] } })
+    );
 }
 
 fn made_by_hand() -> Sandbox {
@@ -216,7 +243,10 @@ fn made_by_hand() -> Sandbox {
         },
     });
     sandbox.write(SETTINGS, format!("{settings:#}\n")).write("hooks/vet.py", "");
-    sandbox.write(".codex/rules/team.rules", "prefix_rule(pattern=[\"sudo\"], decision=\"forbidden\")\nprefix_rule(pattern=[\"ls\"], decision=\"allow\")\n");
+    sandbox.write(
+        ".codex/rules/team.rules",
+        "prefix_rule(pattern=[\"sudo\"], decision=\"forbidden\")\nprefix_rule(pattern=[\"ls\"], decision=\"allow\")\n",
+    );
     sandbox
 }
 

@@ -1,5 +1,7 @@
 //! Permissions as Codex's command rules, its servers' settings and its sandbox.
 
+use std::path::Path;
+
 use serde_json::{Map, Value, json};
 
 use super::{config, servers};
@@ -126,7 +128,9 @@ fn globs(project: &Project, path: &PathGlob, access: &str) -> Vec<String> {
     match (path.anchor, stem.char_indices().rfind(|(_, c)| c.is_ascii_alphanumeric())) {
         _ if !path.is_literal() => with_contents(stem),
         _ if file.as_ref().is_some_and(|it| it.exists()) => vec![stem.to_owned()],
-        (Anchor::Project, Some((at, last))) if access == "deny" => with_contents(&format!("{}[{last}]{}", &stem[..at], &stem[at + 1..])),
+        (Anchor::Project, Some((at, last))) if access == "deny" => {
+            with_contents(&format!("{}[{last}]{}", &stem[..at], &stem[at + 1..]))
+        }
         (Anchor::Project, _) if file.is_none_or(|it| it.parent().is_some_and(Path::exists)) => vec![stem.to_owned()],
         // A glob would have it search all of the home, and no command can create the file there.
         _ => Vec::new(),
