@@ -16,6 +16,7 @@ pub mod context;
 pub mod clients;
 pub mod hooks;
 pub mod plan;
+pub mod policy;
 pub mod apply;
 pub mod engine;
 pub mod adopt;

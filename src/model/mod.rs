@@ -18,6 +18,7 @@ pub mod secrets;
 mod server;
 mod source;
 pub mod variables;
+pub mod wildcards;
 mod write;
 
 pub use client::Client;

@@ -84,7 +84,13 @@ impl Reader<'_> {
     fn read_step(&self, step: &Step, later: &[&Step], bytes_read: &AtomicU64) -> Read {
         // A person's own files are ignored by git as a rule.
         let committed = matches!(step.layer, Layer::Shared | Layer::Block { local: false, .. });
-        let folder = &Folder::new(self.project, &step.base, self.git, committed, self.rewrites);
+        let folder = &Folder::new(
+            step.lender.as_deref().unwrap_or(self.project),
+            &step.base,
+            self.git,
+            committed,
+            self.rewrites,
+        );
         let (mut definitions, mut fragment, mut hook, mut diagnostics) = Read::default();
         match (&step.statement.what, step.statement.client) {
             (What::Sources(node), client) => {
@@ -105,7 +111,8 @@ impl Reader<'_> {
                     diagnostics.keep(read_fragment(folder, path, client, (self.conventions.settings_format)(client)));
             }
             (What::Hook(node), _) => {
-                hook = super::hook::read(self.project, folder, node, &step.statement.span, &mut diagnostics);
+                let owner = step.lender.as_deref().filter(|_| folder.is_project()).unwrap_or(self.project);
+                hook = super::hook::read(owner, folder, node, &step.statement.span, &mut diagnostics);
             }
             _ => {}
         }
@@ -130,7 +137,9 @@ impl Reader<'_> {
         };
         let define = |found: &Match| items.define(found).map_err(|problem| soften(problem, &found.path));
         let results: Vec<_> = map_in_parallel(&matches, define).into_iter().filter_map(Result::transpose).collect();
-        if results.iter().all(|result| result.as_ref().is_err_and(|it| it.severity == Severity::Warning)) {
+        if job.node.only.is_none()
+            && results.iter().all(|result| result.as_ref().is_err_and(|it| it.severity == Severity::Warning))
+        {
             diagnostics.push(no_match::report(job, &matches));
         }
         results.into_iter().filter_map(|result| diagnostics.keep(result.map_err(blame))).collect()

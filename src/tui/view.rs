@@ -8,7 +8,6 @@ use ratatui::widgets::TableState;
 
 use super::rows::{Row, Rows};
 use super::uses::Uses;
-use crate::files::{LOCAL_PROFILE, PROFILE};
 use crate::model::Kind;
 
 #[derive(Default)]
@@ -22,7 +21,7 @@ pub struct View {
     pub places: [Place; Kind::ALL.len()],
     pub filter: String,
     pub by_cost: bool,
-    /// Toggles go to `ctx.local.kdl`.
+    /// Toggles of the team's items go to `ctx.local.kdl` too.
     pub personal: bool,
     pub is_unsaved: bool,
     pub uses: Uses,
@@ -66,10 +65,6 @@ impl View {
 
     pub fn kind(&self) -> Kind {
         Kind::ALL[self.panel]
-    }
-
-    pub fn file(&self) -> &'static str {
-        if self.personal { LOCAL_PROFILE } else { PROFILE }
     }
 
     /// The rows of `kind` that pass the filter, in the chosen order.

@@ -21,6 +21,7 @@ mod everything;
 mod guardrails;
 mod integrations;
 mod keyring;
+mod modes;
 mod nested;
 mod ownership;
 mod presets;

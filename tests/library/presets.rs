@@ -68,13 +68,13 @@ fn a_preset_is_read_once_in_the_place_of_its_first_use() {
 }
 
 #[test]
-fn blocks_concatenate_in_reading_order_and_the_local_file_comes_last() {
+fn blocks_concatenate_in_reading_order_and_each_follows_its_own_file() {
     let files = [
         ("ctx.kdl", r#"profile x { off one }; use "./a.kdl"; profile x { off two }; off three"#),
         ("a.kdl", "profile x { off a }"),
         ("ctx.local.kdl", "off mine; profile x { off too }"),
     ];
-    assert_eq!(order_of(&files), "three x:one x:a x:two x:too local:mine");
+    assert_eq!(order_of(&files), "three x:one x:a x:two local:mine x:too");
 }
 
 #[test]

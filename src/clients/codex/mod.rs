@@ -20,7 +20,7 @@ mod probe;
 mod protections;
 mod reverse;
 mod sandbox;
-mod servers;
+pub(super) mod servers;
 pub(super) mod surfaces;
 mod validity;
 pub mod tokens;

@@ -3,12 +3,15 @@
 mod authoring;
 mod copies;
 mod guardrails;
+mod checkouts;
+mod global;
 mod inventory;
 mod leftovers;
 mod measured;
 mod nesting;
 mod sources;
 mod supplies;
+pub(super) mod survey;
 mod untracked;
 mod validation;
 mod worlds;
@@ -48,7 +51,8 @@ pub fn resolve<'a>(snapshot: &'a Snapshot, request: &Request) -> Result<Resoluti
 
 pub(super) fn load(snapshot: &Snapshot, request: &Request) -> (Program, Diagnostics) {
     let mut diagnostics = Diagnostics::default();
-    (presets::load(&snapshot.project, &preset_options(snapshot, request), &mut diagnostics), diagnostics)
+    let own = presets::load(&snapshot.project, &preset_options(snapshot, request), &mut diagnostics);
+    (global::with_global(own, snapshot, request, &mut diagnostics), diagnostics)
 }
 
 pub(super) fn preset_options(snapshot: &Snapshot, request: &Request) -> presets::Options {

@@ -4,6 +4,7 @@
 mod guardrails;
 mod header;
 mod inputs;
+mod policy;
 mod server;
 mod shape;
 mod statements;

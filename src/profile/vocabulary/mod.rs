@@ -2,6 +2,7 @@
 //! completion all walk it, starting at [`TOP`].
 
 mod guardrails;
+mod policy;
 mod server;
 mod toolbox;
 mod top;

@@ -3,6 +3,7 @@
 use strum::VariantNames;
 
 use super::guardrails::{ALLOW, ASK, DENY, HOOK};
+use super::policy::POLICY;
 use super::server::SERVER;
 use super::toolbox::TOOLBOX;
 use super::variable::{VARIABLE, VARIABLES};
@@ -14,6 +15,7 @@ use crate::profile::Integration;
 pub static TOP: &[&Word] = &[
     &VERSION, &REQUIRES, &CLIENTS, &USE, &INPUT, &SERVER, &MEMORY, &AGENTS, &SKILLS, &COMMANDS, &SETTINGS, &ENABLE,
     &DISABLE, &ALLOW, &ASK, &DENY, &HOOK, &PROFILE, &BUDGET, &UNTRACKED, &TOOLBOX, &INTEGRATE, &VARIABLE, &VARIABLES,
+    &POLICY,
 ];
 
 static VERSION: Word = Word {
