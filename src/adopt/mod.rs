@@ -9,6 +9,7 @@ mod copies;
 mod credentials;
 mod drafts;
 mod edits;
+mod guardrails;
 mod import;
 mod init;
 mod legacy;

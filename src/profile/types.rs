@@ -1,10 +1,12 @@
 //! A profile as the rest of ctx sees it: valid, typed, and with a span on everything that a message may point to.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::Policy;
-use crate::model::{Client, Clients, Kind, Span, Spanned, Toolbox, Transport};
+use crate::model::{Client, Clients, Hook, Kind, Permission, Span, Spanned, Toolbox, Transport};
 
 /// One file.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +59,18 @@ pub enum What {
     /// `settings CLIENT PATH`. The client is the statement's.
     Settings(Spanned<String>),
     Rule(Rule),
+    /// `allow`, `ask` or `deny`: each pattern with its name as an item.
+    Permissions(Vec<(String, Arc<Permission>)>),
+    Hook(Box<HookNode>),
+}
+
+#[derive(Clone, Debug)]
+pub struct HookNode {
+    pub name: String,
+    /// Its words start with the script's path as it is written, if it has one.
+    pub hook: Hook,
+    pub script: Option<Spanned<String>>,
+    pub with_files: Vec<Spanned<String>>,
 }
 
 #[derive(Clone, Debug)]
@@ -145,4 +159,5 @@ pub enum Integration {
     Hook,
     SlashCommand,
     Manage,
+    Guard,
 }

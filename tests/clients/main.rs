@@ -18,6 +18,7 @@ mod differential;
 mod discovery;
 mod dropped;
 mod everything;
+mod guardrails;
 mod integrations;
 mod keyring;
 mod modes;

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::{approvals, copies, discover, servers, settings, surfaces};
-use crate::clients::{Adapter, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
+use crate::clients::{Adapter, ByHand, Dialect, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
+use crate::files::Project;
 use crate::model::restrictions::Restrictions;
 use crate::model::{Diagnostics, Inventory, Kind, Result, Server};
 
@@ -12,6 +13,10 @@ pub struct Gemini;
 impl Adapter for Gemini {
     fn spec(&self) -> &'static Spec {
         &surfaces::SPEC
+    }
+
+    fn dialect(&self) -> &'static Dialect {
+        &super::hooks::DIALECT
     }
 
     fn discover(&self, search: &Search) -> Inventory {
@@ -34,6 +39,10 @@ impl Adapter for Gemini {
             Want::Source(item, definition) => copies::define(render, item, definition),
             Want::Switch(item, on) => settings::switch(render, item, on),
             Want::Settings(fragment) => settings::add_fragment(render, fragment),
+            Want::Guardrails(all) => {
+                super::permissions::add(render, all);
+                super::hooks::add(render, all)
+            }
             Want::Trust => settings::trust(render),
         }
     }
@@ -66,6 +75,10 @@ impl Reverse for Gemini {
             ["agents", "overrides", name, "enabled"] => Some((value.as_bool()?, Kind::Agent, name)),
             _ => None,
         }
+    }
+
+    fn guardrails(&self, project: &Project) -> Vec<ByHand> {
+        super::hooks::by_hand(project)
     }
 
     fn keys_with_words(&self) -> &'static [&'static str] {

@@ -51,6 +51,8 @@ pub fn discover(search: &Search) -> Inventory {
         Kind::Memory => session.memory(&extensions),
         Kind::Agent => session.agents(&extensions),
         Kind::Skill => [session.skills(&extensions), session.commands()].concat(),
+        Kind::Hook => super::hooks::find(&session.finder, session.configs()),
+        Kind::Permission => Vec::new(),
         Kind::Plugin => extensions.iter().map(|extension| extension.item.clone()).collect(),
     });
     let (items, restrictions) = (items.collect(), session.restrictions());

@@ -30,6 +30,7 @@ pub fn switch(render: &mut Render, item: &Item, on: bool) {
         Kind::Skill if item.is_command() => render.no_switch(item, "command"),
         Kind::Skill => set(render, &["permission", "skill", &item.key], json!(if on { "allow" } else { "deny" }), why),
         Kind::Memory => render.no_switch(item, "instruction file"),
+        Kind::Hook | Kind::Permission => {}
         Kind::Plugin => render.no_switch(item, "plugin"),
     }
 }

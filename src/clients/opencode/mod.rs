@@ -4,6 +4,8 @@ mod adapter;
 mod config;
 mod copies;
 mod discover;
+mod hooks;
+mod permissions;
 mod isolation;
 mod pricing;
 mod probe;

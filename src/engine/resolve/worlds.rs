@@ -127,6 +127,9 @@ impl<'a> Basis<'a> {
             is_withheld: &|name| personal && snapshot.saved.is_withheld(name),
             inventories,
             trust: request.trust,
+            is_owned: &|slot| {
+                snapshot.record(slot).is_some_and(|it| !it.borrowed && !(it.adopted && it.subject.is_setting()))
+            },
             is_recorded: &|slot| snapshot.record(slot).is_some(),
             integrations: if personal { &program.integrations } else { &[] },
         };
