@@ -70,7 +70,7 @@ impl<'a> Required<'a> {
     pub fn undone_in(&self, mode: &Mode) -> Vec<Diagnostic> {
         let items = mode.context.items.iter();
         let turned_on = items.clone().filter_map(|item| self.turned_on(item));
-        let tools = items.filter_map(|item| self.tool_given_back(mode, item));
+        let tools = items.filter_map(|item| self.tool_given_back(mode, item).or_else(|| self.hook_undone(item)));
         let later = mode.context.fragments.iter().filter(|it| !self.wrote(&it.span));
         let settings = later.flat_map(|it| {
             let undone = self.undone_settings(mode, it.client, it.document.value()).into_iter();
@@ -86,6 +86,13 @@ impl<'a> Required<'a> {
         let on = item.decision().filter(|it| it.on)?;
         let message = format!("{} `{}` is turned on again, after {} has turned it off", item.kind, item.name, off.span);
         Some(self.breach(message, Some(&on.span)))
+    }
+
+    fn hook_undone(&self, item: &Item) -> Option<Diagnostic> {
+        let own = item.decisions.iter().rfind(|it| self.wrote(&it.span)).filter(|it| it.on && item.hook().is_some())?;
+        let replacement = item.hook().map(|it| &it.span).filter(|span| !self.wrote(span));
+        let line = replacement.or(item.decision().filter(|it| !it.on).map(|it| &it.span))?;
+        Some(self.breach(format!("the hook `{}` of {} is turned off or replaced", item.name, own.span), Some(line)))
     }
 
     /// Globs and memory paths can meet in what only some teammate has.
@@ -161,8 +168,10 @@ impl<'a> Required<'a> {
     fn undone_settings(&self, mode: &Mode, client: Client, settings: &Value) -> Vec<(Vec<String>, String)> {
         let own: Vec<&Fragment> =
             mode.context.fragments.iter().map(|it| &**it).filter(|it| self.wrote(&it.span)).collect();
-        let has_hooks =
-            own.iter().any(|it| leaves(it.document.value()).iter().any(|(path, _)| safeguards::is_about_hooks(path)));
+        let has_hooks = self.guards().any(|step| matches!(step.statement.what, What::Hook(_)))
+            || own
+                .iter()
+                .any(|it| leaves(it.document.value()).iter().any(|(path, _)| safeguards::is_about_hooks(path)));
         let undone = |path: &[&str], value: &Value| {
             let name = path.join(".");
             if has_hooks && safeguards::stops_hooks(path, value) {
@@ -208,15 +217,24 @@ impl<'a> Required<'a> {
                 What::Server(node) => {
                     node.overrides.iter().map(|it| &it.1).chain([&node.fields]).any(|it| !it.deny_tools.is_empty())
                 }
-                What::Settings(_) => true,
+                What::Permissions(all) => all.iter().any(|(_, it)| it.verdict != crate::model::Verdict::Allow),
+                What::Settings(_) | What::Hook(_) => true,
                 _ => false,
             },
         )
     }
 
     /// Whether an entry about `subject`, which `line` asks for, carries one of those lines.
-    fn is_guard(&self, line: Option<&Span>, _subject: &Subject) -> bool {
-        line.is_some_and(|line| self.wrote(line) && self.guards().any(|step| step.statement.span.holds(line)))
+    fn is_guard(&self, line: Option<&Span>, subject: &Subject) -> bool {
+        let asks = |step: &Step| line.is_some_and(|line| step.statement.span.holds(line));
+        // A file of all permissions and hooks, or a permission that is said twice, goes by one line, which may be the project's.
+        let shares_entry = |step: &Step| match (&step.statement.what, subject.kind) {
+            (What::Permissions(all), Some(Kind::Permission)) => all.iter().any(|(name, _)| *name == subject.name),
+            (What::Permissions(_) | What::Hook(_), None) => true,
+            _ => false,
+        };
+        self.guards().any(asks)
+            || (self.guards().any(shares_entry) && self.program.steps.iter().any(|it| shares_entry(it) && asks(it)))
     }
 
     /// What those lines ask for, and the files lack.

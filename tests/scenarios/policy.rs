@@ -425,6 +425,44 @@ fn no_setting_undoes_a_required_presets_denials_hooks_or_off_switches() {
 }
 
 #[test]
+fn a_required_presets_deny_and_hook_hold_in_every_clients_files() {
+    let sandbox = Sandbox::new();
+    let nodes = "deny shell sudo\nhook vet on=before-shell { script \"vet.sh\"; }\n";
+    let url = sandbox.upstream("base", &[("ctx.kdl", nodes), ("vet.sh", "#!/bin/sh\nexit 2\n")]).url;
+    let profile = format!(
+        "clients claude codex gemini opencode copilot cursor\nallow shell ls sudo\ndeny shell sudo\nuse {url:?}\ndeny shell reboot\n"
+    );
+    sandbox.write_nodes("ctx.kdl", &profile).ctx("apply --shared --yes").exits(0);
+    let line = format!("require {url:?}");
+    check(&sandbox, &line, "").exits(0);
+
+    let carries = |text: &String| ["sudo", "vet.sh", "exit 2"].iter().any(|it| text.contains(it));
+    let files = sandbox.tree().into_iter().map(|(path, bytes)| (path, String::from_utf8(bytes).unwrap()));
+    let outputs: Vec<_> = files.filter(|(path, text)| path.starts_with('.') && carries(text)).collect();
+    assert!(outputs.len() >= 8, "{outputs:?}");
+    for (path, text) in outputs {
+        sandbox.write(&path, text.replace("sudo", "other").replace("vet.sh", "other.sh").replace("exit 2", ""));
+        check(&sandbox, &line, "").exits(1).says("policy_require");
+        sandbox.write(&path, text);
+    }
+    for undoing in [
+        "disable hook \"*\"",
+        "profile p { disable hook vet; }",
+        "hook vet on=stop { command echo; }",
+        "untracked \"**/*.rules\"",
+    ] {
+        sandbox.write_nodes("ctx.kdl", format!("{profile}{undoing}\n"));
+        assert_eq!(breaches(&sandbox, &line), ["ctx.kdl:7 policy_require"], "{undoing}");
+    }
+    sandbox.write_nodes("ctx.kdl", &profile).write("app/.codex/config.toml", "[features]\nhooks = false\n");
+    sandbox.write("app/.gemini/settings.json", r#"{"hooksConfig": {"disabled": ["vet"]}}"#);
+    assert_eq!(
+        breaches(&sandbox, &line),
+        ["app/.codex/config.toml:2 policy_require", "app/.gemini/settings.json:1 policy_require"]
+    );
+}
+
+#[test]
 fn no_later_pattern_overrules_a_required_presets_denial() {
     let sandbox = Sandbox::new();
     let settings = r#"{"permission": {"bash": {"git push *": "deny"}}}"#;
