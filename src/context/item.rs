@@ -200,7 +200,7 @@ impl Item {
 
     /// What `ctx list` shows: the client's state now or, where ctx cannot bring that about, the profile's word.
     pub fn enabled(&self) -> bool {
-        if self.shortfall.is_some() { self.wanted } else { self.loaded() }
+        if self.shortfall.is_some() && !self.awaits_apply { self.wanted } else { self.loaded() }
     }
 
     /// Whether the next apply turns it on or off.

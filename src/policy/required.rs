@@ -69,7 +69,7 @@ impl<'a> Required<'a> {
     pub fn undone_in(&self, mode: &Mode) -> Vec<Diagnostic> {
         let items = mode.context.items.iter();
         let turned_on = items.clone().filter_map(|item| self.turned_on(item));
-        let tools = items.filter_map(|item| self.tool_given_back(mode, item));
+        let tools = items.filter_map(|item| self.tool_given_back(mode, item).or_else(|| self.hook_undone(item)));
         let later = mode.context.fragments.iter().filter(|it| !self.wrote(&it.span));
         let settings = later.flat_map(|it| {
             let undone = self.undone_settings(mode, it.client, it.document.value()).into_iter();
@@ -85,6 +85,13 @@ impl<'a> Required<'a> {
         let on = item.decision().filter(|it| it.on)?;
         let message = format!("{} `{}` is turned on again, after {} has turned it off", item.kind, item.name, off.span);
         Some(self.breach(message, Some(&on.span)))
+    }
+
+    fn hook_undone(&self, item: &Item) -> Option<Diagnostic> {
+        let own = item.decisions.iter().rfind(|it| self.wrote(&it.span)).filter(|it| it.on && item.hook().is_some())?;
+        let replacement = item.hook().map(|it| &it.span).filter(|span| !self.wrote(span));
+        let line = replacement.or(item.decision().filter(|it| !it.on).map(|it| &it.span))?;
+        Some(self.breach(format!("the hook `{}` of {} is turned off or replaced", item.name, own.span), Some(line)))
     }
 
     /// Globs and memory paths can meet in what only some teammate has.
@@ -149,8 +156,10 @@ impl<'a> Required<'a> {
     fn undone_settings(&self, mode: &Mode, client: Client, settings: &Value) -> Vec<(Vec<String>, String)> {
         let own: Vec<&Fragment> =
             mode.context.fragments.iter().map(|it| &**it).filter(|it| self.wrote(&it.span)).collect();
-        let has_hooks =
-            own.iter().any(|it| leaves(it.document.value()).iter().any(|(path, _)| safeguards::is_about_hooks(path)));
+        let has_hooks = self.guards().any(|step| matches!(step.statement.what, What::Hook(_)))
+            || own
+                .iter()
+                .any(|it| leaves(it.document.value()).iter().any(|(path, _)| safeguards::is_about_hooks(path)));
         let undone = |path: &[&str], value: &Value| {
             let name = path.join(".");
             if has_hooks && safeguards::stops_hooks(path, value) {
@@ -196,7 +205,8 @@ impl<'a> Required<'a> {
                 What::Server(node) => {
                     node.overrides.iter().map(|it| &it.1).chain([&node.fields]).any(|it| !it.deny_tools.is_empty())
                 }
-                What::Settings(_) => true,
+                What::Permissions(all) => all.iter().any(|(_, it)| it.verdict != crate::model::Verdict::Allow),
+                What::Settings(_) | What::Hook(_) => true,
                 _ => false,
             },
         )
@@ -226,7 +236,9 @@ impl<'a> Required<'a> {
             |client: &&Client| self.guards().any(|it| it.statement.client.is_none_or(|it| it.has(**client)));
         let clients = self.program.clients.iter().filter(is_guarded);
         let files = clients
-            .flat_map(|&it| [Holds::Settings, Holds::Hooks].map(|holds| spec(it).usual(project, holds)))
+            .flat_map(|&it| {
+                [Holds::Settings, Holds::Hooks, Holds::Permissions].map(|holds| spec(it).usual(project, holds))
+            })
             .flatten();
         let breach = |path| {
             Some(self.breach(

@@ -33,7 +33,7 @@ pub fn in_context(policies: &[Policy], context: &Context, is_foreign: impl Fn(&S
             breaches.collect()
         }
         Some(Defined::Source(definition)) => in_agent(policies, item.client, definition).unwrap_or_else(|it| vec![it]),
-        None => Vec::new(),
+        _ => Vec::new(),
     };
     let limits_servers = policies.iter().any(Policy::limits_servers);
     context.items.iter().filter(|item| limits_servers && !is_put_away(item)).flat_map(of_item).collect()

@@ -47,7 +47,7 @@ fn all_of_it_comes_and_goes_without_a_trace() {
     sandbox.write(SETTINGS, "{\n  \"permissions\": { \"deny\": [\"WebSearch\"] }\n}\n");
     sandbox.write_nodes(
         "ctx.local.kdl",
-        "integrate guard hook\ndeny shell shutdown\nhook mine on=stop { command true; }\n",
+        "integrate guard hook\ndeny shell shutdown\nhook mine on=stop { command echo; }\n",
     );
     let before = sandbox.tree();
     applies(&sandbox);
@@ -210,7 +210,7 @@ fn the_users_hooks_are_listed_and_only_the_user_turns_them_off() {
 
 #[test]
 fn cursor_gets_the_very_line_that_it_also_finds_in_claudes_file() {
-    let sandbox = team("clients claude cursor\nhook only on=stop client=claude { command true; }\n");
+    let sandbox = team("clients claude cursor\nhook only on=stop client=claude { command echo; }\n");
     applies(&sandbox);
     let (claude, cursor) = (sandbox.json(SETTINGS), sandbox.json(".cursor/hooks.json"));
     assert_eq!(claude["hooks"]["PreToolUse"][0]["hooks"][0]["command"], cursor["hooks"]["preToolUse"][0]["command"]);
@@ -284,4 +284,19 @@ fn sharing_gives_each_client_the_others_rules_and_hooks() {
         let settings = sandbox.read(SETTINGS);
         assert!(settings.contains("Bash(sudo *)") && settings.matches("vet.py").count() == 1, "{settings}");
     }
+}
+
+#[test]
+fn a_policy_holds_a_repository_to_a_required_presets_hooks_and_denials() {
+    let preset = Sandbox::with_nodes("deny shell sudo\nhook vet on=stop { command vet; }\n");
+    preset.commit();
+    let url = format!("file://{}", ctx::files::slashed(&preset.project));
+    let (sandbox, uses) = (Sandbox::new(), format!("use {url:?} path=\"ctx.kdl\"\n"));
+    sandbox.write_nodes("~/policy.kdl", format!("policy {{ require {url:?}; }}\n"));
+    for (more, code) in [("disable hook vet", 1), ("hook vet on=stop { command echo; }", 1), ("", 0)] {
+        sandbox.write_nodes("ctx.kdl", format!("{uses}{more}\n")).ctx("apply --yes").exits(0);
+        sandbox.ctx("check --policy ../home/policy.kdl").exits(code);
+    }
+    std::fs::remove_file(sandbox.path(".codex/rules/ctx.rules")).unwrap();
+    sandbox.ctx("check --policy ../home/policy.kdl").exits(1).says("as a required preset has it");
 }
