@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
+use crate::context::Context;
 use crate::engine::resolve::{Reading, survey};
 use crate::engine::{Request, Resolution, Snapshot, own_presets};
 use crate::files::{PROFILE, Project};
@@ -12,6 +13,7 @@ use crate::plan::Plan;
 use crate::policy::{self, Committed, File, Mode, Required};
 use crate::presets::{self, Program, permitted};
 use crate::profile::{Policy, Preset};
+use crate::state::PinKey;
 
 /// Problems whose files are named from `folder`.
 pub struct Findings {
@@ -145,7 +147,7 @@ impl<'a> Audit<'a> {
         breaches
     }
 
-    fn servers_in(&self, context: &crate::context::Context) -> Vec<Diagnostic> {
+    fn servers_in(&self, context: &Context) -> Vec<Diagnostic> {
         let is_foreign = |line: &Span| self.reading.program.used_at.contains_key(&line.source.name);
         policy::in_context(self.policies, context, is_foreign)
     }
@@ -184,9 +186,8 @@ impl<'a> Audit<'a> {
         let Reading { snapshot, request, program, .. } = &self.reading;
         let Preset::Git { remote, .. } = &required.used.preset else { return Ok(None) };
         let Some(reference) = required.reference_in(&request.presets.policies) else { return Ok(None) };
-        let is_its = |key: &&crate::state::PinKey| {
-            key.url == presets::public_url(&remote.url) && key.reference.as_deref() == Some(reference)
-        };
+        let is_its =
+            |key: &&PinKey| key.url == presets::public_url(&remote.url) && key.reference.as_deref() == Some(reference);
         let pinned = program.shared_pins.iter().find(|(key, _)| is_its(key)).map(|(_, pin)| pin.commit.as_str());
         if pinned == Some(reference) {
             return Ok(None);
