@@ -128,7 +128,7 @@ impl<'a> Basis<'a> {
             inventories,
             trust: request.trust,
             is_owned: &|slot| {
-                snapshot.record(slot).is_some_and(|it| !it.borrowed && !(it.adopted && it.subject.is_setting()))
+                snapshot.record(slot).is_some_and(|it| !(it.borrowed || (it.adopted && it.subject.is_setting())))
             },
             is_recorded: &|slot| snapshot.record(slot).is_some(),
             integrations: if personal { &program.integrations } else { &[] },
