@@ -31,7 +31,7 @@ pub fn meaning(name: &str, blob: &Blob) -> Option<Digest> {
     let text = blob.text()?;
     let parsed = |format| Some(Document::parse(format, Source::new(name, None, text)).ok()?.value().clone());
     let value = match name.rsplit('.').next()? {
-        "md" => markdown(text),
+        "md" => markdown(text, true),
         "json" => parsed(Format::Json)?,
         "toml" => parsed(Format::Toml)?,
         "yaml" | "yml" => yaml(text)?.into(),
@@ -42,7 +42,8 @@ pub fn meaning(name: &str, blob: &Blob) -> Option<Digest> {
     Some(Digest::of_value(&json!([value, letters])))
 }
 
-fn markdown(text: &str) -> Value {
+/// Markdown in its examples is read as such only if it `is_outermost`, which bounds the work.
+fn markdown(text: &str, is_outermost: bool) -> Value {
     let Markdown { fields, body, .. } = Markdown::parse(text);
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let (mut parts, mut words, mut language) = (Vec::new(), String::new(), None);
@@ -62,7 +63,9 @@ fn markdown(text: &str) -> Value {
                 info
             }
             Event::End(TagEnd::CodeBlock) => {
-                parts.push(code(&language.take().unwrap_or_default(), &std::mem::take(&mut words)));
+                let (language, text) = (language.take().unwrap_or_default(), std::mem::take(&mut words));
+                let is_markdown = is_outermost && matches!(language.as_str(), "md" | "markdown");
+                parts.push(if is_markdown { markdown(&text, false) } else { code(&language, &text) });
                 continue;
             }
             Event::Start(Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. }) => {
