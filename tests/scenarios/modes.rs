@@ -63,6 +63,19 @@ fn a_project_turns_on_a_server_that_the_global_profile_keeps_off() {
     assert!(!is_on(&sandbox, ".", "aws"));
 }
 
+#[test]
+fn a_denial_by_the_global_profile_names_the_way_around_it() {
+    let sandbox = Sandbox::with_nodes("");
+    sandbox.write("~/.claude.json", r#"{"mcpServers":{"aws":{"command":"aws-mcp"}}}"#);
+    sandbox.write_nodes("~/.config/ctx/ctx.kdl", "disable server aws\n").ctx("apply --global --yes").exits(0);
+    sandbox.ctx("enable server aws --local --yes").exits(0).says("define the item in the global profile");
+    sandbox.write_nodes("~/.config/ctx/ctx.kdl", "server aws { command aws-mcp; }\n");
+    sandbox.ctx("apply --global --yes").exits(0);
+    sandbox.ctx("disable server aws --global --yes").exits(0);
+    sandbox.ctx("apply --yes").exits(0).never_says("No effect");
+    assert!(is_on(&sandbox, ".", "aws"));
+}
+
 fn with_worktree() -> Sandbox {
     let sandbox = Sandbox::with_nodes("profile one { disable agent Plan; }\nprofile two { disable agent Explore; }\n");
     sandbox

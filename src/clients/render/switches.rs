@@ -3,6 +3,7 @@
 use super::Render;
 use crate::clients::{Adapter, Want, Why, spec};
 use crate::context::Item;
+use crate::files::Project;
 use crate::model::{Absence, Address, Content, Enforcement, Found, Kind, Origin, Scope, Slot, Target, Verb, key_path};
 
 impl Render<'_> {
@@ -96,7 +97,13 @@ impl Render<'_> {
             );
         } else if let Some(switch) = blocker {
             let reason = format!("{} turns it off", self.view.project.display(&switch.place.file));
-            self.fall_short(item, Enforcement::None, reason, "remove it from that file");
+            let has_global = || Project::global(self.view.project.machine.clone()).has_profile();
+            let remedy = if switch.origin == Origin::User && !switch.reversible && has_global() {
+                "remove it from that file, or define the item in the global profile and disable it there"
+            } else {
+                "remove it from that file"
+            };
+            self.fall_short(item, Enforcement::None, reason, remedy);
         } else if let Some(Absence::Shadowed(origin)) = found.absence.as_ref().filter(|_| item.defined.is_some()) {
             self.shadowed(item, *origin);
         } else if !found.is_unopposed() || (by_rule && found.is_turned_on_by_ctx()) {
