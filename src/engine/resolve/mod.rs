@@ -10,6 +10,7 @@ mod measured;
 mod nesting;
 mod sources;
 mod supplies;
+pub(super) mod survey;
 mod untracked;
 mod validation;
 mod worlds;
