@@ -16,6 +16,8 @@ pub enum Section {
     /// Agents in one client's own format, for the others.
     Translations,
     Rules,
+    Permissions,
+    Hooks,
     Untracked,
 }
 
@@ -31,6 +33,8 @@ impl Section {
                 return format!("// {} a translation of these agents.\n", client.unwrap_or_default().get());
             }
             Self::Rules => "// Switches. The last rule that matches decides.\n",
+            Self::Permissions => "// Permissions. `deny` beats `ask`, which beats `allow`.\n",
+            Self::Hooks => "// Hooks. Each gets its client's own input, unless it has `wrap`.\n",
             Self::Untracked => "// Git ignores these outputs, so each person's `ctx apply` writes them.\n",
         })
     }

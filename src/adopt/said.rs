@@ -36,7 +36,7 @@ fn statements(text: &str) -> impl Iterator<Item = Statement> + use<> {
     let nodes = kdl::read(&Source::new("", None, text), &mut Diagnostics::default());
     nodes.into_iter().flat_map(|node| {
         let client = node.property("client").map(|client| client.text.clone());
-        let is_rule = node.is("enable") || node.is("disable");
+        let is_rule = ["enable", "disable", "allow", "ask", "deny"].iter().any(|word| node.is(word));
         let mut names = node.arguments.into_iter().map(|value| value.text);
         let word = node.name.text + &is_rule.then(|| names.next()).flatten().unwrap_or_default();
         names.map(move |name| (word.clone(), name, client.clone()))

@@ -33,6 +33,12 @@ impl Context {
         self.items.iter().filter(|item| item.exists() && !item.is_repeat)
     }
 
+    /// Those that an overview shows: hooks and permissions only where there are any.
+    pub fn kinds(&self) -> Vec<Kind> {
+        let is_shown = |kind: &Kind| !kind.is_guardrail() || self.listed().any(|item| item.kind == *kind);
+        Kind::ALL.iter().copied().filter(is_shown).collect()
+    }
+
     /// What each plugin costs while it is on: its hooks, and those of its items that no rule turns off.
     pub fn plugin_totals(&self) -> HashMap<(Client, &str), u64> {
         let mut totals = HashMap::default();

@@ -37,6 +37,10 @@ pub const TOOL_OUTPUT_BYTES: usize = 256 * 1024;
 pub const UNASKED_MESSAGES: usize = 20_000;
 /// The pages of one server's tool list.
 pub const TOOL_PAGES: usize = 1_000;
+/// A shell line that the guard reads. It asks about a longer one.
+pub const SHELL_LINE_BYTES: usize = MIB as usize;
+/// Shells within shells in such a line.
+pub const SHELL_DEPTH: usize = 8;
 /// One line of a client's session log.
 pub const LOG_LINE_BYTES: usize = 32 * MIB as usize;
 /// The problems reported for one profile.

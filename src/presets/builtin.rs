@@ -11,7 +11,6 @@ pub const FILES: &[(&str, &str)] = embed![
     "lean.kdl",
     "strict.kdl",
     "safe.kdl",
-    "safe/settings.json",
     "safe-codex.kdl",
     "safe-codex/config.toml",
     "context7.kdl",

@@ -153,6 +153,12 @@ fn lines(project: &Project, item: &Item, whole_commands: bool) -> Vec<String> {
             let powers = keys.filter_map(|key| Some(format!("{key}: {}", fields.get(key)?)));
             [definition.file.name.clone()].into_iter().chain(powers).collect()
         }
-        Some(Defined::Source(_)) | None => Vec::new(),
+        Some(Defined::Hook(defined)) => {
+            let when = defined.hook.when.iter().map(|when| format!(" of {when}")).collect::<String>();
+            let files = defined.files.iter().map(|(_, file)| format!("file {}", file.name));
+            let start = format!("{}{when}: {}", defined.hook.event, command(json!(defined.hook.words)));
+            [start].into_iter().chain(files).collect()
+        }
+        Some(Defined::Source(_) | Defined::Permission(_)) | None => Vec::new(),
     }
 }

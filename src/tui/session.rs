@@ -11,7 +11,7 @@ use super::keys::{self, Action};
 use super::rows::Rows;
 use super::view::{Mode, Page, View};
 use crate::engine::{Request, Resolution, Snapshot};
-use crate::model::{Diagnostics, Result, Scope};
+use crate::model::{Diagnostics, Kind, Result, Scope};
 use crate::report::diagnostics::render_all;
 
 /// A terminal, real or not.
@@ -59,6 +59,8 @@ pub fn run(
 
 fn browse(screen: &mut dyn Screen, view: &mut View, resolution: &Resolution, choices: &Choices) -> Result<Next> {
     let rows = Rows::of(resolution.context());
+    view.has_hooks = rows.of_kind(Kind::Hook).next().is_some();
+    view.panel = view.panel.min(view.panels().len() - 1);
     view.is_unsaved = choices.differ_from(resolution.snapshot);
     view.uses.start(resolution);
     let mut reviewed = None;

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::{Codex, instructions, servers};
-use crate::clients::Reverse;
+use crate::clients::{ByHand, Reverse};
+use crate::files::Project;
 use crate::model::{Kind, Result, Server};
 
 impl Reverse for Codex {
@@ -22,6 +23,10 @@ impl Reverse for Codex {
             ["mcp_servers", name, "enabled"] => Some((value.as_bool()?, Kind::Server, name)),
             _ => None,
         }
+    }
+
+    fn guardrails(&self, project: &Project) -> Vec<ByHand> {
+        super::permissions::by_hand(project).into_iter().chain(super::hooks::by_hand(project)).collect()
     }
 
     fn keys_with_words(&self) -> &'static [&'static str] {

@@ -45,7 +45,8 @@ pub fn discover(search: &Search) -> Inventory {
         Kind::Memory => session.memory(),
         Kind::Agent => session.agents(),
         Kind::Skill => session.skills(),
-        Kind::Plugin => Vec::new(),
+        Kind::Hook => super::hooks::find(&session.finder, &session.folder, &session.settings, session.is_trusted),
+        Kind::Plugin | Kind::Permission => Vec::new(),
     });
     let (items, restrictions) = (items.collect(), session.restrictions());
     Inventory { is_distrustful: !session.is_trusted, restrictions, ..session.finder.finish(items) }

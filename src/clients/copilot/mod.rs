@@ -3,6 +3,8 @@
 mod adapter;
 mod copies;
 mod discover;
+mod hooks;
+mod permissions;
 mod isolation;
 mod pricing;
 mod probe;

@@ -14,6 +14,8 @@ pub static SETTINGS: Surface =
     Surface::new(".github/copilot/settings.json", Form::Document(Format::Json), &[Holds::Settings]);
 pub static LOCAL_SETTINGS: Surface =
     Surface { path: ".github/copilot/settings.local.json", scope: Scope::Personal, ..SETTINGS };
+pub static HOOKS: Surface = Surface::new(".github/hooks/", Form::Copies, &[Holds::Hooks]);
+pub static USER_HOOKS: Surface = HOOKS.in_home(folder, "hooks/");
 static MEMORY: Surface = Surface::new(".github/instructions/ctx/", Form::Copies, &[Holds::Memory]);
 static AGENTS: Surface = Surface::new(".github/agents/", Form::Copies, &[Holds::Agents]);
 /// A command is a skill that only the user can call.
@@ -42,6 +44,8 @@ pub static SPEC: Spec = Spec {
         &AGENTS.in_home(folder, "agents/"),
         &codex::surfaces::USER_SKILLS,
         &SKILLS.in_home(folder, "skills/"),
+        &HOOKS,
+        &USER_HOOKS,
         &STATE,
     ],
     reads: &[

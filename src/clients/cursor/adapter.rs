@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{copies, discover, servers, surfaces};
-use crate::clients::{Adapter, Holds, Render, Reverse, Search, Spec, Want, Why, common, fragment};
+use crate::clients::{Adapter, Dialect, Holds, Render, Reverse, Search, Spec, Want, Why, common, fragment};
 use crate::model::restrictions::Restrictions;
 use crate::model::{Enforcement, Entry, Inventory, Kind, Result, Server};
 use crate::sources::{Definition, Fragment};
@@ -13,6 +13,10 @@ pub struct Cursor;
 impl Adapter for Cursor {
     fn spec(&self) -> &'static Spec {
         &surfaces::SPEC
+    }
+
+    fn dialect(&self) -> &'static Dialect {
+        &super::hooks::DIALECT
     }
 
     fn discover(&self, search: &Search) -> Inventory {
@@ -37,6 +41,10 @@ impl Adapter for Cursor {
                 render.no_switch(item, if item.kind == Kind::Memory { "instruction file" } else { item.kind.into() })
             }
             Want::Settings(fragment) => add_fragment(render, fragment),
+            Want::Guardrails(all) => {
+                super::permissions::add(render, all);
+                super::hooks::add(render, all)
+            }
             // Its own dialog asks.
             Want::Trust => {}
         }
@@ -44,6 +52,7 @@ impl Adapter for Cursor {
 
     fn finish(&self, render: &mut Render) {
         copies::memory(render);
+        super::hooks::name_version(render);
     }
 }
 

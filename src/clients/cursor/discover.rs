@@ -18,7 +18,8 @@ pub fn discover(search: &Search) -> Inventory {
         Kind::Memory => memory(&finder),
         Kind::Agent => first_of_each_name(agents(&finder)),
         Kind::Skill => skills(&finder),
-        Kind::Plugin => Vec::new(),
+        Kind::Hook => super::hooks::find(&finder),
+        Kind::Plugin | Kind::Permission => Vec::new(),
     });
     let items = settled(items.collect(), |_| Vec::new());
     finder.finish(items)

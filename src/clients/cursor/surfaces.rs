@@ -15,6 +15,11 @@ pub static SERVERS: Surface = Surface {
 };
 /// Only its CLI reads this one.
 static SETTINGS: Surface = Surface::new(".cursor/cli.json", Form::Document(Format::Json), &[Holds::Settings]);
+pub static HOOKS: Surface = Surface {
+    is_read_from_above: false,
+    ..Surface::new(".cursor/hooks.json", Form::Document(Format::Jsonc), &[Holds::Hooks])
+};
+pub static USER_HOOKS: Surface = HOOKS.in_home(folder, "hooks.json");
 static MEMORY: Surface = Surface::new(".cursor/rules/ctx/", Form::Copies, &[Holds::Memory]);
 static AGENTS: Surface = Surface::new(".cursor/agents/", Form::Copies, &[Holds::Agents]);
 static SKILLS: Surface = Surface::new(".cursor/skills/", Form::Copies, &[Holds::Skills]);
@@ -34,6 +39,8 @@ pub static SPEC: Spec = Spec {
     writes: &[
         &SERVERS,
         &SETTINGS,
+        &HOOKS,
+        &USER_HOOKS,
         &MEMORY,
         &AGENTS,
         &codex::surfaces::SKILLS,

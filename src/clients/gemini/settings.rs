@@ -35,6 +35,7 @@ pub fn switch(render: &mut Render, item: &Item, on: bool) {
         Kind::Agent => render.key(&target, key_path(&["agents", "overrides", &item.key, "enabled"]), json!(on), why),
         Kind::Plugin => return switch_extension(render, item, on, why),
         Kind::Memory => return render.no_switch(item, "instruction file"),
+        Kind::Hook | Kind::Permission => return,
         Kind::Skill if item.is_command() => return render.no_switch(item, "command"),
         _ if on => return render.cannot_undo(item),
         Kind::Server => render.member(&target, key_path(SERVERS_OFF), json!(item.key), why),

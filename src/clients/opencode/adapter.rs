@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::{config, copies, discover, servers, surfaces};
-use crate::clients::{Adapter, Render, Reverse, Search, Spec, Want, common};
+use crate::clients::{Adapter, ByHand, Dialect, Render, Reverse, Search, Spec, Want, common};
+use crate::files::Project;
 use crate::model::restrictions::Restrictions;
 use crate::model::{Inventory, Kind, Result, Server};
 use crate::sources::Definition;
@@ -13,6 +14,10 @@ pub struct OpenCode;
 impl Adapter for OpenCode {
     fn spec(&self) -> &'static Spec {
         &surfaces::SPEC
+    }
+
+    fn dialect(&self) -> &'static Dialect {
+        &super::hooks::DIALECT
     }
 
     fn discover(&self, search: &Search) -> Inventory {
@@ -35,6 +40,7 @@ impl Adapter for OpenCode {
             Want::Source(item, definition) => copies::define(render, item, definition),
             Want::Switch(item, on) => config::switch(render, item, on),
             Want::Settings(fragment) => config::add_fragment(render, fragment),
+            Want::Guardrails(all) => super::hooks::add(render, all),
             // It trusts every folder.
             Want::Trust => {}
         }
@@ -58,6 +64,10 @@ impl Reverse for OpenCode {
             ["permission", "skill", name] if value == "deny" => Some((false, Kind::Skill, name)),
             _ => None,
         }
+    }
+
+    fn guardrails(&self, project: &Project) -> Vec<ByHand> {
+        super::permissions::by_hand(project)
     }
 
     fn keys_with_words(&self) -> &'static [&'static str] {

@@ -8,9 +8,9 @@ use serde_json::{Map, Value, json};
 use crate::clients::adapter;
 use crate::context::{Context, Defined, Item};
 use crate::engine::{Provider, Resolution, Snapshot};
-use crate::model::{Digest, Kind, Server, Toolbox, Transport};
+use crate::model::{Digest, Hook, Kind, Server, Toolbox, Transport};
 
-/// A server or toolbox that the profile defines and enables, or an agent about which a client asks.
+/// A server, toolbox or hook that the profile defines and enables, or an agent about which a client asks.
 pub struct Startable<'a> {
     pub name: &'a str,
     /// One for each client whose definition differs.
@@ -49,6 +49,8 @@ impl Startable<'_> {
 enum Approvable<'a> {
     Server(&'a Transport, &'a IndexMap<String, String>, &'a IndexMap<String, String>, &'a Map<String, Value>),
     Toolbox(&'a Toolbox),
+    /// With the digests of its files.
+    Hook(&'a Hook, Vec<String>),
     Provider(&'a Provider),
     Agent(String),
 }
@@ -60,6 +62,11 @@ fn approvable(item: &Item) -> Option<Approvable<'_>> {
             Some(Approvable::Server(transport, env, headers, extra))
         }
         Defined::Toolbox(toolbox) => Some(Approvable::Toolbox(toolbox)),
+        Defined::Hook(defined) => {
+            let files = defined.files.iter().map(|(_, file)| Digest::full(&file.blob.normalised()));
+            Some(Approvable::Hook(&defined.hook, files.collect()))
+        }
+        Defined::Permission(_) => None,
         Defined::Source(definition) => (item.kind == Kind::Agent && adapter(item.client).asks_about_agents())
             .then(|| Approvable::Agent(Digest::full(&definition.file.blob.normalised()))),
     }

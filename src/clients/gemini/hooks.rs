@@ -1,0 +1,134 @@
+//! Hooks in Gemini CLI's settings. It has no personal layer, so one person's stand in the user's own.
+
+use serde_json::{Value, json};
+
+use super::surfaces::{SETTINGS, folder};
+use crate::clients::finder::{Config, Finder, strings};
+use crate::clients::hooks::{self, Line};
+use crate::clients::{Answer, ByHand, Call, Dialect, Guardrails, Holds, Render, Reply, Served, SettingsFile, Why};
+use crate::context::Item;
+use crate::files::Project;
+use crate::model::{Address, Client, Content, Event, Found, Origin, key_path};
+
+const OFF: &[&str] = &["hooksConfig", "disabled"];
+
+pub static DIALECT: Dialect = Dialect {
+    trigger,
+    second: 1000,
+    read,
+    reply,
+    can_ask: true,
+    start_variable: None,
+    fails_closed: true,
+    needs_reason: true,
+    expands_variables: true,
+    hides_servers: false,
+    guest: None,
+};
+
+fn trigger(event: Event) -> (&'static str, &'static str) {
+    const EDITS: &str = "^(write_file|replace)$";
+    match event {
+        Event::SessionStart => ("SessionStart", ""),
+        Event::Prompt => ("BeforeAgent", ""),
+        Event::BeforeShell => ("BeforeTool", "run_shell_command"),
+        Event::BeforeEdit => ("BeforeTool", EDITS),
+        Event::AfterEdit => ("AfterTool", EDITS),
+        Event::BeforeTool => ("BeforeTool", ""),
+        Event::AfterTool => ("AfterTool", ""),
+        Event::Stop => ("AfterAgent", ""),
+    }
+}
+
+fn read(input: &Value) -> Call {
+    let (call, arguments) = (Call::named(input, "tool_name"), &input["tool_input"]);
+    let path = Vec::from_iter(Call::text(arguments, &["file_path", "dir_path"]));
+    match input["tool_name"].as_str().unwrap_or_default() {
+        "run_shell_command" => {
+            Call { command: Call::text(arguments, &["command"]), folder: path.first().cloned(), ..call }
+        }
+        "read_file" | "grep_search" => Call { reads: path, ..call },
+        "read_many_files" => Call { reads: strings(&arguments["include"]).map(str::to_owned).collect(), ..call },
+        "write_file" | "replace" => Call { edits: path, ..call },
+        "web_fetch" => Call { fetches: Call::text(arguments, &["url", "prompt"]), ..call },
+        _ => {
+            let names = ["server_name", "tool_name"].map(|key| input["mcp_context"][key].as_str());
+            let name = names[0].zip(names[1]).map(|(server, tool)| format!("{server}__{tool}"));
+            Call { served: name.and_then(|name| Served::behind("", &name, "__", arguments)), ..call }
+        }
+    }
+}
+
+/// Always as JSON with status 0, so that the line can let every other status pass.
+fn reply(event: Event, answer: Answer) -> Reply {
+    match answer {
+        Answer::Ask(reason) => Reply::json(json!({ "decision": "ask", "reason": reason, "systemMessage": reason })),
+        Answer::Block(reason) => Reply::json(json!({ "decision": "deny", "reason": reason })),
+        Answer::Failure(cause) => Reply::json(json!({ "systemMessage": cause })),
+        other => Reply::usual(trigger(event).0, other),
+    }
+}
+
+pub fn add(render: &mut Render, all: &Guardrails) {
+    let (project, usual) = (render.view.project, render.usual_target(Holds::Hooks, ""));
+    let (file, users) =
+        (SettingsFile::at(project, &usual), SETTINGS.in_home(folder, "settings.json").target(project, ""));
+    for &(item, hook) in &all.hooks {
+        let line = Line { project, client: Client::Gemini, name: &item.name, hook }.text();
+        let entry = |render: &Render, target, group| {
+            render.member(target, hooks::event_path(&DIALECT, hook.event), group, Why::define(item))
+        };
+        let group = |line| hooks::group(&DIALECT, hook.event, line, hook.timeout);
+        let by_hand = hooks::as_found(&DIALECT, file.value(), hook).filter(|_| item.origin != Origin::Local).cloned();
+        if render.offer(entry(render, &usual, by_hand.unwrap_or_else(|| group(line.clone())))).is_some() {
+            render.put(entry(render, &users, group(hooks::only_in_project(project, &DIALECT, &line))));
+        }
+        if hook.event.adds_context() {
+            render.needs_wrap(item, "what it prints reaches the model only as Gemini CLI's JSON");
+        }
+        render.require_trust(item);
+    }
+    if let Some(why) = &all.guard {
+        let group = hooks::guard_group(&DIALECT, hooks::guard_line(Client::Gemini));
+        render.put(render.member(&users, hooks::event_path(&DIALECT, Event::BeforeTool), group, why.clone()));
+    }
+    for item in &all.unwanted {
+        // The list in the user's file would hold in every project.
+        let entry = switch_name(render, item)
+            .map(|name| render.member(&usual, key_path(OFF), json!(name), Why::switch(item, false)));
+        if entry.is_none_or(|entry| render.offer(entry).is_some()) {
+            render.cannot_turn_off([item]);
+        }
+    }
+}
+
+/// A hook without a name goes by its command.
+fn switch_name(render: &Render, item: &Item) -> Option<String> {
+    let subject = Why::define(item).subject;
+    let committed =
+        render.view.committed.entries.values().find_map(|entry| match (&entry.content, &entry.slot.address) {
+            (Content::Value(group), Address::Member(..))
+                if entry.client == Some(Client::Gemini) && entry.subject == subject =>
+            {
+                Some(&group["hooks"][0])
+            }
+            _ => None,
+        });
+    Call::text(item.found().and_then(|found| found.table.as_ref()).or(committed)?, &["name", "command"])
+}
+
+pub fn by_hand(project: &Project) -> Vec<ByHand> {
+    let file = super::surfaces::SPEC.document(project, Holds::Hooks).map(|it| SettingsFile::at(project, &it));
+    file.iter().flat_map(|file| hooks::by_hand(&DIALECT, file)).collect()
+}
+
+/// `settings` are those that take effect.
+pub fn find<'a>(finder: &Finder, settings: impl Iterator<Item = &'a Config>) -> Vec<Found> {
+    let settings: Vec<_> = settings.collect();
+    let switches = |hook: &Found| {
+        let name = hook.table.as_ref().and_then(|table| Call::text(table, &["name", "command"]));
+        settings.iter().flat_map(|config| config.denials(OFF, |it| it.as_str() == name.as_deref())).collect()
+    };
+    let all = settings.iter().flat_map(|config| hooks::find(finder, config, &["hooks"]));
+    crate::clients::common::finding::settled(all.collect(), switches)
+}
