@@ -6,7 +6,7 @@ use super::credentials::Redactor;
 use super::refusal;
 use crate::clients::adapter;
 use crate::context::Item;
-use crate::engine::Resolution;
+use crate::engine::{Lines, Resolution};
 use crate::model::{Client, Diagnostic, Diagnostics, Result, Scope, variables};
 use crate::plan::Change;
 use crate::presets::Layer;
@@ -57,11 +57,16 @@ impl<'a> ServerEdit<'a> {
     }
 
     /// Edits the server's node in `draft`, or extends one from a preset. With `apart`, no other client follows.
-    pub fn apply(&self, resolution: &Resolution, draft: &mut Draft, apart: bool) -> Result<(), Diagnostics> {
+    pub fn apply(
+        &self,
+        resolution: &Resolution,
+        lines: &Lines,
+        draft: &mut Draft,
+        apart: bool,
+    ) -> Result<(), Diagnostics> {
         let program = &resolution.program;
         let (name, client) = (self.item.name.as_str(), self.item.client);
-        let span = self.item.server().map(|defined| &defined.span);
-        let step = program.steps.iter().find(|step| Some(&step.statement.span) == span);
+        let step = self.item.server().and_then(|defined| lines.at(&defined.span));
         let Some((step, What::Server(node))) = step.map(|step| (step, &step.statement.what)) else { return Ok(()) };
         if matches!(step.layer, Layer::Block { .. }) {
             return Err(refusal(self.change, "a `profile` block defines it").into());

@@ -72,7 +72,9 @@ pub fn shares_and_leaves(sandbox: &Sandbox) -> String {
     shares_with_and_leaves(sandbox, "")
 }
 
-fn shares_with_and_leaves(sandbox: &Sandbox, flags: &str) -> String { let before = sandbox.tree(); sandbox.ctx(&format!("init --share {flags}")).exits(0);
+fn shares_with_and_leaves(sandbox: &Sandbox, flags: &str) -> String {
+    let before = sandbox.tree();
+    sandbox.ctx(&format!("init --share {flags}")).exits(0);
     sandbox.ctx("apply --yes").exits(0);
     assert_eq!(sandbox.ctx("plan --json").exits(0).json()["changes"], serde_json::json!([]));
     sandbox.ctx("check").exits(0);
@@ -358,8 +360,8 @@ fn every_corpus_project_is_adopted_shared_and_left() {
         } else {
             adopts_and_leaves(&sandbox);
             shares_and_leaves(&sandbox);
-shares_with_and_leaves(&sandbox, "--client gemini,opencode,copilot,cursor");
-adopted += 1;
+            shares_with_and_leaves(&sandbox, "--client gemini,opencode,copilot,cursor");
+            adopted += 1;
         }
     }
     assert_eq!((adopted, refused), (31, 1));

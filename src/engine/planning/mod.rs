@@ -16,7 +16,7 @@ mod undo;
 pub use catch_up::catch_up;
 pub use commit::commit;
 pub use converge::{Convergence, Dialogue, Ending};
-pub(super) use lines::Lines;
+pub use lines::Lines;
 pub use monorepo::{Monorepo, projects_below};
 pub(super) use observe::observe;
 pub use saved::SavedPlan;

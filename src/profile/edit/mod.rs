@@ -6,16 +6,18 @@ mod rules;
 mod servers;
 mod sources;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use crate::document::kdl::{self, Node, Splicer};
+use crate::model::{Diagnostics, Source};
+use crate::profile::vocabulary::VERSION;
 
 pub use print::{Field, FieldKey, ServerText, WIDTH, client_property, rule_line};
 pub use servers::ServerBlock;
 pub use sources::{Line, Removal};
 
-use crate::document::kdl::{self, Node, Splicer};
 pub use crate::document::kdl::{quote, word};
-use crate::model::{Diagnostics, Source};
-use crate::profile::vocabulary::VERSION;
 
 /// A profile under edit. Its text is read again after each change, so it is always valid KDL.
 #[derive(Clone, Debug)]
@@ -50,6 +52,26 @@ impl Draft {
             last.block.is_none() && (last.is(name) || (is_rule(&last.name.text) && is_rule(name)))
         });
         self.change(|_, splicer| splicer.append(nodes, !continues_run))
+    }
+
+    /// Hands `edit` each of the outermost nodes that start at `starts` as a draft of its own, with its start. So many
+    /// edits cost one reading of the whole text.
+    pub fn edit_nodes(
+        &mut self,
+        starts: &BTreeSet<usize>,
+        mut edit: impl FnMut(usize, &mut Self) -> Result<(), Diagnostics>,
+    ) -> Result<(), Diagnostics> {
+        let (text, mut edited, mut done) = (&self.source.text, String::new(), 0);
+        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        for node in self.nodes.iter().filter(|node| starts.contains(&node.head.start)) {
+            let (start, end) = (text[..node.head.start].trim_end_matches([' ', '\t']).len(), node.range().end);
+            let mut part = Self::open(&self.source.revised(&self.source.name, [&text[start..end], newline].concat()))?;
+            edit(node.head.start, &mut part)?;
+            edited.extend([&text[done..start], part.source.text.trim_end_matches(['\r', '\n'])]);
+            done = end;
+        }
+        *self = Self::open(&self.source.revised(&self.source.name, edited + &text[done..]))?;
+        Ok(())
     }
 
     fn change(&mut self, change: impl FnOnce(&[Node], &mut Splicer)) -> Result<(), Diagnostics> {

@@ -123,7 +123,7 @@ static COMMANDS: Word = Word {
     synonyms: &["prompts", "slash-commands"],
     ..sources(
         "commands",
-        "Claude Code's slash commands. Rules switch them as skills.",
+        "Slash commands in Claude Code's format. Rules switch them as skills.",
         r#"commands "ai/commands/*.md""#,
     )
 };
@@ -131,7 +131,7 @@ static COMMANDS: Word = Word {
 static SETTINGS: Word = Word {
     arguments: &[
         Field::new("client", Type::Choice(Client::WORDS), "The client whose settings these are."),
-        Field::new("file", Type::Path, "JSON for Claude Code, TOML for Codex."),
+        Field::new("file", Type::Path, "TOML for Codex, JSON for the others."),
     ],
     synonyms: &["config", "permissions", "hooks"],
     ..Word::new(
