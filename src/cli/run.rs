@@ -31,7 +31,8 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     let (invocation, notes) =
         engine::launch_args(&resolution, args.client, &app.directory, &args.args, &app.request())?;
     console::report(&notes);
-    let mut client = Command::new(args.client.to_string());
+    let name = args.client.to_string();
+    let mut client = Command::new(snapshot.project.machine.program(&name, &app.directory).unwrap_or(name.into()));
     let cause = platform::become_process(
         client
             .envs(invocation.env)

@@ -1,6 +1,6 @@
 //! `ctx enable` and `ctx disable`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::app::not_with_global;
 use super::converge::{Consent, Convergence};
@@ -48,7 +48,7 @@ pub fn run(app: &App, args: &Args, on: bool) -> Outcome {
     let mut draft = args.file.draft(&snapshot.project)?;
     let mut unmatched = Vec::new();
     for typed in &args.names {
-        let file = (args.kind == Kind::Memory).then(|| as_memory_name(app, &snapshot.project, typed)).flatten();
+        let file = as_memory_name(app, &snapshot.project, args.kind, typed);
         let name = file.map_or_else(|| engine::whole_name(&resolution, args.kind, typed), Ok)?;
         let toggle = Toggle { kind: args.kind, name, on, client: Clients::named(&args.client) };
         let items = engine::items_called(&resolution, args.kind, &toggle.name).unwrap_or_default();
@@ -79,8 +79,14 @@ fn tell_of_waiting_rules(edited: &Resolution, kind: Kind, names: &[String]) {
     }
 }
 
-/// A shell expands `~` and completes paths from the current folder, but a rule starts at the project or at `~/`.
-fn as_memory_name(app: &App, project: &Project, typed: &str) -> Option<String> {
-    let path = PathBuf::from(join(&slashed(&dunce::canonicalize(&app.directory).ok()?), typed));
-    (path.is_file() || typed.starts_with('/')).then(|| project.display(&path))
+/// The name of the memory file that `typed` is a path to. A shell expands `~` and completes paths from the current
+/// folder, but names start at the project or at `~/`.
+pub(super) fn as_memory_name(app: &App, project: &Project, kind: Kind, typed: &str) -> Option<String> {
+    let typed = Some(Path::new(typed)).filter(|_| kind == Kind::Memory)?;
+    let path = match typed.strip_prefix("~") {
+        Ok(in_home) => project.machine.home.join(in_home),
+        Err(_) => dunce::canonicalize(&app.directory).ok()?.join(typed),
+    };
+    let path = PathBuf::from(join("", &slashed(&path)));
+    (path.is_file() || typed.has_root()).then(|| project.display(&path))
 }

@@ -19,7 +19,8 @@ pub struct Args {
 pub fn run(app: &App, args: &Args) -> Outcome {
     let snapshot = app.snapshot(Scope::Personal)?;
     let resolution = snapshot.resolve(&Request { only_looks: true, ..app.request() })?;
-    let mut named = engine::items_called(&resolution, args.kind, &args.name)?;
+    let file = super::toggle::as_memory_name(app, &snapshot.project, args.kind, &args.name);
+    let mut named = engine::items_called(&resolution, args.kind, file.as_ref().unwrap_or(&args.name))?;
     if let Some(clients) = Clients::named(&args.client) {
         named.retain(|item| clients.has(item.client));
         if named.is_empty() {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::slashed;
+use crate::platform;
 
 #[derive(Clone, Debug)]
 pub struct Machine {
@@ -21,7 +22,17 @@ impl Machine {
 
     /// An environment variable. Empty counts as unset.
     pub fn variable(&self, name: &str) -> Option<&OsString> {
-        self.variables.get(std::ffi::OsStr::new(name)).filter(|value| !value.is_empty())
+        self.variable_as_set(name).filter(|value| !value.is_empty())
+    }
+
+    /// An environment variable, even an empty one.
+    pub fn variable_as_set(&self, name: &str) -> Option<&OsString> {
+        self.variables.iter().find(|(known, _)| platform::is_same_name(known, name.as_ref())).map(|(_, value)| value)
+    }
+
+    /// The program that a shell in `folder` would start for `name`: on Windows, `codex` may be `codex.cmd`.
+    pub fn program(&self, name: &str, folder: &Path) -> Option<PathBuf> {
+        which::which_in(name, self.variable("PATH"), folder).ok()
     }
 
     /// Every environment variable, empty ones too.

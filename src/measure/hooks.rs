@@ -64,7 +64,8 @@ impl StartHook {
             let known = variables.iter().filter(|_| !is_shell_line);
             known.fold(word.clone(), |word, (name, path)| word.replace(&variables::spelled(name), &slashed(path)))
         };
-        let mut command = Command::new(filled(&words[0]));
+        let program = project.machine.program(&filled(&words[0]), &project.root);
+        let mut command = Command::new(program.ok_or("its program was not found, or is not executable")?);
         command.args(words[1..].iter().map(filled)).current_dir(&project.root);
         command.env_clear().envs(project.machine.variables()).envs(variables.iter().cloned());
         let (cwd, prompt) = (slashed(&project.root), Turn::default().prompt);

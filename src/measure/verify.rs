@@ -121,7 +121,7 @@ impl<'a> Trial<'a> {
             return failed("it cannot be run without an account".to_owned());
         };
         let (project, held) = (&self.resolution.snapshot.project, self.held());
-        let Ok(program) = which::which_in(driver.program(), project.machine.variable("PATH"), &project.root) else {
+        let Some(program) = project.machine.program(driver.program(), &project.root) else {
             return failed(format!("`{}` is not installed, or not on PATH", driver.program()));
         };
         let is_approved = |hook: &Hook| self.hooks.iter().any(|it| it.hook == *hook && it.is_approved(project));

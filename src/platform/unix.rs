@@ -1,3 +1,4 @@
+use std::ffi::OsStr;
 use std::fs::{File, Metadata};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
@@ -7,6 +8,11 @@ use rustix::fs::{Mode, OFlags};
 
 /// Whether files carry an executable bit.
 pub const HAS_MODES: bool = true;
+
+/// Whether the system takes two names of variables, or two paths, for the same.
+pub fn is_same_name(one: &OsStr, other: &OsStr) -> bool {
+    one == other
+}
 
 // Without `NONBLOCK`, opening a FIFO waits for a writer.
 const READING: OFlags = OFlags::RDONLY.union(OFlags::NONBLOCK).union(OFlags::CLOEXEC).union(OFlags::NOCTTY);

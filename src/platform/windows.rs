@@ -1,11 +1,19 @@
+use std::ffi::OsStr;
 use std::fs::{File, Metadata};
 use std::io;
 use std::path::Path;
 
 pub const HAS_MODES: bool = false;
 
+pub fn is_same_name(one: &OsStr, other: &OsStr) -> bool {
+    one.to_string_lossy().to_lowercase() == other.to_string_lossy().to_lowercase()
+}
+
+/// Without this flag, opening a folder fails as if it were forbidden.
+const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
+
 pub fn open(path: &Path) -> io::Result<File> {
-    File::open(path)
+    std::os::windows::fs::OpenOptionsExt::custom_flags(File::options().read(true), FILE_FLAG_BACKUP_SEMANTICS).open(path)
 }
 
 pub fn open_unless_linked(_: &Path) -> Option<io::Result<File>> {

@@ -81,7 +81,10 @@ fn folders<'a>(finder: &Finder<'a>, own: &[&Value]) -> Folders<'a> {
 /// The first of `folders` that has an entry decides.
 fn trust_in(own: &[&Value], folders: [&Path; 4]) -> Trust {
     let level = |folder: &Path| {
-        own.iter().rev().find_map(|it| it["projects"][&*folder.to_string_lossy()]["trust_level"].as_str())
+        // On Windows, Codex writes the folder in lower case.
+        let entries = own.iter().rev().filter_map(|it| it["projects"].as_object()).flatten();
+        let mut entries = entries.filter(|(key, _)| crate::platform::is_same_name(key.as_ref(), folder.as_os_str()));
+        entries.find_map(|(_, entry)| entry["trust_level"].as_str())
     };
     match folders.into_iter().find_map(level) {
         Some("trusted") => Trust::Given,
