@@ -11,8 +11,10 @@ mod flaw;
 mod fragment;
 pub mod gemini;
 mod generated;
+pub mod holders;
 mod hook;
 mod hook_identity;
+pub mod safeguards;
 mod launch;
 pub mod logs;
 pub mod opencode;
@@ -33,7 +35,7 @@ pub use adapter::{Adapter, Want};
 pub use finder::tokens;
 pub use hook::is_hook;
 pub use hook_identity::{Likeness, holds_hook, likeness};
-pub use launch::{Held, Invocation, Launch};
+pub use launch::{Held, Invocation, Launch, SESSION_PROFILE, Unwritten};
 pub use render::{Render, Rendered, Unmet, View, Why, render};
 pub use reverse::{Meant, OldToggle, Reverse, SettingsFile};
 pub use search::Search;
@@ -84,4 +86,11 @@ pub fn conventions() -> Conventions {
 pub fn is_memory_copy(path: &str) -> bool {
     let is_for_copies = |it: &Surface| it.home.is_none() && it.holds == [Holds::Memory] && it.path.ends_with("/ctx/");
     surfaces().any(|(_, surface)| is_for_copies(surface) && path.contains(surface.path))
+}
+
+/// Whether its program is on the `PATH`, or its folder in the home: an editor may bring it along.
+pub fn is_installed(client: Client, machine: &crate::files::Machine) -> bool {
+    let mut homes = spec(client).writes.iter().filter(|it| !it.is_folder()).filter_map(|it| Some(it.home?(machine)));
+    homes.any(|home| home != machine.home && home.exists())
+        || which::which_in(client.to_string(), machine.variable("PATH"), &machine.home).is_ok()
 }

@@ -52,6 +52,8 @@ pub struct Planner<'a> {
     /// Only for the names of files.
     pub project: &'a Project,
     pub goal: Goal,
+    /// The clients that the profile names. The files of the others are left as by [`Goal::Destroy`].
+    pub clients: &'a [Client],
     /// A file that a link has moved is written all the same.
     pub force: bool,
     /// Whether the profile wins over what somebody has made of a slot.
@@ -222,8 +224,10 @@ impl Planner<'_> {
             || is_approval || states.actual_view().is_some_and(|actual| (self.may_overwrite)(case.slot, &actual));
         let settled = |action| if states.is_as_last_applied() || may_overwrite() { action } else { Action::Conflict };
         if case.entry.is_none() {
-            let kept =
-                self.goal == Goal::Release || (self.goal == Goal::Destroy && states.record.is_some_and(outlasts_ctx));
+            let readers = clients::readers_of(self.project, &file.target);
+let is_dropped = file.client.is_some() && !self.clients.iter().any(|&client| readers.has(client));
+let leaves = self.goal == Goal::Destroy || is_dropped;
+let kept = self.goal == Goal::Release || (leaves && states.record.is_some_and(outlasts_ctx));
             let taken_over =
                 (is_approval || states.shape.is_some_and(|shape| shape.yields)) && !states.is_as_last_applied();
             let stays = kept || taken_over || states.actual.is_none() || self.spared(file, case).is_some();

@@ -81,14 +81,14 @@ fn what_ctx_did_not_foresee_is_shown_as_the_client_has_it() {
     sandbox.ctx("list skill").says("on after apply");
     sandbox.ctx("apply --yes").exits(0).says("stands for its whole folder");
     sandbox.ctx("list skill").never_says("after apply");
-    sandbox.ctx("why skill db:other").says("off, enforcement none").says("does otherwise");
+    sandbox.ctx("why skill db:other").says("off, no effect").says("does otherwise");
 }
 
 #[test]
 fn an_agent_that_codex_reads_in_place_waits_for_trust_and_not_for_an_apply() {
     let sandbox = Sandbox::with_nodes("agents \".codex/agents/*.toml\" client=codex\n");
     sandbox.write(".codex/agents/a.toml", "name = 'a'\ndescription = 'd'\ndeveloper_instructions = 'Go.'\n");
-    sandbox.ctx("apply --yes").exits(0).says("until you trust the project");
+    sandbox.with_clients().ctx("apply --yes").exits(0).says("until you trust the project");
     assert_settled(&sandbox);
 }
 

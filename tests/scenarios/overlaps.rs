@@ -30,7 +30,7 @@ fn the_users_switches_count_before_a_definition_is_applied() {
         "deniedMcpServers": [{ "serverName": "a" }],
     });
     sandbox.write("~/.claude/settings.json", settings.to_string());
-    sandbox.ctx("plan").exits(0).says("Enforcement none in Claude Code: agent r, server a");
+    sandbox.ctx("plan").exits(0).says("No effect in Claude Code: agent r, server a");
     settle(&sandbox, "");
     assert_eq!(sandbox.json(".claude/settings.local.json")["skillOverrides"], json!({ "s": "on" }));
 }
@@ -47,7 +47,7 @@ fn an_on_demand_server_is_not_also_started_by_the_client() {
     sandbox.write(".mcp.json", json!({ "mcpServers": { "u": { "command": "u" } } }).to_string());
     settle(&sandbox, "");
     assert_eq!(sandbox.json(".claude/settings.json")["deniedMcpServers"], denied);
-    sandbox.ctx("status").never_says("Enforcement none in Claude Code");
+    sandbox.ctx("status").never_says("No effect in Claude Code");
     sandbox.write_nodes("ctx.kdl", "server u { command u; }\n");
     settle(&sandbox, "");
     assert!(!sandbox.exists(".claude/settings.json"));

@@ -147,7 +147,7 @@ fn undo_leaves_what_another_worktree_wants() {
     let sandbox = Sandbox::with_nodes("clients claude");
     sandbox.commit();
     sandbox.git(&["worktree", "add", "-q", "../other"]);
-    sandbox.ctx("disable agent Plan Explore --local --yes").exits(0);
+    sandbox.write("../other/ctx.local.kdl", "").ctx("disable agent Plan Explore --local --yes").exits(0);
     sandbox.ctx("-C ../other disable agent Plan --local --yes").exits(0);
     sandbox.ctx("undo --yes").exits(0).says("keeps what another checkout wants");
     assert_eq!(sandbox.json(LOCAL)["permissions"]["deny"], json!(["Agent(Plan)"]));

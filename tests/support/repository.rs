@@ -33,6 +33,7 @@ impl Sandbox {
         {
             sandbox.write(file.path().strip_prefix(&root).unwrap().to_str().unwrap(), fs::read(file.path()).unwrap());
         }
+        sandbox.with_clients();
         sandbox
     }
 }

@@ -34,7 +34,8 @@ const HELPERS: &[&str] = &[
 ];
 /// Past this, Claude sends a preview of a hook's output and the name of a file.
 const HOOK_CHARS: usize = 10_000;
-const HOOK_PREVIEW: usize = 2_300;
+const PREVIEW_CHARS: usize = 2_000;
+const PREVIEW_FRAME: usize = 340;
 
 impl Isolation for Probe {
     fn isolate(&self, stage: &mut Stage) -> Result<(), Obstacle> {
@@ -56,12 +57,14 @@ impl Isolation for Probe {
             ("ANTHROPIC_BASE_URL", stage.url),
             ("ANTHROPIC_API_KEY", "mock"),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
-            ("CLAUDE_CODE_SKIP_MCP_DEBUG_LOG_FILES", "1"),
         ]
         .map(|(name, value)| (name, value.to_owned()));
         stage.command.envs(own.clone());
         let mut imposed = imposed(stage, &settings, &home, is_trusted);
         own.into_iter().for_each(|(name, value)| imposed["env"][name] = value.into());
+        // Claude chooses the folder for its servers' logs before it reads settings, which give the servers the real one.
+        stage.command.env("XDG_CACHE_HOME", stage.scratch.join("cache"));
+        imposed["env"]["XDG_CACHE_HOME"] = slashed(&stage.project.machine.folder("XDG_CACHE_HOME", ".cache")).into();
         stage.write("imposed.json", imposed.to_string())?;
         stage.turn.args.push(format!("--settings={}", stage.scratch.join("imposed.json").display()));
         Ok(())
@@ -76,7 +79,7 @@ impl Isolation for Probe {
         match context.chars().count() {
             0 => 0,
             1..=HOOK_CHARS => frame + escaped_len(&context),
-            _ => frame + HOOK_PREVIEW,
+            _ => frame + PREVIEW_FRAME + escaped_len(&context.chars().take(PREVIEW_CHARS).collect::<String>()),
         }
     }
 }

@@ -60,6 +60,7 @@ pub(super) fn plan(resolution: &Resolution, force: bool) -> Result<Plan, Diagnos
     let planner = Planner {
         project,
         goal,
+        clients: &resolution.program.clients,
         force,
         may_overwrite,
         shared,
