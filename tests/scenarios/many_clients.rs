@@ -143,3 +143,21 @@ fn sharing_gives_every_client_each_item() {
     }
     assert!(sandbox.read("opencode.jsonc").contains("// Ours.") && !sandbox.exists("opencode.json"));
 }
+
+#[test]
+fn a_client_that_is_dropped_keeps_what_was_adopted_from_it() {
+    let by_hand = "{\n  \"mcpServers\": {\n    \"db\": {\n      \"command\": \"db-server\"\n    }\n  }\n}\n";
+    let sandbox = team("claude cursor");
+    sandbox.write(".cursor/mcp.json", by_hand);
+    name(&sandbox, "claude cursor");
+    sandbox.write_nodes("ctx.kdl", format!("clients claude\n{ITEMS}")).ctx("apply --yes --shared").exits(0);
+    assert_eq!(sandbox.read(".cursor/mcp.json"), by_hand);
+    assert!(!sandbox.read("ctx.lock").contains(".cursor"));
+}
+
+#[test]
+fn why_takes_a_memory_file_by_the_path_that_a_shell_completes() {
+    let sandbox = team("claude");
+    let by_name = sandbox.ctx("why memory docs/style.md").exits(0).stdout.clone();
+    assert_eq!(sandbox.ctx("-C ai why memory ../docs/style.md").exits(0).stdout, by_name);
+}
