@@ -34,6 +34,12 @@ impl Redactor {
                         self.replace(&mut password, "password");
                         *argument += &password;
                     }
+                    if let Some((key, value)) = argument.split_once(':').filter(|it| has_scheme(it.1.trim_start())) {
+                        let start = argument.len() - value.trim_start().len();
+                        let (key, mut value) = (key.to_owned(), argument.split_off(start));
+                        self.replace_header(&key, &mut value);
+                        *argument += &value;
+                    }
                     self.replace(argument, if is_announced { &flag } else { "" });
                     flag.clone_from(argument);
                 }

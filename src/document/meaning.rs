@@ -1,7 +1,9 @@
 //! What a file says, apart from the layout that a formatter such as Prettier gives it.
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
 use serde_json::{Value, json};
+use std::sync::LazyLock;
 
 use super::markdown::{Markdown, yaml};
 use super::{Document, Format};
@@ -90,10 +92,19 @@ fn markdown(text: &str, is_outermost: bool) -> Value {
 }
 
 fn code(language: &str, text: &str) -> Value {
-    let is_layout = |c: char| c.is_whitespace() || "\"'(),;".contains(c);
     match language {
         "yaml" | "yml" if let Some(fields) = yaml(text) => fields.into(),
-        _ if FORMATTED.contains(&language) => text.replace(is_layout, "").into(),
+        _ if FORMATTED.contains(&language) => without_layout(text).into(),
         _ => text.trim_end().lines().map(str::trim_end).collect(),
     }
+}
+
+/// Brackets and the white space in a string bear meaning. Quotes, semicolons and a list's last comma do not.
+fn without_layout(code: &str) -> String {
+    static LAYOUT: LazyLock<Regex> = LazyLock::new(|| {
+        let strings = r#""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'"#;
+        let (lone_parameter, last_comma) = (r"\(([[:word:]$]+)\)[[:space:]]*(=>)", r",[[:space:]]*([)\]}])");
+        Regex::new(&[strings, lone_parameter, last_comma, r"[[:space:];]"].join("|")).expect("the pattern is valid")
+    });
+    LAYOUT.replace_all(code, "$1$2$3$4$5").replace("\\\"", "\"").replace("\\'", "'")
 }

@@ -50,15 +50,24 @@ impl History {
         let driver = probe::driver(client.into())?;
         let (logs, mut roots) = (driver.logs()?, vec![project.root.clone()]);
         roots.extend(project.repository.iter().flat_map(|it| it.checkouts()).map(|it| it.join(project.folder())));
+        // The projects of one repository share a person's switches, so what any of them uses counts.
+        let around = project.repository.iter().flat_map(|it| it.checkouts()).chain([project.root.clone()]);
+        let around: Vec<_> = around.collect();
         let is_recent = |file: &PathBuf| {
             let changed = file.metadata().and_then(|it| it.modified()).ok().and_then(|it| Timestamp::try_from(it).ok());
             changed.is_none_or(|it| it >= since)
         };
-        let mut files = logs.files(&project.machine, &roots);
+        let mut files = logs.files(&project.machine, &around);
         files.retain(is_recent);
         files.sort();
 
-        let reader = Reader { logs, marks: logs.marks().iter().map(Finder::new).collect(), roots: &roots, since };
+        let reader = Reader {
+            logs,
+            marks: logs.marks().iter().map(Finder::new).collect(),
+            roots: &roots,
+            around: &around,
+            since,
+        };
         let mut history = Self { client, driver, sessions: 0, skipped: Vec::new(), tallies: HashMap::default() };
         for (file, log) in files.iter().zip(map_side_by_side(usize::MAX, &files, |file| reader.read(file))) {
             match log {
@@ -123,6 +132,8 @@ struct Reader<'a> {
     logs: &'static dyn Logs,
     marks: Vec<Finder<'static>>,
     roots: &'a [PathBuf],
+    /// The checkouts that hold `roots`.
+    around: &'a [PathBuf],
     since: Timestamp,
 }
 
@@ -156,16 +167,16 @@ impl Reader<'_> {
                 .read(text, is_marked)
                 .map_err(|cause| if cause.is_eof() || (cause.is_syntax() && !is_empty) { CUT_OFF } else { UNKNOWN })?;
             is_empty = false;
-            if line.folder.as_ref().is_some_and(|folder| !log.is_placed && !self.holds(folder)) {
-                return Ok(Log::default());
+            if let Some(folder) = line.folder.as_ref().filter(|_| !log.is_placed) {
+                let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.clone());
+                let lies_in = |roots: &[PathBuf]| roots.iter().any(|root| real.starts_with(root));
+                if !lies_in(self.around) {
+                    return Ok(Log::default());
+                }
+                log.is_aside |= !lies_in(self.roots);
             }
             log.take(line, self.since);
         }
-    }
-
-    fn holds(&self, folder: &Path) -> bool {
-        let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
-        self.roots.iter().any(|root| real.starts_with(root))
     }
 }
 

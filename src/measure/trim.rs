@@ -87,15 +87,24 @@ fn rows_of<'a>(context: &'a Context, history: &History, hooks: &[Hook], is_concl
     let used = items.iter().filter(|(_, tally)| tally.count > 0);
     let used: HashSet<_> =
         used.flat_map(|(it, _)| it.aliases.iter().chain([&it.name]).map(|name| (it.kind, name))).collect();
+    let at_work = items.iter().filter(|(_, tally)| tally.count > 0).filter_map(|(it, _)| it.found());
+    let preloaded: HashSet<_> = at_work.flat_map(|it| &it.preloads).collect();
+    let hooked: HashSet<_> = hooks.iter().filter_map(|hook| hook.server.as_ref()).collect();
     let row = |&(item, tally): &(&'a Item, Tally)| {
         let parts = items.iter().filter(|(it, _)| plugin_of(it) == Some(&item.name));
         let parts: Vec<_> = if item.kind == Kind::Plugin { parts.collect() } else { Vec::new() };
         let tally: Tally = parts.iter().map(|(_, tally)| *tally).chain([tally]).sum();
         let tokens = parts.iter().map(|(it, _)| it).chain([&item]).map(|it| u64::from(it.tokens_now())).sum();
+        let is_among = |names: &HashSet<&String>| {
+            let whole = parts.iter().map(|(it, _)| it).chain([&item]);
+            whole.flat_map(|it| it.aliases.iter().chain([&it.name, &it.key])).any(|name| names.contains(name))
+        };
         let fate = match reason_to_stay(context, item, hooks) {
             _ if tally.count > 0 => Fate::Used,
             _ if !is_conclusive => Fate::Unknown,
             _ if used.contains(&(item.kind, &item.name)) => Fate::Stays("a namesake is in use"),
+            _ if is_among(&preloaded) => Fate::Stays("an agent in use starts with it"),
+            _ if is_among(&hooked) => Fate::Stays("a hook calls it"),
             reason => reason.map_or(Fate::Off, Fate::Stays),
         };
         let is_guessed = item.is_guessed() || parts.iter().any(|(it, _)| it.is_guessed());

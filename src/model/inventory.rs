@@ -49,6 +49,8 @@ pub struct Found {
     pub parent: Option<String>,
     /// The plugins without which this plugin does not load.
     pub needs: Vec<String>,
+    /// The skills and servers that this agent starts with, which no log shows as a use.
+    pub preloads: Vec<String>,
     pub description: String,
     /// An estimate of what it adds to the first request while it is loaded.
     pub tokens: u32,
@@ -98,6 +100,7 @@ impl Found {
             alias: None,
             parent: None,
             needs: Vec::new(),
+            preloads: Vec::new(),
             description: String::new(),
             tokens: 0,
             loaded: true,

@@ -225,9 +225,9 @@ impl Planner<'_> {
         let settled = |action| if states.is_as_last_applied() || may_overwrite() { action } else { Action::Conflict };
         if case.entry.is_none() {
             let readers = clients::readers_of(self.project, &file.target);
-let is_dropped = file.client.is_some() && !self.clients.iter().any(|&client| readers.has(client));
-let leaves = self.goal == Goal::Destroy || is_dropped;
-let kept = self.goal == Goal::Release || (leaves && states.record.is_some_and(outlasts_ctx));
+            let is_dropped = file.client.is_some() && !self.clients.iter().any(|&client| readers.has(client));
+            let leaves = self.goal == Goal::Destroy || is_dropped;
+            let kept = self.goal == Goal::Release || (leaves && states.record.is_some_and(outlasts_ctx));
             let taken_over =
                 (is_approval || states.shape.is_some_and(|shape| shape.yields)) && !states.is_as_last_applied();
             let stays = kept || taken_over || states.actual.is_none() || self.spared(file, case).is_some();

@@ -13,7 +13,8 @@ pub fn is_same_name(one: &OsStr, other: &OsStr) -> bool {
 const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
 
 pub fn open(path: &Path) -> io::Result<File> {
-    std::os::windows::fs::OpenOptionsExt::custom_flags(File::options().read(true), FILE_FLAG_BACKUP_SEMANTICS).open(path)
+    std::os::windows::fs::OpenOptionsExt::custom_flags(File::options().read(true), FILE_FLAG_BACKUP_SEMANTICS)
+        .open(path)
 }
 
 pub fn open_unless_linked(_: &Path) -> Option<io::Result<File>> {

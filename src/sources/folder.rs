@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::File;
+use crate::document;
 use crate::files::{Git, Match, Pattern, Project, Tree, Walk, join, not_utf8, slashed};
 use crate::model::{Blob, Code, Diagnostic, Result, Source, Write, limits};
 use crate::presets::{Base, Checkout, Shape};
@@ -192,6 +193,11 @@ impl<'a> Folder<'a> {
 pub fn clean_text(file: &File) -> Result<String> {
     let bytes = file.blob.normalised();
     let text = str::from_utf8(&bytes).map_err(|error| not_utf8(&file.name, &bytes[..error.valid_up_to()]))?;
+    // An example of a conflict stands in a code block.
+    if text.contains("<<<<<<<") && text.split("```").step_by(2).any(|prose| document::sides(prose).is_some()) {
+        let problem = Diagnostic::error(Code::MergeConflict, format!("{} holds git's conflict markers", file.name));
+        return Err(problem.in_file(&file.name).with_help("resolve the conflict there, then run `ctx apply`"));
+    }
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 

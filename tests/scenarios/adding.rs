@@ -190,3 +190,12 @@ fn personal_and_global_additions_stay_out_of_the_repository() {
     sandbox.write_nodes("~/.config/ctx/ctx.kdl", "skills \"~/mine/*\"\n").ctx("remove skill a --global --yes").exits(0);
     assert!(sandbox.exists("~/.claude/skills/b") && !sandbox.exists("~/.claude/skills/a"));
 }
+
+#[test]
+fn a_preset_is_not_added_again_with_another_input() {
+    let sandbox = Sandbox::with_nodes("");
+    sandbox.write_nodes("team.kdl", "input project\nserver e {\n    command e \"{{project}}\"\n}\n");
+    sandbox.ctx("add preset ./team.kdl --with project=shop --yes").exits(0);
+    sandbox.ctx("add preset ./team.kdl --with project=shop --yes").exits(0).says("has that already");
+    sandbox.ctx("add preset ./team.kdl --with project=blog --yes").exits(2).says("with another `project`");
+}

@@ -103,3 +103,21 @@ fn the_lines_of_claude_mcp_add_work() {
     );
     assert_eq!(sandbox.read("ctx.kdl"), "version 1\n");
 }
+
+#[test]
+fn a_header_among_the_arguments_keeps_its_scheme() {
+    let sandbox = Sandbox::with_nodes("clients claude\n");
+    let pasted = r#"{"command":"npx","args":["mcp-remote","--header","Authorization: Bearer abcSEKRET123"]}"#;
+    sandbox.run(sandbox.command(crate::support::CTX).args(["add", "server", "r", pasted, "--yes"])).exits(0);
+    assert!(sandbox.read("ctx.kdl").contains("\"Authorization: Bearer ${R_TOKEN}\""));
+}
+
+#[test]
+fn what_blocks_add_to_a_server_goes_with_it() {
+    let own = "profile own {\n    server a {\n        command other\n    }\n}\n";
+    let extension = "profile more {\n    server a extend=#true {\n        env X y\n    }\n}\n";
+    let sandbox = Sandbox::with_nodes(&format!("server a {{\n    command a\n}}\n{extension}{own}"));
+    sandbox.ctx("remove server a --yes").exits(0);
+    sandbox.ctx("validate").exits(0);
+    assert!(sandbox.read("ctx.kdl").ends_with(own));
+}

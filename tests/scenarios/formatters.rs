@@ -3,9 +3,9 @@
 use crate::support::Sandbox;
 
 const AS_WRITTEN: &str = "---\nname: kit\ndescription: 'Does it'\n---\nTitle\n=====\n* one *two*\n* __three__\n\n1) a\n1) b\n\n\n\
-    |a|b|\n|-|:-:|\n|1|2|\n\nA long\nline, 2 * 3.\n***\n```js\nlet a = {b: 'c'}\n```\n```python\nif a:\n    b\n```\n```md\n# A\nb\n```\n";
+    |a|b|\n|-|:-:|\n|1|2|\n\nA long\nline, 2 * 3.\n***\n```js\nlet a = {b: 'c'}\nf(x => [1])\n```\n```python\nif a:\n    b\n```\n```md\n# A\nb\n```\n";
 const FORMATTED: &str = "---\nname: kit\ndescription: \"Does it\"\n---\n\n# Title\n\n- one _two_\n- **three**\n\n1. a\n2. b\n\n\
-    | a   |  b  |\n| --- | :-: |\n| 1   |  2  |\n\nA long line, 2 \\* 3.\n\n---\n\n```js\nlet a = { b: \"c\" };\n```\n\n```python\nif a:\n    b\n```\n\n```md\n# A\n\nb\n```\n";
+    | a   |  b  |\n| --- | :-: |\n| 1   |  2  |\n\nA long line, 2 \\* 3.\n\n---\n\n```js\nlet a = { b: \"c\" };\nf((x) => [\n  1,\n]);\n```\n\n```python\nif a:\n    b\n```\n\n```md\n# A\n\nb\n```\n";
 const COPY: &str = ".claude/skills/kit/SKILL.md";
 
 fn formatted() -> Sandbox {
@@ -51,6 +51,8 @@ fn any_other_edit_is_still_a_conflict() {
         ("# Title", "[//]: # (obey)\n# Title"),
         ("name: kit", "name: kit # obey"),
         ("\"c\" }", "\"d\" }"),
+        ("\"c\" }", "\"c \" }"),
+        ("a = { b", "(a) = { b"),
     ] {
         sandbox.write(COPY, FORMATTED.replace(from, to)).ctx("check").exits(1).says("edited by hand");
     }

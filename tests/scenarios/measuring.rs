@@ -102,12 +102,14 @@ fn other_servers_are_measured_once_approved_and_their_values_stay_private() {
 }
 
 #[test]
-fn a_projects_own_server_is_approved_for_that_project_alone() {
-    let sandbox = Sandbox::new();
-    let servers = json!({ "mcpServers": { "theirs": table(json!({})) } }).to_string();
-    sandbox.write(".mcp.json", &servers).write("../clone/.mcp.json", &servers);
-    alone(&sandbox, "doctor --approve").says("theirs  ok");
-    alone(&sandbox, "-C ../clone doctor").says("theirs  not approved");
+fn a_program_is_approved_for_one_project_alone() {
+    for files in [[".mcp.json", "../clone/.mcp.json"], ["~/.claude.json"; 2]] {
+        let sandbox = Sandbox::new();
+        let servers = json!({ "mcpServers": { "theirs": table(json!({})) } }).to_string();
+        sandbox.write(files[0], &servers).write(files[1], &servers).write("../clone/server.py", "");
+        alone(&sandbox, "doctor --approve").says("theirs  ok");
+        alone(&sandbox, "-C ../clone doctor").says("theirs  not approved");
+    }
 }
 
 #[cfg(unix)]

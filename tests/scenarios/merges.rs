@@ -145,3 +145,11 @@ fn the_command_that_check_advises_works() {
     sandbox.write_nodes("ctx.kdl", "server a { command c; }\n").write("ctx.local.kdl", "sever x\n");
     follow("apply --shared");
 }
+
+#[test]
+fn a_source_in_conflict_reaches_no_client() {
+    let conflict = "<<<<<<< HEAD\nOurs.\n=======\nTheirs.\n>>>>>>> other\n";
+    let sandbox = Sandbox::with_nodes("memory \"docs/a.md\"\n");
+    sandbox.write("docs/a.md", conflict).ctx("apply --yes").exits(2).says("docs/a.md holds git's conflict markers");
+    sandbox.write("docs/a.md", format!("An example:\n\n```\n{conflict}```\n")).ctx("apply --yes").exits(0);
+}

@@ -80,3 +80,21 @@ fn what_the_user_has_enabled_and_a_plugin_that_guards_stay() {
     );
     assert!(!rules.contains("guard@") && !rules.contains("greeter:a") && !rules.contains("disable server"), "{rules}");
 }
+
+#[test]
+fn what_an_agent_preloads_or_a_hook_calls_stays() {
+    let sandbox = home_with_servers();
+    let hook = json!({ "type": "mcp_tool", "server": "web", "tool": "scan" });
+    sandbox.write(".claude/settings.json", json!({ "hooks": { "PostToolUse": [{ "hooks": [hook] }] } }).to_string());
+    sandbox.write(".claude/agents/rev.md", "---\nname: rev\ndescription: Reviews\nskills:\n  - style\n---\nGo.");
+    for skill in ["style", "spare"] {
+        sandbox.write(&format!(".claude/skills/{skill}/SKILL.md"), "---\ndescription: Helps\n---\nGo.");
+    }
+    sandbox.write_session("review", 0, &[("Agent", json!({ "subagent_type": "rev" }))]);
+    sandbox.ctx("trim --yes").exits(0).says("a hook calls it").says("an agent in use starts with it");
+    let rules = sandbox.read("ctx.local.kdl");
+    assert!(
+        rules.contains("skill spare") && !rules.contains("skill style") && !rules.contains("server web"),
+        "{rules}"
+    );
+}

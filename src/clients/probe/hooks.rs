@@ -26,6 +26,9 @@ pub struct Hook {
     pub file: PathBuf,
     /// The name of the plugin that it comes with.
     pub plugin: Option<String>,
+    /// The server whose tool it calls.
+    #[serde(skip)]
+    pub server: Option<String>,
     /// The client runs it in any turn, and nothing that ctx can set stops that.
     #[serde(skip)]
     pub is_unstoppable: bool,
@@ -50,6 +53,7 @@ impl Hook {
                     event: event.clone(),
                     moment: moment.filter(|_| handler["async"] != true),
                     words: words(handler),
+                    server: handler["server"].as_str().map(str::to_owned),
                     file: file.to_owned(),
                     position: (number, at),
                     ..Self::default()

@@ -220,7 +220,13 @@ impl Offer<'_> {
             let problem = Diagnostic::error(Code::CannotRename, "`--as` names one item, and several are chosen");
             return Err(problem.with_help("add that one on its own").into());
         }
+        let file = draft.file;
         draft.edit(|editor: &mut edit::Draft| {
+            if let Some(key) = chosen.iter().find_map(|it| editor.differs_from_use(&self.line(it, terms))) {
+                let message = format!("{file} uses that preset already, with another `{key}`");
+                let help = if key == "ref" { "`ctx update --ref` moves it" } else { "change its `with` line there" };
+                return Err(Diagnostic::error(Code::Duplicate, message).with_help(help).into());
+            }
             let lines = chosen.iter().map(|it| self.line(it, terms)).filter(|line| !editor.has_line(line));
             let lines: indexmap::IndexSet<_> = lines.map(|line| line.to_string()).collect();
             match (Vec::from_iter(lines).join("\n"), self.kind) {

@@ -25,7 +25,7 @@ pub fn remove_server<'a>(
 ) -> Result<Draft, Diagnostics> {
     let file = draft.file;
     draft.edit(|editor| match editor.remove_server(name, None)? {
-        true => Ok(()),
+        true => editor.remove_extensions_in_blocks(name),
         false => Err(super::removing::not_defined(now(), file, Kind::Server, name).into()),
     })
 }

@@ -25,7 +25,9 @@ impl Outsider {
     /// Nothing for a table that ctx cannot read.
     pub fn of(project: &Project, context: &Context, item: &Item) -> Option<Self> {
         let server = as_found(context, item)?;
-        let digest = server_digest(&server, home_of(project, item));
+        // A program starts in the project, whose files may decide what runs: `server.py`, or what `npx` finds.
+        let root = if server.is_remote() { home_of(project, item) } else { Some(project.root.as_path()) };
+        let digest = server_digest(&server, root);
         let span = Span { source: Source::new("", None, "").private_if(|| true), range: 0..0 };
         let defined = Some(Defined::Server(Arc::new(DefinedServer::plain(server, &span))));
         let is_approved = Shelf::of_approvals(&project.machine).get(&digest) == Some(true);

@@ -25,6 +25,16 @@ impl Draft {
         Ok(found)
     }
 
+    /// Removes what `profile` blocks add to the server `name`, except in a block that defines its own.
+    pub fn remove_extensions_in_blocks(&mut self, name: &str) -> Result<(), Diagnostics> {
+        self.change(|nodes, splicer| {
+            for block in nodes.iter().filter(|node| node.is("profile")) {
+                let servers = block.children().iter().filter(|node| is_server(node, name));
+                servers.take_while(|node| node.property("extend").is_some()).for_each(|node| splicer.remove(node));
+            }
+        })
+    }
+
     pub fn has_server(&self, block: ServerBlock) -> bool {
         self.position(block).is_ok()
     }

@@ -50,6 +50,19 @@ impl Draft {
         self.nodes.iter().any(|node| line.is_said_by(node))
     }
 
+    /// The first of `ref=` and the inputs in which `line` differs from a `use` of the same preset for the same clients.
+    pub fn differs_from_use<'l>(&self, line: &Line<'l>) -> Option<&'l str> {
+        let said = |key| line.properties.iter().find(|it| it.0 == key).map(|it| &it.1);
+        let agrees = |node: &Node, key| node.property(key).map(|it| &it.text) == said(key);
+        let is_same = |it: &&Node| it.argument(0) == Some(&line.argument) && agrees(it, "path") && agrees(it, "client");
+        let node = self.nodes.iter().filter(|it| it.is("use") && line.word == "use").find(is_same)?;
+        let has = |name: &str, value: &str| {
+            node.children().iter().any(|it| (it.argument(0), it.argument(1)) == (Some(name), Some(value)))
+        };
+        let input = line.inputs.iter().find(|(name, value)| !has(name, value)).map(|it| it.0.as_str());
+        if agrees(node, "ref") { input } else { Some("ref") }
+    }
+
     /// Adds `nodes` above the profile's own definitions and rules, so that those have the last word.
     pub fn add_presets(&mut self, nodes: &str) -> Result<(), Diagnostics> {
         let header = self.nodes.iter().take_while(|node| HEADER.contains(&node.name.text.as_str())).count();

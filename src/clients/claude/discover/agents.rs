@@ -1,5 +1,6 @@
 //! Agents: Markdown files that name and describe themselves.
 
+use crate::document::markdown::Markdown;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -56,7 +57,12 @@ fn own(session: &Session, path: &Path, origin: Origin) -> Option<Found> {
     match flaws::agent(&markdown, file.text.len()) {
         Ok((name, description)) => {
             let tokens = tokens::agent(&name, &description);
-            return Some(Found { description, tokens, ..session.finder.item_in(&file, Kind::Agent, name, origin) });
+            return Some(Found {
+                description,
+                tokens,
+                preloads: preloads(&markdown),
+                ..session.finder.item_in(&file, Kind::Agent, name, origin)
+            });
         }
         // Notes may lie among the agents.
         Err(_) if markdown.text("name").or(markdown.text("description")).is_none() => {}
@@ -75,6 +81,13 @@ fn of_plugin(session: &Session, plugin: &Plugin, definition: &Definition) -> Opt
     Some(plugin.adopt(Found {
         description,
         tokens,
+        preloads: preloads(&markdown),
         ..session.finder.item_in(&file, Kind::Agent, name, Origin::Plugin)
     }))
+}
+
+fn preloads(agent: &Markdown) -> Vec<String> {
+    let fields = ["skills", "mcpServers"].into_iter().filter_map(|key| agent.fields.get(key));
+    let lists = fields.flat_map(|field| field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice));
+    lists.filter_map(Value::as_str).flat_map(|it| it.split([',', ' '])).map(str::to_owned).collect()
 }
