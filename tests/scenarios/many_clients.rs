@@ -70,6 +70,7 @@ fn an_item_for_some_clients_is_off_in_the_others_that_read_its_file() {
     let sandbox = team("claude");
     let nodes = "server db client=claude,codex {\n command db\n}\nskills \"ai/skills/*\" client=codex\n";
     sandbox.write_nodes("ctx.kdl", format!("clients claude codex gemini copilot cursor\n{nodes}"));
+    sandbox.write("~/.cursor/mcp.json", "{}\n");
     sandbox.ctx("apply --yes --trust").exits(0).says("Cursor has no switch for a single skill");
     assert_eq!(sandbox.json(".github/copilot/settings.json")["disabledMcpServers"], json!(["db"]));
     assert_eq!(sandbox.json(".gemini/settings.json"), json!({ "skills": { "disabled": ["pdf"] } }));

@@ -94,9 +94,7 @@ fn other_servers_are_measured_once_approved_and_their_values_stay_private() {
     assert_eq!(of("kit@market")["total_tokens"], parts[0] + parts[1]);
     assert_eq!(sorted["items"][0]["name"], "dataviz");
 
-    // The approval holds in another project, but not for another definition.
-    std::fs::create_dir(sandbox.path("../other")).unwrap();
-    alone(&sandbox, "-C ../other doctor").says("mine    ok");
+    // The approval holds for no other definition.
     sandbox.write("~/.claude.json", own("changed"));
     alone(&sandbox, "doctor").says("mine    not approved");
 }

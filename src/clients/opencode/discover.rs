@@ -32,7 +32,7 @@ pub fn discover(search: &Search) -> Inventory {
         Kind::Memory => session.memory(),
         Kind::Agent => session.agents(),
         Kind::Skill => [session.skills(), session.commands()].concat(),
-        Kind::Plugin => Vec::new(),
+        Kind::Plugin | Kind::Hook | Kind::Permission => Vec::new(),
     });
     let (items, restrictions) = (items.collect(), session.restrictions());
     Inventory { restrictions, ..session.finder.finish(items) }

@@ -3,7 +3,7 @@
 use crate::context::{Decision, Item};
 use crate::engine::{Draft, Resolution, stale_rules};
 use crate::files::{LOCAL_PROFILE, PROFILE, Project};
-use crate::model::{Clients, Diagnostics, Kind, Origin};
+use crate::model::{Clients, Code, Diagnostic, Diagnostics, Kind, Origin};
 use crate::presets::Layer;
 
 /// One item to turn on or off.
@@ -27,6 +27,10 @@ pub fn file_for(project: &Project, item: Option<&Item>, personal: bool) -> &'sta
 /// said otherwise, and gets a new one only if it needs one, so that switching back restores the text.
 pub fn toggle(resolution: &Resolution, draft: Draft, toggle: &Toggle) -> Result<Draft, Diagnostics> {
     let Toggle { kind, name, on, client } = toggle;
+    if !Kind::SWITCHED.contains(kind) {
+        let problem = Diagnostic::error(Code::InvalidArguments, format!("no rule switches a {kind}"));
+        return Err(problem.with_help(format!("edit its line, which `ctx why {kind} NAME` shows")).into());
+    }
     let context = resolution.context();
     let is_named =
         |item: &&Item| item.kind == *kind && item.name == *name && client.is_none_or(|it| it.has(item.client));

@@ -9,7 +9,8 @@ use crate::clients::{Holds, Search, adapter, spec};
 use crate::context::Rule;
 use crate::engine::{OwnSwitches, Snapshot};
 use crate::files::map_side_by_side;
-use crate::model::{Address, Client, Found, Inventory, Kind, Origin, Place, Scope, Slot};
+use crate::model::{Address, Client, Found, Inventory, Kind, Origin, Place, Scope, Slot, Subject};
+use crate::profile::Integration;
 use crate::state::Ledger;
 
 /// The project's own items that ctx did not write, for all `clients`. What `is_private` names is not committed.
@@ -49,12 +50,25 @@ pub fn personal_inventory(snapshot: &Snapshot, client: Client) -> Inventory {
     let of_others = snapshot.personal.others.iter().flat_map(|ledger| ledger.records.keys());
     let held = of_others.filter(|slot| !slot.target.is_in_project()).map(|slot| snapshot.place(slot)).collect();
     let search = Search { project: &snapshot.project, scope: Scope::Personal, kinds: snapshot.kinds, skip: &|_| false };
-    let Inventory { items, awaited, restrictions, problems, is_distrustful, .. } = adapter(client).discover(&search);
+    let Inventory { mut items, awaited, restrictions, problems, is_distrustful, .. } =
+        adapter(client).discover(&search);
     let tool_rules = restrictions.tools.clone();
     let own = (!restrictions.bans.is_empty() || !restrictions.tools.is_empty()).then(|| OwnSwitches::of(snapshot));
     let restrictions = own.unwrap_or_default().leave_out_of(restrictions);
+    drop_own_hooks(snapshot, &mut items);
     let mark_all = |all: Vec<Found>| all.into_iter().map(|found| marked(found, &owned, &held)).collect();
     Inventory { items: mark_all(items), awaited: mark_all(awaited), problems, is_distrustful, restrictions, tool_rules }
+}
+
+/// The profile's hooks are listed as it defines them, and ctx's own not at all. A fragment's count as made by hand.
+fn drop_own_hooks(snapshot: &Snapshot, items: &mut Vec<Found>) {
+    let is_hook =
+        |it: &Subject| it.kind == Some(Kind::Hook) || (it.is_setting() && it.name.parse::<Integration>().is_ok());
+    let records = snapshot.records().filter(|(_, record)| is_hook(&record.subject));
+    let own: HashSet<_> = records.map(|(slot, _)| snapshot.place(slot)).collect();
+    let is_own =
+        |place: &Place| own.contains(place) || own.contains(&Place { address: Address::File, ..place.clone() });
+    items.retain(|found| found.kind != Kind::Hook || !found.place.as_ref().is_some_and(is_own));
 }
 
 /// The memory files in subfolders that `rules` name, which `client` does not load at its start.
@@ -94,6 +108,8 @@ fn marked(mut found: Found, owned: &HashSet<Place>, held: &HashSet<Place>) -> Fo
         };
         switch.owned = goes(&switch.place) || is_in_stub();
     }
-    found.owned = found.origin != Origin::Plugin && found.place.as_ref().is_some_and(|place| owned.contains(place));
+    found.owned = found.origin != Origin::Plugin
+        && found.kind != Kind::Hook
+        && found.place.as_ref().is_some_and(|place| owned.contains(place));
     found
 }

@@ -2,6 +2,7 @@
 
 mod authoring;
 mod copies;
+mod guardrails;
 mod checkouts;
 mod global;
 mod inventory;
@@ -24,6 +25,7 @@ use crate::presets::{self, Program};
 use worlds::{Basis, Outcome};
 
 pub use authoring::{own_presets, validate_presets};
+pub(super) use guardrails::is_brought_by;
 pub(super) use inventory::personal_inventory;
 pub use nesting::PlannedLocks;
 pub(super) use sources::Reading;
@@ -44,7 +46,7 @@ pub fn resolve<'a>(snapshot: &'a Snapshot, request: &Request) -> Result<Resoluti
         return Ok(Resolution { diagnostics: Diagnostics::default(), ..resolution });
     }
     resolution.diagnostics.check()?;
-    Ok(if request.only_looks { leftovers::admitted(resolution) } else { resolution })
+    Ok(if request.only_looks { leftovers::admitted(guardrails::with_pending(resolution)) } else { resolution })
 }
 
 pub(super) fn load(snapshot: &Snapshot, request: &Request) -> (Program, Diagnostics) {
@@ -84,6 +86,7 @@ fn resolve_program<'a>(
     }
     let outcomes: Vec<_> = [&shared].into_iter().chain(&personal).collect();
     diagnostics.extend(copies::problems(&snapshot.project, &outcomes));
+    diagnostics.extend(guardrails::unenforced(&program, personal.as_ref().unwrap_or(&shared)));
     // The personal world meets the problems of the shared one too. What is wrong with an output has been said already,
     // at the line that asks for it.
     let said: HashSet<_> = diagnostics.iter().map(|it| it.message.clone()).collect();
