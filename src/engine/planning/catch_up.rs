@@ -31,6 +31,7 @@ pub fn catch_up(resolution: &Resolution, plan: &Plan) -> Result<Plan> {
     let planner = Planner {
         project,
         goal,
+        clients: &resolution.program.clients,
         force: false,
         may_overwrite,
         shared,
