@@ -26,7 +26,8 @@ def jobs(place: Scratch, name: str, count: int, seed: int) -> tuple[Job, Job]:
     workload.write(name, count, pristine, seed)
     for copy in (first, clean):
         shutil.copytree(pristine, copy)
-    apply, check = (f"{ctx() if name == 'ctx' else tool(name)} {words}" for words in COMMANDS[name])
+    program = name.removesuffix("5")
+    apply, check = (f"{ctx() if program == 'ctx' else tool(program)} {words}" for words in COMMANDS[program])
     place.run(apply.split(), clean)
     # The sync keeps one run from paying for what the one before has left unwritten.
     reset = f"find . -mindepth 1 -delete && cp -a {pristine}/. . && sync"
@@ -39,22 +40,23 @@ def reading(project: Path) -> Job:
     return Job(" ".join(["cat", *(str(file) for file in files if file.parts[0] != ".git")]), project)
 
 
-def main() -> None:
-    seed = int(sys.argv[1]) if sys.argv[1:] else random.randrange(10**6)
+def compare(names: list[str], seed: int) -> None:
     rows, floors = [], []
     with scratch() as place:
         for count in (5, 200):
-            applies, checks = zip(*(jobs(place, name, count, seed) for name in COMMANDS), strict=True)
+            applies, checks = zip(*(jobs(place, name, count, seed) for name in names), strict=True)
             for title, side_by_side in (("clean check", checks), ("first apply", applies)):
                 own, *others = place.milliseconds(side_by_side)
                 rows.append([f"{title}, {count}", f"{own:.1f} ms", *(f"{it:.1f} ms, {it / own:.1f}×" for it in others)])
                 rows.append(["its peak memory", *(f"{place.peak_mib(job):.1f} MiB" for job in side_by_side)])
             floors.append(place.milliseconds([reading(checks[0].folder)])[0])
         empty = place.milliseconds([Job("true", place.path)])[0]
-    print_table(["Job, items of each kind", *COMMANDS], rows)
+    print_table(["Job, items of each kind", *names], rows)
     print(f"Seed {seed}. An empty process takes {empty:.2f} ms.")
     print(f"`cat` of the files that ctx checks takes {floors[0]:.2f} ms and {floors[1]:.1f} ms.")
 
 
 if __name__ == "__main__":
-    main()
+    chosen = int(sys.argv[1]) if sys.argv[1:] else random.randrange(10**6)
+    compare(list(COMMANDS), chosen)
+    compare(["ctx5", "rulesync5"], chosen)
