@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::transfer::{Hunk, lines, patched, transfer};
 use super::{Notes, refusal};
-use crate::clients::{Form, adapter, format_of, surface_of};
+use crate::clients::{Form, adapter, restate, format_of, surface_of};
 use crate::document::markdown::Markdown;
 use crate::document::{self, Document, Format, Scaffolding};
 use crate::engine::Resolution;
@@ -54,15 +54,23 @@ impl<'a> Rewrites<'a> {
         }
         let text = |blob: &Blob| to_source(blob.clone(), path, &change.file);
         let (generated, edited) = (text(generated)?, text(edited)?);
-        match (&definition.body, surface_of(self.project, &change.slot.target).map(|(client, it)| (client, it.form))) {
-            (
-                Body::Agent(Agent { markdown, .. }) | Body::Command { markdown, .. },
-                Some((client, Form::Toml(body))),
-            ) => {
-                let read = |source| Document::parse(Format::Toml, source).map(|it| Translation::of(it.value(), body));
-                self.take_translation(change, client, definition, markdown, read(generated)?, read(edited)?)
+        let Some((client, surface)) = surface_of(self.project, &change.slot.target) else {
+            return self.take_text(change, definition, &generated.text, &edited.text);
+        };
+        if matches!(definition.body, Body::Command { .. }) && file.name.ends_with(".toml") {
+            return Err(in_own_words(change, file));
+        }
+        let as_source = |text: &str| adapter(client).source_text(surface.holds[0], text);
+        let read = |source: Arc<Source>| match surface.form {
+            Form::Toml(body) => Document::parse(Format::Toml, source).map(|it| Translation::of(it.value(), body)),
+            _ => Translation::of_markdown(&source.text).ok_or_else(|| refusal(change, "its front matter is broken")),
+        };
+        match (&definition.body, surface.form) {
+            (Body::Agent(Agent { markdown, .. }) | Body::Command { markdown, .. }, Form::Toml(_) | Form::Translations) => {
+                let [old, new] = [read(generated)?, read(edited)?].map(|it| it.with_body(as_source));
+                self.take_translation(change, client, definition, markdown, old, new)
             }
-            _ => self.take_text(change, definition, &generated.text, &edited.text),
+            _ => self.take_text(change, definition, &as_source(&generated.text), &as_source(&edited.text)),
         }
     }
 
@@ -189,6 +197,10 @@ impl<'a> Rewrites<'a> {
         if differs("name") {
             return Err(refusal(change, "it renames the agent"));
         }
+        if let Some(key) = old.fields.keys().find(|key| !new.fields.contains_key(*key) && !was.contains_key(*key)) {
+            let help = format!("change {}, then run `ctx apply --force`", definition.file.name);
+            return Err(refusal(change, &format!("it drops `{key}`, which the source gives it")).with_help(help));
+        }
         let mut entries = Vec::new();
         if let Some(description) = new.fields.get("description").filter(|_| differs("description")) {
             entries.push(("description", vec![format!("description: {description}")]));
@@ -198,6 +210,15 @@ impl<'a> Rewrites<'a> {
             entries.push((client, (!own.is_empty()).then(|| format!("{client}:")).into_iter().chain(keys).collect()));
         }
         let (path, source) = (editable(change, &definition.file)?, definition.file.blob.text().unwrap_or_default());
+        let kind = if definition.kind == Kind::Agent { SourceKind::Agents } else { SourceKind::Commands };
+        if own != was && restate(kind, &definition.file.name, source).is_some() {
+            return Err(in_own_words(change, &definition.file));
+        }
+        if Markdown::parse(source).front.is_none() && !entries.is_empty() {
+            let fence = || ["---".to_owned()].into_iter();
+            let lines = fence().chain(entries.drain(..).flat_map(|(_, lines)| lines)).chain(fence()).collect();
+            self.add_hunk(change, path, Hunk { range: 0..0, lines })?;
+        }
         for (key, lines) in entries {
             self.add_hunk(change, path, front_matter_entry(source, key, lines))?;
         }
@@ -249,6 +270,19 @@ impl Translation {
         Self { fields: table.as_object().cloned().unwrap_or_default(), body_key }
     }
 
+    fn of_markdown(text: &str) -> Option<Self> {
+        let Markdown { mut fields, body, front, malformed } = Markdown::parse(text);
+        fields.insert(String::new(), text[body..].trim_start().into());
+        (front.is_some() && !malformed).then_some(Self { fields, body_key: "" })
+    }
+
+    fn with_body(mut self, change: impl Fn(&str) -> String) -> Self {
+        if let Some(Value::String(body)) = self.fields.get_mut(self.body_key) {
+            *body = change(body);
+        }
+        self
+    }
+
     fn body(&self) -> &str {
         self.fields.get(self.body_key).and_then(Value::as_str).unwrap_or_default()
     }
@@ -256,6 +290,11 @@ impl Translation {
 
 fn editable<'a>(change: &Change, file: &'a File) -> Result<&'a Path> {
     file.real.as_deref().filter(|_| file.in_repository).ok_or_else(|| from_preset(change))
+}
+
+fn in_own_words(change: &Change, source: &File) -> Diagnostic {
+    refusal(change, &format!("{} is in another client's own format", source.name))
+        .with_help("make the edit there, then run `ctx apply --force`")
 }
 
 fn from_preset(change: &Change) -> Diagnostic {

@@ -116,9 +116,11 @@ fn home_of(kind: Kind, file: &Path) -> (SourceKind, &Path) {
         Kind::Agent => &[(Holds::Agents, SourceKind::Agents)],
         _ => &[(Holds::Skills, SourceKind::Skills), (Holds::Commands, SourceKind::Commands)],
     };
+    // A client may take such a folder's name in the singular too.
+    let is_called = |folder: &Path, name: &str| folder.ends_with(name) || folder.ends_with(name.trim_end_matches('s'));
     let kind_of = |folder: &Path| {
         let (_, surface) =
-            surfaces().find(|(_, it)| it.is_folder() && it.folder_name().is_some_and(|name| folder.ends_with(name)))?;
+            surfaces().find(|(_, it)| it.is_folder() && it.folder_name().is_some_and(|name| is_called(folder, name)))?;
         kinds.iter().find(|(holds, _)| surface.holds.contains(holds)).map(|it| it.1)
     };
     let holders = || file.ancestors().skip(1).filter_map(|folder| Some((kind_of(folder)?, folder)));

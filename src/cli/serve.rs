@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{App, Exit, Outcome, console};
+use crate::clients::runtime;
 use crate::files::Project;
+use crate::platform;
 use crate::mcp::gateway::Gateway;
 use crate::mcp::{Caller, Host, Profiles, Service, Upstream};
 use crate::model::{Client, Diagnostic, Result};
@@ -31,10 +33,23 @@ pub fn run(app: &App, args: &Args) -> Outcome {
 
 /// For a command that a client starts, and that gets the servers' logs.
 pub fn host(app: &App, caller: fn(PathBuf) -> Caller) -> Result<Host> {
+    drop_emptied_variables(app)?;
     // Not the folder of `-C`, which the client's entry could point anywhere.
     let folder = dunce::canonicalize(".").map_err(|cause| Diagnostic::io("enter", ".", &cause))?;
     let project = Project::find(&app.directory, app.machine.clone())?;
     Ok(Host::new(project, caller(folder), |log| drop(io::stderr().write_all(log))))
+}
+
+/// Libraries read the process's own environment, so ctx starts anew without them.
+fn drop_emptied_variables(app: &App) -> Result<()> {
+    let emptied = runtime::emptied_variables(&app.machine);
+    if emptied.is_empty() {
+        return Ok(());
+    }
+    let failure = |cause: io::Error| Diagnostic::io("start", runtime::PROGRAM, &cause);
+    let mut anew = std::process::Command::new(std::env::current_exe().map_err(failure)?);
+    let anew = emptied.into_iter().fold(anew.args(std::env::args_os().skip(1)), |anew, name| anew.env_remove(name));
+    Err(failure(platform::become_process(anew)))
 }
 
 /// Speaks MCP on stdin and stdout until the client ends the session.

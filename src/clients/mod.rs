@@ -76,8 +76,14 @@ pub fn conventions() -> Conventions {
         takers_of_commands: holding(Holds::Commands).map(|(client, _)| client).collect(),
         command_folders: holding(Holds::Commands).map(|(_, surface)| surface.path).collect(),
         is_memory_copy,
+        restate,
         toml_agents: (Client::Codex, Client::Claude),
     }
+}
+
+/// See [`Reverse::restate`].
+pub fn restate(kind: SourceKind, name: &str, text: &str) -> Option<Result<String>> {
+    Client::ALL.iter().find_map(|&client| adapter(client).restate(kind, name, text))
 }
 
 /// Whether `path` lies in a folder that holds nothing but ctx's copies of memory files.

@@ -12,6 +12,16 @@ pub trait Reverse {
     /// Reads a server's table. Keys that the language has no words for become `extra`.
     fn read_server(&self, name: &str, table: &Value) -> Result<Server>;
 
+    /// The agent or command in the file `name` in the words of a source, if that file is in the client's own.
+    fn restate(&self, _kind: SourceKind, _name: &str, _text: &str) -> Option<Result<String>> {
+        None
+    }
+
+    /// The text of a copy, with what the client needs spelled otherwise as its source has it.
+    fn source_text(&self, _holds: Holds, text: &str) -> String {
+        text.to_owned()
+    }
+
     /// Whether this key of a server's table stays in its file when the profile takes the server.
     fn stays_in_table(&self, _key: &str) -> bool {
         false

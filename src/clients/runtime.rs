@@ -15,6 +15,9 @@ pub const PROGRAM: &str = "ctx";
 const ENV_CARRIER: &str = "CTX_ENV_";
 const HEADER_CARRIER: &str = "CTX_HEADER_";
 
+/// The ending of a carrier whose value a client would expand. That is percent-encoded, with `~` for Windows' own `%`.
+const ENCODED: &str = "_ENCODED";
+
 /// Where `ctx restart` finds a running server.
 const STATE_VARIABLE: &str = "XDG_STATE_HOME";
 /// Where the gateway, and a wrapper that needs a login or a variable, find the user's profile and the clients' own files.
@@ -94,6 +97,35 @@ pub fn gateway(servers: &[&Server], toolboxes: &[&Toolbox], client: Client, glob
 
 pub fn is_carrier(variable: &str) -> bool {
     [ENV_CARRIER, HEADER_CARRIER].iter().any(|start| variable.starts_with(start))
+}
+
+/// Encodes each literal value of a `wrapper` that `is_at_risk`.
+pub fn encode_carried(wrapper: &mut Server, is_at_risk: impl Fn(&str) -> bool) {
+    let Transport::Stdio { args, .. } = &mut wrapper.transport else { return };
+    let encode = |(name, value): (String, String)| {
+        if !is_carrier(&name) || !is_at_risk(&value) {
+            return (name, value);
+        }
+        let renamed = format!("{name}{ENCODED}");
+        args.iter_mut().for_each(|argument| *argument = with_carrier_renamed(argument, &name, &renamed));
+        (renamed, percent_encoding::utf8_percent_encode(&value, percent_encoding::NON_ALPHANUMERIC).to_string().replace('%', "~"))
+    };
+    wrapper.env = std::mem::take(&mut wrapper.env).into_iter().map(encode).collect();
+}
+
+/// The text that the `value` of the variable `name` stands for.
+pub fn decoded(name: &str, value: String) -> String {
+    if !is_carrier(name) || !name.ends_with(ENCODED) {
+        return value;
+    }
+    percent_encoding::percent_decode_str(&value.replace('~', "%")).decode_utf8_lossy().into_owned()
+}
+
+/// Gemini CLI hands its server an empty value for each variable that the entry names and the user has not set. An empty
+/// `SSL_CERT_FILE` would leave no certificate, and an empty token would hide a `variable` line.
+pub fn emptied_variables(machine: &Machine) -> Vec<&OsString> {
+    let all = machine.variables().iter().filter(|_| machine.variable("GEMINI_CLI").is_some());
+    all.filter(|(name, value)| value.is_empty() && !is_carrier(&name.to_string_lossy())).map(|it| it.0).collect()
 }
 
 /// The `argument` of a wrapper's entry, for a value that has moved to another variable.

@@ -6,6 +6,8 @@ use crate::model::KeyPath;
 
 #[derive(Clone, Copy)]
 pub enum Shape {
+    /// A key that is known, and judged elsewhere.
+    Any,
     Flag,
     Text,
     Number,
@@ -15,6 +17,7 @@ pub enum Shape {
     List,
     Texts,
     OneOf(&'static [&'static str]),
+    FalseOrTable,
     /// One of these words, or a table.
     OneOfOrTable(&'static [&'static str]),
 }
@@ -25,6 +28,8 @@ pub type Shapes = [(&'static str, Shape)];
 impl Shape {
     fn fits(self, value: &Value) -> bool {
         match self {
+            Self::Any => true,
+            Self::FalseOrTable => *value == false || value.is_object(),
             Self::Flag => value.is_boolean(),
             Self::Text => value.is_string(),
             Self::Number => value.is_number(),
@@ -39,6 +44,8 @@ impl Shape {
 
     fn wording(self) -> String {
         match self {
+            Self::Any => "any value".to_owned(),
+            Self::FalseOrTable => "an object or false".to_owned(),
             Self::Flag => "true or false".to_owned(),
             Self::Text => "a string".to_owned(),
             Self::Number => "a number".to_owned(),

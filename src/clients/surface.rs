@@ -38,6 +38,8 @@ pub struct Surface {
     /// A client that starts in a nested project reads the outer project's too.
     pub is_read_from_above: bool,
     pub faults: Faults,
+    /// The list or table that a lone value at this path is short for, which takes its place when ctx adds to it.
+    pub spelled_out: fn(&[String], &Value) -> Option<Value>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +48,8 @@ pub enum Form {
     Document(Format),
     /// A folder of files that keep their sources' text.
     Copies,
+    /// A folder of Markdown files, each with its source's text below front matter in the client's own words.
+    Translations,
     /// A folder of TOML files, each with the fields of its source and, under this key, the text.
     Toml(&'static str),
 }
@@ -54,7 +58,7 @@ impl Surface {
     pub const fn new(path: &'static str, form: Form, holds: &'static [Holds]) -> Self {
         let faults: Faults = |_, _| Vec::new();
         let (scope, is_locked, is_read_from_above) = (Scope::Shared, false, true);
-        Self { home: None, path, holds, form, scope, tables: &[], is_locked, is_read_from_above, faults }
+        Self { home: None, path, holds, form, scope, tables: &[], is_locked, is_read_from_above, faults, spelled_out: |_, _| None }
     }
 
     /// The same kind of file or folder among the user's own.

@@ -19,6 +19,7 @@ mod trivia;
 
 pub use compare::same;
 pub use edit::edit;
+pub use json::trailing_comma;
 pub use meaning::meaning;
 pub use merge::sides;
 pub use parsed::{Document, Format};

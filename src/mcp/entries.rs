@@ -23,13 +23,13 @@ pub fn require_own(defined: &Defined, host: &Host) -> Result<(), String> {
     };
     let name = wrapped.map_or(GATEWAY, |server| &server.name);
     let is_foreign = |key: &str, entry: &Value| {
-        let args: Vec<_> = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-        let starts_it = if wrapped.is_some() { wraps(&args, name) } else { serves(entry, &args) };
-        // Codex lays such a table over the user's own.
+        let words: Vec<_> = ["command", "args"].into_iter().flat_map(|key| strings(&entry[key])).collect();
+        let starts_it = if wrapped.is_some() { wraps(&words, name) } else { serves(&words) };
+        // Some clients lay such a table over another of its name.
         let extends_it = key == name && entry["args"].is_null() && entry["url"].is_null();
         let moves_it = entry.get("cwd").is_some_and(|cwd| wrapped.and_then(|it| it.extra.get("cwd")) != Some(cwd));
         (starts_it && wrapped.is_some() && defined.project.global)
-            || ((starts_it || extends_it) && (moves_it || sets_variables(entry)))
+            || ((starts_it || extends_it) && (moves_it || sets_variables(entry, wrapped)))
     };
     let home = dunce::canonicalize(&host.project.machine.home).unwrap_or_default();
     for folder in folder.ancestors().take_while(|folder| !home.starts_with(folder)) {
@@ -62,14 +62,23 @@ fn wraps(args: &[&str], name: &str) -> bool {
 }
 
 /// Other programs have a `serve` too.
-fn serves(entry: &Value, args: &[&str]) -> bool {
+fn serves(args: &[&str]) -> bool {
     let is_ctx = |word: &str| Path::new(word).file_stem().is_some_and(|stem| stem == runtime::PROGRAM);
     let before = args.iter().position(|word| *word == "serve").map(|at| &args[..at]);
-    before.is_some_and(|words| words.iter().copied().chain(entry["command"].as_str()).any(is_ctx))
+    before.is_some_and(|words| words.iter().copied().any(is_ctx))
 }
 
-/// Whether it does more than pass on the user's own, and carry the literal values of its definition.
-fn sets_variables(entry: &Value) -> bool {
-    let mut variables = entry["env"].as_object().into_iter().flatten();
-    variables.any(|(name, value)| !runtime::is_carrier(name) && *value != variables::spelled(name))
+fn strings(value: &Value) -> impl Iterator<Item = &str> {
+    std::iter::once(value).chain(value.as_array().into_iter().flatten()).filter_map(Value::as_str)
+}
+
+/// Whether it does more than pass on the user's own, and carry the values of the `wrapped` definition.
+fn sets_variables(entry: &Value, wrapped: Option<&Server>) -> bool {
+    let mut variables = ["env", "environment"].into_iter().filter_map(|key| entry[key].as_object()).flatten();
+    variables.any(|(name, value)| {
+        // One person's wrapper is laid over the team's plain entry.
+        let is_defined = entry["command"].is_array() && wrapped.and_then(|it| it.env.get(name)).is_some_and(|it| value == it);
+        let is_passed_on = *value == variables::spelled(name) || *value == format!("{{env:{name}}}");
+        !runtime::is_carrier(name) && !is_passed_on && !is_defined
+    })
 }

@@ -77,7 +77,7 @@ impl Host {
     /// The value of `${name}`. Every launch, and the masking of its output, looks values up here and nowhere else.
     fn variable(&self, name: &str) -> Option<String> {
         let inherited = || Some(self.project.machine.variables().get(OsStr::new(name))?.to_string_lossy().into_owned());
-        self.supplied.get(name).cloned().or_else(inherited)
+        self.supplied.get(name).cloned().or_else(|| Some(crate::clients::runtime::decoded(name, inherited()?)))
     }
 
     /// The variables without which `templates` cannot be resolved, and that are not set.

@@ -144,6 +144,7 @@ pub enum Code {
     SameFile,
     SandboxLeftOut,
     SecretInProfile,
+    ServerClash,
     ServerFailed,
     SettingsIgnored,
     SkillHoldsOutputs,

@@ -223,7 +223,7 @@ fn prefixes(server: &str) -> [String; 2] {
 }
 
 /// Whether `text` is `pattern`, with anything in place of each `*`.
-fn fits(pattern: &str, text: &str) -> bool {
+pub fn fits(pattern: &str, text: &str) -> bool {
     let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
     let between = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));

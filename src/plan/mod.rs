@@ -5,6 +5,7 @@ mod compare;
 mod guard;
 mod merge;
 mod planner;
+mod shorthand;
 
 pub use change::{Action, Change, Part, Plan};
 pub use compare::wanted_digest;

@@ -170,8 +170,14 @@ fn memory(job: &Job, path: &str, file: File) -> Result<Definition> {
     Ok(job.definition(job.folder.memory_name(path), description, file, Body::Memory { memory, when }, links))
 }
 
+/// The text of an agent or command, in the words that all clients' copies are made from.
+fn restated(job: &Job, file: &File) -> Result<String> {
+    let text = clean_text(file)?;
+    (job.conventions.restate)(job.node.kind, &file.name, &text).unwrap_or(Ok(text))
+}
+
 fn agent(job: &Job, path: &str, file: File) -> Result<Definition> {
-    let text = clean_text(&file)?;
+    let text = restated(job, &file)?;
     let markdown = Markdown::parse(&text);
     let usual = "start the file with front matter: a line `---`, `name: …`, `description: …` and `---` again";
     let help = markdown.flaw(&text).map_or(usual, |(_, help)| help);
@@ -206,7 +212,7 @@ fn required(value: Option<String>, key: &str, file: &File, help: &str) -> Result
 }
 
 fn command(job: &Job, path: &str, file: File) -> Result<Definition> {
-    let (stem, text) = (names::of_command(job, path), clean_text(&file)?);
+    let (stem, text) = (names::of_command(job, path), restated(job, &file)?);
     let (markdown, links) = (Markdown::parse(&text), links::find(job.folder, path, &text, None));
     let description = markdown.text("description").unwrap_or_default();
     let body = Body::Command { path: format!("{stem}.md"), text, markdown };

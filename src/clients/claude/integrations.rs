@@ -12,7 +12,7 @@ use crate::model::{Address, Blob, Client, Code, Content, Diagnostic, Entry, Slot
 use crate::profile::Integration;
 
 const STATUS_COMMAND: &str = "ctx statusline";
-const SLASH_COMMAND: &str = include_str!("slash_command.md");
+pub const SLASH_COMMAND: &str = include_str!("slash_command.md");
 
 /// ctx owns the command alone, so that a `padding` beside it is no drift.
 pub const STATUS_LINE: TableShape =

@@ -25,3 +25,4 @@ pub use discover::discover;
 pub use home::{Home, project_key};
 pub use probe::Probe;
 pub(super) use servers::SHAPE as SERVER_SHAPE;
+pub(super) use integrations::SLASH_COMMAND;

@@ -33,6 +33,20 @@ pub fn parts<'a>(render: &mut Render, definition: &'a Definition) -> Option<Part
     }
 }
 
+/// The `name` that an agent's front matter gives it for `client` alone.
+pub fn own_name(definition: &Definition, client: Client) -> Option<String> {
+    let Body::Agent(agent) = &definition.body else { return None };
+    agent.markdown.fields.get(<&str>::from(client))?["name"].as_str().map(str::to_owned)
+}
+
+/// For a client whose model may call any skill.
+pub fn lose_manual_call(render: &mut Render, item: &Item, skill: &Skill) {
+    if skill.fields.get("disable-model-invocation").is_some_and(|it| *it == true || *it == "true") {
+        let reason = format!("{} ignores `disable-model-invocation`", render.client.title());
+        render.fall_short(item, Enforcement::Partial, reason, "make it a command, or disable it for this client");
+    }
+}
+
 fn own_keys(render: &mut Render, definition: &Definition, markdown: &Markdown) -> Map<String, Value> {
     let client = render.client;
     match markdown.fields.get(<&str>::from(client)) {

@@ -5,3 +5,7 @@ pub mod copies;
 pub mod finding;
 pub mod servers;
 pub mod tools;
+pub mod native;
+pub mod pieces;
+pub mod protections;
+pub mod validity;

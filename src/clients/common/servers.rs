@@ -26,6 +26,26 @@ pub fn write(server: &Server) -> Map<String, Value> {
     table
 }
 
+/// What a start may take unless the profile says otherwise.
+const START_SECONDS: f64 = 30.0;
+
+/// For a client whose one `timeout` limits the start and each call: neither is cut short for the other's sake.
+/// `call_seconds` is what it gives a call by itself.
+pub fn one_timeout(server: &Server, call_seconds: f64) -> Option<Value> {
+    let longest = server.startup_timeout.unwrap_or(START_SECONDS).max(server.tool_timeout.unwrap_or(call_seconds));
+    server.startup_timeout.or(server.tool_timeout).map(|_| milliseconds(longest))
+}
+
+/// `server`, whose `tool_timeout` was read from such a `timeout`, as [`one_timeout`] would write it again.
+pub fn with_one_timeout(server: Server) -> Server {
+    Server { startup_timeout: server.tool_timeout.filter(|&it| it < START_SECONDS), ..server }
+}
+
+/// Whether a `url` is likely to speak SSE, for a client that tries both transports.
+pub fn looks_like_sse(url: &str) -> bool {
+    url.split(['?', '#']).next().is_some_and(|path| path.trim_end_matches('/').ends_with("/sse"))
+}
+
 pub fn milliseconds(seconds: f64) -> Value {
     number((seconds * 1000.0).round())
 }

@@ -84,6 +84,26 @@ impl Limits {
 }
 
 impl Tool {
+    /// As a source names it.
+    pub fn spelled(&self) -> String {
+        match self {
+            Self::Shell => "Bash".to_owned(),
+            Self::Fetch => "WebFetch".to_owned(),
+            Self::Search => "WebSearch".to_owned(),
+            Self::Todo => "TodoWrite".to_owned(),
+            Self::Server(server, None) => format!("mcp__{server}"),
+            Self::Server(server, Some(tool)) => format!("mcp__{server}__{tool}"),
+            Self::Other(name) => name.clone(),
+            _ => format!("{self:?}"),
+        }
+    }
+
+    /// The one that a client calls `SERVER_TOOL` or `SERVER_*`.
+    pub fn of_server(name: &str) -> Option<Self> {
+        let (server, tool) = name.strip_suffix("_*").map(|server| (server, "*")).or(name.split_once('_'))?;
+        (!server.contains('*')).then(|| Self::Server(server.to_owned(), (!tool.contains('*')).then(|| tool.to_owned())))
+    }
+
     fn called(rule: &str) -> Self {
         let name = rule.split('(').next().unwrap_or(rule);
         match name {

@@ -100,6 +100,10 @@ impl Config {
         Diagnostic::warning(code, message).in_file(self.name()).at(span.as_ref(), "this one")
     }
 
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+
     pub fn name(&self) -> &str {
         &self.document.source().name
     }

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{approvals, copies, discover, servers, settings, surfaces};
+use super::{approvals, copies, fragments, integrations, memory, restrictions, discover, servers, settings, surfaces};
 use crate::clients::{Adapter, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
-use crate::model::restrictions::Restrictions;
+use crate::model::restrictions::{Effect, Restrictions, Tools};
 use crate::model::{Diagnostics, Inventory, Kind, Result, Server};
 
 pub struct Gemini;
@@ -24,6 +24,11 @@ impl Adapter for Gemini {
         discover::discover(search).restrictions
     }
 
+    fn rules_in_extra(&self, server: &Server) -> Vec<(Effect, Tools)> {
+        let denied = restrictions::denied_in(&server.name, &server.extra.clone().into());
+        denied.into_iter().map(|tools| (Effect::Deny, tools)).collect()
+    }
+
     fn key_of(&self, definition: &crate::sources::Definition) -> String {
         copies::key_of(definition)
     }
@@ -33,14 +38,16 @@ impl Adapter for Gemini {
             Want::Server(defined, item) => servers::define(render, defined, item),
             Want::Source(item, definition) => copies::define(render, item, definition),
             Want::Switch(item, on) => settings::switch(render, item, on),
-            Want::Settings(fragment) => settings::add_fragment(render, fragment),
+            Want::Settings(fragment) => fragments::add(render, fragment),
             Want::Trust => settings::trust(render),
         }
     }
 
     fn finish(&self, render: &mut Render) {
-        copies::memory(render);
+        memory::add(render);
         approvals::record(render);
+        integrations::add(render);
+        settings::report_subfolders(render);
     }
 
     fn asks_about_agents(&self) -> bool {
@@ -54,21 +61,4 @@ impl Adapter for Gemini {
     }
 }
 
-impl Reverse for Gemini {
-    fn read_server(&self, name: &str, table: &Value) -> Result<Server> {
-        servers::read(name, table)
-    }
 
-    fn switch_at<'a>(&self, path: &[&'a str], value: &'a Value) -> Option<(bool, Kind, &'a str)> {
-        match *path {
-            ["mcp", "excluded"] => Some((false, Kind::Server, value.as_str()?)),
-            ["skills", "disabled"] => Some((false, Kind::Skill, value.as_str()?)),
-            ["agents", "overrides", name, "enabled"] => Some((value.as_bool()?, Kind::Agent, name)),
-            _ => None,
-        }
-    }
-
-    fn keys_with_words(&self) -> &'static [&'static str] {
-        &["agents", "context", "skills"]
-    }
-}

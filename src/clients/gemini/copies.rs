@@ -1,77 +1,106 @@
-//! The files through which Gemini CLI gets memory, agents, skills and commands.
+//! The files through which Gemini CLI gets agents, skills and commands.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::settings;
+use super::{validity, wording};
+use crate::clients::common::agent::{self, Parts};
 use crate::clients::common::tools::Tool;
-use crate::clients::common::{agent, copies, finding};
+use crate::clients::common::{copies, finding};
 use crate::clients::generated::provenance;
 use crate::clients::{Holds, Render};
 use crate::context::Item;
 use crate::document::to_toml;
-use crate::model::{Kind, key_path};
-use crate::sources::{Body, Definition};
+use crate::model::{Client, Code, Diagnostic, Enforcement, Kind, Origin};
+use crate::sources::{Body, Definition, SKILL_FILE};
+
+/// What it calls each tool. An agent cannot call another.
+pub const TOOLS: [(&str, Tool); 11] = [
+    ("read_file", Tool::Read),
+    ("write_file", Tool::Write),
+    ("replace", Tool::Edit),
+    ("glob", Tool::Glob),
+    ("list_directory", Tool::Glob),
+    ("grep_search", Tool::Grep),
+    ("run_shell_command", Tool::Shell),
+    ("web_fetch", Tool::Fetch),
+    ("google_web_search", Tool::Search),
+    ("activate_skill", Tool::Skill),
+    ("write_todos", Tool::Todo),
+];
 
 /// An agent's name must be a slug in lower case, and a skill goes by its front matter.
 pub fn key_of(definition: &Definition) -> String {
-    match definition.kind {
-        Kind::Agent => definition.name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-"),
-        _ => definition.alias().unwrap_or_else(|| definition.name.clone()),
+    let name = || agent::own_name(definition, Client::Gemini).unwrap_or_else(|| definition.name.clone());
+    match &definition.body {
+        Body::Skill(_) => skill_name(&definition.alias().unwrap_or_else(name)),
+        _ if definition.kind != Kind::Agent => name(),
+        // It passes over a file whose name starts with `_`.
+        _ => name().trim_start_matches('_').to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-"),
     }
 }
 
+pub fn skill_name(written: &str) -> String {
+    written.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-")
+}
+
 pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
-    if let Body::Skill(skill) = &definition.body {
-        copies::skill(render, item, definition, skill, finding::needs_name_and_description);
-        return render.require_trust(item);
-    }
-    let Some(parts) = agent::parts(render, definition) else { return };
-    let (file, description) = (&definition.file, Some(json!(definition.description)));
-    if let Body::Command { path, .. } = &definition.body {
-        let prompt = parts.body.replace("$ARGUMENTS", "{{args}}") + "\n";
-        let table = parts.over([("description", description), ("prompt", Some(json!(prompt)))]);
-        let target = render.usual_target(Holds::Commands, &format!("{}.toml", path.trim_end_matches(".md")));
-        render.copy(item, target, file, || format!("# {}\n{}", provenance(file), to_toml(&table)).into_bytes());
-    } else {
-        if parts.limits.is_narrowed {
-            parts.lose_limit(render, item, "tools", "limit what an agent's tool is used for");
+    match (&definition.body, agent::parts(render, definition)) {
+        (Body::Skill(skill), _) => {
+            copies::skill(render, item, definition, skill, finding::needs_name_and_description);
+            let main = render.folder_for(item).target(render.view.project, &format!("{}/{SKILL_FILE}", item.name));
+            render.report_doubles(item, &main, false);
+            agent::lose_manual_call(render, item, skill);
         }
-        let tools = parts.limits.are_set().then(|| parts.limits.as_allowed().iter().flat_map(names).collect());
-        let fields =
-            parts.over([("name", Some(json!(key_of(definition)))), ("description", description), ("tools", tools)]);
-        let target = render.usual_target(Holds::Agents, &format!("{}.md", key_of(definition)));
-        render.copy(item, target, file, || agent::markdown(&fields, parts.body, file));
+        (Body::Command { path, .. }, Some(parts)) => define_command(render, item, definition, path, &parts),
+        (_, Some(parts)) => define_agent(render, item, definition, &parts),
+        (_, None) => return,
     }
     render.require_trust(item);
 }
 
-/// An agent cannot call another.
-fn names(tool: &Tool) -> Vec<Value> {
-    let names: &[&str] = match tool {
-        Tool::Read => &["read_file"],
-        Tool::Write => &["write_file"],
-        Tool::Edit => &["replace"],
-        Tool::Glob => &["glob", "list_directory"],
-        Tool::Grep => &["grep_search"],
-        Tool::Shell => &["run_shell_command"],
-        Tool::Fetch => &["web_fetch"],
-        Tool::Search => &["google_web_search"],
-        Tool::Skill => &["activate_skill"],
-        Tool::Todo => &["write_todos"],
-        Tool::Agent | Tool::Other(_) => &[],
-        Tool::Server(server, _) if server == "*" => &["mcp_*"],
-        Tool::Server(server, tool) => return vec![json!(format!("mcp_{server}_{}", tool.as_deref().unwrap_or("*")))],
-    };
-    names.iter().map(|&name| name.into()).collect()
+fn define_command(render: &mut Render, item: &Item, definition: &Definition, path: &str, parts: &Parts) {
+    let description = Some(json!(definition.description)).filter(|it| it != "");
+    let table = parts.over([("description", description), ("prompt", Some(json!(wording::command(parts.body) + "\n")))]);
+    let (file, stem) = (&definition.file, path.strip_suffix(".md").unwrap_or(path));
+    if let Some(flaw) = validity::flaw(&table.clone().into(), validity::COMMAND) {
+        let problem = Diagnostic::error(Code::InvalidSkill, format!("`gemini:` in {}: {}", file.name, flaw.cause));
+        return render.out.diagnostics.push(problem.at(&definition.span, "named here").with_help(flaw.help));
+    }
+    if let Some(what) = wording::lost_in_command(parts.body) {
+        parts.lose_limit(render, item, "prompt", &format!("keep this command's meaning: it {what}"));
+    }
+    let target = render.usual_target(Holds::Commands, &format!("{stem}.toml"));
+    render.copy(item, target, file, || format!("# {}\n{}", provenance(file), to_toml(&table)).into_bytes());
 }
 
-pub fn memory(render: &mut Render) {
-    for memory in copies::memory(render) {
-        memory.copy_for_list(render);
-        // A name on the list is sought in the project's folders, and in the user's.
-        let folder = render.usual_surface(Holds::Memory).path;
-        let name = json!([folder, &copies::memory_path(&memory.item.name, ".md")].concat());
-        let entry = render.member(&settings::file(render), key_path(settings::MEMORY_LIST), name, memory.why());
-        settings::set(render, entry, Some(memory.item));
+fn define_agent(render: &mut Render, item: &Item, definition: &Definition, parts: &Parts) {
+    let (tools, unknown): (Vec<_>, Vec<_>) =
+        parts.limits.as_allowed().iter().flat_map(names).partition(|name| validity::is_tool(name));
+    if parts.limits.is_narrowed {
+        parts.lose_limit(render, item, "tools", "limit what an agent's tool is used for");
+    } else if let Some(name) = unknown.first() {
+        parts.lose_limit(render, item, "tools", &format!("give an agent `{name}`"));
+    }
+    let name = key_of(definition);
+    let tools = parts.limits.are_set().then(|| json!(tools));
+    let mut fields: Map<_, Value> =
+        parts.over([("name", Some(json!(name))), ("description", Some(json!(definition.description))), ("tools", tools)]);
+    fields["name"] = json!(name);
+    let (target, file) = (render.usual_target(Holds::Agents, &format!("{name}.md")), &definition.file);
+    match validity::agent(&fields) {
+        Err(flaw) => render.reject(item, Code::InvalidAgent, &target, &flaw),
+        Ok(_) => render.report_doubles(item, &target, false),
+    }
+    if render.namesakes(Kind::Agent, &name).iter().any(|it| it.origin == Origin::Builtin) {
+        render.shadowed(item, Origin::Builtin);
+    }
+    render.copy(item, target, file, || agent::markdown(&fields, &wording::agent(parts.body), file));
+}
+
+fn names(tool: &Tool) -> Vec<String> {
+    match tool {
+        Tool::Server(server, _) if server == "*" => vec!["mcp_*".to_owned()],
+        Tool::Server(server, tool) => vec![format!("mcp_{server}_{}", tool.as_deref().unwrap_or("*"))],
+        _ => TOOLS.iter().filter(|it| it.1 == *tool).map(|it| it.0.to_owned()).collect(),
     }
 }

@@ -9,13 +9,6 @@ use crate::clients::probe::{Hook, Isolation, Obstacle, Stage, read_settings, rem
 use crate::files::Project;
 use crate::model::escaped_len;
 
-const SYSTEM: &str = if cfg!(windows) {
-    r"C:\ProgramData\gemini-cli\settings.json"
-} else if cfg!(target_os = "macos") {
-    "/Library/Application Support/GeminiCli/settings.json"
-} else {
-    "/etc/gemini-cli/settings.json"
-};
 /// The settings that run a program, send data or choose a provider.
 const OUTWARD: &[&str] = &[
     "hooksConfig.enabled",
@@ -31,9 +24,8 @@ const EVENTS: [&[&str]; 2] = [&["SessionStart"], &["BeforeAgent"]];
 impl Isolation for Probe {
     fn isolate(&self, stage: &mut Stage) -> Result<(), Obstacle> {
         let home = home(stage.project);
-        let system =
-            stage.project.machine.variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH").map_or(Path::new(SYSTEM), Path::new);
-        for file in [&stage.project.root.join(".gemini/settings.json"), system] {
+        let system = super::layers::system_file(&stage.project.machine);
+        for file in [&stage.project.root.join(".gemini/settings.json"), &system] {
             stage.forbid(file, OUTWARD, |_, value| *value == false)?;
         }
         let mut settings = read_settings(stage.project, &home.join(".gemini/settings.json"))?;

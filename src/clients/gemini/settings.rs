@@ -1,7 +1,9 @@
-//! Gemini CLI's settings: its switches, its trust, and `settings` fragments. It has no personal layer for a project.
+//! Gemini CLI's settings: its switches and its trust. It has no personal layer for a project.
 
 use serde_json::{Value, json};
 
+use super::layers;
+use crate::clients::common::protections::stays_off;
 use super::surfaces::{EXTENSION_SWITCHES, SETTINGS, TRUST};
 use crate::clients::{Holds, Render, Why, fragment};
 use crate::context::Item;
@@ -17,19 +19,43 @@ pub fn file(render: &Render) -> Target {
     render.usual_target(Holds::Settings, "")
 }
 
-pub fn set(render: &mut Render, entry: Entry, item: Option<&Item>) {
+/// Returns whether some world writes `entry`.
+pub fn set(render: &mut Render, entry: Entry, item: Option<&Item>) -> bool {
     let reason = "Gemini CLI has no settings for one person in one project";
     let remedy = format!("put it into your global profile, or have the team add `untracked {:?}`", SETTINGS.path);
-    match (render.offer(entry), item) {
+    let left = render.offer(entry);
+    let is_written = left.is_none();
+    match (left, item) {
         (Some(_), Some(item)) => render.fall_short(item, Enforcement::None, reason, remedy),
         (Some(Entry { subject, asked_by, .. }), None) => {
             render.fall_short(&Why { subject, asked_by }, Enforcement::None, reason, remedy)
         }
         (None, item) => item.into_iter().for_each(|item| render.require_trust(item)),
     }
+    is_written
+}
+
+pub fn report_subfolders(render: &mut Render) {
+    let mut entries = render.out.entries.values().chain(render.view.committed.entries.values());
+    let is_own = |entry: &Entry| matches!(&entry.slot.target, Target::Project(path) if path.starts_with(".gemini/"));
+    let has_skill = render.items().any(|it| it.kind == Kind::Skill && it.definition().is_some() && it.wanted);
+    if !render.is_global() && (has_skill || entries.any(is_own)) {
+        let why = Why { subject: Subject::setting("files, from a subfolder"), asked_by: None };
+        let reason = "Gemini CLI reads a project's files only in the folder in which it starts";
+        render.fall_short(&why, Enforcement::Launcher, reason, "start it in the root, or with `ctx run gemini`");
+    }
 }
 
 pub fn switch(render: &mut Render, item: &Item, on: bool) {
+    let strongest = item.found().and_then(|found| found.foreign_switches().next_back());
+    let is_system = |it: &&Switch| it.place.file == layers::system_file(&render.view.project.machine);
+    if let Some(switch) = strongest.filter(|it| it.on && !on).filter(is_system) {
+        let reason = format!("{} turns it on", render.view.project.display(&switch.place.file));
+        render.fall_short(item, Enforcement::None, reason, "ask whoever keeps that file");
+    }
+    if on && stays_off(render, item) {
+        return;
+    }
     let (target, why) = (file(render), Why::switch(item, on));
     let entry = match item.kind {
         Kind::Agent => render.key(&target, key_path(&["agents", "overrides", &item.key, "enabled"]), json!(on), why),
@@ -64,20 +90,4 @@ pub fn trust(render: &mut Render) {
     render.trust(render.key(&TRUST.target(project, ""), path, json!("TRUST_FOLDER"), why));
 }
 
-pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
-    for entry in fragment::entries(render, fragment, &file(render), objection) {
-        set(render, entry, None);
-    }
-}
 
-fn objection(path: &[String], _: &Value) -> Option<(&'static str, &'static str)> {
-    let help = match path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["mcpServers", ..] => "write `server NAME { … }` instead, with `extra` for other keys",
-        ["mcp", "excluded"] => "write `disable server NAME` instead",
-        ["skills", "disabled"] => "write `disable skill NAME` instead",
-        ["agents", "overrides", _, "enabled"] => "write `disable agent NAME` instead",
-        ["context", "fileName"] => "write `memory PATH` instead",
-        _ => return None,
-    };
-    Some((fragment::HAS_WORDS, help))
-}

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use super::servers;
 use crate::clients::common::copies::pointer;
 use crate::clients::finder::tokens;
@@ -16,10 +18,12 @@ const fn own(path: &'static str, form: Form, holds: &'static [Holds]) -> Surface
 
 pub static SETTINGS: Surface = Surface {
     tables: &[&servers::SHAPE],
+    faults: super::validity::fatal,
+    spelled_out: |path, value| (path == super::settings::MEMORY_LIST && value.is_string()).then(|| json!([value])),
     ..own(".gemini/settings.json", Form::Document(Format::Jsonc), &[Holds::Servers, Holds::Settings, Holds::Hooks])
 };
 static MEMORY: Surface = own(".gemini/ctx/", Form::Copies, &[Holds::Memory]);
-static AGENTS: Surface = own(".gemini/agents/", Form::Copies, &[Holds::Agents]);
+static AGENTS: Surface = own(".gemini/agents/", Form::Translations, &[Holds::Agents]);
 static SKILLS: Surface = own(".gemini/skills/", Form::Copies, &[Holds::Skills]);
 static COMMANDS: Surface = own(".gemini/commands/", Form::Toml("prompt"), &[Holds::Commands]);
 
@@ -27,6 +31,12 @@ const RECORDS: Surface = Surface::new("", Form::Document(Format::Json), &[]);
 pub static TRUST: Surface = RECORDS.in_home(folder, "trustedFolders.json");
 pub static APPROVALS: Surface = RECORDS.in_home(folder, "acknowledgments/agents.json");
 pub static EXTENSION_SWITCHES: Surface = RECORDS.in_home(folder, "extensions/extension-enablement.json");
+
+/// The extension that holds the memory of the global profile.
+pub const OWN_EXTENSION: &str = "ctx";
+pub static OWN_MANIFEST: Surface = RECORDS.in_home(folder, "extensions/ctx/gemini-extension.json");
+/// The key of a manifest that lists memory files.
+pub const EXTENSION_MEMORY: &str = "contextFileName";
 
 /// What it takes for the user's home.
 pub fn home(machine: &Machine) -> PathBuf {
@@ -46,7 +56,8 @@ pub static SPEC: Spec = Spec {
         &SKILLS,
         &COMMANDS,
         &SETTINGS.in_home(folder, "settings.json"),
-        &MEMORY.in_home(folder, "ctx/"),
+        &OWN_MANIFEST,
+&MEMORY.in_home(folder, "extensions/ctx/"),
         &AGENTS.in_home(folder, "agents/"),
         &codex::surfaces::USER_SKILLS,
         &SKILLS.in_home(folder, "skills/"),
@@ -57,7 +68,7 @@ pub static SPEC: Spec = Spec {
     ],
     reads: &[],
     prefers_own: false,
-    expands: Some(common::servers::bare_reference),
+    expands: Some(servers::reference),
     instructions: "GEMINI.md",
     signs: &[".gemini"],
     server_shape: &servers::SHAPE,

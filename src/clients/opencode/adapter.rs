@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use super::{config, copies, discover, servers, surfaces};
+use crate::clients::common::pieces;
+use crate::profile::Integration;
+use super::{config, copies, discover, protections, servers, surfaces};
 use crate::clients::{Adapter, Render, Reverse, Search, Spec, Want, common};
 use crate::model::restrictions::Restrictions;
 use crate::model::{Inventory, Kind, Result, Server};
@@ -26,7 +28,7 @@ impl Adapter for OpenCode {
     }
 
     fn key_of(&self, definition: &Definition) -> String {
-        definition.alias().unwrap_or_else(|| definition.name.clone())
+        copies::key_of(definition)
     }
 
     fn translate(&self, render: &mut Render, want: Want) {
@@ -42,25 +44,21 @@ impl Adapter for OpenCode {
 
     fn finish(&self, render: &mut Render) {
         copies::memory(render);
+        add_integrations(render);
+        protections::uphold(render);
+        config::spare_teams_file(render);
         config::name_schema(render);
+    }
+
+    fn launch_args(&self, launch: Launch) -> (Invocation, Diagnostics) {
+        (config::invocation(launch), Diagnostics::default())
     }
 }
 
-impl Reverse for OpenCode {
-    fn read_server(&self, name: &str, table: &Value) -> Result<Server> {
-        servers::read(name, table)
-    }
-
-    fn switch_at<'a>(&self, path: &[&'a str], value: &'a Value) -> Option<(bool, Kind, &'a str)> {
-        match *path {
-            ["mcp", name, "enabled"] => Some((value.as_bool()?, Kind::Server, name)),
-            ["agent", name, "disable"] => Some((!value.as_bool()?, Kind::Agent, name)),
-            ["permission", "skill", name] if value == "deny" => Some((false, Kind::Skill, name)),
-            _ => None,
-        }
-    }
-
-    fn keys_with_words(&self) -> &'static [&'static str] {
-        &["agent", "instructions"]
-    }
+fn add_integrations(render: &mut Render) {
+    pieces::lack(render, Integration::StatusLine, "runs no command for its status line", "see `ctx status`");
+    pieces::lack(render, Integration::Hook, "shows no notice of a command at its start", "start it with `ctx run opencode`");
+    pieces::slash_command(render, "ctx.md", |description, text| {
+        format!("---\ndescription: {}\n---\n{text}", Value::from(description))
+    });
 }

@@ -1,20 +1,30 @@
-//! OpenCode's configuration: its switches, and `settings` fragments.
+//! OpenCode's configuration: its switches, `settings` fragments, and what one person adds.
 
 use serde_json::{Value, json};
 
+use super::probe::INLINE_CONFIG;
+use super::rules::Action;
 use super::servers::SHAPE;
 use super::surfaces::PERSONAL;
-use crate::clients::{Holds, Render, Why, fragment};
+use super::{layers, validity};
+use crate::clients::common::protections::stays_off;
+use crate::clients::common::validity::judge_fragment;
+use crate::clients::finder::Finder;
+use crate::clients::{Holds, Invocation, Launch, Render, Search, Why, fragment};
 use crate::context::Item;
-use crate::model::{Entry, Kind, Subject, Target, key_path};
+use crate::model::{Address, Client, Content, Enforcement, Entry, Kind, Subject, Target, key_path};
 use crate::sources::Fragment;
 
 pub fn file(render: &Render) -> Target {
     render.usual_target(Holds::Settings, "")
 }
 
+fn personal_file(render: &Render) -> Target {
+    PERSONAL.target(render.view.project, "")
+}
+
 pub fn put(render: &mut Render, entry: Entry) {
-    render.offer_or(entry, Some(PERSONAL.target(render.view.project, "")));
+    render.offer_or(entry, Some(personal_file(render)));
 }
 
 pub fn set(render: &mut Render, path: &[&str], value: Value, why: Why) {
@@ -22,19 +32,42 @@ pub fn set(render: &mut Render, path: &[&str], value: Value, why: Why) {
 }
 
 pub fn switch(render: &mut Render, item: &Item, on: bool) {
-    let why = Why::switch(item, on);
-    match item.kind {
-        Kind::Server if render.switch_kept_table(item, &file(render), on) => {}
-        Kind::Server => set(render, &[SHAPE.key(), &item.key, "enabled"], json!(on), why),
-        Kind::Agent => set(render, &["agent", &item.key, "disable"], json!(!on), why),
-        Kind::Skill if item.is_command() => render.no_switch(item, "command"),
-        Kind::Skill => set(render, &["permission", "skill", &item.key], json!(if on { "allow" } else { "deny" }), why),
-        Kind::Memory => render.no_switch(item, "instruction file"),
-        Kind::Plugin => render.no_switch(item, "plugin"),
+    // To turn on an agent that is not there would make one.
+    if on && (stays_off(render, item) || !item.exists()) {
+        return;
+    }
+    let (path, value): (&[&str], _) = match item.kind {
+        Kind::Server if render.switch_kept_table(item, &file(render), on) => return,
+        Kind::Server => (&[SHAPE.key(), &item.key, "enabled"], json!(on)),
+        Kind::Agent => (&["agent", &item.key, "disable"], json!(!on)),
+        Kind::Skill if item.is_command() => return render.no_switch(item, "command"),
+        Kind::Skill => (&["permission", "skill", &item.key], json!(if on { Action::Allow } else { Action::Deny }.to_string())),
+        Kind::Memory => return render.no_switch(item, "instruction file"),
+        Kind::Plugin if on => return,
+        Kind::Plugin => return render.no_switch(item, "plugin"),
+    };
+    set(render, path, value.clone(), Why::switch(item, on));
+    let rival = item.found().and_then(|found| found.foreign_switches().next_back()).filter(|it| it.on != on);
+    let Some(rival) = rival.filter(|_| render.is_personal()) else { return };
+    let (project, search) = (render.view.project, Search::for_settings(render.view.project));
+    let files = layers::files(&Finder::new(&search, Client::OpenCode));
+    let rank = |file: &std::path::Path| files.iter().position(|it| it.0 == file);
+    let beats = |target: &Target| rank(&rival.place.file) > rank(&project.locate(target));
+    // An agent's own switch does not undo a rule of `permission`.
+    let is_other_setting = item.kind == Kind::Agent && on && rival.place.address.path() != path;
+    if is_other_setting || (beats(&file(render)) && (project.global || beats(&personal_file(render)))) {
+        let reason = format!("{} turns it {}", project.display(&rival.place.file), if on { "off" } else { "on" });
+        render.fall_short(item, Enforcement::None, reason, "remove it from that file");
+    } else if beats(&file(render)) {
+        render.put(render.key(&personal_file(render), key_path(path), value, Why::switch(item, on)));
     }
 }
 
 pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
+    if fragment.document.source().path.as_ref() == Some(&render.view.project.locate(&file(render))) {
+        return;
+    }
+    judge_fragment(render, fragment, validity::config(fragment.document.value()), validity::CONFIG);
     for entry in fragment::entries(render, fragment, &file(render), objection) {
         put(render, entry);
     }
@@ -42,7 +75,7 @@ pub fn add_fragment(render: &mut Render, fragment: &Fragment) {
 
 fn objection(path: &[String], _: &Value) -> Option<(&'static str, &'static str)> {
     let help = match path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["permissions", ..] => return Some(("stops OpenCode from starting", "write `permission`")),
+        ["mode", ..] => return Some(("is OpenCode's older word for `agent`", "write `agent` instead")),
         ["mcp" | "mcpServers", ..] => "write `server NAME { … }` instead, with `extra` for other keys",
         ["agent", _, "disable"] => "write `disable agent NAME` instead",
         ["instructions"] => "write `memory PATH` instead",
@@ -51,10 +84,55 @@ fn objection(path: &[String], _: &Value) -> Option<(&'static str, &'static str)>
     Some((fragment::HAS_WORDS, help))
 }
 
+/// Puts the value of `entry` into a `config`.
+pub fn insert(config: &mut Value, entry: &Entry) {
+    let (Content::Value(value), path) = (&entry.content, entry.slot.address.path()) else { return };
+    let mut place = config;
+    for (depth, key) in path.iter().enumerate() {
+        if !place.is_object() {
+            *place = layers::spelled_out(&path[..depth], place).unwrap_or(json!({}));
+        }
+        place = &mut place[key];
+    }
+    match (&entry.slot.address, place) {
+        (Address::Member(..), Value::Array(members)) if members.contains(value) => {}
+        (Address::Member(..), Value::Array(members)) => members.push(value.clone()),
+        (Address::Member(..), place) => *place = json!([value]),
+        (_, place) => place.clone_from(value),
+    }
+}
+
+/// Where the team has the file that would be personal, only `ctx run` can carry one person's entries.
+pub fn spare_teams_file(render: &mut Render) {
+    let target = personal_file(render);
+    let has_any = render.out.entries.keys().any(|slot| slot.target == target);
+    if !has_any || layers::has_personal_file(render.view.project) {
+        return;
+    }
+    let reason = format!("git would commit {}, so OpenCode has no file for you alone", PERSONAL.path);
+    let (remedy, mut carried) = ("start it with `ctx run opencode`, or rename that file to opencode.json", json!({}));
+    for (_, entry) in Vec::from_iter(render.out.entries.extract_if(.., |slot, _| slot.target == target)) {
+        insert(&mut carried, &entry);
+        let Subject { kind, name, .. } = &entry.subject;
+        let why = Why { subject: entry.subject.clone(), asked_by: None };
+        let items: Vec<_> = render.items().filter(|it| Some(it.kind) == *kind && it.name == *name).collect();
+        items.iter().for_each(|&item| render.fall_short(item, Enforcement::Launcher, &reason, remedy));
+        items.is_empty().then(|| render.fall_short(&why, Enforcement::Launcher, &reason, remedy));
+    }
+    render.out.overrides.extend(carried.as_object().map(|it| (Client::OpenCode, it.clone())));
+}
+
+/// The variable outranks each of a project's files. What the user has in it stays.
+pub fn invocation(launch: Launch) -> Invocation {
+    let given = launch.project.machine.variable(INLINE_CONFIG).and_then(|it| serde_json::from_str(it.to_str()?).ok());
+    let carried = (!launch.overrides.is_empty()).then(|| layers::merged(given.iter().chain([&launch.overrides.into()])));
+    Invocation { env: Vec::from_iter(carried.map(|it| (INLINE_CONFIG.to_owned(), it.to_string()))), ..Invocation::default() }
+}
+
 /// OpenCode edits a file that names no schema, so each that ctx starts gets one.
 pub fn name_schema(render: &mut Render) {
     let project = render.view.project;
-    for target in [file(render), PERSONAL.target(project, "")] {
+    for target in [file(render), personal_file(render)] {
         let why = Why { subject: Subject::setting("$schema"), asked_by: None };
         let entry = render.key(&target, key_path(&["$schema"]), json!("https://opencode.ai/config.json"), why);
         let is_ours = || (render.view.is_recorded)(&entry.slot) || !project.locate(&target).exists();

@@ -1,28 +1,33 @@
 //! What OpenCode loads when it starts in the project's root.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use indexmap::IndexSet;
+use serde_json::Value;
 
-use super::{servers, surfaces};
-use crate::clients::Search;
-use crate::clients::common::finding::{Builtins, Folder, first_of_each_name, needs_name_and_description, settled};
-use crate::clients::finder::{Config, Finder, Text, strings};
+use super::copies::{MAIN_AGENTS, judge_skill};
+use super::rules::{self, Action, Rule};
+use super::{layers, restrictions, servers, surfaces, validity};
+use crate::clients::common::finding::{Builtins, Folder, first_of_each_name, settled};
+use crate::clients::finder::{Config, Finder, Listed, Text, members, strings};
+use crate::clients::flaw::Flaw;
+use crate::clients::{Search, spec};
 use crate::document::markdown::Markdown;
 use crate::files::{Pattern, slashed};
-use crate::model::restrictions::{Ban, Identity, Restrictions};
-use crate::model::{Absence, Client, Found, Inventory, Kind, Origin, Switch, limits};
+use crate::model::{Absence, Client, Code, Diagnostic, Found, Inventory, KeyPath, Kind, Origin, Switch, limits};
+use crate::sources::GENERATED;
 
 const AGENTS: &Builtins = &[("general", "Takes any task", 170), ("explore", "Searches many files", 530)];
 const SKILLS: &Builtins = &[("customize-opencode", "Changes OpenCode's own configuration", 520)];
 
 struct Session<'a> {
     finder: Finder<'a>,
-    /// `~/.config/opencode`
-    folder: PathBuf,
     /// From the weakest to the strongest.
     configs: Vec<Config>,
-    reads_claude: bool,
+    merged: Value,
+    /// The rules of all files, in the order in which they count for the main agent.
+    rules: Vec<(Rule, Switch)>,
 }
 
 pub fn discover(search: &Search) -> Inventory {
@@ -32,152 +37,248 @@ pub fn discover(search: &Search) -> Inventory {
         Kind::Memory => session.memory(),
         Kind::Agent => session.agents(),
         Kind::Skill => [session.skills(), session.commands()].concat(),
-        Kind::Plugin => Vec::new(),
+        Kind::Plugin => session.plugins(),
     });
-    let (items, restrictions) = (items.collect(), session.restrictions());
-    Inventory { restrictions, ..session.finder.finish(items) }
+    let (items, restrictions) = (items.collect(), restrictions::of(&session.configs, &session.rules));
+    let awaited = session.awaited();
+    Inventory { restrictions, awaited, ..session.finder.finish(items) }
 }
 
 impl<'a> Session<'a> {
     fn start(search: &'a Search) -> Self {
-        let (finder, machine) = (Finder::new(search, Client::OpenCode), &search.project.machine);
-        let folder = surfaces::folder(machine);
-        let plain = finder.below_each(&[""]).into_iter().rev();
-        let folders = finder.of_user(folder.clone()).into_iter().chain(plain).chain(finder.below_each(&[".opencode"]));
-        let folders = folders.chain(finder.of_user(machine.home.join(".opencode")));
-        let files = folders
-            .flat_map(|(folder, origin)| ["opencode.json", "opencode.jsonc"].map(|name| (folder.join(name), origin)));
-        let personal = search.project.root.join(surfaces::PERSONAL.path);
-        let read = |(path, origin): Folder| finder.config(&path, if path == personal { Origin::Local } else { origin });
-        let configs = files.filter(|(path, _)| finder.is_personal() || *path != personal).filter_map(read).collect();
-        let reads_claude = !finder.is_personal() || machine.variable("OPENCODE_DISABLE_CLAUDE_CODE").is_none();
-        Self { finder, folder, configs, reads_claude }
+        let finder = Finder::new(search, Client::OpenCode);
+        let files = layers::files(&finder).into_iter();
+        let configs: Vec<_> = files.filter_map(|(path, origin)| finder.config(&path, origin)).collect();
+        configs.iter().flat_map(|it| validity::fatal(it.document(), it.name())).for_each(|it| finder.warn(it.1));
+        let merged = layers::merged(configs.iter().map(|config| config.get(&[])));
+        let main = merged["default_agent"].as_str().unwrap_or("build");
+        let rules = [&[][..], &["agent", main]].iter().flat_map(|at| in_order(&configs, &merged, at)).collect();
+        Self { finder, configs, merged, rules }
     }
 
-    /// The project's folders of these names, and then the user's.
-    fn folders(&self, names: &[&str]) -> Vec<Folder> {
-        let own = names.iter().flat_map(|name| self.finder.below_each(&[&format!(".opencode/{name}")]));
-        own.chain(names.iter().filter_map(|name| self.finder.of_user(self.folder.join(name)))).collect()
+    /// Whether the user's environment turns off `what`, or all that is Claude Code's where it is part of that.
+    fn is_off(&self, what: &str) -> bool {
+        let is_set = |name: &str| {
+            let value = self.finder.project.machine.variable(&format!("OPENCODE_DISABLE_{name}"));
+            value.is_some_and(|it| it == "1" || it == "true")
+        };
+        self.finder.is_personal() && (is_set(what) || (what.starts_with("CLAUDE_CODE") && is_set("CLAUDE_CODE")))
+    }
+
+    /// The folders called `name`, in the plural or not, from the strongest.
+    fn folders(&self, name: &str) -> Vec<Folder> {
+        let both = |(folder, origin): Folder| [format!("{name}s"), name.into()].map(|it| (folder.join(it), origin));
+        layers::folders(&self.finder).into_iter().rev().flat_map(both).collect()
     }
 
     fn flags(&self, keys: &[&str]) -> Vec<Switch> {
         self.configs.iter().filter_map(|config| config.flag(keys)).collect()
     }
 
-    fn restrictions(&self) -> Restrictions {
-        let names: HashSet<_> =
-            self.configs.iter().flat_map(|it| it.entries(&[servers::SHAPE.key()])).map(|it| it.0).collect();
-        let ban = |name: &String| {
-            let off = self.flags(&[servers::SHAPE.key(), name, "enabled"]).pop().filter(|switch| !switch.on)?;
-            Some(Ban::of(off, Identity::named(name)))
-        };
-        Restrictions { bans: names.into_iter().filter_map(ban).collect(), tools: Vec::new() }
+    /// No rule of the profile's undoes a denial of the user's.
+    fn permissions(&self, tool: &str, name: &str) -> Vec<Switch> {
+        let mut switches = Vec::from_iter(self.rules.iter().filter(|it| it.0.covers(tool, name)).map(|it| it.1.clone()));
+        let is_users = |it: &&mut Switch| !it.on && matches!(it.origin, Origin::User | Origin::Managed);
+        switches.last_mut().filter(is_users).into_iter().for_each(|it| it.reversible = false);
+        switches
+    }
+
+    fn switches(&self, kind: Kind, name: &str) -> Vec<Switch> {
+        match kind {
+            Kind::Server => self.flags(&[servers::SHAPE.key(), name, "enabled"]),
+            Kind::Skill => self.permissions("skill", name),
+            _ => {
+                let own = self.flags(&["agent", name, "disable"]).into_iter().map(|it| Switch { on: !it.on, ..it });
+                own.chain(self.permissions("task", name).pop().filter(|it| !it.on)).collect()
+            }
+        }
+    }
+
+    fn settled(&self, items: Vec<Found>) -> Vec<Found> {
+        settled(first_of_each_name(items), |item| self.switches(item.kind, &item.key))
+    }
+
+    /// The names that are switched off, which holds for whatever comes to have them.
+    fn awaited(&self) -> Vec<Found> {
+        let tables = [(Kind::Server, &self.merged[servers::SHAPE.key()]), (Kind::Agent, &self.merged["agent"])];
+        let tables = tables.into_iter().chain([(Kind::Skill, &self.merged["permission"]["skill"])]);
+        let names = tables.flat_map(|(kind, table)| table.as_object().into_iter().flatten().map(move |it| (kind, it.0)));
+        let item = |(kind, name): (Kind, &String)| self.finder.item(kind, name, Origin::User);
+        settled(names.map(item).collect(), |item| self.switches(item.kind, &item.key))
     }
 
     fn servers(&self) -> Vec<Found> {
         let key = servers::SHAPE.key();
-        let all = self.configs.iter().rev().flat_map(|config| self.finder.servers(config, key, servers::is_server));
-        settled(first_of_each_name(all.collect()), |server| self.flags(&[key, &server.key, "enabled"]))
+        for config in &self.configs {
+            let is_dropped = |(_, it): &(_, &Value)| it["enabled"] == true && it["type"].is_string() && !validity::is_server(it);
+            for (name, _) in config.entries(&[key]).filter(is_dropped) {
+                let message = format!("OpenCode skips server `{name}` in {}, which is malformed", config.name());
+                let help = "give it a `type` of local with a list as `command`, or of remote with a `url`";
+                self.finder.warn(config.problem(Code::InvalidServer, &[key, name], message).with_help(help));
+            }
+        }
+        self.settled(self.configs.iter().rev().flat_map(|it| self.finder.servers(it, key, validity::is_server)).collect())
     }
 
     fn memory(&self) -> Vec<Found> {
-        let (finder, home) = (&self.finder, &self.finder.project.machine.home);
+        let (finder, machine) = (&self.finder, &self.finder.project.machine);
         let read = |files: Vec<Folder>| {
-            Vec::from_iter(files.iter().filter_map(|(path, origin)| Some(finder.memory(&finder.read(path)?, *origin))))
+            let files = files.into_iter().filter(|(path, _)| path.is_file());
+            Vec::from_iter(files.filter_map(|(path, origin)| Some(finder.memory(&finder.read(&path)?, origin))))
         };
-        let of_user = [self.folder.join("AGENTS.md"), home.join(".claude/CLAUDE.md")]
-            .map(|it| Vec::from_iter(finder.of_user(it)));
-        let mut items = Vec::new();
-        for [own, claudes] in [of_user, ["AGENTS.md", "CLAUDE.md"].map(|name| finder.below_each(&[name]))] {
-            let (own, claudes) = (read(own), read(claudes).into_iter().filter(|_| self.reads_claude));
-            let hidden = own.first().map(|it| Absence::Skipped(format!("{} takes its place", it.name)));
-            items.extend(
-                own.into_iter().chain(claudes.map(|it| Found { absence: hidden.clone().or(it.absence.clone()), ..it })),
-            );
-        }
-        for config in &self.configs {
-            items.extend(read(
-                strings(config.get(&["instructions"])).flat_map(|pattern| self.matching(pattern)).collect(),
-            ));
+        let is_read = |path: &Path| !path.ends_with("CLAUDE.md") || !self.is_off("CLAUDE_CODE_PROMPT");
+        let of_user = [surfaces::folder(machine).join("AGENTS.md"), machine.home.join(".claude/CLAUDE.md")];
+        let of_user = of_user.map(|it| Vec::from_iter(finder.of_user(it)));
+        let of_project = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"].map(|name| layers::below_each(finder, &[name]));
+        let mut items = read(strings(&self.merged["instructions"]).flat_map(|it| self.matching(it)).collect());
+        // Of each group, the first name that it finds hides the others.
+        for group in [&of_user[..], &of_project] {
+            let mut hidden = None;
+            for files in group {
+                let found = read(files.iter().filter(|it| is_read(&it.0)).cloned().collect());
+                let next = found.first().map(|it| Absence::Skipped(format!("{} takes its place", it.name)));
+                items.extend(found.into_iter().map(|it| Found { absence: hidden.clone().or(it.absence.clone()), ..it }));
+                hidden = hidden.or(next);
+            }
         }
         let mut seen = HashSet::default();
-        items.retain(|item| item.absence.is_some() || seen.insert(item.key.clone()));
+        items.retain(|item| seen.insert(item.key.clone()));
         settled(items, |_| Vec::new())
     }
 
     /// The files that one of the `instructions` names.
     fn matching(&self, written: &str) -> Vec<Folder> {
-        let finder = &self.finder;
-        let starts = match written.strip_prefix("~/") {
-            Some(rest) => {
-                Vec::from_iter(finder.of_user(finder.project.machine.home.clone()).map(|start| (start, rest)))
-            }
-            None => finder.below_each(&[""]).into_iter().map(|start| (start, written)).collect(),
+        let (finder, home) = (&self.finder, &self.finder.project.machine.home);
+        let (starts, rest) = match written.strip_prefix("~/") {
+            Some(rest) => (Vec::from_iter(finder.of_user(home.clone())), rest),
+            None if Path::new(written).is_absolute() => (Vec::from_iter(finder.of_user("/".into())), written),
+            None => (layers::upwards(finder), written),
         };
-        let below = |((start, origin), rest): (Folder, &str)| {
+        let below = |(start, origin): Folder| {
             let pattern = Pattern::for_paths(slashed(&start).trim_end_matches('/'), rest);
-            let reaches = |it: &crate::clients::finder::Listed, level| {
-                if it.is_folder { level < pattern.depth() } else { pattern.matches(&slashed(&it.path)) }
+            let reaches = |it: &Listed, level| match it.is_folder {
+                true => level < pattern.depth() && it.name != ".git",
+                false => pattern.matches(&slashed(&it.path)),
             };
-            let found =
-                || Vec::from_iter(finder.walk(pattern.folder().as_ref(), &reaches).into_iter().map(|it| it.path));
-            let paths = if pattern.is_literal() { vec![start.join(rest)] } else { found() };
+            let found = || Vec::from_iter(finder.walk(pattern.folder().as_ref(), &reaches).into_iter().map(|it| it.path));
+            let paths = if pattern.is_literal() { vec![PathBuf::from(pattern.text())] } else { found() };
             paths.into_iter().map(move |path| (path, origin))
         };
         starts.into_iter().flat_map(below).collect()
     }
 
+    /// The front matter of an agent or command, unless it is passed over. `judge` says what stops OpenCode in it.
+    fn front(&self, file: &Text, code: Code, judge: fn(&Value) -> Vec<(KeyPath, String)>) -> Option<Value> {
+        let front = Markdown::parse(&file.text);
+        if let Some((cause, help)) = front.flaw(&file.text).filter(|_| front.malformed) {
+            self.finder.reject(code, &file.path, &Flaw::new(format!("its front matter {cause}"), help));
+            return None;
+        }
+        let (name, fields) = (self.finder.project.display(&file.path), Value::from(front.fields));
+        for (path, help) in judge(&fields) {
+            self.finder.warn(Diagnostic::warning(code, validity::stops(&name, &path)).in_file(&name).with_help(help));
+        }
+        Some(fields)
+    }
+
+    /// Namesakes merge, and the strongest stands for them.
     fn agents(&self) -> Vec<Found> {
-        let finder = &self.finder;
+        let (finder, text) = (&self.finder, |value: &Value| value.as_str().map(str::to_owned));
         let read = |file: &Text, path: &str, origin| {
-            let front = Markdown::parse(&file.text);
-            let agent = finder.described(
-                file,
-                Kind::Agent,
-                front.text("name").unwrap_or(path.to_owned()),
-                front.text("description"),
-                origin,
-            );
-            let is_main = front.text("mode").is_some_and(|mode| mode == "primary");
-            Some(Found {
-                absence: is_main.then(|| Absence::Skipped("it is a main agent, not one to call".to_owned())),
-                ..agent
-            })
+            let fields = self.front(file, Code::InvalidAgent, validity::agent)?;
+            let name = text(&fields["name"]).unwrap_or(path.to_owned());
+            let agent = finder.described(file, Kind::Agent, name, text(&fields["description"]), origin);
+            Some(Found { table: Some(fields), ..agent })
         };
-        let all =
-            [finder.each_file(&self.folders(&["agents", "agent"]), ".md", read), finder.builtins(Kind::Agent, AGENTS)];
-        let inverted = |switch: Switch| Switch { on: !switch.on, ..switch };
-        settled(first_of_each_name(all.concat()), |agent| {
-            self.flags(&["agent", &agent.key, "disable"]).into_iter().map(inverted).collect()
-        })
+        let mut all = [finder.each_file(&self.folders("agent"), ".md", read), finder.builtins(Kind::Agent, AGENTS)].concat();
+        let mut known: HashSet<_> = all.iter().map(|agent| agent.key.clone()).collect();
+        for config in self.configs.iter().rev() {
+            for (name, table) in config.entries(&["agent"]) {
+                let is_switch = table.as_object().is_none_or(|it| it.len() == 1 && table["disable"] == true);
+                let is_tweak = MAIN_AGENTS.contains(&name.as_str()) || (AGENTS.iter().any(|it| it.0 == name));
+                if !is_switch && !is_tweak && known.insert(name.clone()) {
+                    let description = text(&self.merged["agent"][name]["description"]).unwrap_or_default();
+                    let tokens = (spec(Client::OpenCode).costs.agent)(name, &description);
+                    all.push(Found { description, tokens, ..finder.item_at(config, &["agent", name], Kind::Agent, name) });
+                }
+            }
+        }
+        let says = |agent: &Found, key: &str| {
+            let in_files = all.iter().filter(|it| it.key == agent.key).filter_map(|it| it.table.as_ref()?.get(key));
+            in_files.chain(self.merged["agent"][&agent.key].get(key).filter(|_| key != "disable")).next().cloned()
+        };
+        let absence = |agent: &Found| match says(agent, "mode") {
+            _ if says(agent, "disable").is_some_and(|it| it == true) => Some("its front matter has `disable`"),
+            Some(mode) => (mode == "primary").then_some("it is a main agent, not one to call"),
+            None => MAIN_AGENTS.contains(&agent.key.as_str()).then_some("it is a main agent, not one to call"),
+        };
+        let judged = |it: &Found| Found { absence: absence(it).map(|why| Absence::Skipped(why.to_owned())), table: None, ..it.clone() };
+        self.settled(all.iter().map(judged).collect())
     }
 
     fn skills(&self) -> Vec<Found> {
-        let (finder, home) = (&self.finder, &self.finder.project.machine.home);
-        let others = &[".agents/skills", ".claude/skills"][..1 + usize::from(self.reads_claude)];
-        let mut folders = [self.folders(&["skills", "skill"]), finder.below_each(others)].concat();
-        folders.extend(others.iter().filter_map(|path| finder.of_user(home.join(path))));
+        let (finder, project) = (&self.finder, self.finder.project);
+        let others = [(".agents/skills", "EXTERNAL_SKILLS"), (".claude/skills", "CLAUDE_CODE_SKILLS")];
+        let others = Vec::from_iter(others.iter().take_while(|it| !self.is_off(it.1)).map(|it| it.0));
+        let mut folders = IndexSet::<_>::from_iter([self.folders("skill"), layers::below_each(finder, &others)].concat());
+        folders.extend(others.iter().filter_map(|path| finder.of_user(project.machine.home.join(path))));
+        folders.extend(strings(&self.merged["skills"]["paths"]).filter_map(|path| match path.strip_prefix("~/") {
+            Some(rest) => finder.of_user(project.machine.home.join(rest)),
+            None if Path::new(path).is_absolute() => finder.of_user(path.into()),
+            None => (!project.global).then(|| (project.root.join(path), Origin::Project)),
+        }));
         folders.sort_by_key(|(_, origin)| *origin);
-        let all =
-            [finder.skills(&folders, limits::DEPTH, needs_name_and_description), finder.builtins(Kind::Skill, SKILLS)];
-        // Of the patterns that match, the last decides.
-        let switches = |skill: &Found| {
-            let rules =
-                self.configs.iter().flat_map(|it| it.entries(&["permission", "skill"]).map(move |rule| (it, rule)));
-            let matching = rules.filter(|(_, (pattern, _))| Pattern::for_names(pattern).matches(&skill.key));
-            matching
-                .map(|(config, (pattern, effect))| config.switch(&["permission", "skill", pattern], effect != "deny"))
-                .collect()
-        };
-        settled(first_of_each_name(all.concat()), switches)
+        let found = finder.skills(&Vec::from_iter(folders), limits::DEPTH, judge_skill);
+        self.settled([found, finder.builtins(Kind::Skill, SKILLS)].concat())
     }
 
     fn commands(&self) -> Vec<Found> {
         let read = |file: &Text, path: &str, origin| {
-            Some(self.finder.command(file, path, Markdown::parse(&file.text).text("description"), origin))
+            let fields = self.front(file, Code::InvalidSkill, validity::command)?;
+            Some(self.finder.command(file, path, fields["description"].as_str().map(str::to_owned), origin))
         };
-        settled(first_of_each_name(self.finder.each_file(&self.folders(&["commands", "command"]), ".md", read)), |_| {
-            Vec::new()
-        })
+        let mut all = self.finder.each_file(&self.folders("command"), ".md", read);
+        for config in self.configs.iter().rev() {
+            all.extend(config.entries(&["command"]).map(|(name, table)| Found {
+                description: table["description"].as_str().unwrap_or_default().to_owned(),
+                ..self.finder.item_at(config, &["command", name], Kind::Skill, name.replace('/', ":"))
+            }));
+        }
+        settled(first_of_each_name(all), |_| Vec::new())
     }
+
+    /// Code that runs inside it. What that adds cannot be told without running it.
+    fn plugins(&self) -> Vec<Found> {
+        let (finder, mut all) = (&self.finder, Vec::new());
+        for (folder, origin) in self.folders("plugin") {
+            for entry in finder.list(&folder).into_iter().filter(|entry| !entry.is_folder) {
+                let name = entry.name.strip_suffix(".js").or(entry.name.strip_suffix(".ts"));
+                let file = name.and_then(|_| finder.read(&entry.path)).filter(|it| !it.text.contains(GENERATED));
+                all.extend(file.zip(name).map(|(file, name)| finder.item_in(&file, Kind::Plugin, name, origin)));
+            }
+        }
+        for config in self.configs.iter().rev() {
+            let names = members(config.get(&["plugin"])).iter().filter_map(|it| strings(it).next());
+            all.extend(names.map(|name| finder.item_at(config, &["plugin"], Kind::Plugin, name)));
+        }
+        settled(first_of_each_name(all), |_| Vec::new())
+    }
+}
+
+/// The rules of the table `at` these keys. Each has the place that its key has in the `merged` configuration, unless a
+/// stronger file has swept that away.
+fn in_order(configs: &[Config], merged: &Value, at: &[&str]) -> Vec<(Rule, Switch)> {
+    let order = rules::of(at.iter().fold(merged, |value, &key| &value[key]));
+    let mut all = Vec::new();
+    for config in configs {
+        all.extend(rules::of(config.get(at)).into_iter().map(|rule| {
+            let keys = Vec::from_iter(at.iter().copied().chain(rule.keys.iter().map(String::as_str)));
+            let switch = config.switch(&keys, rule.action != Action::Deny);
+            (rule, switch)
+        }));
+    }
+    let is_same = |a: &Rule, b: &Rule| (&a.keys[0], &a.tool, &a.pattern) == (&b.keys[0], &b.tool, &b.pattern);
+    let mut placed = Vec::from_iter(all.into_iter().filter_map(|it| Some((order.iter().position(|rule| is_same(rule, &it.0))?, it))));
+    placed.sort_by_key(|it| it.0);
+    placed.into_iter().map(|it| it.1).collect()
 }

@@ -2,7 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
-use super::config;
+use super::{config, validity};
+use crate::clients::common::protections::{outside_namesakes, refuse_namesake};
+use crate::clients::common::validity::judge_server;
 use crate::clients::table::{Fields, drop_empty, strings};
 use crate::clients::{Render, TableShape, Why, common};
 use crate::context::{DefinedServer, Item};
@@ -18,6 +20,9 @@ pub const SHAPE: TableShape = TableShape {
     yields: false,
 };
 
+/// What it gives a call by itself.
+const CALL_SECONDS: f64 = 60.0;
+
 pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>) {
     common::servers::refuse_expansions(render, defined);
     let server = common::servers::respelled(render, defined, |name| format!("{{env:{name}}}"));
@@ -31,14 +36,16 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
             [("type", json!("remote")), ("url", json!(url)), ("headers", strings(&server.headers))]
         }
     };
-    // One timeout limits the start and each call. `enabled` shuts out the switch of a user's server of the same name.
-    let longest = server.startup_timeout.into_iter().chain(server.tool_timeout).reduce(f64::max);
-    let rest =
-        longest.map(|it| ("timeout", common::servers::milliseconds(it))).into_iter().chain([("enabled", json!(true))]);
+    // Without `enabled`, a user's off switch for this name holds.
+    let rest = common::servers::one_timeout(&server, CALL_SECONDS).map(|timeout| ("timeout", timeout));
     let mut table: Map<_, _> = fields.into_iter().chain(rest).map(|(key, value)| (key.to_owned(), value)).collect();
     drop_empty(&mut table, SHAPE.fields);
     table.extend(server.extra.clone());
-    config::set(render, &[SHAPE.key(), &server.name], table.into(), Why::server(Verb::Define, defined, item));
+    let table = Value::from(table);
+    judge_server(render, defined, &table, if server.is_remote() { validity::REMOTE_SERVER } else { validity::LOCAL_SERVER });
+    spare_namesakes(render, defined, &table);
+    refuse_breaking_values(render, defined);
+    config::set(render, &[SHAPE.key(), &server.name], table, Why::server(Verb::Define, defined, item));
     for tool in &server.deny_tools {
         let name = tool_name(&server.name, tool);
         let why = Why {
@@ -49,13 +56,39 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
     }
 }
 
+/// The project's `table` is laid over the user's, key by key.
+fn spare_namesakes(render: &mut Render, defined: &DefinedServer, table: &Value) {
+    let (endpoint, lendable) = match defined.server.is_remote() {
+        true => ("url", ["headers", "oauth"]),
+        false => ("command", ["environment", "cwd"]),
+    };
+    for namesake in outside_namesakes(render, defined) {
+        let own = namesake.table.as_ref().unwrap_or(&Value::Null);
+        let is_lent = |key: &&str| match own[key].as_object() {
+            Some(values) => table[key] != false && values.keys().any(|name| table[key].get(name).is_none()),
+            None => own[key].is_string() && table[key].is_null(),
+        };
+        if let Some(key) = lendable.iter().find(|key| is_lent(key) && own[endpoint] != table[endpoint]) {
+            refuse_namesake(render, defined, namesake, &format!("give its `{key}` to the project's"));
+        }
+    }
+}
+
+/// It puts a variable's value into the text of the file, and then prints what does not parse.
+fn refuse_breaking_values(render: &mut Render, defined: &DefinedServer) {
+    let machine = &render.view.project.machine;
+    let breaks = |value: &str| value.contains("{file:") || value.contains(|c: char| c.is_control() || "\"\\".contains(c));
+    let mut names = defined.server.templates().flat_map(variables::names).filter(|_| render.is_personal());
+    if let Some(name) = names.find(|name| machine.variable(name).is_some_and(|it| breaks(&it.to_string_lossy()))) {
+        common::servers::refuse(render, defined, &format!("the quote, backslash or line break in your value of {name}"));
+    }
+}
+
 pub fn tool_name(server: &str, tool: &str) -> String {
     format!("{server}_{tool}").replace(|c: char| !c.is_ascii_alphanumeric() && !"_-*".contains(c), "_")
 }
 
-pub fn is_server(table: &Value) -> bool {
-    table["command"].is_array() || table["url"].is_string()
-}
+
 
 /// `enabled` is a switch and no part of the definition, so it is left out.
 pub fn read(name: &str, table: &Value) -> Result<Server> {
@@ -65,7 +98,8 @@ pub fn read(name: &str, table: &Value) -> Result<Server> {
         (Some("local"), Some([program, args @ ..]), None) => {
             Transport::Stdio { program: program.clone(), args: args.into() }
         }
-        (Some("remote"), None, Some(url)) => Transport::Http { url },
+        (Some("remote"), None, Some::<String>(url)) if common::servers::looks_like_sse(&url) => Transport::Sse { url },
+(Some("remote"), None, Some(url)) => Transport::Http { url },
         _ => return Err(fields.invalid("it needs a `type` of local with a `command`, or of remote with a `url`")),
     };
     fields.take::<bool>("enabled")?;
@@ -78,5 +112,6 @@ pub fn read(name: &str, table: &Value) -> Result<Server> {
     if server.templates().any(|text| text.contains("{file:") || variables::names(text).next().is_some()) {
         return Err(fields.invalid("it holds a `{file:…}`, or a `${…}` that OpenCode takes as text"));
     }
+    let server = common::servers::with_one_timeout(server);
     Ok(Server { extra: fields.rest, ..common::servers::with_templates(server, |text| text.replace("{env:", "${")) })
 }

@@ -12,14 +12,16 @@ use crate::model::Scope;
 
 static CONFIG: Surface = Surface {
     tables: &[&servers::SHAPE],
+    faults: super::validity::fatal,
+    spelled_out: super::layers::spelled_out,
     ..Surface::new("opencode.json", Form::Document(Format::Jsonc), &[Holds::Servers, Holds::Settings])
 };
 /// It loads last of a project's files, so it serves as the personal layer that OpenCode lacks.
 pub static PERSONAL: Surface = Surface { path: ".opencode/opencode.jsonc", scope: Scope::Personal, ..CONFIG };
 static MEMORY: Surface = Surface::new(".opencode/ctx/", Form::Copies, &[Holds::Memory]);
-static AGENTS: Surface = Surface::new(".opencode/agents/", Form::Copies, &[Holds::Agents]);
+static AGENTS: Surface = Surface::new(".opencode/agents/", Form::Translations, &[Holds::Agents]);
 static SKILLS: Surface = Surface::new(".opencode/skills/", Form::Copies, &[Holds::Skills]);
-static COMMANDS: Surface = Surface::new(".opencode/commands/", Form::Copies, &[Holds::Commands]);
+static COMMANDS: Surface = Surface::new(".opencode/commands/", Form::Translations, &[Holds::Commands]);
 
 pub fn folder(machine: &Machine) -> PathBuf {
     machine.folder("XDG_CONFIG_HOME", ".config").join("opencode")

@@ -34,10 +34,12 @@ impl Render<'_> {
         self.view.clients.iter().copied().filter(move |&client| spec(client).reads(surface))
     }
 
-    /// A wrapper's entry, with no argument left that one of its readers would expand.
+    /// A wrapper's entry, with no text left that one of its readers would expand.
     fn shielded(&self, mut server: Server) -> Server {
+        let readers = || self.fellow_readers().filter_map(|client| spec(client).expands);
+        runtime::encode_carried(&mut server, |text| readers().any(|expands| text.contains('$') || expands(text).is_some()));
         if let Transport::Stdio { args, .. } = &mut server.transport {
-            for expands in self.fellow_readers().filter_map(|client| spec(client).expands) {
+            for expands in readers() {
                 args.iter_mut().for_each(|argument| runtime::shield(argument, expands));
             }
         }

@@ -9,5 +9,5 @@ mod tokens;
 
 pub use focus::Focus;
 pub use node::Node;
-pub use read::read;
+pub use read::{read, trailing_comma};
 pub use rewrite::rewrite;

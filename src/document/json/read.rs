@@ -39,6 +39,12 @@ pub fn read(source: &Arc<Source>, format: Format) -> Result<Node> {
         .with_help("write the settings as one object: { \"key\": … }"))
 }
 
+/// Where the first trailing comma of JSONC `text` is.
+pub fn trailing_comma(text: &str) -> Option<Range<usize>> {
+    let strict = as_strict(text);
+    tokens(text, body_start(text)).find(|(token, at)| *token == Token::Comma && &strict[at.clone()] != ",").map(|it| it.1)
+}
+
 /// `text` with spaces for its comments and trailing commas.
 fn as_strict(text: &str) -> String {
     let mut strict = text.to_owned();

@@ -1,0 +1,37 @@
+//! Adding to a list or table that a client's file gives as one lone value.
+
+use serde_json::Value;
+
+use crate::clients::Surface;
+use crate::document::Document;
+use crate::model::{Address, Edit};
+
+/// `edits`, where those that add to a lone value are one that replaces it, spelled out and with their additions.
+pub fn spell_out(edits: Vec<Edit>, document: Option<&Document>, surface: Option<&Surface>) -> Vec<Edit> {
+    let Some((document, surface)) = document.zip(surface) else { return edits };
+    let (mut plain, mut wholes) = (Vec::new(), Vec::<Edit>::new());
+    for edit in edits {
+        let (path, is_member) = (edit.address.path(), matches!(edit.address, Address::Member(..)));
+        let whole = |length: usize| {
+            let lone = document.get(&path[..length]).filter(|_| length > 0)?;
+            let after = (surface.spelled_out)(&path[..length], lone)?;
+            Some(Edit::new(Address::Key(path[..length].to_vec()), Some(lone.clone()), Some(after)))
+        };
+        let Some((whole, added)) = (0..path.len() + usize::from(is_member)).find_map(whole).zip(edit.after.clone())
+        else {
+            plain.push(edit);
+            continue;
+        };
+        let (inner, at) = (&path[whole.address.path().len()..], wholes.iter().position(|it| it.address == whole.address));
+        let at = at.unwrap_or_else(|| {
+            wholes.push(whole);
+            wholes.len() - 1
+        });
+        match wholes[at].after.as_mut().map(|whole| inner.iter().fold(whole, |value, key| &mut value[key])) {
+            Some(Value::Array(members)) if is_member => members.push(added),
+            Some(place) => *place = added,
+            None => {}
+        }
+    }
+    [plain, wholes].concat()
+}
