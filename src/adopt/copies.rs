@@ -2,19 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde_json::{Map, Value};
 
 use super::transfer::{Hunk, lines, patched, transfer};
 use super::{Notes, refusal};
-use crate::clients::{Form, adapter, restate, format_of, surface_of};
+use crate::clients::{Form, adapter, format_of, restate, surface_of};
 use crate::document::markdown::Markdown;
 use crate::document::{self, Document, Format, Scaffolding};
 use crate::engine::Resolution;
 use crate::files::{self, Privacy, Project, Walk, slashed, to_source};
-use crate::model::{Address, Blob, Client, Code, Diagnostic, Edit, Result, Slot, Target, Write, limits, secrets};
+use crate::model::{
+    Address, Blob, Client, Code, Diagnostic, Edit, Kind, Result, Slot, Source, Target, Write, limits, secrets,
+};
 use crate::plan::Change;
+use crate::profile::SourceKind;
 use crate::sources::{Agent, Body, Definition, File, Import, Memory, SKILL_FILE};
 
 const DROP_CREDENTIAL: &str = "take the credential out, then run `ctx import` again";
@@ -66,7 +70,10 @@ impl<'a> Rewrites<'a> {
             _ => Translation::of_markdown(&source.text).ok_or_else(|| refusal(change, "its front matter is broken")),
         };
         match (&definition.body, surface.form) {
-            (Body::Agent(Agent { markdown, .. }) | Body::Command { markdown, .. }, Form::Toml(_) | Form::Translations) => {
+            (
+                Body::Agent(Agent { markdown, .. }) | Body::Command { markdown, .. },
+                Form::Toml(_) | Form::Translations,
+            ) => {
                 let [old, new] = [read(generated)?, read(edited)?].map(|it| it.with_body(as_source));
                 self.take_translation(change, client, definition, markdown, old, new)
             }

@@ -119,8 +119,8 @@ fn home_of(kind: Kind, file: &Path) -> (SourceKind, &Path) {
     // A client may take such a folder's name in the singular too.
     let is_called = |folder: &Path, name: &str| folder.ends_with(name) || folder.ends_with(name.trim_end_matches('s'));
     let kind_of = |folder: &Path| {
-        let (_, surface) =
-            surfaces().find(|(_, it)| it.is_folder() && it.folder_name().is_some_and(|name| is_called(folder, name)))?;
+        let (_, surface) = surfaces()
+            .find(|(_, it)| it.is_folder() && it.folder_name().is_some_and(|name| is_called(folder, name)))?;
         kinds.iter().find(|(holds, _)| surface.holds.contains(holds)).map(|it| it.1)
     };
     let holders = || file.ancestors().skip(1).filter_map(|folder| Some((kind_of(folder)?, folder)));

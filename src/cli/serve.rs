@@ -7,10 +7,10 @@ use std::sync::Arc;
 use super::{App, Exit, Outcome, console};
 use crate::clients::runtime;
 use crate::files::Project;
-use crate::platform;
 use crate::mcp::gateway::Gateway;
 use crate::mcp::{Caller, Host, Profiles, Service, Upstream};
 use crate::model::{Client, Diagnostic, Result};
+use crate::platform;
 use crate::platform::process::on_termination;
 
 #[derive(clap::Args)]

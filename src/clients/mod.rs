@@ -43,7 +43,8 @@ pub use surface::{Form, Holds, Surface, format_of, output_roots, shape_of, surfa
 pub use table::as_started;
 
 use crate::document::Format;
-use crate::model::Client;
+use crate::model::{Client, Result};
+use crate::profile::SourceKind;
 use crate::sources::Conventions;
 
 pub fn adapter(client: Client) -> &'static dyn Adapter {

@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::Holds;
 use crate::document::Document;
 use crate::files::{Project, to_source};
 use crate::model::{Diagnostics, Kind, Result, Scope, Server, Slot, Subject, Target};
+use crate::profile::SourceKind;
 
 pub trait Reverse {
     /// Reads a server's table. Keys that the language has no words for become `extra`.

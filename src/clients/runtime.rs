@@ -4,9 +4,11 @@
 //! server: a client that expanded them would put secrets in an argument list, which every user of the machine can read.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 
 use indexmap::IndexMap;
 
+use crate::files::Machine;
 use crate::model::{Client, GATEWAY, Server, Toolbox, Transport, limits, variables};
 
 pub const PROGRAM: &str = "ctx";
@@ -108,7 +110,12 @@ pub fn encode_carried(wrapper: &mut Server, is_at_risk: impl Fn(&str) -> bool) {
         }
         let renamed = format!("{name}{ENCODED}");
         args.iter_mut().for_each(|argument| *argument = with_carrier_renamed(argument, &name, &renamed));
-        (renamed, percent_encoding::utf8_percent_encode(&value, percent_encoding::NON_ALPHANUMERIC).to_string().replace('%', "~"))
+        (
+            renamed,
+            percent_encoding::utf8_percent_encode(&value, percent_encoding::NON_ALPHANUMERIC)
+                .to_string()
+                .replace('%', "~"),
+        )
     };
     wrapper.env = std::mem::take(&mut wrapper.env).into_iter().map(encode).collect();
 }

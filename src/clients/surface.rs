@@ -3,6 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::{TableShape, adapter};
 use crate::document::{Document, Format};
 use crate::files::{EXCLUDE_FILE, Machine, Project, slashed};
@@ -58,7 +60,18 @@ impl Surface {
     pub const fn new(path: &'static str, form: Form, holds: &'static [Holds]) -> Self {
         let faults: Faults = |_, _| Vec::new();
         let (scope, is_locked, is_read_from_above) = (Scope::Shared, false, true);
-        Self { home: None, path, holds, form, scope, tables: &[], is_locked, is_read_from_above, faults, spelled_out: |_, _| None }
+        Self {
+            home: None,
+            path,
+            holds,
+            form,
+            scope,
+            tables: &[],
+            is_locked,
+            is_read_from_above,
+            faults,
+            spelled_out: |_, _| None,
+        }
     }
 
     /// The same kind of file or folder among the user's own.

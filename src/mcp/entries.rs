@@ -11,7 +11,7 @@ use super::{Caller, Host};
 use crate::clients::{Holds, format_of, runtime, spec, surfaces};
 use crate::document::{Document, Format};
 use crate::files;
-use crate::model::{GATEWAY, limits, variables};
+use crate::model::{GATEWAY, Server, limits, variables};
 
 /// Fails, with the cause, if one of them is not what ctx writes for `defined`.
 pub fn require_own(defined: &Defined, host: &Host) -> Result<(), String> {
@@ -77,7 +77,8 @@ fn sets_variables(entry: &Value, wrapped: Option<&Server>) -> bool {
     let mut variables = ["env", "environment"].into_iter().filter_map(|key| entry[key].as_object()).flatten();
     variables.any(|(name, value)| {
         // One person's wrapper is laid over the team's plain entry.
-        let is_defined = entry["command"].is_array() && wrapped.and_then(|it| it.env.get(name)).is_some_and(|it| value == it);
+        let is_defined =
+            entry["command"].is_array() && wrapped.and_then(|it| it.env.get(name)).is_some_and(|it| value == it);
         let is_passed_on = *value == variables::spelled(name) || *value == format!("{{env:{name}}}");
         !runtime::is_carrier(name) && !is_passed_on && !is_defined
     })

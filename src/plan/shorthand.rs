@@ -22,7 +22,8 @@ pub fn spell_out(edits: Vec<Edit>, document: Option<&Document>, surface: Option<
             plain.push(edit);
             continue;
         };
-        let (inner, at) = (&path[whole.address.path().len()..], wholes.iter().position(|it| it.address == whole.address));
+        let (inner, at) =
+            (&path[whole.address.path().len()..], wholes.iter().position(|it| it.address == whole.address));
         let at = at.unwrap_or_else(|| {
             wholes.push(whole);
             wholes.len() - 1

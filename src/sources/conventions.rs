@@ -1,7 +1,8 @@
 //! What the reading of sources has to know of the clients, which come later in the order of modules.
 
 use crate::document::Format;
-use crate::model::{Client, Clients};
+use crate::model::{Client, Clients, Result};
+use crate::profile::SourceKind;
 
 pub struct Conventions {
     pub settings_format: fn(Client) -> Format,

@@ -55,9 +55,13 @@ impl Trial {
         let mut differences = self.compare_all("before the apply", false);
         let apply = if self.world.chance(40) { "switch other --yes --force" } else { "apply --yes --force" };
         let applied = self.ctx(apply);
+        // Gemini CLI loads a project's agents only once they are approved.
+        if self.clients.contains(&"gemini") && applied.code == Some(0) && self.world.chance(70) {
+            self.ctx("apply --yes --force --approve").exits(0);
+        }
         // A settings file that the client would discard, or a clash with the user's own server, is rightly refused.
         if applied.code == Some(2)
-            && ["error[codex_clash]", "error[settings_ignored]"].iter().any(|it| applied.stderr.contains(it))
+            && ["error[codex_clash]", "error[server_clash]", "error[settings_ignored]"].iter().any(|it| applied.stderr.contains(it))
         {
             return differences;
         }
@@ -272,4 +276,16 @@ fn claude_and_codex_agree_with_it_together() {
         &["claude", "codex"],
         &["gemini", "opencode", "copilot", "cursor"],
     );
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn gemini_agrees_with_the_list() {
+    assert_agreement(some_seeds(2, 4000..4016), World::for_gemini, &["gemini"], &["claude", "codex", "opencode", "copilot"]);
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn opencode_agrees_with_the_list() {
+    assert_agreement(some_seeds(2, 5000..5016), World::for_opencode, &["opencode"], &["claude", "codex", "gemini", "copilot"]);
 }

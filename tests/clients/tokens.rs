@@ -151,3 +151,35 @@ fn codex_estimates_follow_the_request() {
         (inventory(world, codex::discover), world.codex().run())
     });
 }
+
+/// One request with and one without each kind of item, for a client that reads `agents` and `memory`.
+fn assert_all_follow(client: &'static str, agents: &'static str, memory: &'static str) {
+    let sandbox = Sandbox::with_nodes(&format!("clients {client}\n"));
+    let sizes = || {
+        let items = sandbox.ctx("list --json").json()["items"].as_array().unwrap().clone();
+        let estimate = items.iter().filter(|it| it["enabled"] == true).map(|it| it["tokens"].as_f64().unwrap());
+        (estimate.sum::<f64>(), crate::harness::Launch::of(client, &sandbox).run().request_bytes as f64 / 4.0)
+    };
+    sandbox.ctx("apply --yes --trust").exits(0);
+    let mut before = sizes();
+    let steps: [(&str, &dyn Fn()); 3] = [
+        ("memory", &|| _ = sandbox.write(memory, SENTENCE.repeat(100))),
+        ("20 agents", &|| described(&sandbox, agents, 20)),
+        ("20 skills", &|| described(&sandbox, "~/.agents/skills/*/SKILL.md", 20)),
+    ];
+    for (what, step) in steps {
+        step();
+        let after = sizes();
+        assert_close(&format!("{client}, {what}"), after.0 - before.0, after.1 - before.1, 0.06);
+        before = after;
+    }
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn gemini_and_opencode_estimates_follow_the_request() {
+    if std::env::var_os("CTX_FULL").is_some() {
+        assert_all_follow("gemini", "~/.gemini/agents/*.md", "GEMINI.md");
+        assert_all_follow("opencode", "~/.config/opencode/agents/*.md", "AGENTS.md");
+    }
+}

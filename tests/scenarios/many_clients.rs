@@ -138,8 +138,8 @@ fn sharing_gives_every_client_each_item() {
     for name in ["db", "docs", "pdf", "GEMINI.md"] {
         let on = listed["items"].as_array().unwrap().iter().filter(|it| it["name"] == name && it["enabled"] == true);
         let mut clients: Vec<_> = on.map(|it| it["client"].as_str().unwrap()).collect();
-clients.dedup();
-assert_eq!(clients.join(" "), ALL, "{name}");
+        clients.dedup();
+        assert_eq!(clients.join(" "), ALL, "{name}");
     }
     assert!(sandbox.read("opencode.jsonc").contains("// Ours.") && !sandbox.exists("opencode.json"));
 }

@@ -23,6 +23,6 @@ mod validity;
 pub use adapter::Claude;
 pub use discover::discover;
 pub use home::{Home, project_key};
+pub(super) use integrations::SLASH_COMMAND;
 pub use probe::Probe;
 pub(super) use servers::SHAPE as SERVER_SHAPE;
-pub(super) use integrations::SLASH_COMMAND;

@@ -7,8 +7,8 @@ use crate::clients::Render;
 use crate::clients::generated::provenance;
 use crate::context::Item;
 use crate::document::markdown::Markdown;
-use crate::model::{Code, Diagnostic, Enforcement};
-use crate::sources::{Agent, Body, Definition, File};
+use crate::model::{Client, Code, Diagnostic, Enforcement};
+use crate::sources::{Agent, Body, Definition, File, Skill};
 
 pub struct Parts<'a> {
     pub body: &'a str,

@@ -1,11 +1,9 @@
 //! Gemini CLI, as the rest of ctx sees it.
 
-use serde_json::Value;
-
-use super::{approvals, copies, fragments, integrations, memory, restrictions, discover, servers, settings, surfaces};
-use crate::clients::{Adapter, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
+use super::{approvals, copies, discover, fragments, integrations, memory, restrictions, servers, settings, surfaces};
+use crate::clients::{Adapter, Invocation, Launch, Render, Search, Spec, Want, common};
 use crate::model::restrictions::{Effect, Restrictions, Tools};
-use crate::model::{Diagnostics, Inventory, Kind, Result, Server};
+use crate::model::{Diagnostics, Inventory, Server};
 
 pub struct Gemini;
 
@@ -60,5 +58,3 @@ impl Adapter for Gemini {
         (Invocation { folder, ..Invocation::default() }, Diagnostics::default())
     }
 }
-
-

@@ -10,7 +10,7 @@ use crate::clients::generated::provenance;
 use crate::clients::{Holds, Render};
 use crate::context::Item;
 use crate::document::to_toml;
-use crate::model::{Client, Code, Diagnostic, Enforcement, Kind, Origin};
+use crate::model::{Client, Code, Diagnostic, Kind, Origin};
 use crate::sources::{Body, Definition, SKILL_FILE};
 
 /// What it calls each tool. An agent cannot call another.
@@ -35,7 +35,9 @@ pub fn key_of(definition: &Definition) -> String {
         Body::Skill(_) => skill_name(&definition.alias().unwrap_or_else(name)),
         _ if definition.kind != Kind::Agent => name(),
         // It passes over a file whose name starts with `_`.
-        _ => name().trim_start_matches('_').to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-"),
+        _ => {
+            name().trim_start_matches('_').to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-")
+        }
     }
 }
 
@@ -60,7 +62,8 @@ pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
 
 fn define_command(render: &mut Render, item: &Item, definition: &Definition, path: &str, parts: &Parts) {
     let description = Some(json!(definition.description)).filter(|it| it != "");
-    let table = parts.over([("description", description), ("prompt", Some(json!(wording::command(parts.body) + "\n")))]);
+    let table =
+        parts.over([("description", description), ("prompt", Some(json!(wording::command(parts.body) + "\n")))]);
     let (file, stem) = (&definition.file, path.strip_suffix(".md").unwrap_or(path));
     if let Some(flaw) = validity::flaw(&table.clone().into(), validity::COMMAND) {
         let problem = Diagnostic::error(Code::InvalidSkill, format!("`gemini:` in {}: {}", file.name, flaw.cause));
@@ -83,8 +86,11 @@ fn define_agent(render: &mut Render, item: &Item, definition: &Definition, parts
     }
     let name = key_of(definition);
     let tools = parts.limits.are_set().then(|| json!(tools));
-    let mut fields: Map<_, Value> =
-        parts.over([("name", Some(json!(name))), ("description", Some(json!(definition.description))), ("tools", tools)]);
+    let mut fields: Map<_, Value> = parts.over([
+        ("name", Some(json!(name))),
+        ("description", Some(json!(definition.description))),
+        ("tools", tools),
+    ]);
     fields["name"] = json!(name);
     let (target, file) = (render.usual_target(Holds::Agents, &format!("{name}.md")), &definition.file);
     match validity::agent(&fields) {

@@ -156,7 +156,9 @@ impl<'a> Session<'a> {
             all.extend(finder.builtins(Kind::Agent, BROWSER));
         }
         all.extend(unless_trusted(finder.each_file(&self.folders("agents"), ".md", read), self.is_trusted));
-        all.extend(from_each(extensions, |it| finder.each_file(&[(it.root.join("agents"), Origin::Plugin)], ".md", read)));
+        all.extend(from_each(extensions, |it| {
+            finder.each_file(&[(it.root.join("agents"), Origin::Plugin)], ".md", read)
+        }));
         settled(first_that_loads(all), |agent| switches(&agent.key))
     }
 
@@ -192,7 +194,8 @@ impl<'a> Session<'a> {
             Some(finder.command(file, path, command.get(&["description"]).as_str().map(str::to_owned), origin))
         };
         let own = unless_trusted(finder.each_file(&self.folders("commands"), ".toml", read), self.is_trusted);
-        let others = from_each(extensions, |it| finder.each_file(&[(it.root.join("commands"), Origin::Plugin)], ".toml", read));
+        let others =
+            from_each(extensions, |it| finder.each_file(&[(it.root.join("commands"), Origin::Plugin)], ".toml", read));
         settled([own, others].concat(), |_| Vec::new())
     }
 }

@@ -19,7 +19,8 @@ impl Extension {
     pub fn memory(&self, finder: &Finder) -> Vec<Found> {
         let names: Vec<_> = strings(self.manifest.get(&[surfaces::EXTENSION_MEMORY])).collect();
         let names = if names.is_empty() { vec![surfaces::SPEC.instructions] } else { names };
-        let (files, mut seen) = (names.iter().filter_map(|name| finder.read(&self.root.join(name))), Default::default());
+        let (files, mut seen) =
+            (names.iter().filter_map(|name| finder.read(&self.root.join(name))), Default::default());
         files.flat_map(|file| finder.memory_with_imports(&file, self.item.origin, &self.root, &mut seen)).collect()
     }
 
@@ -35,7 +36,8 @@ pub fn all(finder: &Finder) -> Vec<Extension> {
     let here = slashed(&finder.project.root) + "/";
     let open = |folder: PathBuf| {
         let install = finder.config(&folder.join(".gemini-extension-install.json"), Origin::User);
-        let link = install.as_ref().filter(|it| *it.get(&["type"]) == "link").and_then(|it| it.get(&["source"]).as_str());
+        let link =
+            install.as_ref().filter(|it| *it.get(&["type"]) == "link").and_then(|it| it.get(&["source"]).as_str());
         let root = link.map_or(folder, Into::into);
         let file = finder.read(&root.join("gemini-extension.json"))?;
         let item = finder.item_in(&file, Kind::Plugin, "", Origin::User);
@@ -47,9 +49,11 @@ pub fn all(finder: &Finder) -> Vec<Extension> {
             let covers = pattern.strip_suffix('*').map_or(here == pattern, |start| here.starts_with(start));
             covers.then(|| Switch { on, reversible: true, ..config.denial(&keys, rule) })
         };
-        let switches = switches.iter().flat_map(|it| members(it.get(&keys)).iter().filter_map(move |rule| switch(it, rule)));
+        let switches =
+            switches.iter().flat_map(|it| members(it.get(&keys)).iter().filter_map(move |rule| switch(it, rule)));
         let description = manifest.get(&["description"]).as_str().unwrap_or_default().to_owned();
-        let mut item = Found { key: name.clone(), name: name.clone(), description, switches: switches.collect(), ..item };
+        let mut item =
+            Found { key: name.clone(), name: name.clone(), description, switches: switches.collect(), ..item };
         settle(&mut item);
         Some(Extension { item, root, manifest })
     };

@@ -19,7 +19,9 @@ pub const SYSTEM: &str = if cfg!(windows) {
 };
 
 pub fn system_file(machine: &Machine) -> PathBuf {
-    machine.variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH").map_or_else(|| Path::new(SYSTEM).join("settings.json"), Into::into)
+    machine
+        .variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
+        .map_or_else(|| Path::new(SYSTEM).join("settings.json"), Into::into)
 }
 
 /// From the weakest to the strongest. Those of an untrusted project are among them.
@@ -30,8 +32,10 @@ pub fn read(finder: &Finder) -> Vec<Config> {
     let defaults = defaults.map_or_else(|| system.with_file_name("system-defaults.json"), Into::into);
     let managed = |path| finder.is_personal().then_some((path, Origin::Managed));
     let own = (!project.global).then(|| (project.root.join(surfaces::SETTINGS.path), Origin::Project));
-    let files = [managed(defaults), finder.of_user(surfaces::folder(machine).join("settings.json")), own, managed(system)];
-    let settings: Vec<_> = files.into_iter().flatten().filter_map(|(path, origin)| finder.config(&path, origin)).collect();
+    let files =
+        [managed(defaults), finder.of_user(surfaces::folder(machine).join("settings.json")), own, managed(system)];
+    let settings: Vec<_> =
+        files.into_iter().flatten().filter_map(|(path, origin)| finder.config(&path, origin)).collect();
     let faults = settings.iter().flat_map(|it| validity::fatal(it.document(), it.name()));
     faults.for_each(|(_, problem)| finder.warn(problem));
     settings

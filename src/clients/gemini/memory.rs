@@ -17,7 +17,9 @@ pub fn add(render: &mut Render) {
         // A name on the settings' list is sought in each folder from the repository's root down.
         let name = [render.usual_surface(Holds::Memory).path, &path].concat();
         let entry = match project.global {
-            true => render.member(&manifest(render), key_path(&[surfaces::EXTENSION_MEMORY]), json!(path), memory.why()),
+            true => {
+                render.member(&manifest(render), key_path(&[surfaces::EXTENSION_MEMORY]), json!(path), memory.why())
+            }
             false => render.member(&settings::file(render), key_path(MEMORY_LIST), json!(name), memory.why()),
         };
         if project.outer().any(|outer| outer.root.join(&name).exists()) {
@@ -53,10 +55,19 @@ fn keep_users_names(render: &mut Render, why: Why) {
     let (project, target) = (render.view.project, settings::file(render));
     let search = Search::for_settings(project);
     let finder = Finder::new(&search, Client::Gemini);
-    let (teams, users): (Vec<_>, Vec<_>) = layers::read(&finder).into_iter().partition(|it| it.origin == Origin::Project);
-    let slot = |name: &str| Slot { target: target.clone(), address: Address::member(key_path(MEMORY_LIST), &json!(name)) };
-    let is_listed = render.out.entries.keys().chain(render.view.committed.entries.keys()).any(|it| it.address.path() == MEMORY_LIST);
-    if !is_listed || strings(layers::value(teams.iter(), MEMORY_LIST)).any(|name| !(render.view.is_recorded)(&slot(name))) {
+    let (teams, users): (Vec<_>, Vec<_>) =
+        layers::read(&finder).into_iter().partition(|it| it.origin == Origin::Project);
+    let slot =
+        |name: &str| Slot { target: target.clone(), address: Address::member(key_path(MEMORY_LIST), &json!(name)) };
+    let is_listed = render
+        .out
+        .entries
+        .keys()
+        .chain(render.view.committed.entries.keys())
+        .any(|it| it.address.path() == MEMORY_LIST);
+    if !is_listed
+        || strings(layers::value(teams.iter(), MEMORY_LIST)).any(|name| !(render.view.is_recorded)(&slot(name)))
+    {
         return;
     }
     let why = Why { subject: Subject::setting(MEMORY_LIST.join(".")), ..why };

@@ -28,7 +28,8 @@ pub fn of(finder: &Finder, settings: &[&Config]) -> Restrictions {
             add(&[servers::SHAPE.key(), name], Effect::Deny, denied_in(name, table));
         }
         let ban = |name: &Value| {
-            let server = Identity { name: name.as_str().filter(|&it| it != "*").map(Into::into), endpoint: Endpoint::Any };
+            let server =
+                Identity { name: name.as_str().filter(|&it| it != "*").map(Into::into), endpoint: Endpoint::Any };
             Ban::of(config.denial(SERVERS_OFF, name), server)
         };
         bans.extend(members(config.get(SERVERS_OFF)).iter().filter(|it| it.is_string()).map(ban));

@@ -37,7 +37,9 @@ impl Reverse for Gemini {
     /// These stay where they are, so they only keep the server from the other clients.
     fn denied_tools(&self, settings: &Value, server: &str) -> Vec<Option<String>> {
         let is_excluded = strings(&settings["tools"]["exclude"]).any(|it| it.starts_with(&format!("mcp_{server}_")));
-        Vec::from_iter((is_excluded || settings[servers::SHAPE.key()][server]["includeTools"].is_array()).then_some(None))
+        Vec::from_iter(
+            (is_excluded || settings[servers::SHAPE.key()][server]["includeTools"].is_array()).then_some(None),
+        )
     }
 
     fn switch_at<'a>(&self, path: &[&'a str], value: &'a Value) -> Option<(bool, Kind, &'a str)> {
@@ -70,7 +72,8 @@ fn agent(text: &str) -> Option<String> {
 fn command(name: &str, text: &str) -> Result<String> {
     let document = Document::parse(Format::Toml, Source::new(name, None, text))?;
     let prompt = document.value()["prompt"].as_str().ok_or_else(|| {
-        Diagnostic::error(Code::InvalidSkill, format!("the command in {name} has no `prompt`")).with_help("add one, as a string")
+        Diagnostic::error(Code::InvalidSkill, format!("the command in {name} has no `prompt`"))
+            .with_help("add one, as a string")
     })?;
     let own = document.value().as_object().into_iter().flatten().filter(|(key, _)| *key == "description");
     let own = own.map(|(key, value)| (key.clone(), value.clone())).collect();

@@ -91,7 +91,9 @@ fn report_cut_values(render: &mut Render, server: &Server, item: Option<&Item>) 
     };
     let reason = format!("Gemini CLI takes the `$` in your value of {name} for another reference");
     let remedy = "add `wrap`, and give the value with a `variable` or `variables` line instead of exporting it";
-    let needs_it = |it: &&Item| it.is_behind_gateway() && it.templates().iter().any(|it| variables::names(it).any(|it| it == name));
+    let needs_it = |it: &&Item| {
+        it.is_behind_gateway() && it.templates().iter().any(|it| variables::names(it).any(|it| it == name))
+    };
     for item in item.map_or_else(|| render.items().filter(needs_it).collect(), |item| vec![item]) {
         render.fall_short(item, Enforcement::Partial, &reason, remedy);
     }

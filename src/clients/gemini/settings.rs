@@ -1,15 +1,14 @@
 //! Gemini CLI's settings: its switches and its trust. It has no personal layer for a project.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::layers;
-use crate::clients::common::protections::stays_off;
 use super::surfaces::{EXTENSION_SWITCHES, SETTINGS, TRUST};
-use crate::clients::{Holds, Render, Why, fragment};
+use crate::clients::common::protections::stays_off;
+use crate::clients::{Holds, Render, Why};
 use crate::context::Item;
 use crate::files::slashed;
-use crate::model::{Enforcement, Entry, Kind, Subject, Target, key_path};
-use crate::sources::Fragment;
+use crate::model::{Enforcement, Entry, Kind, Subject, Switch, Target, key_path};
 
 pub const MEMORY_LIST: &[&str] = &["context", "fileName"];
 pub const SERVERS_OFF: &[&str] = &["mcp", "excluded"];
@@ -89,5 +88,3 @@ pub fn trust(render: &mut Render) {
     let path = key_path(&[&project.checkout().to_string_lossy()]);
     render.trust(render.key(&TRUST.target(project, ""), path, json!("TRUST_FOLDER"), why));
 }
-
-

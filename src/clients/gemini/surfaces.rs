@@ -7,7 +7,7 @@ use serde_json::json;
 use super::servers;
 use crate::clients::common::copies::pointer;
 use crate::clients::finder::tokens;
-use crate::clients::{Costs, Form, Holds, Spec, Surface, codex, common};
+use crate::clients::{Costs, Form, Holds, Spec, Surface, codex};
 use crate::document::Format;
 use crate::files::Machine;
 
@@ -57,7 +57,7 @@ pub static SPEC: Spec = Spec {
         &COMMANDS,
         &SETTINGS.in_home(folder, "settings.json"),
         &OWN_MANIFEST,
-&MEMORY.in_home(folder, "extensions/ctx/"),
+        &MEMORY.in_home(folder, "extensions/ctx/"),
         &AGENTS.in_home(folder, "agents/"),
         &codex::surfaces::USER_SKILLS,
         &SKILLS.in_home(folder, "skills/"),

@@ -11,7 +11,10 @@ use crate::model::{Code, Diagnostic, KeyPath};
 
 pub const SETTINGS: &Shapes = &[
     ("mcpServers general output ui ide privacy telemetry billing model modelConfigs agents context", Shape::Table),
-    ("tools mcp security advanced experimental extensions skills hooksConfig hooks contextManagement admin", Shape::Table),
+    (
+        "tools mcp security advanced experimental extensions skills hooksConfig hooks contextManagement admin",
+        Shape::Table,
+    ),
     ("agents.overrides agents.overrides.* context.fileFiltering tools.shell security.auth", Shape::Table),
     ("general.checkpointing general.plan general.sessionRetention security.folderTrust", Shape::Table),
     ("policyPaths adminPolicyPaths context.includeDirectories hooksConfig.disabled mcp.allowed", Shape::Texts),
@@ -80,7 +83,8 @@ pub fn agent(fields: &Map<String, Value>) -> Result<String, Flaw> {
         return Err(Flaw::new("it has no description", "add `description:` to its front matter"));
     }
     let unknown = strings(&table["tools"]).find(|tool| !is_tool(tool));
-    let unknown = unknown.map(|tool| Flaw::new(format!("it has no tool `{tool}`"), "list its own, such as `[read_file]`"));
+    let unknown =
+        unknown.map(|tool| Flaw::new(format!("it has no tool `{tool}`"), "list its own, such as `[read_file]`"));
     flaw(&table, if is_remote { REMOTE_AGENT } else { AGENT }).or(unknown).map_or(Ok(name.to_owned()), Err)
 }
 

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use crate::clients::common::pieces;
-use crate::profile::Integration;
 use super::{config, copies, discover, protections, servers, surfaces};
-use crate::clients::{Adapter, Render, Reverse, Search, Spec, Want, common};
+use crate::clients::common::{self, pieces};
+use crate::clients::{Adapter, Invocation, Launch, Render, Search, Spec, Want};
 use crate::model::restrictions::Restrictions;
-use crate::model::{Inventory, Kind, Result, Server};
+use crate::model::{Diagnostics, Inventory};
+use crate::profile::Integration;
 use crate::sources::Definition;
 
 pub struct OpenCode;
@@ -57,7 +57,12 @@ impl Adapter for OpenCode {
 
 fn add_integrations(render: &mut Render) {
     pieces::lack(render, Integration::StatusLine, "runs no command for its status line", "see `ctx status`");
-    pieces::lack(render, Integration::Hook, "shows no notice of a command at its start", "start it with `ctx run opencode`");
+    pieces::lack(
+        render,
+        Integration::Hook,
+        "shows no notice of a command at its start",
+        "start it with `ctx run opencode`",
+    );
     pieces::slash_command(render, "ctx.md", |description, text| {
         format!("---\ndescription: {}\n---\n{text}", Value::from(description))
     });

@@ -41,7 +41,9 @@ pub fn switch(render: &mut Render, item: &Item, on: bool) {
         Kind::Server => (&[SHAPE.key(), &item.key, "enabled"], json!(on)),
         Kind::Agent => (&["agent", &item.key, "disable"], json!(!on)),
         Kind::Skill if item.is_command() => return render.no_switch(item, "command"),
-        Kind::Skill => (&["permission", "skill", &item.key], json!(if on { Action::Allow } else { Action::Deny }.to_string())),
+        Kind::Skill => {
+            (&["permission", "skill", &item.key], json!(if on { Action::Allow } else { Action::Deny }.to_string()))
+        }
         Kind::Memory => return render.no_switch(item, "instruction file"),
         Kind::Plugin if on => return,
         Kind::Plugin => return render.no_switch(item, "plugin"),
@@ -125,8 +127,12 @@ pub fn spare_teams_file(render: &mut Render) {
 /// The variable outranks each of a project's files. What the user has in it stays.
 pub fn invocation(launch: Launch) -> Invocation {
     let given = launch.project.machine.variable(INLINE_CONFIG).and_then(|it| serde_json::from_str(it.to_str()?).ok());
-    let carried = (!launch.overrides.is_empty()).then(|| layers::merged(given.iter().chain([&launch.overrides.into()])));
-    Invocation { env: Vec::from_iter(carried.map(|it| (INLINE_CONFIG.to_owned(), it.to_string()))), ..Invocation::default() }
+    let carried =
+        (!launch.overrides.is_empty()).then(|| layers::merged(given.iter().chain([&launch.overrides.into()])));
+    Invocation {
+        env: Vec::from_iter(carried.map(|it| (INLINE_CONFIG.to_owned(), it.to_string()))),
+        ..Invocation::default()
+    }
 }
 
 /// OpenCode edits a file that names no schema, so each that ctx starts gets one.

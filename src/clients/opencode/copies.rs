@@ -36,7 +36,8 @@ pub fn key_of(definition: &Definition) -> String {
 }
 
 pub fn judge_skill(text: &str) -> Option<Flaw> {
-    let broken = Markdown::parse(text).flaw(text).map(|(cause, help)| Flaw::new(format!("its front matter {cause}"), help));
+    let broken =
+        Markdown::parse(text).flaw(text).map(|(cause, help)| Flaw::new(format!("its front matter {cause}"), help));
     broken.or_else(|| finding::needs_name_and_description(text))
 }
 
@@ -75,7 +76,12 @@ fn define_agent(render: &mut Render, item: &Item, definition: &Definition, parts
     if parts.limits.is_narrowed {
         parts.lose_limit(render, item, "permission", "take over what an agent's tool may be used for");
     } else if parts.limits.allowed.iter().flatten().any(|tool| matches!(tool, Tool::Server(..))) {
-        parts.lose_limit(render, item, "permission", "keep an agent to some servers without letting it use them unasked");
+        parts.lose_limit(
+            render,
+            item,
+            "permission",
+            "keep an agent to some servers without letting it use them unasked",
+        );
     }
     let stem = file_stem(&item.name);
     let fields = parts.over([
@@ -108,7 +114,8 @@ fn copy(
 ) {
     let code = if *kind == Kind::Agent { Code::InvalidAgent } else { Code::InvalidSkill };
     for (path, help) in judge(&fields.clone().into()) {
-        let message = format!("OpenCode would not start, because of `{}` under `opencode:` in {}", path.join("."), file.name);
+        let message =
+            format!("OpenCode would not start, because of `{}` under `opencode:` in {}", path.join("."), file.name);
         render.out.diagnostics.push(Diagnostic::error(code, message).at(span, "named here").with_help(help));
     }
     render.copy(item, target, file, || agent::markdown(fields, parts.body, file));
@@ -131,10 +138,11 @@ fn permission(limits: &Limits) -> Value {
 pub fn memory(render: &mut Render) {
     for memory in copies::memory(render) {
         let copy = memory.copy_for_list(render);
- let name = render.view.project.name(&copy);
+        let name = render.view.project.name(&copy);
         // Each is a glob, but for the folders of an absolute one.
         let start = if render.is_global() { name.rfind('/').unwrap_or(0) } else { 0 };
-        let escape = |(at, c): (usize, char)| (at >= start && "*?[]{}()".contains(c)).then_some('\\').into_iter().chain([c]);
+        let escape =
+            |(at, c): (usize, char)| (at >= start && "*?[]{}()".contains(c)).then_some('\\').into_iter().chain([c]);
         let name = json!(String::from_iter(name.char_indices().flat_map(escape)));
         config::put(render, render.member(&config::file(render), key_path(&["instructions"]), name, memory.why()));
     }

@@ -77,7 +77,8 @@ impl<'a> Session<'a> {
 
     /// No rule of the profile's undoes a denial of the user's.
     fn permissions(&self, tool: &str, name: &str) -> Vec<Switch> {
-        let mut switches = Vec::from_iter(self.rules.iter().filter(|it| it.0.covers(tool, name)).map(|it| it.1.clone()));
+        let mut switches =
+            Vec::from_iter(self.rules.iter().filter(|it| it.0.covers(tool, name)).map(|it| it.1.clone()));
         let is_users = |it: &&mut Switch| !it.on && matches!(it.origin, Origin::User | Origin::Managed);
         switches.last_mut().filter(is_users).into_iter().for_each(|it| it.reversible = false);
         switches
@@ -102,7 +103,8 @@ impl<'a> Session<'a> {
     fn awaited(&self) -> Vec<Found> {
         let tables = [(Kind::Server, &self.merged[servers::SHAPE.key()]), (Kind::Agent, &self.merged["agent"])];
         let tables = tables.into_iter().chain([(Kind::Skill, &self.merged["permission"]["skill"])]);
-        let names = tables.flat_map(|(kind, table)| table.as_object().into_iter().flatten().map(move |it| (kind, it.0)));
+        let names =
+            tables.flat_map(|(kind, table)| table.as_object().into_iter().flatten().map(move |it| (kind, it.0)));
         let item = |(kind, name): (Kind, &String)| self.finder.item(kind, name, Origin::User);
         settled(names.map(item).collect(), |item| self.switches(item.kind, &item.key))
     }
@@ -110,14 +112,17 @@ impl<'a> Session<'a> {
     fn servers(&self) -> Vec<Found> {
         let key = servers::SHAPE.key();
         for config in &self.configs {
-            let is_dropped = |(_, it): &(_, &Value)| it["enabled"] == true && it["type"].is_string() && !validity::is_server(it);
+            let is_dropped =
+                |(_, it): &(_, &Value)| it["enabled"] == true && it["type"].is_string() && !validity::is_server(it);
             for (name, _) in config.entries(&[key]).filter(is_dropped) {
                 let message = format!("OpenCode skips server `{name}` in {}, which is malformed", config.name());
                 let help = "give it a `type` of local with a list as `command`, or of remote with a `url`";
                 self.finder.warn(config.problem(Code::InvalidServer, &[key, name], message).with_help(help));
             }
         }
-        self.settled(self.configs.iter().rev().flat_map(|it| self.finder.servers(it, key, validity::is_server)).collect())
+        self.settled(
+            self.configs.iter().rev().flat_map(|it| self.finder.servers(it, key, validity::is_server)).collect(),
+        )
     }
 
     fn memory(&self) -> Vec<Found> {
@@ -137,7 +142,8 @@ impl<'a> Session<'a> {
             for files in group {
                 let found = read(files.iter().filter(|it| is_read(&it.0)).cloned().collect());
                 let next = found.first().map(|it| Absence::Skipped(format!("{} takes its place", it.name)));
-                items.extend(found.into_iter().map(|it| Found { absence: hidden.clone().or(it.absence.clone()), ..it }));
+                items
+                    .extend(found.into_iter().map(|it| Found { absence: hidden.clone().or(it.absence.clone()), ..it }));
                 hidden = hidden.or(next);
             }
         }
@@ -160,7 +166,8 @@ impl<'a> Session<'a> {
                 true => level < pattern.depth() && it.name != ".git",
                 false => pattern.matches(&slashed(&it.path)),
             };
-            let found = || Vec::from_iter(finder.walk(pattern.folder().as_ref(), &reaches).into_iter().map(|it| it.path));
+            let found =
+                || Vec::from_iter(finder.walk(pattern.folder().as_ref(), &reaches).into_iter().map(|it| it.path));
             let paths = if pattern.is_literal() { vec![PathBuf::from(pattern.text())] } else { found() };
             paths.into_iter().map(move |path| (path, origin))
         };
@@ -190,7 +197,8 @@ impl<'a> Session<'a> {
             let agent = finder.described(file, Kind::Agent, name, text(&fields["description"]), origin);
             Some(Found { table: Some(fields), ..agent })
         };
-        let mut all = [finder.each_file(&self.folders("agent"), ".md", read), finder.builtins(Kind::Agent, AGENTS)].concat();
+        let mut all =
+            [finder.each_file(&self.folders("agent"), ".md", read), finder.builtins(Kind::Agent, AGENTS)].concat();
         let mut known: HashSet<_> = all.iter().map(|agent| agent.key.clone()).collect();
         for config in self.configs.iter().rev() {
             for (name, table) in config.entries(&["agent"]) {
@@ -199,7 +207,11 @@ impl<'a> Session<'a> {
                 if !is_switch && !is_tweak && known.insert(name.clone()) {
                     let description = text(&self.merged["agent"][name]["description"]).unwrap_or_default();
                     let tokens = (spec(Client::OpenCode).costs.agent)(name, &description);
-                    all.push(Found { description, tokens, ..finder.item_at(config, &["agent", name], Kind::Agent, name) });
+                    all.push(Found {
+                        description,
+                        tokens,
+                        ..finder.item_at(config, &["agent", name], Kind::Agent, name)
+                    });
                 }
             }
         }
@@ -212,7 +224,11 @@ impl<'a> Session<'a> {
             Some(mode) => (mode == "primary").then_some("it is a main agent, not one to call"),
             None => MAIN_AGENTS.contains(&agent.key.as_str()).then_some("it is a main agent, not one to call"),
         };
-        let judged = |it: &Found| Found { absence: absence(it).map(|why| Absence::Skipped(why.to_owned())), table: None, ..it.clone() };
+        let judged = |it: &Found| Found {
+            absence: absence(it).map(|why| Absence::Skipped(why.to_owned())),
+            table: None,
+            ..it.clone()
+        };
         self.settled(all.iter().map(judged).collect())
     }
 
@@ -220,7 +236,8 @@ impl<'a> Session<'a> {
         let (finder, project) = (&self.finder, self.finder.project);
         let others = [(".agents/skills", "EXTERNAL_SKILLS"), (".claude/skills", "CLAUDE_CODE_SKILLS")];
         let others = Vec::from_iter(others.iter().take_while(|it| !self.is_off(it.1)).map(|it| it.0));
-        let mut folders = IndexSet::<_>::from_iter([self.folders("skill"), layers::below_each(finder, &others)].concat());
+        let mut folders =
+            IndexSet::<_>::from_iter([self.folders("skill"), layers::below_each(finder, &others)].concat());
         folders.extend(others.iter().filter_map(|path| finder.of_user(project.machine.home.join(path))));
         folders.extend(strings(&self.merged["skills"]["paths"]).filter_map(|path| match path.strip_prefix("~/") {
             Some(rest) => finder.of_user(project.machine.home.join(rest)),
@@ -278,7 +295,9 @@ fn in_order(configs: &[Config], merged: &Value, at: &[&str]) -> Vec<(Rule, Switc
         }));
     }
     let is_same = |a: &Rule, b: &Rule| (&a.keys[0], &a.tool, &a.pattern) == (&b.keys[0], &b.tool, &b.pattern);
-    let mut placed = Vec::from_iter(all.into_iter().filter_map(|it| Some((order.iter().position(|rule| is_same(rule, &it.0))?, it))));
+    let mut placed = Vec::from_iter(
+        all.into_iter().filter_map(|it| Some((order.iter().position(|rule| is_same(rule, &it.0))?, it))),
+    );
     placed.sort_by_key(|it| it.0);
     placed.into_iter().map(|it| it.1).collect()
 }

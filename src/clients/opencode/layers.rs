@@ -15,7 +15,8 @@ const NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 /// The folders that it searches from the project up, nearest first. Outside git it goes all the way.
 pub fn upwards(finder: &Finder) -> Vec<Folder> {
     let project = finder.project;
-    let folders = finder.folders().take_while(|it| project.repository.is_none() || it.0.starts_with(project.checkout()));
+    let folders =
+        finder.folders().take_while(|it| project.repository.is_none() || it.0.starts_with(project.checkout()));
     let whose = |folder, origin| if folder == project.machine.home { Origin::User } else { origin };
     folders.map(|(folder, origin)| (folder.to_owned(), whose(folder, origin))).collect()
 }
@@ -31,7 +32,8 @@ pub fn folders(finder: &Finder) -> Vec<Folder> {
     let machine = &finder.project.machine;
     let given = machine.variable("OPENCODE_CONFIG_DIR").filter(|_| finder.is_personal()).map(PathBuf::from);
     let last = [machine.home.join(".opencode")].into_iter().chain(given).filter_map(|it| finder.of_user(it));
-    let all = finder.of_user(surfaces::folder(machine)).into_iter().chain(below_each(finder, &[".opencode"])).chain(last);
+    let all =
+        finder.of_user(surfaces::folder(machine)).into_iter().chain(below_each(finder, &[".opencode"])).chain(last);
     Vec::from_iter(all.collect::<indexmap::IndexSet<_>>())
 }
 
@@ -57,7 +59,8 @@ pub fn files(finder: &Finder) -> Vec<Folder> {
 
 fn managed_folder(project: &Project) -> PathBuf {
     if cfg!(windows) {
-        PathBuf::from(project.machine.variable("ProgramData").cloned().unwrap_or(r"C:\ProgramData".into())).join("opencode")
+        PathBuf::from(project.machine.variable("ProgramData").cloned().unwrap_or(r"C:\ProgramData".into()))
+            .join("opencode")
     } else if cfg!(target_os = "macos") {
         "/Library/Application Support/opencode".into()
     } else {
@@ -83,7 +86,9 @@ pub fn merged<'a>(layers: impl IntoIterator<Item = &'a Value>) -> Value {
     fn merge(base: &mut Value, layer: &Value, key: &str) {
         match (&mut *base, layer) {
             (_, Value::String(_)) if key == "permission" => merge(base, &json!({ "*": layer }), key),
-            (Value::Array(members), Value::Array(more)) if key == "instructions" => members.extend(more.iter().cloned()),
+            (Value::Array(members), Value::Array(more)) if key == "instructions" => {
+                members.extend(more.iter().cloned())
+            }
             (Value::Object(table), Value::Object(fields)) => {
                 fields.iter().for_each(|(key, field)| merge(table.entry(key).or_insert(Value::Null), field, key))
             }

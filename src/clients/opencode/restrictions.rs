@@ -18,14 +18,19 @@ pub fn of(configs: &[Config], rules: &[(Rule, Switch)]) -> Restrictions {
     // ctx's own switch may stand over the user's, and is left out later.
     let mut strongest = IndexMap::new();
     for config in configs {
-        for (name, switch) in config.entries(&[key]).filter_map(|it| Some((it.0, config.flag(&[key, it.0, "enabled"])?))) {
+        for (name, switch) in
+            config.entries(&[key]).filter_map(|it| Some((it.0, config.flag(&[key, it.0, "enabled"])?)))
+        {
             let offs: &mut Vec<Switch> = strongest.entry(name).or_default();
             if switch.on { offs.clear() } else { offs.push(switch) }
         }
     }
-    let ban = |name: &str, off: Switch| Ban::of(Switch { reversible: off.origin != Origin::Managed, ..off }, Identity::named(name));
+    let ban = |name: &str, off: Switch| {
+        Ban::of(Switch { reversible: off.origin != Origin::Managed, ..off }, Identity::named(name))
+    };
     let bans = strongest.into_iter().flat_map(|(name, offs)| offs.into_iter().map(move |off| ban(name, off)));
-    let whole: Vec<_> = rules.iter().filter(|(rule, _)| rule.pattern == "*" && !NOT_TOOLS.contains(&&*rule.tool)).collect();
+    let whole: Vec<_> =
+        rules.iter().filter(|(rule, _)| rule.pattern == "*" && !NOT_TOOLS.contains(&&*rule.tool)).collect();
     let tools = whole.iter().enumerate().flat_map(|(at, (rule, switch))| {
         let effect = if rule.action == Action::Deny { Effect::Deny } else { Effect::Ask };
         let looser = whole[at + 1..].iter().map(|it| &it.0).filter(|later| later.action < rule.action);
@@ -42,7 +47,8 @@ fn reach(pattern: &str, looser: &[&Rule]) -> Vec<Tools> {
         return Vec::new();
     }
     let server = pattern.strip_suffix("_*").filter(|server| !server.contains('*') && *server != GATEWAY);
-    let tools = Vec::from_iter(looser.iter().filter_map(|it| it.tool.strip_prefix(server?)?.strip_prefix('_')).map(Into::into));
+    let tools =
+        Vec::from_iter(looser.iter().filter_map(|it| it.tool.strip_prefix(server?)?.strip_prefix('_')).map(Into::into));
     match server {
         Some(server) if !tools.is_empty() => vec![Tools::AllBut { server: server.to_owned(), tools }],
         _ => tools_like(pattern),

@@ -13,7 +13,8 @@ use crate::model::restrictions::fits;
 use crate::model::{Client, Kind, Result, Server};
 use crate::profile::SourceKind;
 
-const AGENT_FOLDERS: &[&str] = &[".opencode/agents/", ".opencode/agent/", "config/opencode/agents/", "config/opencode/agent/"];
+const AGENT_FOLDERS: &[&str] =
+    &[".opencode/agents/", ".opencode/agent/", "config/opencode/agents/", "config/opencode/agent/"];
 const COMMAND_FOLDERS: &[&str] = &[".opencode/commands/", ".opencode/command/", "config/opencode/command"];
 
 impl Reverse for OpenCode {
@@ -24,7 +25,8 @@ impl Reverse for OpenCode {
     fn restate(&self, kind: SourceKind, name: &str, text: &str) -> Option<Result<String>> {
         let stem = stem_below(name, if kind == SourceKind::Agents { AGENT_FOLDERS } else { COMMAND_FOLDERS })?;
         let front = Some(Markdown::parse(text)).filter(|front| !front.malformed)?;
-        let common = if kind == SourceKind::Agents { agent_fields(stem, &front.fields.clone().into()) } else { Map::new() };
+        let common =
+            if kind == SourceKind::Agents { agent_fields(stem, &front.fields.clone().into()) } else { Map::new() };
         Some(Ok(restated(Client::OpenCode, common, front.fields, &text[front.body..])))
     }
 
@@ -62,7 +64,8 @@ fn agent_fields(stem: &str, own: &Value) -> Map<String, Value> {
     };
     let of_servers = rules.iter().filter(|rule| !NOT_TOOLS.contains(&rule.tool.as_str()));
     let of_servers = of_servers.filter_map(|rule| Some((is_denied(&rule.tool), Tool::of_server(&rule.tool)?)));
-    let built_in = copies::TOOLS.iter().flat_map(|(key, tools)| tools.iter().map(|tool| (is_denied(key), tool.clone())));
+    let built_in =
+        copies::TOOLS.iter().flat_map(|(key, tools)| tools.iter().map(|tool| (is_denied(key), tool.clone())));
     let lists_allowed = is_denied("*_*");
     let listed: Vec<_> = built_in.chain(of_servers).filter(|it| it.0 != lists_allowed).map(|it| it.1).collect();
     if lists_allowed || !listed.is_empty() {

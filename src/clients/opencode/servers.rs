@@ -42,7 +42,12 @@ pub fn define(render: &mut Render, defined: &DefinedServer, item: Option<&Item>)
     drop_empty(&mut table, SHAPE.fields);
     table.extend(server.extra.clone());
     let table = Value::from(table);
-    judge_server(render, defined, &table, if server.is_remote() { validity::REMOTE_SERVER } else { validity::LOCAL_SERVER });
+    judge_server(
+        render,
+        defined,
+        &table,
+        if server.is_remote() { validity::REMOTE_SERVER } else { validity::LOCAL_SERVER },
+    );
     spare_namesakes(render, defined, &table);
     refuse_breaking_values(render, defined);
     config::set(render, &[SHAPE.key(), &server.name], table, Why::server(Verb::Define, defined, item));
@@ -77,18 +82,21 @@ fn spare_namesakes(render: &mut Render, defined: &DefinedServer, table: &Value) 
 /// It puts a variable's value into the text of the file, and then prints what does not parse.
 fn refuse_breaking_values(render: &mut Render, defined: &DefinedServer) {
     let machine = &render.view.project.machine;
-    let breaks = |value: &str| value.contains("{file:") || value.contains(|c: char| c.is_control() || "\"\\".contains(c));
+    let breaks =
+        |value: &str| value.contains("{file:") || value.contains(|c: char| c.is_control() || "\"\\".contains(c));
     let mut names = defined.server.templates().flat_map(variables::names).filter(|_| render.is_personal());
     if let Some(name) = names.find(|name| machine.variable(name).is_some_and(|it| breaks(&it.to_string_lossy()))) {
-        common::servers::refuse(render, defined, &format!("the quote, backslash or line break in your value of {name}"));
+        common::servers::refuse(
+            render,
+            defined,
+            &format!("the quote, backslash or line break in your value of {name}"),
+        );
     }
 }
 
 pub fn tool_name(server: &str, tool: &str) -> String {
     format!("{server}_{tool}").replace(|c: char| !c.is_ascii_alphanumeric() && !"_-*".contains(c), "_")
 }
-
-
 
 /// `enabled` is a switch and no part of the definition, so it is left out.
 pub fn read(name: &str, table: &Value) -> Result<Server> {
@@ -99,7 +107,7 @@ pub fn read(name: &str, table: &Value) -> Result<Server> {
             Transport::Stdio { program: program.clone(), args: args.into() }
         }
         (Some("remote"), None, Some::<String>(url)) if common::servers::looks_like_sse(&url) => Transport::Sse { url },
-(Some("remote"), None, Some(url)) => Transport::Http { url },
+        (Some("remote"), None, Some(url)) => Transport::Http { url },
         _ => return Err(fields.invalid("it needs a `type` of local with a `command`, or of remote with a `url`")),
     };
     fields.take::<bool>("enabled")?;

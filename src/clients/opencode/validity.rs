@@ -61,7 +61,8 @@ type Faults = Vec<(KeyPath, String)>;
 
 pub fn agent(fields: &Value) -> Faults {
     let mut faults = [shape::faults(fields, AGENT), shape::faults(fields, PERMISSIONS)].concat();
-    let is_hex = |it: &str| it.strip_prefix('#').is_some_and(|it| it.len() == 6 && it.chars().all(|c| c.is_ascii_hexdigit()));
+    let is_hex =
+        |it: &str| it.strip_prefix('#').is_some_and(|it| it.len() == 6 && it.chars().all(|c| c.is_ascii_hexdigit()));
     if fields["color"].as_str().is_some_and(|it| !is_hex(it) && !COLOURS.contains(&it)) {
         faults.push((key_path(&["color"]), "write it like \"#3366ff\", or remove it".to_owned()));
     }
@@ -80,7 +81,8 @@ pub fn is_server(table: &Value) -> bool {
         _ => return false,
     };
     // It takes the timeouts of its next version too.
-    !table[key].is_null() && shape::faults(table, shapes).iter().all(|it| it.0 == ["timeout"] && table["timeout"].is_object())
+    !table[key].is_null()
+        && shape::faults(table, shapes).iter().all(|it| it.0 == ["timeout"] && table["timeout"].is_object())
 }
 
 pub fn config(config: &Value) -> Faults {
@@ -91,10 +93,14 @@ pub fn config(config: &Value) -> Faults {
             faults.extend(inner.map(|(path, help)| ([key_path(&[key, name]), path].concat(), help)));
         }
     };
-    let unless = |is_right: bool, path: &[&str], help: &str| Vec::from_iter((!is_right).then(|| (key_path(path), help.to_owned())));
+    let unless = |is_right: bool, path: &[&str], help: &str| {
+        Vec::from_iter((!is_right).then(|| (key_path(path), help.to_owned())))
+    };
     let plural = |table: &Value| unless(table.get("permissions").is_none(), &["permissions"], "write `permission`");
     within("agent", &|_, table| [agent(table), plural(table)].concat());
-    within("command", &|_, table| [command(table), unless(!table["template"].is_null(), &[], "give it a `template`")].concat());
+    within("command", &|_, table| {
+        [command(table), unless(!table["template"].is_null(), &[], "give it a `template`")].concat()
+    });
     within("mcp", &|name, table| {
         let is_taken = is_server(table) || table["enabled"].is_boolean() || ["servers", "timeout"].contains(&name);
         unless(is_taken, &[], "give it a `type` of local with a list as `command`, or of remote with a `url`")
@@ -102,9 +108,14 @@ pub fn config(config: &Value) -> Faults {
     let model = &config["model"];
     let model = unless(model.is_null() || model.is_string() || model.is_object(), &["model"], "make it a string");
     let update = &config["autoupdate"];
-    let update = unless(update.is_null() || update.is_boolean() || update == "notify", &["autoupdate"], "make it true, false or \"notify\"");
+    let update = unless(
+        update.is_null() || update.is_boolean() || update == "notify",
+        &["autoupdate"],
+        "make it true, false or \"notify\"",
+    );
     let is_switch_or_table = |key: &&str| config[key].is_null() || config[key].is_boolean() || config[key].is_object();
-    let tables = ["formatter", "lsp"].map(|key| unless(is_switch_or_table(&key), &[key], "make it an object, true or false"));
+    let tables =
+        ["formatter", "lsp"].map(|key| unless(is_switch_or_table(&key), &[key], "make it an object, true or false"));
     [faults, plural(config), model, update, tables.concat()].concat()
 }
 

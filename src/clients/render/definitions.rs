@@ -37,7 +37,9 @@ impl Render<'_> {
     /// A wrapper's entry, with no text left that one of its readers would expand.
     fn shielded(&self, mut server: Server) -> Server {
         let readers = || self.fellow_readers().filter_map(|client| spec(client).expands);
-        runtime::encode_carried(&mut server, |text| readers().any(|expands| text.contains('$') || expands(text).is_some()));
+        runtime::encode_carried(&mut server, |text| {
+            readers().any(|expands| text.contains('$') || expands(text).is_some())
+        });
         if let Transport::Stdio { args, .. } = &mut server.transport {
             for expands in readers() {
                 args.iter_mut().for_each(|argument| runtime::shield(argument, expands));

@@ -42,7 +42,9 @@ pub fn read(source: &Arc<Source>, format: Format) -> Result<Node> {
 /// Where the first trailing comma of JSONC `text` is.
 pub fn trailing_comma(text: &str) -> Option<Range<usize>> {
     let strict = as_strict(text);
-    tokens(text, body_start(text)).find(|(token, at)| *token == Token::Comma && &strict[at.clone()] != ",").map(|it| it.1)
+    tokens(text, body_start(text))
+        .find(|(token, at)| *token == Token::Comma && &strict[at.clone()] != ",")
+        .map(|it| it.1)
 }
 
 /// `text` with spaces for its comments and trailing commas.

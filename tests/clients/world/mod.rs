@@ -2,6 +2,8 @@
 
 mod claude;
 mod codex;
+mod gemini;
+mod opencode;
 
 use std::path::{Path, PathBuf};
 
