@@ -5,7 +5,7 @@ use std::path::Path;
 use foldhash::HashSet;
 
 use super::Item;
-use crate::model::{Absence, Found, GATEWAY, Kind};
+use crate::model::{Absence, Found, GATEWAY, Kind, Origin};
 
 pub(super) fn settle(items: &mut [Item]) {
     for item in items.iter_mut() {
@@ -95,7 +95,8 @@ fn follow_parents(items: &mut [Item], kind: Kind) {
             parents.flat_map(|item| [Some(&item.name), item.found().map(|it| &it.name)]).flatten().collect();
         let is_orphan = |item: &Item| {
             let parent = item.found().and_then(|found| found.parent.as_ref());
-            (item.kind == Kind::Memory) == (kind == Kind::Memory) && parent.is_some_and(|it| !on.contains(it))
+            let is_import = item.kind == Kind::Memory && item.origin != Origin::Plugin;
+            is_import == (kind == Kind::Memory) && parent.is_some_and(|it| !on.contains(it))
         };
         let orphans: Vec<_> = (0..items.len()).filter(|&at| !items[at].parent_off && is_orphan(&items[at])).collect();
         if orphans.is_empty() {

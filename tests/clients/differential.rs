@@ -61,7 +61,9 @@ impl Trial {
         }
         // A settings file that the client would discard, or a clash with the user's own server, is rightly refused.
         if applied.code == Some(2)
-            && ["error[codex_clash]", "error[server_clash]", "error[settings_ignored]"].iter().any(|it| applied.stderr.contains(it))
+            && ["error[codex_clash]", "error[server_clash]", "error[settings_ignored]"]
+                .iter()
+                .any(|it| applied.stderr.contains(it))
         {
             return differences;
         }
@@ -281,11 +283,21 @@ fn claude_and_codex_agree_with_it_together() {
 #[test]
 #[ignore = "needs the real clients"]
 fn gemini_agrees_with_the_list() {
-    assert_agreement(some_seeds(2, 4000..4016), World::for_gemini, &["gemini"], &["claude", "codex", "opencode", "copilot"]);
+    assert_agreement(
+        some_seeds(2, 4000..4016),
+        World::for_gemini,
+        &["gemini"],
+        &["claude", "codex", "opencode", "copilot"],
+    );
 }
 
 #[test]
 #[ignore = "needs the real clients"]
 fn opencode_agrees_with_the_list() {
-    assert_agreement(some_seeds(2, 5000..5016), World::for_opencode, &["opencode"], &["claude", "codex", "gemini", "copilot"]);
+    assert_agreement(
+        some_seeds(2, 5000..5016),
+        World::for_opencode,
+        &["opencode"],
+        &["claude", "codex", "gemini", "copilot"],
+    );
 }

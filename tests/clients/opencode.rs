@@ -31,7 +31,10 @@ fn text_stays_text_and_the_users_denials_hold() {
     sandbox.write("app/[id]/notes.md", "Mind the route.\n");
     sandbox.write("team.json", r#"{ "permission": { "bash": { "*": "allow", "git push *": "deny" } } }"#);
     for name in ["pdf", "lint"] {
-        sandbox.write(&format!("~/.agents/skills/{name}/SKILL.md"), format!("---\nname: {name}\ndescription: Does\n---\nBody.\n"));
+        sandbox.write(
+            &format!("~/.agents/skills/{name}/SKILL.md"),
+            format!("---\nname: {name}\ndescription: Does\n---\nBody.\n"),
+        );
     }
     let permission = json!({ "bash": { "touch *": "deny" }, "skill": "ask", "lazy_ping": "deny" });
     sandbox.write(USER, json!({ "permission": permission, "mcp": { "off": { "enabled": false } } }).to_string());

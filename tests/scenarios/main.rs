@@ -18,6 +18,7 @@ mod faults;
 mod formatting;
 mod gate;
 mod gateway;
+mod gemini_opencode;
 mod git_presets;
 #[cfg(unix)]
 mod git_servers;

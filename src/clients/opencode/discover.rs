@@ -16,6 +16,7 @@ use crate::clients::{Search, spec};
 use crate::document::markdown::Markdown;
 use crate::files::{Pattern, slashed};
 use crate::model::{Absence, Client, Code, Diagnostic, Found, Inventory, KeyPath, Kind, Origin, Switch, limits};
+use crate::model::{Address, Place, key_path};
 use crate::sources::GENERATED;
 
 const AGENTS: &Builtins = &[("general", "Takes any task", 170), ("explore", "Searches many files", 530)];
@@ -77,8 +78,17 @@ impl<'a> Session<'a> {
 
     /// No rule of the profile's undoes a denial of the user's.
     fn permissions(&self, tool: &str, name: &str) -> Vec<Switch> {
-        let mut switches =
-            Vec::from_iter(self.rules.iter().filter(|it| it.0.covers(tool, name)).map(|it| it.1.clone()));
+        let mut switches: Vec<Switch> = Vec::new();
+        for (rule, switch) in self.rules.iter().filter(|it| it.0.covers(tool, name)) {
+            // What ctx repeats there for a whole pattern is the user's rule, and no new decision.
+            let is_repeated = switch.origin == Origin::Local && rule.tool.ends_with('*') && rule.pattern != name;
+            if !is_repeated {
+                switches.push(switch.clone());
+            } else if !switch.on || switches.last().is_some_and(|last| !last.on && last.origin == Origin::User) {
+                let place = Place { address: Address::Key(key_path(&["permission"])), ..switch.place.clone() };
+                switches.push(Switch { place, origin: Origin::User, ..switch.clone() });
+            }
+        }
         let is_users = |it: &&mut Switch| !it.on && matches!(it.origin, Origin::User | Origin::Managed);
         switches.last_mut().filter(is_users).into_iter().for_each(|it| it.reversible = false);
         switches

@@ -48,10 +48,12 @@ impl World {
         let server = |on: bool| json!({ "type": "local", "command": [tiny_mcp()], "enabled": on });
         let plain = json!({ "type": "local", "command": [tiny_mcp()] });
         for name in self.some(35, SERVERS) {
-            config["mcp"][name] = self.pick(&[plain.clone(), plain.clone(), server(true), server(false), json!({ "enabled": false })]);
+            config["mcp"][name] =
+                self.pick(&[plain.clone(), plain.clone(), server(true), server(false), json!({ "enabled": false })]);
         }
         for name in self.some(15, &["critic", "worker", "general"]) {
-            config["agent"][name] = self.pick(&[json!({ "disable": true }), json!({ "description": "From the config" })]);
+            config["agent"][name] =
+                self.pick(&[json!({ "disable": true }), json!({ "description": "From the config" })]);
         }
         let patterns = self.some(15, &[SKILLS, &["*", "d*"]].concat());
         let rules = Value::from_iter(patterns.into_iter().map(|it| (it, self.pick(&["deny", "deny", "allow", "ask"]))));
