@@ -22,6 +22,7 @@ mod gemini;
 mod integrations;
 mod opencode;
 mod keyring;
+mod modes;
 mod nested;
 mod ownership;
 mod presets;

@@ -293,7 +293,7 @@ fn outside_git_a_personal_copy_is_not_taken_for_the_teams() {
 fn the_first_plan_says_that_the_projects_instructions_hide_the_users() {
     let sandbox = Sandbox::with_nodes("clients codex\nmemory \"style.md\"\n");
     sandbox.write("style.md", "Be brief.\n").write("~/.codex/config.toml", "developer_instructions = 'Never push.'\n");
-    for command in ["apply --yes --trust-codex", "plan"] {
+    for command in ["apply --yes --trust-codex", "status"] {
         sandbox.ctx(command).exits(0).says("`ctx run codex` joins them");
     }
 }

@@ -250,7 +250,7 @@ fn a_server_that_the_client_starts_falls_short() {
     sandbox.ctx("apply --yes").exits(0);
     let committed = sandbox.read(".mcp.json");
     sandbox.write("ctx.local.kdl", FROM_VAULT).write("~/vault", SECRET);
-    sandbox.ctx("apply --yes --approve").exits(0).says("only ctx has TOKEN: add `wrap`");
+    sandbox.with_clients().ctx("apply --yes --approve").exits(0).says("only ctx has TOKEN: add `wrap`");
     assert_eq!(sandbox.read(".mcp.json"), committed);
     doctor(&sandbox, &[]).says("only with `wrap`");
     sandbox.ctx("check --strict --personal").exits(0);

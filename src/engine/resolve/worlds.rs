@@ -62,8 +62,8 @@ impl<'a> Basis<'a> {
         let nested: Vec<_> =
             program.clients.iter().flat_map(|&it| inventory::nested_memory(snapshot, it, &rules)).collect();
         let found: Vec<_> = inventories.iter().flat_map(|(_, it)| &it.items).chain(&nested).collect();
-        let (context, mut rendered) =
-            self.run(&self.world(Scope::Personal, &found), committed, &inventories, diagnostics);
+        let (context, rendered) = self.run(&self.world(Scope::Personal, &found), committed, &inventories, diagnostics);
+        let (context, mut rendered) = super::checkouts::with_forced(snapshot, context, rendered);
         let context = snapshot.supplies().judged(&snapshot.project, context);
         diagnostics.extend(snapshot.supplies().faults(&snapshot.project));
         let context = super::measured::with_measurements(context, snapshot, &program.clients);
@@ -74,6 +74,11 @@ impl<'a> Basis<'a> {
             rendered,
             found_problems: inventories.iter().flat_map(|(_, it)| it.problems.clone()).collect(),
         }
+    }
+
+    /// What is on for `clients`, whether or not the profile names them. Nothing is rendered, and no problem reported.
+    pub fn context_for(&self, clients: &[Client], found: &[&Found]) -> Context {
+        context::resolve(&World { clients, ..self.world(Scope::Shared, found) }, &mut Diagnostics::default())
     }
 
     /// The kinds of which the repository's own items bear on what `steps` want.
@@ -105,8 +110,11 @@ impl<'a> Basis<'a> {
     ) -> (Context, Rendered) {
         let Reading { snapshot, request, program, untracked, .. } = self.reading;
         let (context, personal) = (context::resolve(world, diagnostics), world.scope == Scope::Personal);
+        let in_blocks = self.steps.iter().filter(|step| matches!(step.layer, Layer::Block { .. }));
         let (context, placement) = clients::share(world.project, world.clients, context);
         let view = View {
+            mode: &in_blocks.map(|step| &step.statement.span).collect::<Vec<_>>(),
+            session: snapshot.saved.active_profile.as_deref().filter(|_| personal && request.is_session),
             project: world.project,
             clients: world.clients,
             placement: &placement,
