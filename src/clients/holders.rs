@@ -39,7 +39,7 @@ pub fn holders() -> Vec<Holder> {
             Form::Document(Format::Json) => Some(Format::Jsonc),
             Form::Document(format) => Some(format),
             Form::Toml(_) => Some(Format::Toml),
-            Form::Copies => None,
+            Form::Copies | Form::Translations => None,
         };
         Holder { client, path: surface.path, format, holds: surface.holds }
     });

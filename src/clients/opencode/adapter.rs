@@ -44,6 +44,7 @@ impl Adapter for OpenCode {
 
     fn finish(&self, render: &mut Render) {
         copies::memory(render);
+        copies::report_hidden_skills(render);
         add_integrations(render);
         protections::uphold(render);
         config::spare_teams_file(render);

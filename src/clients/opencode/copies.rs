@@ -11,7 +11,7 @@ use crate::clients::generated::file_stem;
 use crate::clients::{Holds, Render, Why};
 use crate::context::Item;
 use crate::document::markdown::Markdown;
-use crate::model::{Client, Code, Diagnostic, Enforcement, Found, KeyPath, Kind, Origin, Target, key_path};
+use crate::model::{Absence, Client, Code, Diagnostic, Enforcement, Found, KeyPath, Kind, Origin, Target, key_path};
 use crate::sources::{Body, Definition, SKILL_FILE, Skill};
 
 /// Its own agents that the user talks to, or that it runs by itself.
@@ -30,6 +30,20 @@ pub const TOOLS: [(&str, &[Tool]); 10] = [
     ("skill", &[Tool::Skill]),
     ("todowrite", &[Tool::Todo]),
 ];
+
+/// Why it does not list a skill, which still competes with its namesakes.
+pub const UNDESCRIBED: &str = "it has no description";
+
+pub fn report_hidden_skills(render: &mut Render) {
+    let is_unlisted = |it: &&Found| matches!(&it.absence, Some(Absence::Skipped(cause)) if cause == UNDESCRIBED);
+    for hider in render.inventory().into_iter().flat_map(|it| &it.items).filter(is_unlisted) {
+        let file = hider.place.as_ref().map(|it| render.view.project.display(&it.file)).unwrap_or_default();
+        for item in render.items().filter(|it| it.kind == Kind::Skill && it.key == hider.key && it.wanted) {
+            let reason = format!("OpenCode may take {file} instead, and then lists neither");
+            render.fall_short(item, Enforcement::Partial, reason, "remove or rename that skill");
+        }
+    }
+}
 
 pub fn key_of(definition: &Definition) -> String {
     agent::own_name(definition, Client::OpenCode).or(definition.alias()).unwrap_or_else(|| definition.name.clone())

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::copies::{MAIN_AGENTS, judge_skill};
+use super::copies::{MAIN_AGENTS, UNDESCRIBED, judge_skill};
 use super::rules::{self, Action, Rule};
 use super::{layers, restrictions, servers, surfaces, validity};
 use crate::clients::common::finding::{Builtins, Folder, first_of_each_name, settled};
@@ -184,25 +184,26 @@ impl<'a> Session<'a> {
         starts.into_iter().flat_map(below).collect()
     }
 
-    /// The front matter of an agent or command, unless it is passed over. `judge` says what stops OpenCode in it.
-    fn front(&self, file: &Text, code: Code, judge: fn(&Value) -> Vec<(KeyPath, String)>) -> Option<Value> {
-        let front = Markdown::parse(&file.text);
+    /// What it takes of the front matter of an agent or command. `judge` says what stops OpenCode in it.
+    fn front(&self, file: &Text, code: Code, judge: fn(&Value) -> Vec<(KeyPath, String)>) -> Value {
+        let (front, name) = (Markdown::parse(&file.text), self.finder.project.display(&file.path));
         if let Some((cause, help)) = front.flaw(&file.text).filter(|_| front.malformed) {
-            self.finder.reject(code, &file.path, &Flaw::new(format!("its front matter {cause}"), help));
-            return None;
+            let message = format!("OpenCode ignores the front matter of {name}, which {cause}");
+            self.finder.warn(Diagnostic::warning(Code::InvalidFrontMatter, message).in_file(&name).with_help(help));
+            return Value::Null;
         }
-        let (name, fields) = (self.finder.project.display(&file.path), Value::from(front.fields));
+        let fields = Value::from(front.fields);
         for (path, help) in judge(&fields) {
             self.finder.warn(Diagnostic::warning(code, validity::stops(&name, &path)).in_file(&name).with_help(help));
         }
-        Some(fields)
+        fields
     }
 
     /// Namesakes merge, and the strongest stands for them.
     fn agents(&self) -> Vec<Found> {
         let (finder, text) = (&self.finder, |value: &Value| value.as_str().map(str::to_owned));
         let read = |file: &Text, path: &str, origin| {
-            let fields = self.front(file, Code::InvalidAgent, validity::agent)?;
+            let fields = self.front(file, Code::InvalidAgent, validity::agent);
             let name = text(&fields["name"]).unwrap_or(path.to_owned());
             let agent = finder.described(file, Kind::Agent, name, text(&fields["description"]), origin);
             Some(Found { table: Some(fields), ..agent })
@@ -255,13 +256,21 @@ impl<'a> Session<'a> {
             None => (!project.global).then(|| (project.root.join(path), Origin::Project)),
         }));
         folders.sort_by_key(|(_, origin)| *origin);
-        let found = finder.skills(&Vec::from_iter(folders), limits::DEPTH, judge_skill);
+        let is_unread = |text: &str| {
+            judge_skill(text).filter(|it| it.cause != UNDESCRIBED || Markdown::parse(text).text("name").is_none())
+        };
+        let mut found = finder.skills(&Vec::from_iter(folders), limits::DEPTH, is_unread);
+        for skill in found.iter_mut().filter(|skill| skill.description.is_empty()) {
+            let flaw = Flaw::new(UNDESCRIBED, "add `description:` to its front matter");
+            skill.place.iter().for_each(|place| finder.reject(Code::InvalidSkill, &place.file, &flaw));
+            skill.absence = Some(Absence::Skipped(flaw.cause));
+        }
         self.settled([found, finder.builtins(Kind::Skill, SKILLS)].concat())
     }
 
     fn commands(&self) -> Vec<Found> {
         let read = |file: &Text, path: &str, origin| {
-            let fields = self.front(file, Code::InvalidSkill, validity::command)?;
+            let fields = self.front(file, Code::InvalidSkill, validity::command);
             Some(self.finder.command(file, path, fields["description"].as_str().map(str::to_owned), origin))
         };
         let mut all = self.finder.each_file(&self.folders("command"), ".md", read);
