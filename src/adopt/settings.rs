@@ -52,7 +52,9 @@ fn note_stray_servers(file: &SettingsFile, client: Client, holder: &str, notes: 
 }
 
 fn reaches_server(table: &Value) -> bool {
-    table["command"].is_string() || table["command"].is_array() || table["url"].is_string()
+    table["command"].is_string()
+        || table["command"].is_array()
+        || ["url", "httpUrl"].iter().any(|key| table[key].is_string())
 }
 
 fn entries(table: &Value) -> impl Iterator<Item = (&str, &Value)> {

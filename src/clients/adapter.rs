@@ -54,6 +54,11 @@ pub trait Adapter: Reverse + Sync {
         true
     }
 
+    /// Whether the file that holds its servers also says which other items it loads.
+    fn lists_items_beside_servers(&self) -> bool {
+        false
+    }
+
     /// Whether it loads a project's agent only once the user has approved that.
     fn asks_about_agents(&self) -> bool {
         false

@@ -110,8 +110,8 @@ impl Planner<'_> {
             plan.records.extend(record.map(|record| (case.scope, case.slot.clone(), record)));
             plan.changes.extend(action.and_then(|action| self.change(file, case, action)));
         }
-        let edits = super::shorthand::spell_out(edits, document, file.surface);
         let mut scaffolding = self.scaffolding(&file.target);
+        let edits = super::shorthand::spell_out(edits, document, file.surface, &mut scaffolding);
         if !edits.is_empty() {
             let format = clients::format_of(self.project, &file.target);
             let text = document::edit(format, &file.name, document, &edits, &mut scaffolding)?;

@@ -3,11 +3,17 @@
 use serde_json::Value;
 
 use crate::clients::Surface;
-use crate::document::Document;
+use crate::document::{Before, Document, Scaffolding};
 use crate::model::{Address, Edit};
 
 /// `edits`, where those that add to a lone value are one that replaces it, spelled out and with their additions.
-pub fn spell_out(edits: Vec<Edit>, document: Option<&Document>, surface: Option<&Surface>) -> Vec<Edit> {
+/// `scaffolding` gains the tables that this creates inside it.
+pub fn spell_out(
+    edits: Vec<Edit>,
+    document: Option<&Document>,
+    surface: Option<&Surface>,
+    scaffolding: &mut Scaffolding,
+) -> Vec<Edit> {
     let Some((document, surface)) = document.zip(surface) else { return edits };
     let (mut plain, mut wholes) = (Vec::new(), Vec::<Edit>::new());
     for edit in edits {
@@ -22,6 +28,8 @@ pub fn spell_out(edits: Vec<Edit>, document: Option<&Document>, surface: Option<
             plain.push(edit);
             continue;
         };
+        scaffolding
+            .extend((whole.address.path().len() + 1..path.len()).map(|end| (path[..end].to_vec(), Before::Absent)));
         let (inner, at) =
             (&path[whole.address.path().len()..], wholes.iter().position(|it| it.address == whole.address));
         let at = at.unwrap_or_else(|| {

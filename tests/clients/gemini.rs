@@ -39,8 +39,11 @@ fn text_stays_text_and_the_global_profile_survives() {
     sandbox.ctx("apply --yes --approve --trust").exits(0);
     sandbox.write("ctx.local.kdl", sandbox.read("ctx.local.kdl") + "server new { command new; }\n");
 
-    let gemini =
-        Gemini::new(&sandbox).env("TOKEN", "t0").agent("critic").tool("ctx", "load", json!({ "namespace": "lazy" }));
+    let gemini = Gemini::new(&sandbox).env("TOKEN", "t0").agent("critic").tool(
+        "ctx",
+        "load_namespace",
+        json!({ "namespace": "lazy" }),
+    );
     let seen = gemini.tool("ctx", "lazy__echo", json!({ "text": "late" })).run();
     for text in ["@alice first.", "By hand.", "Answer briefly.", "ctx manages which"] {
         assert_eq!(seen.count(text), 1, "{text}: {:?}", seen.warnings);

@@ -43,7 +43,7 @@ fn text_stays_text_and_the_users_denials_hold() {
 
     let opencode = OpenCode::new(&sandbox).env("TOKEN", "t").without_permissions();
     let opencode = opencode.shell("touch made").shell("echo fine").skill("lint");
-    let opencode = opencode.tool("ctx", "load", json!({ "namespace": "lazy" }));
+    let opencode = opencode.tool("ctx", "load_namespace", json!({ "namespace": "lazy" }));
     let seen = opencode.tool("ctx", "lazy__echo", json!({ "text": "late" })).run();
     assert_eq!((seen.count("Mind the route."), seen.tools_of["web"].len()), (1, 1), "{:?}", seen.warnings);
     assert!(!seen.servers.contains(&"off".to_owned()) && !seen.skills.contains(&"pdf".to_owned()));

@@ -10,7 +10,10 @@ const PERSONAL: &str = ".opencode/opencode.jsonc";
 const USERS: &str = "~/.config/opencode/opencode.json";
 
 fn both(nodes: &str) -> Sandbox {
-    Sandbox::with_nodes(&format!("clients gemini opencode\n{nodes}\n"))
+    let sandbox = Sandbox::with_nodes(&format!("clients gemini opencode\n{nodes}\n"));
+    // Nothing is said of a client that the machine lacks.
+    sandbox.write("~/.gemini/settings.json", "{}").write(USERS, "{}");
+    sandbox
 }
 
 fn agent(front: &str) -> String {
@@ -93,6 +96,23 @@ fn what_a_client_would_drop_fails_the_strict_check() {
         sandbox.write(file, text).ctx("apply --yes --shared").exits(0);
         sandbox.ctx("check --strict").exits(1).says(message);
     }
+}
+
+#[test]
+fn what_overrides_an_entry_in_opencode_fails_the_strict_check() {
+    let sandbox = both("server db { command db; deny-tools drop; }");
+    sandbox.ctx("apply --yes").exits(0);
+    sandbox.write("opencode.jsonc", r#"{ "mcp": { "db": { "type": "local", "command": ["other"] } } }"#);
+    sandbox.write(OPENCODE, sandbox.read(OPENCODE).replace("\"deny\"", "\"deny\", \"*\": \"allow\""));
+    sandbox.ctx("check --strict").exits(1).says("`mcp.db` in opencode.jsonc").says("the later rule `permission.*`");
+}
+
+#[test]
+fn memory_that_a_client_lists_by_hand_gets_no_copy() {
+    let sandbox = both("memory \"team.md\"");
+    sandbox.write("team.md", "Be brief.\n").write(GEMINI, r#"{"context":{"fileName":"team.md"}}"#);
+    sandbox.write(OPENCODE, r#"{"instructions":["*.md"]}"#).ctx("apply --yes").exits(0);
+    assert!(!sandbox.exists(".gemini/ctx") && !sandbox.exists(".opencode"));
 }
 
 #[test]

@@ -48,6 +48,10 @@ impl Adapter for Gemini {
         settings::report_subfolders(render);
     }
 
+    fn lists_items_beside_servers(&self) -> bool {
+        true
+    }
+
     fn asks_about_agents(&self) -> bool {
         true
     }

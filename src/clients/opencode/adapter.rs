@@ -27,6 +27,10 @@ impl Adapter for OpenCode {
         discover::discover(search).restrictions
     }
 
+    fn lists_items_beside_servers(&self) -> bool {
+        true
+    }
+
     fn key_of(&self, definition: &Definition) -> String {
         copies::key_of(definition)
     }
@@ -46,6 +50,7 @@ impl Adapter for OpenCode {
         copies::memory(render);
         copies::report_hidden_skills(render);
         add_integrations(render);
+        super::overrides::report(render);
         protections::uphold(render);
         config::spare_teams_file(render);
         config::name_schema(render);

@@ -11,6 +11,7 @@ mod restrictions;
 mod reverse;
 mod rules;
 mod validity;
+mod overrides;
 mod pricing;
 mod probe;
 mod servers;

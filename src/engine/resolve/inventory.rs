@@ -27,7 +27,10 @@ pub fn committed(
     let copies = own_slots(&snapshot.lock).filter(|slot| slot.address == Address::File);
     let mut unread: HashSet<_> = copies.map(|slot| project.locate(&slot.target)).collect();
     if !kinds.contains(&Kind::Server) {
-        let documents = clients.iter().filter_map(|&client| spec(client).document(project, Holds::Servers));
+        let documents = clients
+            .iter()
+            .filter(|&&client| !adapter(client).lists_items_beside_servers())
+            .filter_map(|&client| spec(client).document(project, Holds::Servers));
         unread.extend(documents.map(|target| project.locate(&target)));
     }
     let skip = |path: &Path| (unread.contains(path) || is_private(path)) && !sources.contains_key(path);
