@@ -22,7 +22,10 @@ pub struct Adopter<'a> {
 
 impl Adopter<'_> {
     pub fn nodes(&self, notes: &mut Notes) -> Vec<Node> {
-        [servers::nodes, sources::nodes, switches::nodes].iter().flat_map(|nodes| nodes(self, notes)).collect()
+        [servers::nodes, sources::nodes, switches::nodes, super::guardrails::nodes]
+            .iter()
+            .flat_map(|nodes| nodes(self, notes))
+            .collect()
     }
 
     /// Whether an apply may repeat the switches of `client` in the person's own settings, if it does that.

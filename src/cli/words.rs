@@ -17,6 +17,8 @@ impl ValueEnum for Kind {
             Self::Agent => &["agents"],
             Self::Skill => &["skills", "command", "commands"],
             Self::Plugin => &["plugins"],
+            Self::Hook => &["hooks"],
+            Self::Permission => &["permissions", "rule", "rules"],
         };
         Some(PossibleValue::new(<&str>::from(self)).aliases(others))
     }

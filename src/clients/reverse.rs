@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Holds;
 use crate::document::Document;
 use crate::files::{Project, to_source};
-use crate::model::{Diagnostics, Kind, Result, Scope, Server, Slot, Subject, Target};
+use crate::model::{Diagnostics, Hook, Kind, Permission, Place, Result, Scope, Server, Slot, Subject, Target};
 use crate::profile::SourceKind;
 
 pub trait Reverse {
@@ -37,6 +37,11 @@ pub trait Reverse {
     /// What `value` at `path` of its settings turns on or off, as the key's value or as a member of its list.
     fn switch_at<'a>(&self, path: &[&'a str], value: &'a Value) -> Option<(bool, Kind, &'a str)>;
 
+    /// The permissions and hooks in its files that the profile can say with the same meaning.
+    fn guardrails(&self, _project: &Project) -> Vec<ByHand> {
+        Vec::new()
+    }
+
     /// The outermost keys of its settings that have nodes or notes of their own.
     fn keys_with_words(&self) -> &'static [&'static str];
 
@@ -59,6 +64,20 @@ pub trait Reverse {
     fn old_toggles(&self, _project: &Project, _warnings: &mut Diagnostics) -> Vec<OldToggle> {
         Vec::new()
     }
+}
+
+pub struct ByHand {
+    pub place: Place,
+    pub what: Guardrail,
+    /// Whether the client's adapter takes it as it stands, where it would otherwise write a file of its own.
+    pub stays: bool,
+}
+
+#[derive(PartialEq)]
+pub enum Guardrail {
+    Permission(Permission),
+    /// With a name for it.
+    Hook(String, Hook),
 }
 
 pub struct OldToggle {

@@ -1,12 +1,12 @@
-//! One server, memory file, agent, skill or plugin of one client.
+//! One server, memory file, agent, skill, plugin, hook or permission of one client.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::DefinedServer;
-use crate::model::{Absence, Client, Enforcement, Found, Kind, Measured, Origin, Shortfall, Span, Toolbox};
+use crate::model::{Absence, Client, Enforcement, Found, Kind, Measured, Origin, Permission, Shortfall, Span, Toolbox};
 use crate::presets::Layer;
-use crate::sources::{Body, Definition, SKILL_FILE};
+use crate::sources::{Body, DefinedHook, Definition, SKILL_FILE};
 
 #[derive(Clone)]
 pub struct Item {
@@ -43,6 +43,8 @@ pub struct Item {
     pub carried: bool,
     /// It is a definition's source under a second path, which the client does not load.
     pub is_repeat: bool,
+    /// It is a hook or a permission whose entries are not written yet.
+    pub awaits_apply: bool,
     pub shortfall: Option<Shortfall>,
     /// The estimate of what it costs once applied.
     pub tokens: u32,
@@ -55,6 +57,8 @@ pub enum Defined {
     Server(Arc<DefinedServer>),
     Toolbox(Arc<Toolbox>),
     Source(Arc<Definition>),
+    Hook(Arc<DefinedHook>),
+    Permission(Arc<Permission>),
 }
 
 #[derive(Clone, Debug)]
@@ -79,6 +83,7 @@ impl Item {
             aliases: Vec::new(),
             part_of: None,
             is_repeat: false,
+            awaits_apply: false,
             origin,
             defined: None,
             found: None,
@@ -126,12 +131,26 @@ impl Item {
         }
     }
 
+    pub fn hook(&self) -> Option<&DefinedHook> {
+        match &self.defined {
+            Some(Defined::Hook(hook)) => Some(hook),
+            _ => None,
+        }
+    }
+
+    pub fn permission(&self) -> Option<&Permission> {
+        match &self.defined {
+            Some(Defined::Permission(permission)) => Some(permission),
+            _ => None,
+        }
+    }
+
     /// The strings of its server or toolbox that may hold references.
     pub fn templates(&self) -> Vec<&str> {
         match &self.defined {
             Some(Defined::Server(defined)) => defined.server.templates().collect(),
             Some(Defined::Toolbox(toolbox)) => toolbox.templates().collect(),
-            Some(Defined::Source(_)) | None => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
@@ -170,7 +189,9 @@ impl Item {
 
     /// Whether the client loads it now.
     pub fn loaded(&self) -> bool {
-        if self.carried || self.is_behind_gateway() {
+        if self.kind.is_guardrail() && self.defined.is_some() {
+            self.wanted && !self.awaits_apply
+        } else if self.carried || self.is_behind_gateway() {
             self.wanted
         } else {
             self.found().is_some_and(|found| found.loaded)
@@ -179,7 +200,7 @@ impl Item {
 
     /// What `ctx list` shows: the client's state now or, where ctx cannot bring that about, the profile's word.
     pub fn enabled(&self) -> bool {
-        if self.shortfall.is_some() { self.wanted } else { self.loaded() }
+        if self.shortfall.is_some() && !self.awaits_apply { self.wanted } else { self.loaded() }
     }
 
     /// Whether the next apply turns it on or off.
@@ -205,6 +226,8 @@ impl Item {
             Some(Defined::Source(definition)) => &definition.description,
             Some(Defined::Server(defined)) => defined.server.description.as_deref().unwrap_or_default(),
             Some(Defined::Toolbox(toolbox)) => toolbox.description.as_deref().unwrap_or_default(),
+            Some(Defined::Hook(defined)) => defined.hook.event.into(),
+            Some(Defined::Permission(_)) => "",
             None => self.found().map_or("", |found| &found.description),
         }
     }

@@ -52,6 +52,8 @@ pub struct Planner<'a> {
     /// Only for the names of files.
     pub project: &'a Project,
     pub goal: Goal,
+    /// The clients that the profile names. The files of the others are left as by [`Goal::Destroy`].
+    pub clients: &'a [Client],
     /// A file that a link has moved is written all the same.
     pub force: bool,
     /// Whether the profile wins over what somebody has made of a slot.
@@ -111,7 +113,7 @@ impl Planner<'_> {
             plan.changes.extend(action.and_then(|action| self.change(file, case, action)));
         }
         let mut scaffolding = self.scaffolding(&file.target);
-        let edits = super::shorthand::spell_out(edits, document, file.surface, &mut scaffolding);
+        let (edits, created) = super::shorthand::spell_out(edits, document, file.surface);
         if !edits.is_empty() {
             let format = clients::format_of(self.project, &file.target);
             let text = document::edit(format, &file.name, document, &edits, &mut scaffolding)?;
@@ -120,6 +122,7 @@ impl Planner<'_> {
                 ..file.blob.clone().unwrap_or_else(|| new_file(file, wanted))
             }));
         }
+        scaffolding.extend(created);
         let keeper = plan.records.iter().map(|(scope, ..)| *scope).min().filter(|_| !scaffolding.is_empty());
         plan.scaffolding = keeper.map(|scope| (scope, file.target.clone(), scaffolding));
         plan.write = replacement.map(|after| Box::new(write(file, after, edits)));
@@ -223,8 +226,10 @@ impl Planner<'_> {
             || is_approval || states.actual_view().is_some_and(|actual| (self.may_overwrite)(case.slot, &actual));
         let settled = |action| if states.is_as_last_applied() || may_overwrite() { action } else { Action::Conflict };
         if case.entry.is_none() {
-            let kept =
-                self.goal == Goal::Release || (self.goal == Goal::Destroy && states.record.is_some_and(outlasts_ctx));
+            let readers = clients::readers_of(self.project, &file.target);
+            let is_dropped = file.client.is_some() && !self.clients.iter().any(|&client| readers.has(client));
+            let leaves = self.goal == Goal::Destroy || is_dropped;
+            let kept = self.goal == Goal::Release || (leaves && states.record.is_some_and(outlasts_ctx));
             let taken_over =
                 (is_approval || states.shape.is_some_and(|shape| shape.yields)) && !states.is_as_last_applied();
             let stays = kept || taken_over || states.actual.is_none() || self.spared(file, case).is_some();

@@ -7,14 +7,10 @@ use crate::document::{Before, Document, Scaffolding};
 use crate::model::{Address, Edit};
 
 /// `edits`, where those that add to a lone value are one that replaces it, spelled out and with their additions.
-/// `scaffolding` gains the tables that this creates inside it.
-pub fn spell_out(
-    edits: Vec<Edit>,
-    document: Option<&Document>,
-    surface: Option<&Surface>,
-    scaffolding: &mut Scaffolding,
-) -> Vec<Edit> {
-    let Some((document, surface)) = document.zip(surface) else { return edits };
+/// With them come the tables that this creates inside it.
+pub fn spell_out(edits: Vec<Edit>, document: Option<&Document>, surface: Option<&Surface>) -> (Vec<Edit>, Scaffolding) {
+    let mut scaffolding = Scaffolding::default();
+    let Some((document, surface)) = document.zip(surface) else { return (edits, scaffolding) };
     let (mut plain, mut wholes) = (Vec::new(), Vec::<Edit>::new());
     for edit in edits {
         let (path, is_member) = (edit.address.path(), matches!(edit.address, Address::Member(..)));
@@ -42,5 +38,5 @@ pub fn spell_out(
             None => {}
         }
     }
-    [plain, wholes].concat()
+    ([plain, wholes].concat(), scaffolding)
 }

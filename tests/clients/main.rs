@@ -19,6 +19,7 @@ mod discovery;
 mod dropped;
 mod everything;
 mod gemini;
+mod guardrails;
 mod integrations;
 mod opencode;
 mod keyring;

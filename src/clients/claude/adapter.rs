@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 
 use super::{copies, discover, integrations, nested, servers, settings, surfaces};
-use crate::clients::{Adapter, Invocation, Launch, Render, Search, Spec, Want, common};
+use crate::clients::{Adapter, Dialect, Invocation, Launch, Render, Search, Spec, Want, common};
 use crate::files::{Pattern, Project};
 use crate::model::restrictions::Restrictions;
 use crate::model::{Diagnostics, Found, Inventory, Place};
@@ -15,6 +15,10 @@ pub struct Claude;
 impl Adapter for Claude {
     fn spec(&self) -> &'static Spec {
         &surfaces::SPEC
+    }
+
+    fn dialect(&self) -> &'static Dialect {
+        &super::hooks::DIALECT
     }
 
     fn discover(&self, search: &Search) -> Inventory {
@@ -38,6 +42,10 @@ impl Adapter for Claude {
             Want::Switch(item, true) => settings::turn_on(render, item),
             Want::Switch(item, false) => settings::turn_off(render, item),
             Want::Settings(fragment) => settings::add_fragment(render, fragment),
+            Want::Guardrails(all) => {
+                super::permissions::add(render, all);
+                super::hooks::add(render, all);
+            }
             // Its own dialog asks, and what ctx writes holds without an answer.
             Want::Trust => {}
         }

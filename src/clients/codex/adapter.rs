@@ -1,7 +1,7 @@
 //! Codex, as the rest of ctx sees it.
 
 use super::{config, copies, discover, flaws, fragments, instructions, integrations, launch, servers, surfaces};
-use crate::clients::{Adapter, Invocation, Launch, Render, Search, Spec, Want};
+use crate::clients::{Adapter, Dialect, Invocation, Launch, Render, Search, Spec, Want};
 use crate::context::Item;
 use crate::files::Project;
 use crate::model::restrictions::{Effect, Restrictions, Tools};
@@ -13,6 +13,10 @@ pub struct Codex;
 impl Adapter for Codex {
     fn spec(&self) -> &'static Spec {
         &surfaces::SPEC
+    }
+
+    fn dialect(&self) -> &'static Dialect {
+        &super::hooks::DIALECT
     }
 
     fn discover(&self, search: &Search) -> Inventory {
@@ -49,6 +53,10 @@ impl Adapter for Codex {
             Want::Source(item, definition) => copies::define(render, item, definition),
             Want::Switch(item, on) => config::switch(render, item, on),
             Want::Settings(fragment) => fragments::add(render, fragment),
+            Want::Guardrails(all) => {
+                super::permissions::add(render, all);
+                super::hooks::add(render, all);
+            }
             Want::Trust => config::trust(render),
         }
     }

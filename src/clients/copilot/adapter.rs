@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{copies, discover, servers, settings, surfaces};
-use crate::clients::{Adapter, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
+use crate::clients::{Adapter, Dialect, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
 use crate::model::restrictions::Restrictions;
 use crate::model::{Diagnostics, Inventory, Kind, Result, Server};
 use crate::sources::Definition;
@@ -13,6 +13,10 @@ pub struct Copilot;
 impl Adapter for Copilot {
     fn spec(&self) -> &'static Spec {
         &surfaces::SPEC
+    }
+
+    fn dialect(&self) -> &'static Dialect {
+        &super::hooks::DIALECT
     }
 
     fn discover(&self, search: &Search) -> Inventory {
@@ -39,6 +43,10 @@ impl Adapter for Copilot {
             Want::Source(item, definition) => copies::define(render, item, definition),
             Want::Switch(item, on) => settings::switch(render, item, on),
             Want::Settings(fragment) => settings::add_fragment(render, fragment),
+            Want::Guardrails(all) => {
+                super::permissions::add(render, all);
+                super::hooks::add(render, all)
+            }
             Want::Trust => settings::trust(render),
         }
     }

@@ -21,6 +21,7 @@ pub fn switch(render: &mut Render, item: &Item, on: bool) {
         Kind::Plugin if !item.key.contains('@') => return,
         Kind::Plugin => render.key(&target, key_path(&["enabledPlugins", &item.key]), json!(on), why),
         Kind::Memory => return render.no_switch(item, "instruction file"),
+        Kind::Hook | Kind::Permission => return,
         Kind::Agent => return render.no_switch(item, "agent"),
         _ if on => return render.cannot_undo(item),
         Kind::Server => render.member(&target, key_path(&[SERVERS_OFF]), json!(item.key), why),

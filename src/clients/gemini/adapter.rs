@@ -1,7 +1,7 @@
 //! Gemini CLI, as the rest of ctx sees it.
 
 use super::{approvals, copies, discover, fragments, integrations, memory, restrictions, servers, settings, surfaces};
-use crate::clients::{Adapter, Invocation, Launch, Render, Search, Spec, Want, common};
+use crate::clients::{Adapter, Dialect, Invocation, Launch, Render, Search, Spec, Want, common};
 use crate::model::restrictions::{Effect, Restrictions, Tools};
 use crate::model::{Diagnostics, Inventory, Server};
 
@@ -10,6 +10,10 @@ pub struct Gemini;
 impl Adapter for Gemini {
     fn spec(&self) -> &'static Spec {
         &surfaces::SPEC
+    }
+
+    fn dialect(&self) -> &'static Dialect {
+        &super::hooks::DIALECT
     }
 
     fn discover(&self, search: &Search) -> Inventory {
@@ -37,6 +41,10 @@ impl Adapter for Gemini {
             Want::Source(item, definition) => copies::define(render, item, definition),
             Want::Switch(item, on) => settings::switch(render, item, on),
             Want::Settings(fragment) => fragments::add(render, fragment),
+            Want::Guardrails(all) => {
+                super::permissions::add(render, all);
+                super::hooks::add(render, all)
+            }
             Want::Trust => settings::trust(render),
         }
     }

@@ -7,6 +7,8 @@ mod discover;
 mod extensions;
 mod fragments;
 mod integrations;
+mod hooks;
+mod permissions;
 mod isolation;
 mod layers;
 mod memory;

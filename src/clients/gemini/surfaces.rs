@@ -22,6 +22,7 @@ pub static SETTINGS: Surface = Surface {
     spelled_out: |path, value| (path == super::settings::MEMORY_LIST && value.is_string()).then(|| json!([value])),
     ..own(".gemini/settings.json", Form::Document(Format::Jsonc), &[Holds::Servers, Holds::Settings, Holds::Hooks])
 };
+static POLICIES: Surface = own(".gemini/policies/", Form::Copies, &[Holds::Permissions]);
 static MEMORY: Surface = own(".gemini/ctx/", Form::Copies, &[Holds::Memory]);
 static AGENTS: Surface = own(".gemini/agents/", Form::Translations, &[Holds::Agents]);
 static SKILLS: Surface = own(".gemini/skills/", Form::Copies, &[Holds::Skills]);
@@ -62,6 +63,8 @@ pub static SPEC: Spec = Spec {
         &codex::surfaces::USER_SKILLS,
         &SKILLS.in_home(folder, "skills/"),
         &COMMANDS.in_home(folder, "commands/"),
+        &POLICIES,
+        &POLICIES.in_home(folder, "policies/"),
         &TRUST,
         &APPROVALS,
         &EXTENSION_SWITCHES,

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{config, copies, discover, protections, servers, surfaces};
 use crate::clients::common::{self, pieces};
-use crate::clients::{Adapter, Invocation, Launch, Render, Search, Spec, Want};
+use crate::clients::{Adapter, Dialect, Invocation, Launch, Render, Search, Spec, Want};
 use crate::model::restrictions::Restrictions;
 use crate::model::{Diagnostics, Inventory};
 use crate::profile::Integration;
@@ -15,6 +15,10 @@ pub struct OpenCode;
 impl Adapter for OpenCode {
     fn spec(&self) -> &'static Spec {
         &surfaces::SPEC
+    }
+
+    fn dialect(&self) -> &'static Dialect {
+        &super::hooks::DIALECT
     }
 
     fn discover(&self, search: &Search) -> Inventory {
@@ -41,6 +45,7 @@ impl Adapter for OpenCode {
             Want::Source(item, definition) => copies::define(render, item, definition),
             Want::Switch(item, on) => config::switch(render, item, on),
             Want::Settings(fragment) => config::add_fragment(render, fragment),
+            Want::Guardrails(all) => super::hooks::add(render, all),
             // It trusts every folder.
             Want::Trust => {}
         }

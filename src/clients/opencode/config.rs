@@ -45,6 +45,7 @@ pub fn switch(render: &mut Render, item: &Item, on: bool) {
             (&["permission", "skill", &item.key], json!(if on { Action::Allow } else { Action::Deny }.to_string()))
         }
         Kind::Memory => return render.no_switch(item, "instruction file"),
+        Kind::Hook | Kind::Permission => return,
         Kind::Plugin if on => return,
         Kind::Plugin => return render.no_switch(item, "plugin"),
     };

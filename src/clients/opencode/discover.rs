@@ -39,6 +39,7 @@ pub fn discover(search: &Search) -> Inventory {
         Kind::Agent => session.agents(),
         Kind::Skill => [session.skills(), session.commands()].concat(),
         Kind::Plugin => session.plugins(),
+        Kind::Hook | Kind::Permission => Vec::new(),
     });
     let (items, restrictions) = (items.collect(), restrictions::of(&session.configs, &session.rules));
     let awaited = session.awaited();

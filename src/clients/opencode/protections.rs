@@ -10,7 +10,7 @@ use crate::clients::common::protections::{Ranks, looseness};
 use crate::clients::finder::{Finder, members};
 use crate::clients::{Render, Search, Why, target_of};
 use crate::model::restrictions::fits;
-use crate::model::{Address, Client, Entry, KeyPath, Origin, Slot, Subject, Target, key_path};
+use crate::model::{Address, Client, Entry, KeyPath, Kind, Origin, Slot, Subject, Target, key_path};
 
 const RANKED: &Ranks =
     &[("share", &["disabled", "manual", "auto"]), ("autoshare", &["false", "true"]), ("snapshot", &["true", "false"])];
@@ -132,7 +132,9 @@ impl Outlook {
                 && entry.slot.address.path().first().is_some_and(|key| !["mcp", "instructions"].contains(&key.as_str()))
         };
         let entries: Vec<_> = entries.filter(matters).collect();
-        if entries.is_empty() || !render.is_personal() || project.global {
+        // What the profile's own rules add is made to fit the user's where it is written.
+        let is_rule = |entry: &&Entry| entry.subject.kind == Some(Kind::Permission);
+        if entries.iter().all(is_rule) || !render.is_personal() || project.global {
             return None;
         }
         let search = Search::for_settings(project);
@@ -146,7 +148,9 @@ impl Outlook {
             prune(&mut without, &target, &mut Vec::new(), render.view.is_recorded);
             prune(&mut value, &target, &mut Vec::new(), &|slot| (render.view.is_recorded)(slot) && !is_wanted(slot));
             for entry in entries.iter().filter(|entry| entry.slot.target == target) {
-                [&mut value, &mut ours].into_iter().for_each(|it| config::insert(it, entry));
+                [&mut value, if is_rule(entry) { &mut without } else { &mut ours }]
+                    .into_iter()
+                    .for_each(|it| config::insert(it, entry));
             }
             let own = if is_own(origin) { value.clone() } else { Value::Null };
             all.iter_mut().zip([own, ours, without, value]).for_each(|(layers, layer)| layers.push(layer));

@@ -5,10 +5,11 @@ use serde_json::{Map, Value, json};
 use super::restrictions::NOT_TOOLS;
 use super::rules::{self, Action};
 use super::{OpenCode, copies, servers};
-use crate::clients::Reverse;
 use crate::clients::common::native::{restated, stem_below, tool_field};
 use crate::clients::common::tools::Tool;
+use crate::clients::{ByHand, Reverse};
 use crate::document::markdown::Markdown;
+use crate::files::Project;
 use crate::model::restrictions::fits;
 use crate::model::{Client, Kind, Result, Server};
 use crate::profile::SourceKind;
@@ -46,6 +47,10 @@ impl Reverse for OpenCode {
             ["permission", "skill", name] => Some((value.as_str()? != "deny", Kind::Skill, name)),
             _ => None,
         }
+    }
+
+    fn guardrails(&self, project: &Project) -> Vec<ByHand> {
+        super::permissions::by_hand(project)
     }
 
     fn keys_with_words(&self) -> &'static [&'static str] {

@@ -18,6 +18,7 @@ static CONFIG: Surface = Surface {
 };
 /// It loads last of a project's files, so it serves as the personal layer that OpenCode lacks.
 pub static PERSONAL: Surface = Surface { path: ".opencode/opencode.jsonc", scope: Scope::Personal, ..CONFIG };
+static PLUGINS: Surface = Surface::new(".opencode/plugins/", Form::Copies, &[Holds::Hooks, Holds::Permissions]);
 static MEMORY: Surface = Surface::new(".opencode/ctx/", Form::Copies, &[Holds::Memory]);
 static AGENTS: Surface = Surface::new(".opencode/agents/", Form::Translations, &[Holds::Agents]);
 static SKILLS: Surface = Surface::new(".opencode/skills/", Form::Copies, &[Holds::Skills]);
@@ -33,6 +34,8 @@ pub static SPEC: Spec = Spec {
         &Surface { path: "opencode.jsonc", ..CONFIG },
         &Surface { path: ".opencode/opencode.json", ..CONFIG },
         &PERSONAL,
+        &PLUGINS,
+        &PLUGINS.in_home(folder, "plugins/"),
         &MEMORY,
         &AGENTS,
         &codex::surfaces::SKILLS,

@@ -1,0 +1,110 @@
+//! `allow`, `ask`, `deny` and `hook` for what the clients' files say in their own words.
+
+use foldhash::HashSet;
+
+use super::Notes;
+use super::adopter::Adopter;
+use super::node::{Node, Role, Section};
+use crate::clients::{ByHand, Guardrail, adapter};
+use crate::model::{Client, Clients, Found, Hook, Kind, Origin, Permission, Verdict};
+use crate::profile::edit::{client_property, quote, word};
+
+pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
+    let of_client = |&client| adapter(client).guardrails(adopter.files.project).into_iter().map(move |it| (client, it));
+    let mut all: Vec<_> = adopter.clients.iter().flat_map(of_client).collect();
+    all.retain(|(client, it)| is_taken(adopter, *client, it, notes));
+    // Those that share a line stand together.
+    all.sort_by_key(
+        |(_, it)| if let Guardrail::Permission(it) = &it.what { Some((it.verdict, it.activity)) } else { None },
+    );
+    let (mut nodes, mut names) = (Vec::new(), HashSet::default());
+    for (at, (_, first)) in all.iter().enumerate() {
+        let same = || all.iter().filter(|(_, other)| is_same(&first.what, &other.what));
+        if all[..at].iter().any(|(_, earlier)| is_same(&first.what, &earlier.what)) {
+            continue;
+        }
+        let name = if let Guardrail::Hook(name, _) = &first.what { free_name(name, &mut names) } else { String::new() };
+        let scope = adopter.files.scope_of(&first.place.file);
+        let node = |clients: Clients, role| {
+            let client = clients.out_of(adopter.clients);
+            let node = match &first.what {
+                Guardrail::Permission(permission) => permission_node(permission, client),
+                Guardrail::Hook(_, hook) => hook_node(adopter, &name, hook, client),
+            };
+            Node { role, scope, loss: Some(label(&first.what)), ..node }
+        };
+        let keepers: Clients = same().filter(|(_, it)| it.stays).map(|(client, _)| *client).collect();
+        let kept = Vec::from_iter((keepers != Clients::default()).then(|| node(keepers, Role::Keeps)));
+        // A client with another hook of that name has its own version of it.
+        let has_rival =
+            |client: Client| all.iter().any(|(other, it)| *other == client && is_rival(&first.what, &it.what));
+        let takers: Clients = adopter.clients.iter().copied().filter(|&it| keepers.has(it) || !has_rival(it)).collect();
+        if adopter.share && takers != keepers {
+            nodes.push(Node { fallback: kept, ..node(takers, Role::Shares) });
+        } else {
+            nodes.extend(kept);
+        }
+    }
+    nodes
+}
+
+fn is_taken(adopter: &Adopter, client: Client, found: &ByHand, notes: &mut Notes) -> bool {
+    let item = Found { place: Some(found.place.clone()), ..Found::new(client, Kind::Hook, "", Origin::Project) };
+    if !(adopter.is_new)(&item) || adopter.files.settings(client).is_none() {
+        return false;
+    }
+    let Guardrail::Permission(permission) = &found.what else { return true };
+    // Such a server's node takes it as one of its `deny-tools`.
+    if adopter.files.of_kind(client, Kind::Server).any(|server| permission.denies_one_tool_of(&server.name)) {
+        return false;
+    }
+    let would_repeat = permission.verdict != Verdict::Allow && !adopter.share && !adopter.may_repeat(client);
+    if would_repeat {
+        notes.leave(label(&found.what), "an apply would repeat it in your personal settings; `ctx import` does so");
+    }
+    !would_repeat
+}
+
+fn is_same(a: &Guardrail, b: &Guardrail) -> bool {
+    match (a, b) {
+        (Guardrail::Permission(a), Guardrail::Permission(b)) => a.means_the_same(b),
+        (Guardrail::Hook(_, a), Guardrail::Hook(_, b)) => a == b,
+        _ => false,
+    }
+}
+
+fn is_rival(a: &Guardrail, b: &Guardrail) -> bool {
+    matches!((a, b), (Guardrail::Hook(name, a), Guardrail::Hook(other, b)) if name == other && a.event == b.event && a != b)
+}
+
+fn label(guardrail: &Guardrail) -> String {
+    match guardrail {
+        Guardrail::Permission(permission) => format!("`{permission}`"),
+        Guardrail::Hook(name, _) => format!("hook {name}"),
+    }
+}
+
+fn free_name(wanted: &str, taken: &mut HashSet<String>) -> String {
+    let plain = wanted.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
+    let plain = if plain.starts_with(|c: char| c.is_ascii_alphabetic()) { plain } else { format!("hook-{plain}") };
+    let mut numbered = [plain.clone()].into_iter().chain((2..).map(|number| format!("{plain}-{number}")));
+    numbered.find(|name| taken.insert(name.clone())).unwrap_or_default()
+}
+
+fn permission_node(Permission { verdict, activity, pattern }: &Permission, client: Option<Clients>) -> Node {
+    Node { word: Some(format!("{verdict} {activity}")), client, ..Node::new(Section::Permissions, quote(pattern)) }
+}
+
+fn hook_node(adopter: &Adopter, name: &str, hook: &Hook, client: Option<Clients>) -> Node {
+    let project = adopter.files.project;
+    let script = hook.words[0].strip_prefix("./").filter(|it| !project.global && is_executable(&project.root.join(it)));
+    let start = script.map_or(format!("command {}", word(&hook.words[0])), |path| format!("script {}", quote(path)));
+    let arguments: String = hook.words[1..].iter().map(|it| format!(" {}", word(it))).collect();
+    let timeout: String = hook.timeout.iter().map(|seconds| format!("\n    timeout {seconds}")).collect();
+    let head = format!("hook {name} on={}{}", hook.event, client_property(client));
+    Node::new(Section::Hooks, format!("{head} {{\n    {start}{arguments}{timeout}\n}}"))
+}
+
+fn is_executable(path: &std::path::Path) -> bool {
+    path.metadata().is_ok_and(|it| it.is_file() && crate::platform::is_executable(&it))
+}

@@ -1,0 +1,131 @@
+//! Hooks in Cursor's `hooks.json`. It has no personal layer, so one person's stand in the user's own.
+
+use serde_json::{Value, json};
+
+use super::surfaces::{HOOKS, USER_HOOKS};
+use crate::clients::finder::{Finder, members};
+use crate::clients::hooks::{self, Guest, Line};
+use crate::clients::{Answer, Call, Dialect, Guardrails, Holds, Render, Reply, Served, SettingsFile, Why, claude};
+use crate::model::{Address, Client, Enforcement, Event, Found, Origin, Slot, Subject, Target, key_path};
+use crate::state::GuardRules;
+
+pub static DIALECT: Dialect = Dialect {
+    trigger,
+    second: 1,
+    read,
+    reply,
+    can_ask: false,
+    start_variable: Some(PROJECT_VARIABLE),
+    fails_closed: false,
+    needs_reason: false,
+    expands_variables: false,
+    hides_servers: true,
+    guest: Some(Guest { variable: PROJECT_VARIABLE, merges_equal_lines: true }),
+};
+const PROJECT_VARIABLE: &str = "CURSOR_PROJECT_DIR";
+
+/// The events into which Cursor turns Claude Code's, since it runs a line once only within one event.
+fn trigger(event: Event) -> (&'static str, &'static str) {
+    match event {
+        Event::SessionStart => ("sessionStart", ""),
+        Event::Prompt => ("beforeSubmitPrompt", ""),
+        Event::BeforeShell => ("preToolUse", "Shell"),
+        Event::BeforeEdit => ("preToolUse", "Write"),
+        Event::AfterEdit => ("postToolUse", "Write"),
+        Event::BeforeTool => ("preToolUse", ""),
+        Event::AfterTool => ("postToolUse", ""),
+        Event::Stop => ("stop", ""),
+    }
+}
+
+fn read(input: &Value) -> Call {
+    let (call, arguments) = (Call::named(input, "tool_name"), &input["tool_input"]);
+    let path = Vec::from_iter(Call::text(arguments, &["file_path", "path"]));
+    match input["tool_name"].as_str().unwrap_or_default() {
+        "Shell" => {
+            let folder = Call::text(arguments, &["working_directory", "cwd"]);
+            Call { command: Call::text(arguments, &["command"]), folder, ..call }
+        }
+        "Read" | "Grep" => Call { reads: path, ..call },
+        "Write" | "Delete" => Call { edits: path, ..call },
+        "Fetch" | "WebFetch" => Call { fetches: Call::text(arguments, &["url"]), ..call },
+        tool => Call { served: Served::behind("MCP:", tool, "", arguments), ..call },
+    }
+}
+
+fn reply(event: Event, answer: Answer) -> Reply {
+    Reply::json(match answer {
+        Answer::Failure(cause) => return Reply::exit(1, cause),
+        Answer::Proceed => json!({}),
+        Answer::Ask(reason) | Answer::Block(reason) if event.precedes_a_call() => {
+            json!({ "permission": "deny", "user_message": reason, "agent_message": reason })
+        }
+        Answer::Block(reason) if event == Event::Prompt => json!({ "continue": false, "user_message": reason }),
+        Answer::Block(reason) if event == Event::Stop => json!({ "followup_message": reason }),
+        Answer::Ask(text) | Answer::Block(text) | Answer::Context(text) => json!({ "additional_context": text }),
+    })
+}
+
+pub fn add(render: &mut Render, all: &Guardrails) {
+    let (project, usual) = (render.view.project, render.usual_target(Holds::Hooks, ""));
+    let users = USER_HOOKS.target(project, "");
+    let entry = |render: &Render, target, event, line: String, timeout: Option<u64>, why| {
+        let mut hook = json!({ "command": line, "matcher": trigger(event).1, "timeout": timeout });
+        hook.as_object_mut().into_iter().for_each(|it| it.retain(|_, value| !value.is_null() && value != ""));
+        render.member(target, hooks::event_path(&DIALECT, event), hook, why)
+    };
+    for &(item, hook) in &all.hooks {
+        let own = || Line { project, client: Client::Cursor, name: &item.name, hook }.text();
+        let line = claude::hooks::line_to_repeat(render, item, hook).unwrap_or_else(own);
+        if render.offer(entry(render, &usual, hook.event, line, hook.timeout, Why::define(item))).is_some() {
+            let line = hooks::only_in_project(project, &DIALECT, &own());
+            render.put(entry(render, &users, hook.event, line, hook.timeout, Why::define(item)));
+        }
+        if hook.event == Event::Prompt {
+            let reason = "Cursor documents no way to add to a prompt";
+            render.fall_short(item, Enforcement::Partial, reason, "print that at `session-start`");
+        } else if !hook.event.precedes_a_call() {
+            render.needs_wrap(item, "what it says reaches the model only as Cursor's JSON");
+        }
+    }
+    render.cannot_turn_off(&all.unwanted);
+    if let Some(why) = &all.guard {
+        render.put(entry(render, &users, Event::BeforeTool, hooks::guard_line(Client::Cursor), None, why.clone()));
+    }
+}
+
+/// Without its `version` Cursor drops the whole file, so that stays for as long as any hook does.
+pub fn name_version(render: &mut Render) {
+    let project = render.view.project;
+    let users = render.is_personal().then(|| USER_HOOKS.target(project, ""));
+    for target in (!project.global).then(|| HOOKS.target(project, "")).into_iter().chain(users) {
+        let slot = Slot { target: target.clone(), address: Address::Key(key_path(&["version"])) };
+        let first = render.out.entries.values().find(|entry| entry.slot.target == target).map(|it| it.asked_by.clone());
+        let stays = || (render.view.is_recorded)(&slot) && has_foreign_hooks(render, &target);
+        if let Some(asked_by) = first.or_else(|| stays().then_some(None)) {
+            // Like the guard's own entry, it is there for every project.
+            let subject = if target.is_in_project() { Subject::setting("version") } else { GuardRules::subject() };
+            render.offer(render.key(&target, key_path(&["version"]), json!(1), Why { subject, asked_by }));
+        }
+    }
+}
+
+fn has_foreign_hooks(render: &Render, target: &Target) -> bool {
+    let file = SettingsFile::at(render.view.project, target);
+    file.value()["hooks"].as_object().into_iter().flatten().any(|(event, hooks)| {
+        let slot = |hook| Slot { target: target.clone(), address: Address::member(key_path(&["hooks", event]), hook) };
+        members(hooks).iter().any(|hook| !(render.view.is_owned)(&slot(hook)))
+    })
+}
+
+pub fn find(finder: &Finder) -> Vec<Found> {
+    let project = finder.project;
+    let in_project =
+        [HOOKS.path, claude::surfaces::SETTINGS.path].map(|path| (project.root.join(path), Origin::Project));
+    let of_user = finder.of_user(project.locate(&USER_HOOKS.target(project, "")));
+    let files = in_project.into_iter().filter(|_| !project.global).chain(of_user);
+    files
+        .filter_map(|(path, origin)| finder.config(&path, origin))
+        .flat_map(|it| hooks::find(finder, &it, &["hooks"]))
+        .collect()
+}
