@@ -21,7 +21,9 @@ pub fn looseness(ranks: &Ranks, path: &[String], value: &Value) -> Option<usize>
 /// Whether the user has turned `item` off, so that no rule of the team's may turn it on. That is a shortfall.
 pub fn stays_off(render: &mut Render, item: &Item) -> bool {
     let is_users = |it: &&Switch| matches!(it.origin, Origin::User | Origin::Managed);
-    let off = item.found().and_then(|found| found.foreign_switches().rfind(is_users)).filter(|it| !it.on);
+    let awaited = || render.inventory()?.awaited.iter().find(|it| (it.kind, &it.key) == (item.kind, &item.key));
+    let off =
+        item.found().or_else(awaited).and_then(|found| found.foreign_switches().rfind(is_users)).filter(|it| !it.on);
     let is_own_rule = render.is_global() || item.decision().is_some_and(|it| it.layer.scope() == Scope::Personal);
     let Some(off) = off.filter(|it| !(is_own_rule && it.reversible)) else { return false };
     let reason = format!("{} turns it off", render.view.project.display(&off.place.file));

@@ -13,7 +13,7 @@ use crate::clients::common::finding::{
 };
 use crate::clients::finder::{Config, Finder, Text, strings};
 use crate::clients::flaw::Flaw;
-use crate::document::markdown::Markdown;
+use crate::document::markdown::{Markdown, is_yaml};
 use crate::model::restrictions::{Ban, Restrictions};
 use crate::model::{Absence, Client, Code, Digest, Found, Inventory, Kind, Origin, Switch, Transport};
 
@@ -138,7 +138,10 @@ impl<'a> Session<'a> {
             approved.as_ref().is_none_or(|config| config.as_ref().is_some_and(has))
         };
         let read = |file: &Text, path: &str, origin| {
-            let front = Markdown::parse_with(&file.text, str::to_owned);
+            let front = Markdown::parse(&file.text);
+            // It tries no repair, as others do for a colon in a description.
+            let block = front.front.clone().map(|range| file.text[range].trim_end().trim_matches('-'));
+            let front = Markdown { malformed: block.is_some_and(|it| !is_yaml(it)), ..front };
             let name = match front.flaw(&file.text) {
                 _ if path.contains('/') || path.starts_with('_') => return None,
                 _ if file.path.is_symlink() => Err(Flaw::new("it is a link", "let an `agents` line make a copy")),

@@ -79,7 +79,7 @@ pub static SPEC: Spec = Spec {
         server: |_| tokens(6000),
         memory: |text| tokens(text.len() + 100),
         conditional_memory: |name, when| tokens(pointer(name, when).len() + 200),
-        agent: |name, description| tokens(2 * name.len() + description.len() + 70),
+        agent: |name, description| tokens(name.len() + description.len() + 8),
         skill: |name, description| tokens(2 * name.len() + description.len() + 140),
     },
     asks_for_approval: false,
