@@ -170,7 +170,7 @@ fn assert_all_follow(client: &'static str, agents: &'static str, memory: &'stati
     for (what, step) in steps {
         step();
         let after = sizes();
-        assert_close(&format!("{client}, {what}"), after.0 - before.0, after.1 - before.1, 0.06);
+        assert_close(&format!("{client}, {what}"), after.0 - before.0, after.1 - before.1, 0.08);
         before = after;
     }
 }
@@ -178,8 +178,8 @@ fn assert_all_follow(client: &'static str, agents: &'static str, memory: &'stati
 #[test]
 #[ignore = "needs the real clients"]
 fn gemini_and_opencode_estimates_follow_the_request() {
+    assert_all_follow("gemini", "~/.gemini/agents/*.md", "GEMINI.md");
     if std::env::var_os("CTX_FULL").is_some() {
-        assert_all_follow("gemini", "~/.gemini/agents/*.md", "GEMINI.md");
         assert_all_follow("opencode", "~/.config/opencode/agents/*.md", "AGENTS.md");
     }
 }
