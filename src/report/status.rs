@@ -123,7 +123,9 @@ impl Status {
         }
         let line = |label: &str, cell: &dyn Fn(Client) -> String| {
             let cells: String = clients.iter().map(|&client| padded(&cell(client), 28)).collect();
-            format!("{label:<10}{}\n", cells.trim_end())
+            // The cells start with spaces, into which a long label can reach.
+            let room = label.len().saturating_sub(10).min(cells.len() - cells.trim_start_matches(' ').len());
+            format!("{label:<10}{}\n", cells[room..].trim_end())
         };
         let of = |client| self.totals.iter().filter(move |total| total.client == client);
         let cell =

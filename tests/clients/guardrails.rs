@@ -112,7 +112,7 @@ fn holds_to_rules_and_runs_hooks(client: &str, extra: &str, through: [&str; 2]) 
         assert_eq!(log(&sandbox, "refused.log"), "plain $HOME 'x'\nwrapped\n", "{told}");
         assert_eq!(reached_the_model(&seen, "Not that, says plain."), client != "copilot", "{told}");
         assert!(
-            reached_the_model(&seen, "Not that, says wrapped.") && reached_the_model(&seen, "Reformatted."),
+            reached_the_model(&seen, "Not that, says wrapped") && reached_the_model(&seen, "Reformatted."),
             "{told}"
         );
         assert_eq!([log(&sandbox, "format.log"), log(&sandbox, "stop.log")], ["sub/new file.rs\n", "stop\n"], "{told}");

@@ -47,6 +47,7 @@ fn every_example_is_valid_where_its_word_is() {
             let name = match word.name {
                 "for" => "codex",
                 "policy" => "",
+                "hook" => "a on=stop",
                 _ => "a",
             };
             check(word.children, &around.replace('…', &format!("{} {name} {{\n…\n}}", word.name)));
