@@ -1,7 +1,9 @@
 //! What a file says, apart from the layout that a formatter such as Prettier gives it.
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
 use serde_json::{Value, json};
+use std::sync::LazyLock;
 
 use super::markdown::{Markdown, yaml};
 use super::{Document, Format};
@@ -31,7 +33,7 @@ pub fn meaning(name: &str, blob: &Blob) -> Option<Digest> {
     let text = blob.text()?;
     let parsed = |format| Some(Document::parse(format, Source::new(name, None, text)).ok()?.value().clone());
     let value = match name.rsplit('.').next()? {
-        "md" => markdown(text),
+        "md" => markdown(text, true),
         "json" => parsed(Format::Json)?,
         "toml" => parsed(Format::Toml)?,
         "yaml" | "yml" => yaml(text)?.into(),
@@ -42,7 +44,8 @@ pub fn meaning(name: &str, blob: &Blob) -> Option<Digest> {
     Some(Digest::of_value(&json!([value, letters])))
 }
 
-fn markdown(text: &str) -> Value {
+/// Markdown in its examples is read as such only if it `is_outermost`, which bounds the work.
+fn markdown(text: &str, is_outermost: bool) -> Value {
     let Markdown { fields, body, .. } = Markdown::parse(text);
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let (mut parts, mut words, mut language) = (Vec::new(), String::new(), None);
@@ -62,7 +65,9 @@ fn markdown(text: &str) -> Value {
                 info
             }
             Event::End(TagEnd::CodeBlock) => {
-                parts.push(code(&language.take().unwrap_or_default(), &std::mem::take(&mut words)));
+                let (language, text) = (language.take().unwrap_or_default(), std::mem::take(&mut words));
+                let is_markdown = is_outermost && matches!(language.as_str(), "md" | "markdown");
+                parts.push(if is_markdown { markdown(&text, false) } else { code(&language, &text) });
                 continue;
             }
             Event::Start(Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. }) => {
@@ -87,10 +92,19 @@ fn markdown(text: &str) -> Value {
 }
 
 fn code(language: &str, text: &str) -> Value {
-    let is_layout = |c: char| c.is_whitespace() || "\"'(),;".contains(c);
     match language {
         "yaml" | "yml" if let Some(fields) = yaml(text) => fields.into(),
-        _ if FORMATTED.contains(&language) => text.replace(is_layout, "").into(),
+        _ if FORMATTED.contains(&language) => without_layout(text).into(),
         _ => text.trim_end().lines().map(str::trim_end).collect(),
     }
+}
+
+/// Brackets and the white space in a string bear meaning. Quotes, semicolons and a list's last comma do not.
+fn without_layout(code: &str) -> String {
+    static LAYOUT: LazyLock<Regex> = LazyLock::new(|| {
+        let strings = r#""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'"#;
+        let (lone_parameter, last_comma) = (r"\(([[:word:]$]+)\)[[:space:]]*(=>)", r",[[:space:]]*([)\]}])");
+        Regex::new(&[strings, lone_parameter, last_comma, r"[[:space:];]"].join("|")).expect("the pattern is valid")
+    });
+    LAYOUT.replace_all(code, "$1$2$3$4$5").replace("\\\"", "\"").replace("\\'", "'")
 }

@@ -96,11 +96,14 @@ impl Finder<'_> {
         let kind = match word.as_str().unwrap_or_default().trim().to_lowercase().as_str() {
             "mcp" => Some(Kind::Server),
             "command" => Some(Kind::Skill),
-            word => word.parse().ok(),
+            word => word.parse().ok().filter(|kind| Kind::CONTEXT.contains(kind)),
         };
         if kind.is_none() {
             let message = format!("{} does not say what kind of item `{name}` is, so no rule can be made", file.name);
-            let help = format!("write the `disable` rule yourself, with one of: {}", Kind::SWITCHED_WORDS.join(", "));
+            let help = format!(
+                "write the `disable` rule yourself, with one of: {}",
+                Kind::WORDS[..Kind::CONTEXT.len()].join(", ")
+            );
             self.warnings.push(Diagnostic::warning(Code::LegacyToggle, message).in_file(&file.name).with_help(help));
         }
         kind
