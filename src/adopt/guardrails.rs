@@ -6,7 +6,7 @@ use super::Notes;
 use super::adopter::Adopter;
 use super::node::{Node, Role, Section};
 use crate::clients::{ByHand, Guardrail, adapter};
-use crate::model::{Client, Clients, Found, Hook, Kind, Origin, Permission, Verdict};
+use crate::model::{Client, Clients, Found, Hook, Kind, Origin, Permission, Target, Verdict};
 use crate::profile::edit::{client_property, quote, word};
 
 pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
@@ -58,11 +58,17 @@ fn is_taken(adopter: &Adopter, client: Client, found: &ByHand, notes: &mut Notes
     if adopter.files.of_kind(client, Kind::Server).any(|server| permission.denies_one_tool_of(&server.name)) {
         return false;
     }
-    let would_repeat = permission.verdict != Verdict::Allow && !adopter.share && !adopter.may_repeat(client);
-    if would_repeat {
-        notes.leave(label(&found.what), "an apply would repeat it in your personal settings; `ctx import` does so");
+    let files = adopter.files;
+    let is_by_hand =
+        |it: &Target| !files.project.global && files.project.locate(it).exists() && !files.written.contains(it);
+    let repeats = permission.verdict != Verdict::Allow && !adopter.share;
+    let personal = adapter(client).repeats_switches_in(files.project).filter(|it| repeats && is_by_hand(it));
+    if let Some(target) = &personal {
+        let why =
+            format!("an apply would repeat it in your {}; `--share` takes it all the same", files.project.name(target));
+        notes.leave(label(&found.what), why);
     }
-    !would_repeat
+    personal.is_none()
 }
 
 fn is_same(a: &Guardrail, b: &Guardrail) -> bool {

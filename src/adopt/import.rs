@@ -105,6 +105,8 @@ fn made_by_hand(
     let is_new_switch = |toggle: &Toggle| !decided.contains(&(toggle.kind, toggle.name.as_str()));
     let clients = &resolution.program.clients;
     let mut files = OwnFiles::of(&snapshot.project, clients)?;
+    files.written =
+        owned.iter().filter(|(slot, _)| slot.address != Address::File).map(|(slot, _)| slot.target.clone()).collect();
     let (is_new, is_new_switch, is_first) = (&is_new, &is_new_switch, false);
     let own = Adopter { files: &files, clients, share, is_new, is_new_switch, is_first }.nodes(notes);
     let is_local = |found: &&Found| found.kind == Kind::Server && found.origin == Origin::Local;

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use crate::clients::{Holds, Search, SettingsFile, adapter, spec, surfaces};
 use crate::files::{Privacy, Project};
-use crate::model::{Absence, Client, Code, Diagnostic, Diagnostics, Found, Inventory, Kind, Origin, Scope, Severity};
+use crate::model::{
+    Absence, Client, Code, Diagnostic, Diagnostics, Found, Inventory, Kind, Origin, Scope, Severity, Target,
+};
 
 pub struct OwnFiles<'a> {
     pub project: &'a Project,
@@ -13,6 +15,8 @@ pub struct OwnFiles<'a> {
     pub items: Vec<Found>,
     /// What holds each client's switches: the team's file, or the user's for the global profile.
     settings: Vec<(Client, SettingsFile)>,
+    /// Those in which ctx has entries already.
+    pub written: Vec<Target>,
     pub warnings: Diagnostics,
 }
 
@@ -55,7 +59,7 @@ impl<'a> OwnFiles<'a> {
         }
         warnings.deduplicate();
         warnings.check()?;
-        Ok(Self { project, privacy: Privacy::of(project), items, settings, warnings })
+        Ok(Self { project, privacy: Privacy::of(project), written: Vec::new(), items, settings, warnings })
     }
 
     /// Nothing if the client has no such file, or discards it.

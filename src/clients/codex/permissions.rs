@@ -8,7 +8,7 @@ use super::{config, servers};
 use crate::clients::finder::{Finder, Text};
 use crate::clients::{ByHand, Guardrail, Guardrails, Holds, Render, Search, Why};
 use crate::context::Item;
-use crate::files::Project;
+use crate::files::{Project, slashed};
 use crate::model::permission::{Anchor, PathGlob};
 use crate::model::{Activity, Address, Client, Enforcement, Permission, Place, Scope, Slot, Verdict, key_path, limits};
 use crate::sources::GENERATED;
@@ -99,13 +99,15 @@ fn path(render: &mut Render, item: &Item, permission: &Permission) {
     }
     let reason = "a sandbox in a file would replace each person's own";
     render.fall_short(item, Enforcement::Launcher, reason, "start it with `ctx run codex`, or add `integrate guard`");
-    let globs = globs(render.view.project, &path, access);
+    let (project, globs) = (render.view.project, globs(render.view.project, &path, access));
     let rules = filesystem(render.out.held.entry(Client::Codex).or_default());
     rules["glob_scan_max_depth"] = json!(limits::DEPTH);
     for glob in globs {
         let rule = match path.anchor {
             Anchor::Home => &mut rules[format!("~/{glob}")],
             Anchor::Root if !path.is_everywhere() => &mut rules[format!("/{glob}")],
+            // The workspace starts where Codex does, and the join with the user's sandbox anchors only denials.
+            Anchor::Project if access == "read" && !project.global => &mut rules[slashed(&project.root.join(glob))],
             Anchor::Root | Anchor::Project => table(&mut rules[":workspace_roots"]).entry(glob).or_insert(Value::Null),
         };
         if *rule != "deny" {
