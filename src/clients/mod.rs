@@ -44,7 +44,8 @@ pub use surface::{Form, Holds, Surface, format_of, output_roots, shape_of, surfa
 pub use table::as_started;
 
 use crate::document::Format;
-use crate::model::Client;
+use crate::model::{Client, Result};
+use crate::profile::SourceKind;
 use crate::sources::Conventions;
 
 pub fn adapter(client: Client) -> &'static dyn Adapter {
@@ -77,8 +78,14 @@ pub fn conventions() -> Conventions {
         takers_of_commands: holding(Holds::Commands).map(|(client, _)| client).collect(),
         command_folders: holding(Holds::Commands).map(|(_, surface)| surface.path).collect(),
         is_memory_copy,
+        restate,
         toml_agents: (Client::Codex, Client::Claude),
     }
+}
+
+/// See [`Reverse::restate`].
+pub fn restate(kind: SourceKind, name: &str, text: &str) -> Option<Result<String>> {
+    Client::ALL.iter().find_map(|&client| adapter(client).restate(kind, name, text))
 }
 
 /// Whether `path` lies in a folder that holds nothing but ctx's copies of memory files.

@@ -152,6 +152,7 @@ pub enum Code {
     SameFile,
     SandboxLeftOut,
     SecretInProfile,
+    ServerClash,
     ServerFailed,
     SettingsIgnored,
     SkillHoldsOutputs,

@@ -113,6 +113,7 @@ impl Planner<'_> {
             plan.changes.extend(action.and_then(|action| self.change(file, case, action)));
         }
         let mut scaffolding = self.scaffolding(&file.target);
+        let (edits, created) = super::shorthand::spell_out(edits, document, file.surface);
         if !edits.is_empty() {
             let format = clients::format_of(self.project, &file.target);
             let text = document::edit(format, &file.name, document, &edits, &mut scaffolding)?;
@@ -121,6 +122,7 @@ impl Planner<'_> {
                 ..file.blob.clone().unwrap_or_else(|| new_file(file, wanted))
             }));
         }
+        scaffolding.extend(created);
         let keeper = plan.records.iter().map(|(scope, ..)| *scope).min().filter(|_| !scaffolding.is_empty());
         plan.scaffolding = keeper.map(|scope| (scope, file.target.clone(), scaffolding));
         plan.write = replacement.map(|after| Box::new(write(file, after, edits)));

@@ -7,8 +7,8 @@ use crate::clients::Render;
 use crate::clients::generated::provenance;
 use crate::context::Item;
 use crate::document::markdown::Markdown;
-use crate::model::{Code, Diagnostic, Enforcement};
-use crate::sources::{Agent, Body, Definition, File};
+use crate::model::{Client, Code, Diagnostic, Enforcement};
+use crate::sources::{Agent, Body, Definition, File, Skill};
 
 pub struct Parts<'a> {
     pub body: &'a str,
@@ -30,6 +30,20 @@ pub fn parts<'a>(render: &mut Render, definition: &'a Definition) -> Option<Part
             Some(Parts { body: instructions.trim(), limits, own: Map::new() })
         }
         Body::Skill(_) | Body::Memory { .. } => None,
+    }
+}
+
+/// The `name` that an agent's front matter gives it for `client` alone.
+pub fn own_name(definition: &Definition, client: Client) -> Option<String> {
+    let Body::Agent(agent) = &definition.body else { return None };
+    agent.markdown.fields.get(<&str>::from(client))?["name"].as_str().map(str::to_owned)
+}
+
+/// For a client whose model may call any skill.
+pub fn lose_manual_call(render: &mut Render, item: &Item, skill: &Skill) {
+    if skill.fields.get("disable-model-invocation").is_some_and(|it| *it == true || *it == "true") {
+        let reason = format!("{} ignores `disable-model-invocation`", render.client.title());
+        render.fall_short(item, Enforcement::Partial, reason, "make it a command, or disable it for this client");
     }
 }
 
