@@ -5,8 +5,10 @@ use serde_json::Value;
 
 use super::credentials::Redactor;
 use super::node::{Node, Role, Section};
-use super::{Adopter, Notes};
+use super::{Adopter, Notes, switches};
 use crate::clients::{SettingsFile, adapter};
+use crate::engine::Toggle;
+use crate::model::Absence;
 use crate::model::{Client, Clients, Found, Kind, Origin, Scope, Server};
 use crate::profile::edit::{Field, ServerText};
 
@@ -26,7 +28,8 @@ pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
     let mut by_name: IndexMap<_, Vec<&Found>> = IndexMap::new();
     all.for_each(|found| by_name.entry(found.name.as_str()).or_default().push(found));
     let (mut nodes, mut redactor) = (Vec::new(), Redactor::default());
-    for (name, namesakes) in by_name {
+    for (name, mut namesakes) in by_name {
+        nodes.extend(set_aside(adopter, &mut namesakes, notes));
         let new = namesakes.iter().filter(|found| (adopter.is_new)(found));
         let all: Vec<_> = new.filter_map(|found| read(adopter, found, &mut redactor, notes)).collect();
         for owns in all.chunk_by(|a, b| a.scope == b.scope) {
@@ -41,6 +44,30 @@ pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
         }
     }
     nodes
+}
+
+/// Takes those out of `namesakes` that stand in a file which gets no entry of ctx's, unless they are to be shared.
+/// Where nothing else has the name, a rule names it.
+fn set_aside(adopter: &Adopter, namesakes: &mut Vec<&Found>, notes: &mut Notes) -> Option<Node> {
+    let is_readable = |found: &Found| {
+        found.table.as_ref().is_some_and(|it| adapter(found.client).read_server(&found.name, it).is_ok())
+    };
+    if adopter.share && matches!(namesakes[..], [only] if is_readable(only)) {
+        return None;
+    }
+    let aside: Vec<_> = namesakes.extract_if(.., |found| found.absence.is_some()).collect();
+    let found = aside
+        .into_iter()
+        .find(|found| (adopter.is_new)(found) && namesakes.iter().all(|it| it.client != found.client))?;
+    let toggle = Toggle { on: true, kind: Kind::Server, name: found.name.clone(), client: None };
+    let (Some(Absence::Skipped(why)), Some(place), true) =
+        (&found.absence, &found.place, (adopter.is_new_switch)(&toggle))
+    else {
+        return None;
+    };
+    notes.leave(format!("the definition of {} in {}", found.label(), adopter.files.project.display(&place.file)), why);
+    let rule = Node::new(Section::Rules, switches::rule(&toggle, adopter.clients));
+    Some(Node { scope: adopter.files.scope_of(&place.file), ..rule })
 }
 
 fn read<'a>(adopter: &Adopter, found: &'a Found, redactor: &mut Redactor, notes: &mut Notes) -> Option<Own<'a>> {

@@ -168,7 +168,17 @@ impl<'a> Group<'a> {
         // A wildcard matches neither a lone file nor a hidden one.
         let is_reached =
             |it: &Member| it.path.strip_prefix(&start).is_some_and(|it| !it.is_empty() && !it.contains("/."));
-        let fits = members.len() == files.len() && members.iter().all(is_reached);
+        // It would give the other clients a rule that this one loads only on request.
+        let is_held_back = |it: &Found| {
+            let lies_there = it.place.as_ref().is_some_and(|place| place.file.starts_with(folder));
+            (it.client, it.kind) == (client, Kind::Memory)
+                && lies_there
+                && it.absence.is_some()
+                && it.tokens > 0
+                && it.link_target.is_none()
+        };
+        let is_exact = !(adopter.share && adopter.files.items.iter().any(is_held_back));
+        let fits = is_exact && members.len() == files.len() && members.iter().all(is_reached);
         Self { client, kind, glob: fits.then(|| glob(kind, &start, &members)), members }
     }
 

@@ -31,8 +31,8 @@ pub fn run(app: &App, args: &Args) -> Outcome {
         engine::launch_args(&resolution, args.client, &app.directory, &args.args, &app.request())?;
     console::report(&notes);
     engine::stage(&invocation)?;
-    let name = args.client.to_string();
-    let mut client = Command::new(snapshot.project.machine.program(&name, &app.directory).unwrap_or(name.into()));
+    let name = args.client.program();
+    let mut client = Command::new(snapshot.project.machine.program(name, &app.directory).unwrap_or(name.into()));
     let cause = platform::become_process(
         client
             .envs(invocation.env)
@@ -40,7 +40,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
             .args(&args.args)
             .current_dir(invocation.folder.as_ref().unwrap_or(&app.directory)),
     );
-    Err(Diagnostic::error(Code::NotInstalled, format!("cannot start `{}`: {cause}", args.client))
+    Err(Diagnostic::error(Code::NotInstalled, format!("cannot start `{}`: {cause}", args.client.program()))
         .with_help(format!("install {}, and put it on your PATH", args.client.title()))
         .into())
 }

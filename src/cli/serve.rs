@@ -15,7 +15,7 @@ use crate::platform::process::on_termination;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Whose definitions to serve: claude or codex [default: the profile's first client]
+    /// Whose definitions to serve, unless another client that reads its file greets [default: the profile's first client]
     #[arg(long)]
     client: Option<Client>,
 }
@@ -24,6 +24,7 @@ pub fn run(app: &App, args: &Args) -> Outcome {
     let profiles = Profiles {
         global: app.global,
         client: args.client,
+        greeter: Default::default(),
         folder: app.directory.clone(),
         host: host(app, Caller::Gateway)?,
     };

@@ -31,6 +31,11 @@ pub trait Adapter: Reverse + Sync {
 
     fn dialect(&self) -> &'static Dialect;
 
+    /// Whether it is the client that greets a server under this `name`.
+    fn goes_by(&self, name: &str) -> bool {
+        name == self.spec().mcp_name
+    }
+
     /// What the client finds when it starts.
     fn discover(&self, search: &Search) -> Inventory;
 
@@ -66,6 +71,11 @@ pub trait Adapter: Reverse + Sync {
     /// Whether it loads a project's agent only once the user has approved that.
     fn asks_about_agents(&self) -> bool {
         false
+    }
+
+    /// A line of front matter by which it passes over another client's copy of a memory file.
+    fn memory_veil(&self) -> Option<&'static str> {
+        None
     }
 
     /// Adds the entries for `want` to `render`, or a shortfall where the client has no lever.

@@ -26,6 +26,11 @@ impl Client {
         }
     }
 
+    /// The program that starts it in a terminal.
+    pub fn program(self) -> &'static str {
+        if self == Self::Cursor { "agent" } else { self.into() }
+    }
+
     /// What people call it by habit.
     pub fn synonyms(self) -> &'static [&'static str] {
         match self {

@@ -97,6 +97,13 @@ pub fn gateway(servers: &[&Server], toolboxes: &[&Toolbox], client: Client, glob
     }
 }
 
+/// Whether `value` is what Cursor makes of a variable `name` that an entry forwards, and that is not set: its
+/// reference as text or, in the editor, nothing.
+fn is_placeholder(name: &str, value: &str) -> bool {
+    let is_own = || NETWORK_VARIABLES.contains(&name) || FOLDER_VARIABLES.contains(&name);
+    value.strip_prefix("${env:").and_then(|rest| rest.strip_suffix('}')) == Some(name) || (value.is_empty() && is_own())
+}
+
 pub fn is_carrier(variable: &str) -> bool {
     [ENV_CARRIER, HEADER_CARRIER].iter().any(|start| variable.starts_with(start))
 }
@@ -131,8 +138,11 @@ pub fn decoded(name: &str, value: String) -> String {
 /// Gemini CLI hands its server an empty value for each variable that the entry names and the user has not set. An empty
 /// `SSL_CERT_FILE` would leave no certificate, and an empty token would hide a `variable` line.
 pub fn emptied_variables(machine: &Machine) -> Vec<&OsString> {
-    let all = machine.variables().iter().filter(|_| machine.variable("GEMINI_CLI").is_some());
-    all.filter(|(name, value)| value.is_empty() && !is_carrier(&name.to_string_lossy())).map(|it| it.0).collect()
+    let is_gemini = machine.variable("GEMINI_CLI").is_some();
+    let is_unset =
+        |name: &str, value: &str| (is_gemini && value.is_empty() && !is_carrier(name)) || is_placeholder(name, value);
+    let all = machine.variables().iter();
+    all.filter(|(name, value)| is_unset(&name.to_string_lossy(), &value.to_string_lossy())).map(|it| it.0).collect()
 }
 
 /// The `argument` of a wrapper's entry, for a value that has moved to another variable.

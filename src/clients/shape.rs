@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::model::KeyPath;
+use crate::document::Document;
+use crate::model::{Client, Code, Diagnostic, KeyPath};
 
 #[derive(Clone, Copy)]
 pub enum Shape {
@@ -84,4 +85,20 @@ fn visit(value: &Value, path: Option<&str>, keys: &mut KeyPath, found: &mut impl
         visit(field, rest, keys, found);
         keys.pop();
     }
+}
+
+/// An error for each of the `faults` in `document`, for any of which `client` drops all of the file called `file`.
+pub fn fatal(
+    client: Client,
+    document: &Document,
+    file: &str,
+    faults: Vec<(KeyPath, String)>,
+) -> Vec<(KeyPath, Diagnostic)> {
+    let describe = |(path, help): (KeyPath, String)| {
+        let message = format!("{} ignores all of {file}, because of `{}`", client.title(), path.join("."));
+        let problem = Diagnostic::error(Code::SettingsIgnored, message).with_help(help);
+        let problem = problem.at(document.span(&path).as_ref(), "not a valid value");
+        (path, problem)
+    };
+    faults.into_iter().map(describe).collect()
 }

@@ -17,6 +17,8 @@ pub struct Placement {
     pub strays: HashSet<usize>,
     /// The items that a client gets a second time, or in a second version, from such a file.
     pub doubles: HashMap<usize, &'static Surface>,
+    /// The front matter that keeps the copy of a memory file from another client, which would find it there.
+    pub veils: HashMap<usize, &'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -66,6 +68,14 @@ pub fn share(project: &Project, clients: &[Client], mut context: Context) -> (Co
         for &client in clients {
             let Some(&surface) = written.iter().find(|surface| spec(client).reads(surface)) else { continue };
             let own = by_name.get(&(client, kind, name)).map_or(&[][..], Vec::as_slice);
+            let is_reader =
+                |item: &&Item| placement.destinations.get(&item.id).is_some_and(|it| std::ptr::eq(it.surface, surface));
+            let readers: Vec<_> = group.iter().copied().filter(is_reader).collect();
+            let is_unasked = kind == Kind::Memory && readers.iter().all(|item| item.client != client);
+            if let Some(veil) = adapter(client).memory_veil().filter(|_| is_unasked) {
+                placement.veils.extend(readers.iter().map(|item| (item.id, veil)));
+                continue;
+            }
             match own.iter().find(|item| item.is_enabled_by_profile() && holds(item).is_some()) {
                 Some(item) => {
                     // No client tells that two memory files say the same.

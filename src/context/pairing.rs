@@ -57,6 +57,9 @@ impl World<'_> {
             let copy = copy.filter(|&at| is_output || items[at].origin == Origin::Local);
             // No entry of the gateway's takes the place of one made by hand.
             let copy = copy.filter(|&at| found.owned || !items[at].is_on_demand());
+            // Nor does an entry go into a file that the client passes over.
+            let is_aside = found.kind == Kind::Server && matches!(found.absence, Some(Absence::Skipped(_)));
+            let copy = copy.filter(|_| found.owned || !is_aside);
             if let Some(item) = source.copied().or(copy).map(|at| &mut items[at])
                 && item.found().is_some_and(|other| are_one(other, found))
             {

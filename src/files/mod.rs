@@ -14,7 +14,7 @@ mod tree;
 mod walk;
 mod walker;
 
-pub use git::{EXCLUDE_FILE, Git, Ignorer, Repository, exclude_line};
+pub use git::{EXCLUDE_FILE, Git, Ignorer, Repository, Rules as IgnoreRules, exclude_line};
 pub use machine::Machine;
 pub use parallel::{map_in_parallel, map_side_by_side};
 pub use pattern::Pattern;

@@ -79,7 +79,9 @@ fn sets_variables(entry: &Value, wrapped: Option<&Server>) -> bool {
         // One person's wrapper is laid over the team's plain entry.
         let is_defined =
             entry["command"].is_array() && wrapped.and_then(|it| it.env.get(name)).is_some_and(|it| value == it);
-        let is_passed_on = *value == variables::spelled(name) || *value == format!("{{env:{name}}}");
+        let is_passed_on = [variables::spelled(name), format!("{{env:{name}}}"), format!("${{env:{name}}}")]
+            .iter()
+            .any(|it| value == it);
         !runtime::is_carrier(name) && !is_passed_on && !is_defined
     })
 }

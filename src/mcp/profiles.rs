@@ -1,14 +1,14 @@
 //! The gateway's offer, as the user's profiles define it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
 use super::Host;
 use super::defined::Defined;
 use super::offer::{Definition, Namespace, Offer};
-use crate::clients::{adapter, as_started};
+use crate::clients::{Holds, adapter, as_started, spec};
 use crate::context::Rule;
 use crate::engine::{self, OwnSwitches, Request, Resolution, Snapshot};
 use crate::files::{LOCAL_PROFILE, LOCK, PROFILE, Project};
@@ -26,6 +26,8 @@ pub struct Profiles {
     pub global: bool,
     /// By default, the first that the profile names.
     pub client: Option<Client>,
+    /// The client that has greeted the gateway, where that is another reader of the entry's file.
+    pub greeter: OnceLock<Option<Client>>,
     /// Where the client has started.
     pub folder: PathBuf,
     pub host: Host,
@@ -38,7 +40,23 @@ impl Profiles {
     }
 
     pub(super) fn client(&self, program: &Program) -> Client {
-        self.client.or(program.clients.first().copied()).unwrap_or(Client::DEFAULT[0])
+        let greeter = self.greeter().filter(|client| program.clients.contains(client));
+        greeter.or(self.client).or(program.clients.first().copied()).unwrap_or(Client::DEFAULT[0])
+    }
+
+    fn greeter(&self) -> Option<Client> {
+        self.greeter.get().copied().flatten()
+    }
+
+    /// Takes the `name` under which the client greets, and tells whether that changes whom the gateway serves.
+    pub(super) fn meet(&self, name: Option<String>) -> bool {
+        let file = self.client.and_then(|named| spec(named).usual(&self.own(), Holds::Servers));
+        let is_it = |&client: &Client| {
+            name.as_ref().is_some_and(|name| adapter(client).goes_by(name))
+                && file.is_some_and(|it| spec(client).reads(it))
+        };
+        let greeter = Client::ALL.iter().copied().find(is_it).filter(|&client| Some(client) != self.client);
+        self.greeter.set(greeter).is_ok() && greeter.is_some()
     }
 
     /// The offer, why the profiles give none, and the files whose change may alter it. While they are broken, it is
@@ -62,9 +80,16 @@ impl Profiles {
         let mut by_client = HashMap::default();
         for namespace in &mut offer.namespaces {
             let all: &Restrictions = by_client.entry(namespace.client).or_insert_with(|| {
-                let (restrictions, settings) = engine::restrictions(project, &self.folder, namespace.client);
-                files.extend(settings);
-                restrictions
+                let mut all = Restrictions::default();
+                // A client that the profile does not name gets another's servers, but keeps its own denials.
+                for client in [namespace.client].into_iter().chain(self.greeter().filter(|&it| it != namespace.client))
+                {
+                    let (Restrictions { bans, tools }, settings) = engine::restrictions(project, &self.folder, client);
+                    all.bans.extend(bans);
+                    all.tools.extend(tools);
+                    files.extend(settings);
+                }
+                all
             });
             let mut own = namespace.own_switches.leave_out_of(all.clone());
             let mut transport = None;

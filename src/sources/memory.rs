@@ -21,7 +21,7 @@ pub struct Memory {
     pub real: Option<PathBuf>,
     /// Without front matter.
     pub text: String,
-    /// The `paths:` of its front matter.
+    /// The globs to which its front matter narrows it.
     pub paths: Vec<String>,
     pub imports: Vec<(Range<usize>, Import)>,
     /// Only its owner can read it, or one of its imports.
@@ -55,11 +55,7 @@ impl Memory {
             let refused = |problem: Diagnostic| Some(Import::Refused(problem.in_file(&file.name)));
             Some((range, import.unwrap_or_else(refused)?))
         });
-        let paths = match front.fields.get("paths") {
-            Some(Value::Array(paths)) => paths.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
-            Some(Value::String(path)) => vec![path.clone()],
-            _ => Vec::new(),
-        };
+        let paths = conditions(path, &front);
         let imports: Vec<_> = imports.collect();
         let private = file.blob.private || imports.iter().any(|(_, it)| matches!(it, Import::File(it) if it.private));
         let mut links = links::find(folder, path, &text, None);
@@ -137,4 +133,25 @@ impl Memory {
         text.push_str(&self.text[done..]);
         text.trim_start_matches('\n').trim_end().to_owned() + &appendix
     }
+}
+
+/// `paths:`, or the key that the file's ending brings with it, which parts its globs with commas.
+fn conditions(path: &str, front: &Markdown) -> Vec<String> {
+    let listed = |key| match front.fields.get(key) {
+        Some(Value::Array(globs)) => globs.iter().filter_map(Value::as_str).collect(),
+        other => Vec::from_iter(other.and_then(Value::as_str)),
+    };
+    let key = match path {
+        _ if path.ends_with(".instructions.md") && front.fields.contains_key("applyTo") => "applyTo",
+        _ if path.ends_with(".mdc") && front.text("alwaysApply").is_none_or(|it| it != "true") => "globs",
+        _ => return listed("paths").into_iter().map(str::to_owned).collect(),
+    };
+    let mut depth = 0;
+    let joined = listed(key).join(",");
+    let globs = joined.split(|c| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        depth == 0 && c == ','
+    });
+    let globs: Vec<_> = globs.map(str::trim).filter(|glob| !glob.is_empty()).map(str::to_owned).collect();
+    if globs.iter().any(|glob| glob == "**" || glob == "**/*") { Vec::new() } else { globs }
 }

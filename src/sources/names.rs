@@ -33,7 +33,7 @@ pub fn of_command<'a>(job: &Job, path: &'a str) -> &'a str {
         None if job.pattern.is_literal() => last_part(path),
         None => &path[job.pattern.folder().len()..],
     };
-    inner.strip_suffix(".md").or(inner.strip_suffix(".toml")).unwrap_or(inner)
+    [".prompt.md", ".md", ".toml"].iter().find_map(|ending| inner.strip_suffix(ending)).unwrap_or(inner)
 }
 
 /// Whether `name` can be nothing but one folder's name.

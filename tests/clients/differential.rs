@@ -270,6 +270,13 @@ fn codex_agrees_with_the_list() {
 
 #[test]
 #[ignore = "needs the real clients"]
+fn copilot_agrees_with_the_list() {
+    let others = ["claude", "codex", "gemini", "opencode", "cursor"];
+    assert_agreement(some_seeds(2, 1000..1016), World::for_copilot, &["copilot"], &others);
+}
+
+#[test]
+#[ignore = "needs the real clients"]
 fn claude_and_codex_agree_with_it_together() {
     let both = |seed| World::with_codex(World::for_claude(seed));
     assert_agreement(

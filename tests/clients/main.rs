@@ -13,6 +13,7 @@ mod administered;
 mod adopt;
 mod compile;
 mod conformance;
+mod copilot;
 mod corners;
 mod differential;
 mod discovery;

@@ -1,6 +1,8 @@
 //! The token estimates against what the real clients send, at four bytes a token. `--nocapture` shows the figures.
 
+use ctx::clients::adapter;
 use ctx::clients::{claude, codex};
+use ctx::model::Client;
 use ctx::model::{Inventory, Kind};
 use serde_json::{Map, json};
 
@@ -182,4 +184,26 @@ fn gemini_and_opencode_estimates_follow_the_request() {
         assert_all_follow("gemini", "~/.gemini/agents/*.md", "GEMINI.md");
         assert_all_follow("opencode", "~/.config/opencode/agents/*.md", "AGENTS.md");
     }
+}
+
+#[test]
+#[ignore = "needs the real clients"]
+fn copilot_estimates_follow_the_request() {
+    if std::env::var_os("CTX_FULL").is_none() {
+        return;
+    }
+    let steps: [Step; 4] = [
+        ("4 memory files", claude_memory),
+        ("20 agents", |it| described(it, ".github/agents/*.md", 20)),
+        ("20 skills", |it| described(it, ".github/skills/*/SKILL.md", 20)),
+        ("built-in agents and skills off", |it| {
+            let agents = ["explore", "task", "code-review", "research", "security-review"];
+            let skills = ["customize-cloud-agent", "github-pr-media"];
+            let settings = json!({ "subagents": { "disabledSubagents": agents }, "disabledSkills": skills });
+            it.write("~/.copilot/settings.json", settings.to_string());
+        }),
+    ];
+    assert_follows(&steps, |world| {
+        (inventory(world, |search| adapter(Client::Copilot).discover(search)), world.launch("copilot").run())
+    });
 }

@@ -13,6 +13,8 @@ mod quiet;
 mod roles;
 mod publishing;
 mod copies;
+mod copilot;
+mod cursor;
 mod doctor;
 mod dropped;
 mod edge;

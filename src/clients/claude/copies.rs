@@ -111,12 +111,14 @@ pub fn memory(render: &mut Render) {
             continue;
         }
         let diagnostics = &mut render.out.diagnostics;
-        let (front, text) = if when.is_empty() {
+        let (paths, text) = if when.is_empty() {
             (String::new(), memory.inlined(&mut loaded, diagnostics))
         } else {
             let paths: String = when.iter().map(|glob| format!("  - {}\n", json!(glob))).collect();
-            (format!("---\npaths:\n{paths}---\n"), memory.inlined(&mut loaded.clone(), diagnostics))
+            (format!("paths:\n{paths}"), memory.inlined(&mut loaded.clone(), diagnostics))
         };
+        let fields = paths + render.view.placement.veils.get(&item.id).unwrap_or(&"");
+        let front = if fields.is_empty() { fields } else { format!("---\n{fields}---\n") };
         let copy = memory_copy(render, &item.name);
         let parts = [&front, "<!-- ", &provenance(file), " -->\n\n", &text, "\n"];
         if let Some(flaw) = flaws::memory(parts.iter().map(|part| part.len()).sum()) {

@@ -2,6 +2,7 @@
 
 use crate::clients::flaw::Flaw;
 use crate::clients::generated::{always_loaded, provenance};
+use crate::clients::spec;
 use crate::clients::{Holds, Render, Why, surfaces};
 use crate::context::Item;
 use crate::files::{Project, join, relative, slashed};
@@ -53,7 +54,10 @@ pub fn name_after_sources(project: &Project, items: &mut [Found], ending: &str) 
                 .map(|it| ("", it.trim_start_matches('/'))),
             None => found.key.split_once(surface.path),
         };
-        let Some((outer, copy)) = folders.iter().find_map(split) else { continue };
+        let Some((surface, (outer, copy))) = folders.iter().find_map(|it| Some((it, split(it)?))) else { continue };
+        // Another client's copies keep their sources' ending.
+        let is_own = spec(found.client).writes.iter().any(|it| std::ptr::eq(*it, *surface));
+        let ending = if is_own { ending } else { ".md" };
         let name = copy.strip_suffix(ending).map_or(copy.to_owned(), |stem| format!("{stem}.md")).replace(UP, "../");
         found.name =
             if found.origin == Origin::Parent { relative(&slashed(&project.root), &join(outer, &name)) } else { name };

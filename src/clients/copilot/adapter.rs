@@ -2,10 +2,18 @@
 
 use serde_json::Value;
 
-use super::{copies, discover, servers, settings, surfaces};
-use crate::clients::{Adapter, Dialect, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
-use crate::model::restrictions::Restrictions;
+use super::native;
+use super::{copies, discover, launch, servers, settings, surfaces};
+use crate::clients::Dialect;
+use crate::clients::common::pieces;
+use crate::clients::finder::strings;
+use crate::clients::{Adapter, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
+use crate::context::Item;
+use crate::model::Client;
+use crate::model::restrictions::{Effect, Restrictions, Tools};
 use crate::model::{Diagnostics, Inventory, Kind, Result, Server};
+use crate::profile::Integration;
+use crate::profile::SourceKind;
 use crate::sources::Definition;
 
 pub struct Copilot;
@@ -19,6 +27,10 @@ impl Adapter for Copilot {
         &super::hooks::DIALECT
     }
 
+    fn goes_by(&self, name: &str) -> bool {
+        name == self.spec().mcp_name || name.starts_with("Visual Studio Code")
+    }
+
     fn discover(&self, search: &Search) -> Inventory {
         let mut inventory = discover::discover(search);
         common::copies::name_after_sources(search.project, &mut inventory.items, copies::MEMORY_ENDING);
@@ -26,15 +38,28 @@ impl Adapter for Copilot {
     }
 
     fn restrictions(&self, search: &Search) -> Restrictions {
-        discover::discover(search).restrictions
+        discover::restrictions(search)
     }
 
     fn key_of(&self, definition: &Definition) -> String {
-        definition.alias().unwrap_or_else(|| definition.name.clone())
+        copies::key_of(definition)
     }
 
     fn accepts(&self, definition: &Definition) -> bool {
         copies::takes_claudes(definition)
+    }
+
+    fn memory_veil(&self) -> Option<&'static str> {
+        Some(copies::NOT_FOR_COPILOT)
+    }
+
+    fn rules_in_extra(&self, server: &Server) -> Vec<(Effect, Tools)> {
+        let listed = |key| server.extra.get(key).map(|list| Vec::from_iter(strings(list).map(str::to_owned)));
+        let all_but = listed("tools").filter(|tools| !tools.iter().any(|tool| tool == "*"));
+        let all_but = all_but.map(|tools| Tools::AllBut { server: server.name.clone(), tools });
+        let named =
+            listed("excludeTools").into_iter().flatten().map(|tool| Tools::Named { server: server.name.clone(), tool });
+        named.chain(all_but).map(|tools| (Effect::Deny, tools)).collect()
     }
 
     fn translate(&self, render: &mut Render, want: Want) {
@@ -53,12 +78,47 @@ impl Adapter for Copilot {
 
     fn finish(&self, render: &mut Render) {
         copies::memory(render);
+        copies::judge_in_place(render);
+        servers::report_hidden(render);
+        settings::keep_plugins(render);
+        settings::follow_plugins(render);
+        pieces::lack(
+            render,
+            Integration::StatusLine,
+            "takes a status line only from the user's own settings",
+            "see `ctx status`",
+        );
+        pieces::lack(
+            render,
+            Integration::Hook,
+            "shows no notice of a hook at its start",
+            "start it with `ctx run copilot`",
+        );
+        pieces::slash_command(render, "ctx/SKILL.md", |description, text| {
+            format!(
+                "---\nname: ctx\ndescription: {}\ndisable-model-invocation: true\n---\n{text}",
+                Value::from(description)
+            )
+        });
+    }
+
+    /// A prompt file is for VS Code, and Claude Code's copy of it gives the CLI the same command.
+    fn foresee(&self, items: &[Item]) -> Vec<(usize, bool)> {
+        let own = || items.iter().filter(|item| item.client == Client::Copilot && item.kind == Kind::Skill);
+        let prompts = own().filter(|it| {
+            it.in_place
+                && it.is_enabled_by_profile()
+                && discover::is_for_editor(it.found().and_then(|it| it.absence.as_ref()))
+        });
+        let names: Vec<_> = prompts.map(|item| &item.name).collect();
+        own()
+            .filter(|it| it.defined.is_none() && it.loaded() && names.contains(&&it.name))
+            .map(|it| (it.id, true))
+            .collect()
     }
 
     fn launch_args(&self, launch: Launch) -> (Invocation, Diagnostics) {
-        let servers = (!launch.overrides.is_empty())
-            .then(|| ["--additional-mcp-config".to_owned(), Value::from(launch.overrides).to_string()]);
-        (Invocation { args: servers.into_iter().flatten().collect(), ..Invocation::default() }, Diagnostics::default())
+        (launch::invocation(launch), Diagnostics::default())
     }
 }
 
@@ -67,17 +127,22 @@ impl Reverse for Copilot {
         servers::read(name, table)
     }
 
+    fn restate(&self, kind: SourceKind, name: &str, text: &str) -> Option<Result<String>> {
+        native::restate(kind, name, text).map(Ok)
+    }
+
     fn switch_at<'a>(&self, path: &[&'a str], value: &'a Value) -> Option<(bool, Kind, &'a str)> {
         match *path {
             [settings::SERVERS_OFF] => Some((false, Kind::Server, value.as_str()?)),
             [settings::SKILLS_OFF] => Some((false, Kind::Skill, value.as_str()?)),
-            ["enabledPlugins", name] => Some((value.as_bool()?, Kind::Plugin, name)),
+            _ if path == settings::AGENTS_OFF => Some((false, Kind::Agent, value.as_str()?)),
+            [settings::PLUGINS, name] => Some((value.as_bool()?, Kind::Plugin, name)),
             _ => None,
         }
     }
 
     fn keys_with_words(&self) -> &'static [&'static str] {
-        &[settings::SERVERS_OFF, settings::SKILLS_OFF, "enabledPlugins"]
+        &[settings::SERVERS_OFF, settings::SKILLS_OFF, settings::PLUGINS]
     }
 
     fn personal_files(&self) -> &'static [&'static str] {

@@ -3,13 +3,17 @@
 mod adapter;
 mod copies;
 mod discover;
+mod flaws;
 mod hooks;
 mod permissions;
 mod isolation;
+mod launch;
+mod native;
 mod pricing;
 mod probe;
 mod servers;
 mod settings;
+mod stubs;
 mod surfaces;
 
 pub use adapter::Copilot;

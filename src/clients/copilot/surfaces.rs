@@ -9,17 +9,23 @@ use crate::files::Machine;
 use crate::model::Scope;
 
 /// A `.mcp.json` hides it, even an empty one.
-static OWN_SERVERS: Surface = Surface { path: ".github/mcp.json", ..claude::surfaces::SERVERS };
-pub static SETTINGS: Surface =
-    Surface::new(".github/copilot/settings.json", Form::Document(Format::Json), &[Holds::Settings]);
+pub static OWN_SERVERS: Surface = Surface { path: ".github/mcp.json", ..claude::surfaces::SERVERS };
+pub static SETTINGS: Surface = Surface {
+    faults: super::flaws::settings,
+    ..Surface::new(".github/copilot/settings.json", Form::Document(Format::Json), &[Holds::Settings])
+};
 pub static LOCAL_SETTINGS: Surface =
     Surface { path: ".github/copilot/settings.local.json", scope: Scope::Personal, ..SETTINGS };
 pub static HOOKS: Surface = Surface::new(".github/hooks/", Form::Copies, &[Holds::Hooks]);
 pub static USER_HOOKS: Surface = HOOKS.in_home(folder, "hooks/");
 static MEMORY: Surface = Surface::new(".github/instructions/ctx/", Form::Copies, &[Holds::Memory]);
-static AGENTS: Surface = Surface::new(".github/agents/", Form::Copies, &[Holds::Agents]);
-/// A command is a skill that only the user can call.
-static SKILLS: Surface = Surface::new(".github/skills/", Form::Copies, &[Holds::Skills, Holds::Commands]);
+pub static AGENTS: Surface = Surface::new(".github/agents/", Form::Translations, &[Holds::Agents]);
+/// A command becomes a skill.
+pub static SKILLS: Surface = Surface::new(".github/skills/", Form::Copies, &[Holds::Skills, Holds::Commands]);
+/// Only VS Code reads these two. They can be sources, and get no output.
+pub static PROMPTS: Surface = Surface::new(".github/prompts/", Form::Copies, &[Holds::Commands]);
+pub const EDITOR_SERVERS: &str = ".vscode/mcp.json";
+pub const PROMPT_ENDING: &str = ".prompt.md";
 
 const USER_FILE: Surface = Surface::new("", Form::Document(Format::Jsonc), &[]);
 pub static STATE: Surface = USER_FILE.in_home(folder, "config.json");
@@ -38,6 +44,7 @@ pub static SPEC: Spec = Spec {
         &AGENTS,
         &codex::surfaces::SKILLS,
         &SKILLS,
+        &PROMPTS,
         &OWN_SERVERS.in_home(folder, "mcp-config.json"),
         &Surface { holds: SETTINGS.holds, ..USER_FILE.in_home(folder, "settings.json") },
         &MEMORY.in_home(folder, "instructions/ctx/"),
@@ -63,7 +70,9 @@ pub static SPEC: Spec = Spec {
         ".github/copilot-instructions.md",
         ".github/instructions",
         ".github/mcp.json",
+        ".github/prompts",
         ".github/skills",
+        EDITOR_SERVERS,
     ],
     server_shape: &claude::SERVER_SHAPE,
     costs: &Costs {
@@ -75,6 +84,6 @@ pub static SPEC: Spec = Spec {
     },
     asks_for_approval: false,
     withholds_variables: false,
-    mcp_name: "github-copilot-developer",
+    mcp_name: "copilot-cli",
     lists_tools_late: false,
 };

@@ -17,9 +17,13 @@ pub const MEMORY_ENDING: &str = ".mdc";
 pub fn takes_claudes(definition: &Definition) -> bool {
     match &definition.body {
         Body::Agent(agent) => {
-            let has_own = ["cursor", "model"].iter().any(|key| agent.markdown.fields.contains_key(*key));
-            let is_plain =
-                agent.text.lines().any(|line| line.strip_prefix("description: ") == Some(&definition.description));
+            let front = &agent.markdown;
+            let has_own = front.fields.contains_key("cursor") || front.text("model").is_some_and(|it| it != "inherit");
+            let has_line =
+                |key: &str, value: &str| agent.text.lines().any(|line| line.split_once(": ") == Some((key, value)));
+            let is_plain = has_line("name", &definition.name)
+                && has_line("description", &definition.description)
+                && !agent.text[front.body..].trim().is_empty();
             is_plain && !has_own && !Limits::of(&agent.markdown.fields).are_set()
         }
         body => matches!(body, Body::Skill(_)),
@@ -33,13 +37,27 @@ pub fn define(render: &mut Render, item: &Item, definition: &Definition) {
     let (Some(parts), file) = (agent::parts(render, definition), &definition.file) else { return };
     if matches!(definition.body, Body::Command { .. }) {
         let target = render.usual_target(Holds::Commands, &format!("{}.md", file_stem(&item.name)));
+        if parts.body.contains("$ARGUMENTS") {
+            let reason = "Cursor documents no `$ARGUMENTS`, and sends what the user types after the command's text";
+            render.fall_short(item, Enforcement::Partial, reason, "word the command so that it reads well either way");
+        }
         return render
             .copy(item, target, file, || format!("{}\n\n<!-- {} -->\n", parts.body, provenance(file)).into_bytes());
     }
-    if parts.limits.are_set() {
-        parts.lose_limit(render, item, "readonly", "limit an agent's tools, except to reading");
-    }
+
     let is_read_only = ![Tool::Write, Tool::Edit].iter().any(|tool| parts.limits.permit(tool));
+    let is_kept = is_read_only
+        && parts.limits.allowed.is_none()
+        && parts.limits.denied.iter().all(|it| matches!(it, Tool::Write | Tool::Edit | Tool::Other(_)));
+    if parts.limits.are_set() && !is_kept && !parts.own.contains_key("readonly") {
+        let reason = match is_read_only {
+            true => "Cursor makes it read-only, but has no list of tools, so it keeps all that change nothing",
+            false => "Cursor has no list of tools for an agent, so it keeps all",
+        };
+        let remedy =
+            "leave Cursor out with `client=`, or accept that with `readonly` under `cursor:` in its front matter";
+        render.fall_short(item, Enforcement::Partial, reason, remedy);
+    }
     let (name, description) = (Some(item.name.as_str().into()), Some(definition.description.as_str().into()));
     let fields = parts.over([
         ("name", name),
@@ -63,6 +81,19 @@ fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// The globs that the braces in `glob` stand for, as far as those are few.
+fn alternatives(glob: &str) -> Vec<String> {
+    const MOST_COMMAS: usize = 12;
+    let braces = glob.split_once('}').and_then(|(start, rest)| Some((start.rsplit_once('{')?, rest)));
+    match braces.filter(|_| glob.matches(',').count() <= MOST_COMMAS) {
+        Some(((start, inner), rest)) => {
+            let all = inner.split(',').flat_map(|word| alternatives(&[start, word, rest].concat()));
+            Vec::from_iter(all.collect::<indexmap::IndexSet<_>>())
+        }
+        None => vec![glob.to_owned()],
+    }
+}
+
 pub fn memory(render: &mut Render) {
     for memory in copies::memory(render) {
         if render.is_global() {
@@ -70,19 +101,17 @@ pub fn memory(render: &mut Render) {
             render.rule_out(memory.item, reason, "paste it into Cursor's settings, or leave Cursor out with `client=`");
             continue;
         }
-        if memory.when.iter().any(|glob| glob.contains(',')) {
+        // Cursor splits the line at each comma.
+        let globs: Vec<_> = memory.when.iter().flat_map(|glob| alternatives(glob)).collect();
+        if globs.iter().any(|glob| glob.contains(',')) {
             render.fall_short(
                 memory.item,
                 Enforcement::Partial,
                 "Cursor splits a glob at each comma",
-                "write one glob for each alternative",
+                "write `?` in its place",
             );
         }
-        let globs = if memory.when.is_empty() {
-            String::new()
-        } else {
-            format!("globs: {}\n", one_line(&memory.when.join(",")))
-        };
+        let globs = if globs.is_empty() { String::new() } else { format!("globs: {}\n", one_line(&globs.join(","))) };
         let front = format!("---\n{globs}alwaysApply: {}\n---\n", memory.when.is_empty());
         memory.copy(render, &copies::memory_path(&memory.item.name, MEMORY_ENDING), &front, &memory.text);
     }

@@ -6,6 +6,7 @@ mod discover;
 mod hooks;
 mod permissions;
 mod servers;
+mod settings;
 mod surfaces;
 
 pub use adapter::Cursor;

@@ -11,19 +11,29 @@ use crate::files::Machine;
 pub static SERVERS: Surface = Surface {
     tables: &[&servers::SHAPE],
     is_read_from_above: false,
+    faults: servers::faults,
     ..Surface::new(".cursor/mcp.json", Form::Document(Format::Jsonc), &[Holds::Servers])
 };
 /// Only its CLI reads this one.
-static SETTINGS: Surface = Surface::new(".cursor/cli.json", Form::Document(Format::Json), &[Holds::Settings]);
+pub static SETTINGS: Surface = Surface {
+    faults: super::settings::faults,
+    ..at_root(".cursor/cli.json", Form::Document(Format::Json), &[Holds::Settings])
+};
+pub static USER_SETTINGS: Surface = SETTINGS.in_home(cli_folder, "cli-config.json");
 pub static HOOKS: Surface = Surface {
     is_read_from_above: false,
     ..Surface::new(".cursor/hooks.json", Form::Document(Format::Jsonc), &[Holds::Hooks])
 };
 pub static USER_HOOKS: Surface = HOOKS.in_home(folder, "hooks.json");
 static MEMORY: Surface = Surface::new(".cursor/rules/ctx/", Form::Copies, &[Holds::Memory]);
-static AGENTS: Surface = Surface::new(".cursor/agents/", Form::Copies, &[Holds::Agents]);
-static SKILLS: Surface = Surface::new(".cursor/skills/", Form::Copies, &[Holds::Skills]);
-static COMMANDS: Surface = Surface::new(".cursor/commands/", Form::Copies, &[Holds::Commands]);
+static AGENTS: Surface = at_root(".cursor/agents/", Form::Translations, &[Holds::Agents]);
+static SKILLS: Surface = at_root(".cursor/skills/", Form::Copies, &[Holds::Skills]);
+static COMMANDS: Surface = at_root(".cursor/commands/", Form::Copies, &[Holds::Commands]);
+
+/// One that counts only in the folder that Cursor opens.
+const fn at_root(path: &'static str, form: Form, holds: &'static [Holds]) -> Surface {
+    Surface { is_read_from_above: false, ..Surface::new(path, form, holds) }
+}
 
 pub fn folder(machine: &Machine) -> PathBuf {
     machine.home.join(".cursor")
@@ -47,7 +57,7 @@ pub static SPEC: Spec = Spec {
         &SKILLS,
         &COMMANDS,
         &SERVERS.in_home(folder, "mcp.json"),
-        &SETTINGS.in_home(cli_folder, "cli-config.json"),
+        &USER_SETTINGS,
         &AGENTS.in_home(folder, "agents/"),
         &codex::surfaces::USER_SKILLS,
         &SKILLS.in_home(folder, "skills/"),
@@ -55,7 +65,7 @@ pub static SPEC: Spec = Spec {
     ],
     reads: &[&claude::surfaces::AGENTS, &claude::surfaces::SKILLS, &claude::surfaces::USER_SKILLS],
     prefers_own: true,
-    expands: None,
+    expands: Some(|text| text.find("${")),
     instructions: ".cursorrules",
     signs: &[".cursor"],
     server_shape: &servers::SHAPE,

@@ -24,8 +24,17 @@ impl Finder<'_> {
     }
 
     pub fn parse_config(&self, file: Text, origin: Origin) -> Option<Config> {
+        self.parse_config_as(
+            surface::format_of(self.project, &surface::target_of(self.project, &file.path)),
+            file,
+            origin,
+        )
+    }
+
+    /// For a file whose name does not tell its format.
+    pub fn parse_config_as(&self, format: Format, file: Text, origin: Origin) -> Option<Config> {
         let source = Source::new(self.project.display(&file.path), Some(file.real.clone()), file.text);
-        let format = surface::format_of(self.project, &surface::target_of(self.project, &file.path));
+
         let source = self.project.judged(source);
         let parsed = Document::parse_for(self.client, format, source.clone());
         // What an apply is about to heal has to be planned as it will be then.

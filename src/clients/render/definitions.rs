@@ -4,7 +4,9 @@ use super::Render;
 use crate::clients::{Adapter, Holds, Want, runtime, spec};
 use crate::context::{Defined, DefinedServer, Item};
 use crate::files::Project;
-use crate::model::{Client, Code, Diagnostic, Enforcement, GATEWAY, Kind, Origin, Server, Subject, Transport, Verb};
+use crate::model::{
+    Client, Clients, Code, Diagnostic, Enforcement, GATEWAY, Kind, Origin, Server, Subject, Transport, Verb,
+};
 use crate::profile::Integration;
 use crate::sources::Definition;
 
@@ -75,8 +77,11 @@ impl Render<'_> {
     pub(super) fn gateway(&mut self, adapter: &dyn Adapter) -> Option<Server> {
         // Those that are off count too, so that the entry stays the same when a person switches them.
         let served = self.items().filter(|item| item.is_behind_gateway());
-        let servers: Vec<_> = served.clone().filter_map(Item::server).map(|it| &it.server).collect();
-        let toolboxes = served.clone().filter_map(|item| match &item.defined {
+        // Clients that read one file start one gateway, so its entry has to suit them all.
+        let readers: Clients = self.fellow_readers().collect();
+        let all = self.view.context.items.iter().filter(|item| item.is_behind_gateway() && readers.has(item.client));
+        let servers: Vec<_> = all.clone().filter_map(Item::server).map(|it| &it.server).collect();
+        let toolboxes = all.filter_map(|item| match &item.defined {
             Some(Defined::Toolbox(toolbox)) => Some(&**toolbox),
             _ => None,
         });
@@ -87,7 +92,6 @@ impl Render<'_> {
         // `integrate manage` wants the gateway even with nothing behind it.
         let manage = self.integration(Integration::Manage).and_then(|why| why.asked_by);
         let span = asked_by.or(manage.as_ref())?;
-        // Clients that read one file start one gateway.
         let client = self.fellow_readers().next().unwrap_or(self.client);
         let mut server = runtime::gateway(&servers, &toolboxes.collect::<Vec<_>>(), client, self.is_global());
         server.env.extend(self.view.session.map(|name| (crate::clients::SESSION_PROFILE.to_owned(), name.to_owned())));

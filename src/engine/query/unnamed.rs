@@ -22,8 +22,15 @@ pub fn unnamed_items(resolution: &Resolution) -> Vec<Diagnostic> {
     let (project, mut problems) = (&resolution.snapshot.project, Diagnostics::default());
     let in_editor = problems.keep(editor_servers(resolution)).unwrap_or_default();
     let (others, faults) = survey::other_clients(resolution, &KINDS, in_editor);
-    let is_own =
-        |item: &&Item| KINDS.contains(&item.kind) && item.origin == Origin::Project && item.foreign().is_some();
+    let editor_file = project.root.join(EDITOR.path);
+    // A client that lists the editor's servers does not start them, so they count once, as the editor's.
+    let is_listed_only =
+        |found: &Found| found.client != EDITOR.client && found.place.as_ref().is_some_and(|it| it.file == editor_file);
+    let is_own = |item: &&Item| {
+        KINDS.contains(&item.kind)
+            && item.origin == Origin::Project
+            && item.foreign().is_some_and(|it| !is_listed_only(it))
+    };
     // Nothing turns an item off in a client that is not named, and a definition vouches only for its equal.
     let is_accounted_for = |item: &Item| match item.server().zip(item.found().and_then(|it| it.table.as_ref())) {
         Some((defined, table)) => {
@@ -54,7 +61,7 @@ pub fn unnamed_items(resolution: &Resolution) -> Vec<Diagnostic> {
     problems.into_iter().collect()
 }
 
-/// The editor's file is no client's, so discovery passes over it.
+/// The editor's file counts whichever clients the profile names.
 fn editor_servers(resolution: &Resolution) -> Result<Vec<Found>> {
     let (project, file) = (&resolution.snapshot.project, resolution.snapshot.project.root.join(EDITOR.path));
     let Some(document) = editor_file(resolution)?.filter(|_| !project.global) else { return Ok(Vec::new()) };

@@ -16,10 +16,9 @@ use super::tree::real_path;
 use super::{Machine, Project, slashed};
 use crate::model::{Code, Diagnostic, Result};
 use crate::platform;
-use ignore::Rules;
 use settings::Settings;
 
-pub use ignore::{EXCLUDE_FILE, Ignorer, exclude_line};
+pub use ignore::{EXCLUDE_FILE, Ignorer, Rules, exclude_line};
 pub use repository::Repository;
 
 /// Each of git's files is read once, when it is first needed. Outside a repository only `.gitignore` files count.

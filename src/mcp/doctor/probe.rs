@@ -140,7 +140,7 @@ fn offer(instructions: &str, tools: &[Object]) -> Offer {
 
 /// The version of `client`, if it is installed.
 pub fn client_version(client: Client, host: &Host) -> Option<String> {
-    let mut command = host.command(&client.to_string(), &IndexMap::new()).ok()?;
+    let mut command = host.command(client.program(), &IndexMap::new()).ok()?;
     command.envs(host.project.machine.variables()).arg("--version");
     let output = run::run(command, VERSION_SECONDS, run::channel()).ok()?;
     output.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit())).map(str::to_owned)

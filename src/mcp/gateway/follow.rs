@@ -94,7 +94,7 @@ impl Gateway {
 
     /// For a client that [lists tools late](crate::clients::Spec::lists_tools_late).
     pub(super) fn await_list(&self, state: MutexGuard<'_, State>) {
-        let client: Option<String> = self.client.hello().object("clientInfo").and_then(|info| info.get("name"));
+        let client = self.client_name();
         if Client::ALL
             .iter()
             .map(|&it| spec(it))

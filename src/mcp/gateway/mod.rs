@@ -97,6 +97,10 @@ impl Gateway {
         source
     }
 
+    fn client_name(&self) -> Option<String> {
+        self.client.hello().object("clientInfo")?.get("name")
+    }
+
     fn sources(&self) -> Vec<Source> {
         lock(&self.state).loaded.values().map(|loaded| loaded.source.clone()).collect()
     }
@@ -122,6 +126,9 @@ impl Service for Gateway {
     fn handle(self: &Arc<Self>, message: Message) {
         if !message.is_request() {
             return self.sources().iter().for_each(|source| source.notify(&message));
+        }
+        if self.profiles.greeter.get().is_none() && !message.is(PING) && self.profiles.meet(self.client_name()) {
+            lock(&self.state).watched.expire();
         }
         // Looking at the files first means that no call slips through after `ctx apply` has disabled its server.
         self.follow_files();

@@ -39,6 +39,11 @@ impl Watched {
         true
     }
 
+    /// Has the next [`Self::refresh`] read them in any case.
+    pub fn expire(&mut self) {
+        self.stamps = None;
+    }
+
     /// The namespace `name` if it may start. If not, a broken profile is the likeliest cause.
     pub fn startable(&self, name: &str) -> Result<&Namespace, String> {
         self.offer.startable(name).map_err(|cause| self.problem.clone().unwrap_or(cause))
