@@ -11,7 +11,7 @@ use super::{Adopter, NO_WORDS, Notes, conflicts, refusal, servers};
 use crate::clients::{Holds, spec};
 use crate::engine::{Draft, Request, Resolution, Snapshot, Toggle};
 use crate::files::{LOCAL_PROFILE, PROFILE};
-use crate::model::{Address, Client, Diagnostics, Found, Kind, Origin, Result, Scope, Slot, Verb};
+use crate::model::{Address, Client, Content, Diagnostics, Found, Kind, Origin, Place, Result, Scope, Slot, Verb};
 use crate::plan::{Action, Plan};
 use crate::state::Record;
 
@@ -88,7 +88,8 @@ fn made_by_hand(
 
     let named = items.iter().filter(|item| item.defined.is_some() || item.is_disabled_by_profile());
     let named = named.filter_map(|item| item.found()?.place.clone());
-    let known: HashSet<_> = owned.iter().map(|(slot, _)| snapshot.place(slot)).chain(named).collect();
+    let known: HashSet<_> =
+        owned.iter().map(|(slot, _)| snapshot.place(slot)).chain(named).chain(wanted_members(snapshot, plan)).collect();
     // A client that passes over a source gets a copy, so the source itself is not among what it finds.
     let sources = items.iter().filter_map(|item| Some((item.client, item.definition()?.file.real.as_deref()?)));
     let sources: HashSet<_> = sources.collect();
@@ -104,10 +105,22 @@ fn made_by_hand(
     let is_new_switch = |toggle: &Toggle| !decided.contains(&(toggle.kind, toggle.name.as_str()));
     let clients = &resolution.program.clients;
     let mut files = OwnFiles::of(&snapshot.project, clients)?;
+    files.written =
+        owned.iter().filter(|(slot, _)| slot.address != Address::File).map(|(slot, _)| slot.target.clone()).collect();
     let (is_new, is_new_switch, is_first) = (&is_new, &is_new_switch, false);
     let own = Adopter { files: &files, clients, share, is_new, is_new_switch, is_first }.nodes(notes);
     let is_local = |found: &&Found| found.kind == Kind::Server && found.origin == Origin::Local;
     files.items = items.iter().filter_map(|item| item.found()).filter(is_local).cloned().collect();
     let local = servers::nodes(&Adopter { files: &files, clients, share, is_new, is_new_switch, is_first }, notes);
     Ok([own, local].concat())
+}
+
+/// Where the members of lists stand that the profile wants. An edited hook has another address than the wanted one.
+fn wanted_members<'a>(snapshot: &'a Snapshot, plan: &'a Plan) -> impl Iterator<Item = Place> + 'a {
+    plan.changes.iter().filter_map(|change| match (&change.slot.address, &change.before, &change.after) {
+        (Address::Member(path, _), Some(Content::Value(actual)), Some(_)) => {
+            Some(Place { address: Address::member(path.clone(), actual), ..snapshot.place(&change.slot) })
+        }
+        _ => None,
+    })
 }
