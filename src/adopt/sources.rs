@@ -116,9 +116,11 @@ fn home_of(kind: Kind, file: &Path) -> (SourceKind, &Path) {
         Kind::Agent => &[(Holds::Agents, SourceKind::Agents)],
         _ => &[(Holds::Skills, SourceKind::Skills), (Holds::Commands, SourceKind::Commands)],
     };
+    // A client may take such a folder's name in the singular too.
+    let is_called = |folder: &Path, name: &str| folder.ends_with(name) || folder.ends_with(name.trim_end_matches('s'));
     let kind_of = |folder: &Path| {
-        let (_, surface) =
-            surfaces().find(|(_, it)| it.is_folder() && it.folder_name().is_some_and(|name| folder.ends_with(name)))?;
+        let (_, surface) = surfaces()
+            .find(|(_, it)| it.is_folder() && it.folder_name().is_some_and(|name| is_called(folder, name)))?;
         kinds.iter().find(|(holds, _)| surface.holds.contains(holds)).map(|it| it.1)
     };
     let holders = || file.ancestors().skip(1).filter_map(|folder| Some((kind_of(folder)?, folder)));
@@ -166,7 +168,17 @@ impl<'a> Group<'a> {
         // A wildcard matches neither a lone file nor a hidden one.
         let is_reached =
             |it: &Member| it.path.strip_prefix(&start).is_some_and(|it| !it.is_empty() && !it.contains("/."));
-        let fits = members.len() == files.len() && members.iter().all(is_reached);
+        // It would give the other clients a rule that this one loads only on request.
+        let is_held_back = |it: &Found| {
+            let lies_there = it.place.as_ref().is_some_and(|place| place.file.starts_with(folder));
+            (it.client, it.kind) == (client, Kind::Memory)
+                && lies_there
+                && it.absence.is_some()
+                && it.tokens > 0
+                && it.link_target.is_none()
+        };
+        let is_exact = !(adopter.share && adopter.files.items.iter().any(is_held_back));
+        let fits = is_exact && members.len() == files.len() && members.iter().all(is_reached);
         Self { client, kind, glob: fits.then(|| glob(kind, &start, &members)), members }
     }
 

@@ -2,10 +2,13 @@
 
 use serde_json::Value;
 
-use crate::model::KeyPath;
+use crate::document::Document;
+use crate::model::{Client, Code, Diagnostic, KeyPath};
 
 #[derive(Clone, Copy)]
 pub enum Shape {
+    /// A key that is known, and judged elsewhere.
+    Any,
     Flag,
     Text,
     Number,
@@ -15,6 +18,7 @@ pub enum Shape {
     List,
     Texts,
     OneOf(&'static [&'static str]),
+    FalseOrTable,
     /// One of these words, or a table.
     OneOfOrTable(&'static [&'static str]),
 }
@@ -25,6 +29,8 @@ pub type Shapes = [(&'static str, Shape)];
 impl Shape {
     fn fits(self, value: &Value) -> bool {
         match self {
+            Self::Any => true,
+            Self::FalseOrTable => *value == false || value.is_object(),
             Self::Flag => value.is_boolean(),
             Self::Text => value.is_string(),
             Self::Number => value.is_number(),
@@ -39,6 +45,8 @@ impl Shape {
 
     fn wording(self) -> String {
         match self {
+            Self::Any => "any value".to_owned(),
+            Self::FalseOrTable => "an object or false".to_owned(),
             Self::Flag => "true or false".to_owned(),
             Self::Text => "a string".to_owned(),
             Self::Number => "a number".to_owned(),
@@ -77,4 +85,20 @@ fn visit(value: &Value, path: Option<&str>, keys: &mut KeyPath, found: &mut impl
         visit(field, rest, keys, found);
         keys.pop();
     }
+}
+
+/// An error for each of the `faults` in `document`, for any of which `client` drops all of the file called `file`.
+pub fn fatal(
+    client: Client,
+    document: &Document,
+    file: &str,
+    faults: Vec<(KeyPath, String)>,
+) -> Vec<(KeyPath, Diagnostic)> {
+    let describe = |(path, help): (KeyPath, String)| {
+        let message = format!("{} ignores all of {file}, because of `{}`", client.title(), path.join("."));
+        let problem = Diagnostic::error(Code::SettingsIgnored, message).with_help(help);
+        let problem = problem.at(document.span(&path).as_ref(), "not a valid value");
+        (path, problem)
+    };
+    faults.into_iter().map(describe).collect()
 }

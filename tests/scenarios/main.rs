@@ -13,6 +13,8 @@ mod quiet;
 mod roles;
 mod publishing;
 mod copies;
+mod copilot;
+mod cursor;
 mod doctor;
 mod dropped;
 mod edge;
@@ -21,6 +23,7 @@ mod faults;
 mod formatting;
 mod gate;
 mod gateway;
+mod gemini_opencode;
 mod git_presets;
 #[cfg(unix)]
 mod git_servers;

@@ -1,12 +1,9 @@
 //! Gemini CLI, as the rest of ctx sees it.
 
-use serde_json::Value;
-
-use super::{approvals, copies, discover, servers, settings, surfaces};
-use crate::clients::{Adapter, ByHand, Dialect, Invocation, Launch, Render, Reverse, Search, Spec, Want, common};
-use crate::files::Project;
-use crate::model::restrictions::Restrictions;
-use crate::model::{Diagnostics, Inventory, Kind, Result, Server};
+use super::{approvals, copies, discover, fragments, integrations, memory, restrictions, servers, settings, surfaces};
+use crate::clients::{Adapter, Dialect, Invocation, Launch, Render, Search, Spec, Want, common};
+use crate::model::restrictions::{Effect, Restrictions, Tools};
+use crate::model::{Diagnostics, Inventory, Server};
 
 pub struct Gemini;
 
@@ -29,6 +26,11 @@ impl Adapter for Gemini {
         discover::discover(search).restrictions
     }
 
+    fn rules_in_extra(&self, server: &Server) -> Vec<(Effect, Tools)> {
+        let denied = restrictions::denied_in(&server.name, &server.extra.clone().into());
+        denied.into_iter().map(|tools| (Effect::Deny, tools)).collect()
+    }
+
     fn key_of(&self, definition: &crate::sources::Definition) -> String {
         copies::key_of(definition)
     }
@@ -38,7 +40,7 @@ impl Adapter for Gemini {
             Want::Server(defined, item) => servers::define(render, defined, item),
             Want::Source(item, definition) => copies::define(render, item, definition),
             Want::Switch(item, on) => settings::switch(render, item, on),
-            Want::Settings(fragment) => settings::add_fragment(render, fragment),
+            Want::Settings(fragment) => fragments::add(render, fragment),
             Want::Guardrails(all) => {
                 super::permissions::add(render, all);
                 super::hooks::add(render, all)
@@ -48,8 +50,14 @@ impl Adapter for Gemini {
     }
 
     fn finish(&self, render: &mut Render) {
-        copies::memory(render);
+        memory::add(render);
         approvals::record(render);
+        integrations::add(render);
+        settings::report_subfolders(render);
+    }
+
+    fn lists_items_beside_servers(&self) -> bool {
+        true
     }
 
     fn asks_about_agents(&self) -> bool {
@@ -60,28 +68,5 @@ impl Adapter for Gemini {
     fn launch_args(&self, launch: Launch) -> (Invocation, Diagnostics) {
         let folder = (!launch.project.global).then(|| launch.project.root.clone());
         (Invocation { folder, ..Invocation::default() }, Diagnostics::default())
-    }
-}
-
-impl Reverse for Gemini {
-    fn read_server(&self, name: &str, table: &Value) -> Result<Server> {
-        servers::read(name, table)
-    }
-
-    fn switch_at<'a>(&self, path: &[&'a str], value: &'a Value) -> Option<(bool, Kind, &'a str)> {
-        match *path {
-            ["mcp", "excluded"] => Some((false, Kind::Server, value.as_str()?)),
-            ["skills", "disabled"] => Some((false, Kind::Skill, value.as_str()?)),
-            ["agents", "overrides", name, "enabled"] => Some((value.as_bool()?, Kind::Agent, name)),
-            _ => None,
-        }
-    }
-
-    fn guardrails(&self, project: &Project) -> Vec<ByHand> {
-        super::hooks::by_hand(project)
-    }
-
-    fn keys_with_words(&self) -> &'static [&'static str] {
-        &["agents", "context", "skills"]
     }
 }

@@ -2,6 +2,9 @@
 
 mod claude;
 mod codex;
+mod copilot;
+mod gemini;
+mod opencode;
 
 use std::path::{Path, PathBuf};
 
