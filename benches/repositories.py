@@ -69,7 +69,8 @@ def main() -> None:
             "700 MB in 50,000 files": repository(place, "wide", skills(), ballast(49_360)),
         }
         lines = [f'skills "skills/skill7" from="{url}"' for url in urls.values()]
-        reset = f"rm -rf .claude .agents ctx.kdl ctx.lock skills-lock.json {place.home}/.cache {place.home}/.local && sync"
+        kept = f"{place.home}/.cache {place.home}/.local"
+        reset = f"rm -rf .claude .agents ctx.kdl ctx.lock skills-lock.json {kept} && sync"
         adds = [f"{ctx()} add skill {url} skill7 --yes" for url in urls.values()]
         jobs = [Job(add, project(place, f"first{n}", ""), reset) for n, add in enumerate(adds)]
         add = f"{tool('skills')} add {urls['14 MB']} --skill skill7 --agent claude-code codex -y"
