@@ -223,6 +223,6 @@ fn a_personal_preset_is_pinned_outside_the_lock() {
 fn built_in_presets_are_listed_and_shown() {
     let sandbox = Sandbox::new();
     sandbox.ctx("presets").exits(0).says("builtin:lean").says("An allow-list");
-    sandbox.ctx("presets safe").exits(0).says("settings claude").says("Read(~/.ssh/**)");
+    sandbox.ctx("presets safe").exits(0).says("deny read \"~/.ssh/**\"");
     sandbox.ctx("presets laen").exits(2).says("did you mean `builtin:lean`?");
 }

@@ -54,7 +54,7 @@ fn an_own_status_line_is_neither_replaced_nor_shadowed() {
     for file in ["~/.claude/settings.json", ".claude/settings.json", LOCAL] {
         for command in ["~/bin/line.sh", "ctx statusline | tr a-z A-Z"] {
             let sandbox = Sandbox::with_profile("version 1\nintegrate status-line\n");
-            sandbox.write(file, line(command).to_string());
+            sandbox.with_clients().write(file, line(command).to_string());
             let run = sandbox.ctx("apply --yes --force").exits(0);
             assert_eq!(run.stderr.contains("\"$input\" | ctx statusline"), command == "~/bin/line.sh", "{run}");
             assert_eq!(sandbox.json(file), line(command));
@@ -101,7 +101,7 @@ fn exact_duplicates_of_the_hook_are_dropped_and_other_hooks_stay() {
 #[test]
 fn a_committed_hooks_file_takes_no_personal_hook() {
     let sandbox = Sandbox::with_profile("version 1\nintegrate hook\n");
-    sandbox.write(".codex/hooks.json", hooks(&[])).commit();
+    sandbox.with_clients().write(".codex/hooks.json", hooks(&[])).commit();
     sandbox.ctx("apply --yes").exits(0).says("tracked_hooks");
     assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
 }

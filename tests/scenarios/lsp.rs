@@ -122,7 +122,7 @@ fn words_properties_and_values_complete_in_their_place() {
     assert_eq!(editor.offers("use x {\r\n  ¦\r\n"), ["with"]);
     assert_eq!(editor.offers("server a { url \"{\" /* } */ ¦"), ["transport="]);
     assert_eq!(editor.offers("server a { for codex { timeout tool=1 \\\n ¦"), ["startup="]);
-    assert_eq!(editor.offers("server a { }\ndisable ¦"), ["server", "memory", "agent", "skill", "plugin"]);
+    assert_eq!(editor.offers("server a { }\ndisable ¦"), ["server", "memory", "agent", "skill", "plugin", "hook"]);
     assert_eq!(editor.offers("disable agent x optional=¦"), ["#true", "#false"]);
     assert_eq!(editor.offers("disable agent x // ¦"), [""; 0]);
     assert_eq!(editor.completed("memory \"😀\" client=c¦ when=a", "codex"), "memory \"😀\" client=codex when=a");
