@@ -1,5 +1,5 @@
 name: ctx check
-description: Fails when the configuration of Claude Code or Codex differs from ctx.kdl, and annotates what to edit.
+description: Fails when the coding agents' configuration differs from ctx.kdl, and annotates what to edit.
 branding:
   icon: check-circle
   color: blue

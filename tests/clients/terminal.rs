@@ -34,7 +34,7 @@ fn bare_ctx_toggles_plans_and_applies() {
     assert_eq!(sandbox.read("ctx.kdl"), PROFILE);
     tmux.press(&["Enter"]).shows("Applied");
     assert_restored(&tmux, &sandbox, 0);
-    assert!(sandbox.read("ctx.kdl").ends_with("disable server a\n"));
+    assert!(sandbox.read("ctx.local.kdl").ends_with("disable server a\n"));
     sandbox.ctx("check --personal").exits(0);
 }
 

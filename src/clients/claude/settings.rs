@@ -193,7 +193,10 @@ fn exclude(render: &mut Render, item: &Item, why: Why) {
         None => project.locate(&copies::memory_copy(render, &item.name)),
     };
     // An exclude is absolute, so each worktree needs its own, unless it belongs to this one's mode.
-    let is_of_mode = item.decision().is_none_or(|it| matches!(it.layer, Layer::Block { .. }));
+    let is_in_block = |it: &Item| it.decision().map(|it| matches!(it.layer, Layer::Block { .. }));
+    // A file that no rule names is off because it would stand in for one that is.
+    let off = || render.items().filter(|it| it.kind == Kind::Memory && !it.wanted);
+    let is_of_mode = is_in_block(item).unwrap_or_else(|| off().any(|it| is_in_block(it) == Some(true)));
     let paths = match (&project.repository, path.strip_prefix(project.checkout())) {
         (Some(repository), Ok(inner)) if !is_of_mode => {
             repository.checkouts().iter().map(|checkout| checkout.join(inner)).collect()
