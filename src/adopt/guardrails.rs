@@ -39,7 +39,9 @@ pub fn nodes(adopter: &Adopter, notes: &mut Notes) -> Vec<Node> {
         let has_rival =
             |client: Client| all.iter().any(|(other, it)| *other == client && is_rival(&first.what, &it.what));
         let takers: Clients = adopter.clients.iter().copied().filter(|&it| keepers.has(it) || !has_rival(it)).collect();
-        if adopter.share && takers != keepers {
+        // The others get only the first version.
+        let is_first = all[..at].iter().all(|(_, earlier)| !is_rival(&first.what, &earlier.what));
+        if adopter.share && is_first && takers != keepers {
             nodes.push(Node { fallback: kept, ..node(takers, Role::Shares) });
         } else {
             nodes.extend(kept);

@@ -82,6 +82,13 @@ impl Holder {
         keys.iter().flat_map(|keys| tables(value, keys)).filter(|(_, table)| !is_stub(table)).collect()
     }
 
+    /// The server that Gemini CLI's settings can give as one command line, as a table.
+    pub fn unnamed_server(&self, value: &Value) -> Option<(KeyPath, Value)> {
+        let line = value["mcp"]["serverCommand"].as_str().filter(|_| self.client == Client::Gemini)?;
+        let words = shlex::split(line).unwrap_or_else(|| vec![line.to_owned()]);
+        Some((key_path(&["mcp", "serverCommand"]), serde_json::json!({ "command": words })))
+    }
+
     /// The further agents that the file with this `value` declares: their paths from its folder, and what they are.
     pub fn declared_agents<'a>(&self, value: &'a Value) -> Vec<(&'a str, Self)> {
         let roles = value["agents"].as_object().into_iter().flatten().filter(|_| self.client == Client::Codex);

@@ -41,7 +41,10 @@ pub fn in_context(policies: &[Policy], context: &Context, is_foreign: impl Fn(&S
 
 /// The breaches among the servers in `file`, each with the keys of its table.
 pub fn in_file(policies: &[Policy], file: &File) -> Vec<(KeyPath, Diagnostic)> {
-    in_tables(policies, file.holder.client, &file.content, file.holder.servers(file.content.value()))
+    let (mut tables, unnamed) =
+        (file.holder.servers(file.content.value()), file.holder.unnamed_server(file.content.value()));
+    tables.extend(unnamed.iter().map(|(keys, table)| (keys.clone(), table)));
+    in_tables(policies, file.holder.client, &file.content, tables)
 }
 
 /// Whether a server with this `table`, in the spelling of `client`, is a breach.

@@ -300,3 +300,43 @@ fn a_policy_holds_a_repository_to_a_required_presets_hooks_and_denials() {
     std::fs::remove_file(sandbox.path(".codex/rules/ctx.rules")).unwrap();
     sandbox.ctx("check --policy ../home/policy.kdl").exits(1).says("as a required preset has it");
 }
+
+#[test]
+fn a_committed_switch_for_all_hooks_fails_the_strict_check() {
+    for (line, flag) in
+        [("hook a on=stop { command echo; }", ""), ("deny read \".env\"\nintegrate guard", "--personal")]
+    {
+        let sandbox = Sandbox::with_nodes(&format!("clients claude\n{line}\n"));
+        sandbox.write(SETTINGS, r#"{"disableAllHooks": true}"#).ctx("apply --yes --approve").exits(0);
+        sandbox.ctx(&format!("check --strict {flag}")).exits(1).says("turns off every hook");
+    }
+}
+
+#[test]
+fn an_adopted_hook_that_is_edited_is_a_conflict_and_is_not_doubled() {
+    let sandbox = Sandbox::new();
+    let settings = r#"{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"echo done","timeout":5}]}]}}"#;
+    sandbox.write(SETTINGS, settings).commit();
+    sandbox.ctx("init").exits(0);
+    sandbox.ctx("apply --yes --approve").exits(0);
+    for edited in [settings.replace('5', "9"), settings.replace("done", "done now")] {
+        sandbox.write(SETTINGS, &edited).ctx("apply --yes --approve").exits(1);
+        assert_eq!(sandbox.read(SETTINGS), edited);
+    }
+}
+
+#[test]
+fn a_hook_that_two_clients_have_in_two_versions_is_shared_once() {
+    let sandbox = Sandbox::new();
+    let hooks = |event: &str, matcher: &str, timeout: u32| {
+        let hook = json!({ "type": "command", "command": "cargo fmt", "timeout": timeout });
+        json!({ "hooks": { event: [{ "matcher": matcher, "hooks": [hook] }] } }).to_string()
+    };
+    sandbox.write(SETTINGS, hooks("PostToolUse", "Edit|Write", 5)).write(".codex/config.toml", "model = \"x\"\n");
+    sandbox.write(".gemini/settings.json", hooks("AfterTool", "write_file|replace", 30_000)).commit();
+    sandbox.ctx("init --share").exits(0);
+    sandbox.ctx("apply --yes --approve").exits(0);
+    for file in [SETTINGS, ".gemini/settings.json", ".codex/config.toml"] {
+        assert_eq!(sandbox.read(file).matches("cargo fmt").count(), 1, "{file}");
+    }
+}

@@ -606,3 +606,13 @@ fn importing_is_neither_advised_nor_a_way_out_where_a_policy_refuses() {
     sandbox.ctx("check --strict").exits(1).never_says("ctx import");
     sandbox.ctx("import --yes").exits(2).says("policy_server");
 }
+
+#[test]
+fn a_server_that_is_one_command_line_counts_too() {
+    let sandbox = Sandbox::new();
+    let settings = |line: &str| json!({ "mcp": { "serverCommand": line } }).to_string();
+    sandbox.write(".gemini/settings.json", settings("npx -y other")).commit();
+    assert_eq!(breaches(&sandbox, SERVERS), [".gemini/settings.json:1 policy_server"]);
+    sandbox.write(".gemini/settings.json", settings("npx -y @playwright/mcp@1.0.0")).commit();
+    check(&sandbox, SERVERS, "").exits(0);
+}

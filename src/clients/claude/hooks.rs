@@ -7,7 +7,7 @@ use crate::clients::finder::Finder;
 use crate::clients::hooks::{self, Line};
 use crate::clients::{Call, Dialect, Guardrails, Render, Reply, Search, Served, SettingsFile, Why, adapter};
 use crate::context::Item;
-use crate::model::{Client, Enforcement, Event, Hook, Origin, Target};
+use crate::model::{Client, Code, Diagnostic, Enforcement, Event, Hook, Origin, Target};
 
 pub static DIALECT: Dialect = Dialect {
     trigger,
@@ -85,6 +85,13 @@ pub fn add(render: &mut Render, all: &Guardrails) {
             hooks::guard_group(&DIALECT, for_claude_alone(render, hooks::guard_line(Client::Claude), |_| false));
         let path = hooks::event_path(&DIALECT, Event::BeforeTool);
         render.put(render.member(&settings::personal_file(project), path, group, why.clone()));
+    }
+    // The hooks are the team's, and the guard is each person's.
+    let first = if render.is_personal() { all.guard.clone() } else { all.hooks.first().map(|it| Why::define(it.0)) };
+    if let Some(why) = first.filter(|_| file.value()["disableAllHooks"] == true) {
+        let message = format!("`disableAllHooks` in {} turns off every hook, and the guard", project.name(&shared));
+        let problem = Diagnostic::warning(Code::OverriddenSwitch, message).with_help("remove that setting");
+        render.out.diagnostics.push(problem.at(why.asked_by.as_ref(), "does not run in Claude Code"));
     }
     if let Some(file) = silenced {
         let (reason, remedy) = (format!("{file} turns off such hooks"), "change that file");

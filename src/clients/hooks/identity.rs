@@ -36,5 +36,7 @@ pub fn likeness(a: &Value, b: &Value) -> Option<Likeness> {
 /// What each hook of `group` runs, asks or calls.
 fn commands(group: &Value) -> impl Iterator<Item = &str> {
     let hooks = members(&group["hooks"]).iter().chain([group]);
-    hooks.filter_map(|hook| ["command", "prompt", "url"].iter().find_map(|&key| hook[key].as_str()))
+    hooks
+        .filter_map(|hook| ["command", "prompt", "url"].iter().find_map(|&key| hook[key].as_str()))
+        .map(super::line::command_in)
 }

@@ -54,6 +54,12 @@ impl Line<'_> {
     }
 }
 
+/// What `line` runs, without what [`Line::text`] puts around it.
+pub(super) fn command_in(line: &str) -> &str {
+    let after_entering = line.split_once("--show-toplevel").and_then(|(_, rest)| Some(rest.split_once("; ")?.1));
+    after_entering.map_or(line, |it| it.rsplit_once("; case $? in").map_or(it, |it| it.0).trim_start_matches("exec "))
+}
+
 const FLAGS: [&str; 4] = ["--client", "--on", "--when", "--folder"];
 
 pub fn guard_line(client: Client) -> String {
@@ -84,12 +90,15 @@ fn quoted(dialect: &Dialect, word: &str) -> String {
 }
 
 impl Dialect {
-    /// The event that the client's settings spell this way. The order of a matcher's names says nothing.
+    /// The event that the client's settings spell this way. The order and the anchors of a matcher's names say nothing.
     pub fn event_of(&self, name: &str, matcher: &str) -> Option<Event> {
         // Few list the tools that few models use.
         let is_rare = |tool: &&str| ["", "*", ".*", "MultiEdit", "NotebookEdit"].contains(tool);
-        let tools =
-            |matcher| str::split(matcher, '|').filter(|it| !is_rare(it)).collect::<std::collections::BTreeSet<_>>();
+        let tools = |matcher| {
+            str::split(matcher, ['|', '^', '(', ')', '$'])
+                .filter(|it| !is_rare(it))
+                .collect::<std::collections::BTreeSet<_>>()
+        };
         let takes_all = ["", "*", ".*"].contains(&matcher);
         Event::ALL.iter().copied().find(|&event| {
             let (own_name, own_matcher) = (self.trigger)(event);
