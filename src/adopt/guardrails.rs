@@ -62,7 +62,7 @@ fn is_taken(adopter: &Adopter, client: Client, found: &ByHand, notes: &mut Notes
     }
     let files = adopter.files;
     let is_by_hand =
-        |it: &Target| !files.project.global && files.project.locate(it).exists() && !files.written.contains(it);
+        |it: &Target| !files.project.global && files.project.locate(it).exists() && !files.created.contains(it);
     let repeats = permission.verdict != Verdict::Allow && !adopter.share;
     let personal = adapter(client).repeats_switches_in(files.project).filter(|it| repeats && is_by_hand(it));
     if let Some(target) = &personal {

@@ -105,8 +105,12 @@ fn made_by_hand(
     let is_new_switch = |toggle: &Toggle| !decided.contains(&(toggle.kind, toggle.name.as_str()));
     let clients = &resolution.program.clients;
     let mut files = OwnFiles::of(&snapshot.project, clients)?;
-    files.written =
-        owned.iter().filter(|(slot, _)| slot.address != Address::File).map(|(slot, _)| slot.target.clone()).collect();
+    let scaffolding = [&snapshot.lock, &snapshot.saved.ledger]
+        .into_iter()
+        .chain(&snapshot.personal.others)
+        .flat_map(|it| &it.scaffolding);
+    let created = scaffolding.filter(|(_, it)| it.get(&Vec::new()) == Some(&crate::document::Before::Absent));
+    files.created = created.map(|(target, _)| target.clone()).collect();
     let (is_new, is_new_switch, is_first) = (&is_new, &is_new_switch, false);
     let own = Adopter { files: &files, clients, share, is_new, is_new_switch, is_first }.nodes(notes);
     let is_local = |found: &&Found| found.kind == Kind::Server && found.origin == Origin::Local;

@@ -15,8 +15,8 @@ pub struct OwnFiles<'a> {
     pub items: Vec<Found>,
     /// What holds each client's switches: the team's file, or the user's for the global profile.
     settings: Vec<(Client, SettingsFile)>,
-    /// Those in which ctx has entries already.
-    pub written: Vec<Target>,
+    /// Those that ctx has made itself.
+    pub created: Vec<Target>,
     pub warnings: Diagnostics,
 }
 
@@ -59,7 +59,7 @@ impl<'a> OwnFiles<'a> {
         }
         warnings.deduplicate();
         warnings.check()?;
-        Ok(Self { project, privacy: Privacy::of(project), written: Vec::new(), items, settings, warnings })
+        Ok(Self { project, privacy: Privacy::of(project), created: Vec::new(), items, settings, warnings })
     }
 
     /// Nothing if the client has no such file, or discards it.
